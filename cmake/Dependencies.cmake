@@ -1,0 +1,11 @@
+# All come from the system's packages; `./dev setup` installs them.
+find_package(PkgConfig REQUIRED)
+find_package(BISON 3.8 REQUIRED)
+find_program(RE2C re2c REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
+pkg_check_modules(ISL REQUIRED IMPORTED_TARGET isl)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)

@@ -1,0 +1,22 @@
+# The flags that all of the project's code is built with.
+add_library(uirc_flags INTERFACE)
+target_include_directories(uirc_flags INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(uirc_flags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
+# The oracle's floats must not be fused either.
+target_compile_options(uirc_flags INTERFACE -Wall -Wextra -Wpedantic -ffp-contract=off)
+if(UIRC_WERROR)
+  target_compile_options(uirc_flags INTERFACE -Werror)
+endif()
+if(UIRC_SANITIZE)
+  target_compile_options(uirc_flags INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_definitions(uirc_flags INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(uirc_flags INTERFACE -fsanitize=address,undefined)
+endif()
+
+# Makes the library uirc_NAME of all the sources under the folder NAME.
+function(uirc_folder name)
+  cmake_parse_arguments(FOLDER "" "" "USES;GENERATED" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${name}/*.cpp)
+  add_library(uirc_${name} STATIC ${sources} ${FOLDER_GENERATED})
+  target_link_libraries(uirc_${name} PUBLIC uirc_flags ${FOLDER_USES})
+endfunction()

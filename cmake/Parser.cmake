@@ -1,0 +1,14 @@
+# Generates the lexer and the parser, and lists their sources in UIRC_PARSER_SOURCES.
+set(generated ${PROJECT_BINARY_DIR}/generated/parser)
+file(MAKE_DIRECTORY ${generated})
+
+bison_target(grammar ${PROJECT_SOURCE_DIR}/parser/grammar.y ${generated}/grammar.cpp
+             DEFINES_FILE ${generated}/grammar.h)
+add_custom_command(
+  OUTPUT ${generated}/tokens.cpp
+  COMMAND ${RE2C} -W --no-generation-date -o ${generated}/tokens.cpp ${PROJECT_SOURCE_DIR}/parser/lexer.re
+  DEPENDS ${PROJECT_SOURCE_DIR}/parser/lexer.re
+  VERBATIM)
+
+set(UIRC_PARSER_SOURCES ${generated}/grammar.cpp ${generated}/grammar.h ${generated}/tokens.cpp)
+set_source_files_properties(${generated}/grammar.cpp PROPERTIES COMPILE_OPTIONS -w)

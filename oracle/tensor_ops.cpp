@@ -1,0 +1,190 @@
+#include "oracle/tensor_ops.h"
+
+#include <numeric>
+
+#include "oracle/movement.h"
+#include "uir/math/evaluate.h"
+
+namespace uir {
+namespace {
+
+Kernel fold_kernel(const Analysis& analysis, Id id) { return kernel_for(analysis[id].fold_op(), analysis.dtype(id), analysis.dtype(id)); }
+
+Word folded(Kernel kernel, Word total, Word element) {
+  kernel(&total, &total, &element, nullptr, 1);
+  return total;
+}
+
+Column broadcast_at(const Field& operand, const Shape& shape, const Points& points) { return operand.at(points.broadcast_back(shape, operand.shape)); }
+
+}  // namespace
+
+void TensorOps::sweep(Id id, const Shape& shape, const std::function<void(const Points&, int64_t)>& visit) {
+  const int64_t total = element_count(shape);
+  for_each_batch(shape, [&](const Points& points, int64_t first) {
+    meter_.at(id, first, total);
+    meter_.charge(points.count);
+    visit(points, first);
+  });
+}
+
+std::shared_ptr<Tensor> TensorOps::filled(Id id, const Field& field) {
+  auto tensor = std::make_shared<Tensor>(analysis_.facts[id].category == Category::View ? DType::I32 : analysis_.dtype(id), field.shape);
+  sweep(id, field.shape, [&](const Points& points, int64_t first) {
+    Column positions(points.count);
+    std::iota(positions.begin(), positions.end(), first);
+    tensor->scatter(positions.data(), field.at(points).data(), points.count);
+  });
+  return tensor;
+}
+
+// Storing never changes a result. It saves work when a value is about as large as what it is made from, or dear
+// and not huge; and a very long chain must be cut, since reading it recurses.
+bool TensorOps::worth_storing(Id id, const Field& field) const {
+  const int64_t size = element_count(field.shape);
+  if (field.stored) return false;
+  if (field.depth > 400) return true;
+  if (info(analysis_[id].op).op_class == OpClass::Movement && analysis_[id].op != Op::Gather) return false;
+  return size / 2 <= std::max<int64_t>(field.footprint, 4096) || (field.work > 32 && size <= 1 << 26);
+}
+
+FieldPtr TensorOps::compute(Id id, const std::vector<FieldPtr>& operands) {
+  const Op op = analysis_[id].op;
+  if (op == Op::Scan) return scan(id, *operands[0]);
+  if (op == Op::Scatter) return scatter(id, operands);
+  Field field;
+  if (op == Op::Iota) {
+    field = {analysis_.shape(id), [axis = analysis_.axis(id)](const Points& points, Word* out) { std::copy_n(points.axes[axis], points.count, out); }};
+  } else {
+    field = op == Op::Reduce ? reduce(id, operands[0]) : is_arithmetic(op) ? arithmetic(id, operands) : moved_field(analysis_, id, operands);
+  }
+  for (const FieldPtr& operand : operands) {
+    field.work += operand->work;
+    field.footprint = std::max(field.footprint, operand->footprint);
+    field.depth = std::max(field.depth, operand->depth + 1);
+  }
+  return worth_storing(id, field) ? stored_field(filled(id, field), field.shape) : std::make_shared<Field>(std::move(field));
+}
+
+// Remembers its last answer, so that a value used twice in one expression is worked out once.
+Field TensorOps::arithmetic(Id id, const std::vector<FieldPtr>& operands) {
+  const Kernel kernel = kernel_for(analysis_[id].op, analysis_.operand_dtype(id), analysis_.dtype(id));
+  const Shape& shape = analysis_.shape(id);
+  return {shape, [this, kernel, &shape, operands, last = Column(), serial = uint64_t{0}](const Points& points, Word* out) mutable {
+            if (points.serial == 0 || points.serial != serial) {
+              meter_.charge(points.count);
+              std::array<Column, 3> in;
+              for (size_t k = 0; k < operands.size(); k++) in[k] = broadcast_at(*operands[k], shape, points);
+              last.resize(points.count);
+              kernel(last.data(), in[0].data(), in[1].data(), in[2].data(), points.count);
+              serial = points.serial;
+            }
+            std::ranges::copy(last, out);
+          }};
+}
+
+Field TensorOps::reduce(Id id, const FieldPtr& source) {
+  std::vector<size_t> axes = analysis_.axes(id);
+  std::ranges::sort(axes);
+  Shape reduced;
+  for (size_t axis : axes) reduced.push_back(source->shape[axis]);
+  const bool keep = analysis_[id].choice<bool>(Attr::Keep);
+
+  // Points of the source, from those of the result and those of the reduced axes.
+  const auto joined = [axes, keep](Points kept, const std::vector<const Word*>& along) {
+    for (size_t k = 0; k < axes.size(); k++) {
+      if (!keep) kept.axes.insert(kept.axes.begin() + static_cast<int64_t>(axes[k]), nullptr);
+      kept.axes[axes[k]] = along[k];
+    }
+    return kept;
+  };
+  // Point `k` of some points, `count` times over.
+  const auto repeated = [](const Points& points, size_t k, size_t count, std::vector<Column>& room) {
+    Points result{count};
+    room.resize(points.axes.size());
+    for (size_t axis = 0; axis < room.size(); axis++) {
+      room[axis].assign(count, points.axes[axis][k]);
+      result.axes.push_back(room[axis].data());
+    }
+    return result;
+  };
+
+  const Kernel kernel = fold_kernel(analysis_, id);
+  const Word identity = identity_of(analysis_[id].fold_op(), analysis_.dtype(id));
+  const auto read = [=, this](const Points& outputs, Word* out) {
+    std::fill_n(out, outputs.count, identity);
+    std::vector<Column> room;
+    for_each_batch(reduced, [&](const Points& terms, int64_t /*first*/) {
+      // Either way round, each output takes its terms in order. The longer side makes the batch.
+      for (size_t k = 0; k < std::min(terms.count, outputs.count); k++) {
+        meter_.charge(std::max(terms.count, outputs.count));
+        if (terms.count <= outputs.count) {
+          const Points from = joined({outputs.count, outputs.axes}, repeated(terms, k, outputs.count, room).axes);
+          kernel(out, out, source->at(from).data(), nullptr, outputs.count);
+        } else {
+          for (Word term : source->at(joined(repeated(outputs, k, terms.count, room), terms.axes))) out[k] = folded(kernel, out[k], term);
+        }
+      }
+    });
+  };
+  return {.shape = analysis_.shape(id), .read = read, .work = source->work * static_cast<double>(element_count(reduced))};
+}
+
+FieldPtr TensorOps::scan(Id id, const Field& source) {
+  const Kernel kernel = fold_kernel(analysis_, id);
+  const Word identity = identity_of(analysis_[id].fold_op(), analysis_.dtype(id));
+  const size_t axis = analysis_.axis(id);
+  const int64_t stride = strides_of(source.shape)[axis];
+  auto tensor = std::make_shared<Tensor>(analysis_.dtype(id), source.shape);
+  sweep(id, source.shape, [&](const Points& points, int64_t position) {
+    const Column elements = source.at(points);
+    for (size_t k = 0; k < points.count; k++, position++) {
+      tensor->set(position, folded(kernel, points.axes[axis][k] == 0 ? identity : tensor->get(position - stride), elements[k]));
+    }
+  });
+  return stored_field(tensor, source.shape);
+}
+
+FieldPtr TensorOps::scatter(Id id, const std::vector<FieldPtr>& operands) {
+  const Shape& shape = analysis_.shape(id);
+  const Shape domain = analysis_.scatter_domain(id);
+  const Kernel kernel = fold_kernel(analysis_, id);
+  const std::shared_ptr<Tensor> tensor = filled(id, {shape, constant_field(identity_of(analysis_[id].fold_op(), analysis_.dtype(id)))->read});
+  sweep(id, domain, [&](const Points& points, int64_t /*first*/) {
+    std::vector<Column> in;
+    Points bins{points.count};
+    for (const FieldPtr& operand : operands) bins.axes.push_back(in.emplace_back(broadcast_at(*operand, domain, points)).data());
+    const Column positions = bins.positions(shape);
+    for (size_t k = 0; k < points.count; k++) {
+      const auto position = static_cast<int64_t>(positions[k]);
+      tensor->set(position, folded(kernel, tensor->get(position), in.back()[k]));
+    }
+  });
+  return stored_field(tensor, shape);
+}
+
+FieldPtr TensorOps::load(Id id, const Field& view, const Tensor& buffer) {
+  const auto read = [&](const Points& points, Word* out) { buffer.gather(view.at(points).data(), out, points.count); };
+  return stored_field(filled(id, {view.shape, read}), view.shape);
+}
+
+uint64_t TensorOps::store(Id id, const std::vector<FieldPtr>& operands, Tensor& buffer) {
+  const Shape& shape = operands[0]->shape;
+  uint64_t written = 0;
+  sweep(id, shape, [&](const Points& points, int64_t /*first*/) {
+    Column positions = operands[0]->at(points);
+    Column values = broadcast_at(*operands[1], shape, points);
+    const Column gates = operands.size() == 3 ? broadcast_at(*operands[2], shape, points) : Column(points.count, 1);
+    size_t open = 0;
+    for (size_t k = 0; k < points.count; k++) {
+      positions[open] = positions[k];
+      values[open] = values[k];
+      open += gates[k];
+    }
+    buffer.scatter(positions.data(), values.data(), open);
+    written += open;
+  });
+  return written;
+}
+
+}  // namespace uir

@@ -1,0 +1,66 @@
+// What the token rules do with a match: keep count of lines and columns, and report what is no token.
+#include "parser/lexer.h"
+
+#include <fmt/core.h>
+
+#include "uir/text/strings.h"
+#include "uir/text/unicode.h"
+
+namespace uir {
+
+Lexer::Lexer(const std::string& text, Syntax& syntax, Diagnostics& diagnostics)
+    : cursor_(text.c_str()), limit_(cursor_ + text.size()), syntax_(syntax), diagnostics_(diagnostics) {}
+
+void Lexer::complain(Code code, Span where, std::string message, const std::string& help) {
+  if (std::exchange(faulty_line_, where.line) == where.line) return;
+  Diagnostic& diagnostic = diagnostics_.report(code, where, std::move(message));
+  if (!help.empty()) diagnostic.help(help);
+}
+
+SyntaxTerm Lexer::take(SyntaxTerm::Kind kind) {
+  const std::string_view text(start_, cursor_);
+  const Span where = {line_, column_, static_cast<uint32_t>(code_points_in(text))};
+  column_ += where.length;
+  return {kind, where, text};
+}
+
+Grammar::symbol_type Lexer::token(Kind token_kind, SyntaxTerm::Kind kind) {
+  latest_ = take(kind);
+  if (line_head_.where.line != line_) line_head_ = latest_;
+  return {token_kind, latest_};
+}
+
+Grammar::symbol_type Lexer::open_list() {
+  if (++list_depth_ <= kMaxRank) return token(Grammar::token::OPEN, SyntaxTerm::Kind::List);
+  complain(Code::Limit, take(SyntaxTerm::Kind::List).where,
+           fmt::format("lists are nested too deeply: the limit on rank is {}", kMaxRank));
+  return Grammar::make_YYerror();
+}
+
+Grammar::symbol_type Lexer::end_line() {
+  line_++;
+  column_ = 1;
+  list_depth_ = 0;
+  return Grammar::make_NEWLINE();
+}
+
+Grammar::symbol_type Lexer::reject(std::string_view what, const std::string& help) {
+  const SyntaxTerm bad = take(SyntaxTerm::Kind::Word);
+  complain(Code::Syntax, bad.where, fmt::format("'{}' {}", excerpt(bad.text), what), help);
+  return Grammar::make_YYerror();
+}
+
+Grammar::symbol_type Lexer::reject_character() {
+  std::string_view rest(start_, limit_);
+  const char32_t c = take_code_point(rest);
+  cursor_ = rest.data();
+  const bool dash = c == 0x2212 || c == 0x2013;
+  complain(Code::Syntax, take(SyntaxTerm::Kind::Word).where, character_text(c) + " cannot stand here",
+           dash       ? "type a plain - in its place"
+           : c > 0x7f ? "outside comments, a program is plain ASCII"
+           : c == '(' ? "operands follow their op with no parentheses, and a list is written [a, b]"
+                      : "");
+  return Grammar::make_YYerror();
+}
+
+}  // namespace uir

@@ -1,0 +1,56 @@
+// Runs the grammar, and words its complaints.
+#include "parser/syntax.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "parser/lexer.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+
+void Grammar::report_syntax_error(const context& state) const {
+  std::array<symbol_kind_type, YYNTOKENS> expected{};
+  const int count = state.expected_tokens(expected.data(), YYNTOKENS);
+  const auto expects = [&](symbol_kind_type kind) { return std::count(&expected[0], &expected[count], kind) > 0; };
+
+  const bool at_end = state.token() == symbol_kind::S_NEWLINE;
+  Span where = lexer.latest().where;
+  if (at_end) where = {where.line, where.column + where.length, 1};
+  const std::string found = at_end ? "the end of the line" : fmt::format("'{}'", excerpt(lexer.latest().text));
+
+  std::string wanted = "an operand or an attribute";
+  std::string help = "a statement is %name = op operand... key=value...";
+  if (expects(symbol_kind::S_CLOSE)) {
+    wanted = "another item or ']'";
+    help = "a list is [a, b], on one line";
+  } else if (!expects(symbol_kind::S_LITERAL)) {
+    wanted = expects(symbol_kind::S_NAME) ? "a name such as %x" : expects(symbol_kind::S_EQUALS) ? "'='" : "an op";
+    if (state.token() == symbol_kind::S_LITERAL && wanted == "an op") {
+      help = fmt::format("to name a literal, write const {}", excerpt(lexer.latest().text));
+    }
+  } else if (!expects(symbol_kind::S_NEWLINE)) {
+    wanted = "the attribute's value";
+  } else if (state.token() == symbol_kind::S_COMMA) {
+    help = "operands are separated by spaces alone";
+  }
+  lexer.complain(Code::Syntax, where, fmt::format("expected {}, but found {}", wanted, found), help);
+}
+
+void Grammar::error(const std::string& message) { throw fault("the parser failed: {}", message); }
+
+Syntax read_syntax(const std::string& text, Diagnostics& diagnostics) {
+  Syntax syntax;
+  if (text.size() > kMaxSourceBytes) {
+    diagnostics.report(Code::Limit, {1, 1, 1}, "the source is too long: the limit is 16 MiB");
+    return syntax;
+  }
+  Lexer lexer(text, syntax, diagnostics);
+  Grammar(lexer, syntax).parse();
+  return syntax;
+}
+
+}  // namespace uir

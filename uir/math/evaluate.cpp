@@ -1,0 +1,167 @@
+#include "uir/math/evaluate.h"
+
+#include <cmath>
+#include <limits>
+
+#include "uir/error.h"
+#include "uir/math/recipe.h"
+
+namespace uir {
+namespace {
+
+// Makes a Kernel of a function of one, two or three elements of type T.
+template <class T, class Function>
+Kernel lift(Function /*stateless*/) {
+  return [](Word* out, const Word* a, [[maybe_unused]] const Word* b, [[maybe_unused]] const Word* c, size_t count) {
+    for (size_t k = 0; k < count; k++) {
+      if constexpr (std::is_invocable_v<Function, T>) {
+        out[k] = to_word(Function()(from_word<T>(a[k])));
+      } else if constexpr (std::is_invocable_v<Function, T, T>) {
+        out[k] = to_word(Function()(from_word<T>(a[k]), from_word<T>(b[k])));
+      } else {
+        out[k] = to_word(Function()(from_word<T>(a[k]), from_word<T>(b[k]), from_word<T>(c[k])));
+      }
+    }
+  };
+}
+
+template <class T>
+T minimum(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(a) || (a == b && std::signbit(a))) return a;
+  }
+  return a < b ? a : b;
+}
+
+template <class T>
+T maximum(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(a) || (a == b && !std::signbit(a))) return a;
+  }
+  return a > b ? a : b;
+}
+
+// Integer arithmetic is done in an unsigned Word, where C++ wraps too, and then cut to its own width.
+template <class T>
+Kernel integer_kernel(Op op) {
+  constexpr Word kCountMask = 8 * sizeof(T) - 1;
+  constexpr auto kMinusOne = [](T b) { return std::is_signed_v<T> && b == static_cast<T>(-1); };
+  using IsMinusOne = decltype(kMinusOne);
+  switch (op) {
+    case Op::Add: return lift<T>([](T a, T b) { return T(to_word(a) + to_word(b)); });
+    case Op::Sub: return lift<T>([](T a, T b) { return T(to_word(a) - to_word(b)); });
+    case Op::Mul: return lift<T>([](T a, T b) { return T(to_word(a) * to_word(b)); });
+    case Op::Neg: return lift<T>([](T a) { return T(0 - to_word(a)); });
+    case Op::Abs: return lift<T>([](T a) { return a > 0 ? a : T(0 - to_word(a)); });
+    case Op::Div: return lift<T>([](T a, T b) { return b == 0 ? T(0) : IsMinusOne()(b) ? T(0 - to_word(a)) : T(a / b); });
+    case Op::Mod: return lift<T>([](T a, T b) { return b == 0 ? a : IsMinusOne()(b) ? T(0) : T(a % b); });
+    case Op::Not: return lift<T>([](T a) { return T(~to_word(a)); });
+    case Op::Shl: return lift<T>([](T a, T b) { return T(to_word(a) << (to_word(b) & kCountMask)); });
+    case Op::Shr: return lift<T>([](T a, T b) { return T(a >> (to_word(b) & kCountMask)); });
+    default: return nullptr;
+  }
+}
+
+template <Op kOp, class T>
+void follow_recipe(Word* out, const Word* a, const Word* /*b*/, const Word* /*c*/, size_t count) {
+  math_function(kOp, std::is_same_v<T, float> ? DType::F32 : DType::F64).apply(out, a, count);
+}
+
+template <class T>
+Kernel float_kernel(Op op) {
+  switch (op) {
+    case Op::Add: return lift<T>([](T a, T b) { return a + b; });
+    case Op::Sub: return lift<T>([](T a, T b) { return a - b; });
+    case Op::Mul: return lift<T>([](T a, T b) { return a * b; });
+    case Op::Div: return lift<T>([](T a, T b) { return a / b; });
+    case Op::Neg: return lift<T>([](T a) { return -a; });
+    case Op::Abs: return lift<T>([](T a) { return std::fabs(a); });
+    case Op::Fma: return lift<T>([](T a, T b, T c) { return std::fma(a, b, c); });
+    case Op::Sqrt: return lift<T>([](T a) { return std::sqrt(a); });
+    case Op::Floor: return lift<T>([](T a) { return std::floor(a); });
+    case Op::Trunc: return lift<T>([](T a) { return std::trunc(a); });
+    case Op::Round: return lift<T>([](T a) { return std::nearbyint(a); });
+    case Op::Exp: return follow_recipe<Op::Exp, T>;
+    case Op::Log: return follow_recipe<Op::Log, T>;
+    case Op::Sin: return follow_recipe<Op::Sin, T>;
+    case Op::Cos: return follow_recipe<Op::Cos, T>;
+    default: return nullptr;
+  }
+}
+
+template <class To, class From>
+To convert(From value) {
+  if constexpr (std::is_same_v<To, bool>) {
+    return value != 0;
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    using Limits = std::numeric_limits<To>;
+    if (std::isnan(value)) return 0;
+    if (value <= static_cast<From>(Limits::min())) return Limits::min();
+    return value >= static_cast<From>(Limits::max()) ? Limits::max() : static_cast<To>(value);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class To, class From>
+To reinterpret(From value) {
+  if constexpr (std::is_floating_point_v<From>) {
+    if (std::isnan(value)) value = std::numeric_limits<From>::quiet_NaN();
+  }
+  return from_word<To>(to_word(value));
+}
+
+template <class T>
+Kernel typed_kernel(Op op, DType result) {
+  switch (op) {
+    case Op::Min: return lift<T>([](T a, T b) { return minimum(a, b); });
+    case Op::Max: return lift<T>([](T a, T b) { return maximum(a, b); });
+    case Op::Clamp: return lift<T>([](T v, T lo, T hi) { return minimum(maximum(v, lo), hi); });
+    case Op::CmpLt: return lift<T>([](T a, T b) { return a < b; });
+    case Op::CmpLe: return lift<T>([](T a, T b) { return a <= b; });
+    case Op::CmpEq: return lift<T>([](T a, T b) { return a == b; });
+    case Op::CmpNe: return lift<T>([](T a, T b) { return a != b; });
+    case Op::Cast:
+      return with_type(result, []<class To>(To) { return lift<T>([](T a) { return convert<To>(a); }); });
+    case Op::Bitcast:
+      return with_type(result, []<class To>(To) -> Kernel {
+        if constexpr (sizeof(To) == sizeof(T)) return lift<T>([](T a) { return reinterpret<To>(a); });
+        return nullptr;
+      });
+    default: break;
+  }
+  if constexpr (std::is_same_v<T, bool>) {
+    return op == Op::Not ? lift<T>([](T a) { return !a; }) : nullptr;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return float_kernel<T>(op);
+  } else {
+    return integer_kernel<T>(op);
+  }
+}
+
+}  // namespace
+
+Kernel kernel_for(Op op, DType operand, DType result) {
+  switch (op) {  // these are the same on whole words, whatever the dtype
+    case Op::And: return lift<Word>([](Word a, Word b) { return a & b; });
+    case Op::Or: return lift<Word>([](Word a, Word b) { return a | b; });
+    case Op::Xor: return lift<Word>([](Word a, Word b) { return a ^ b; });
+    case Op::Where: return lift<Word>([](Word condition, Word a, Word b) { return condition != 0 ? a : b; });
+    default: break;
+  }
+  const Kernel kernel = with_type(operand, [&]<class T>(T) { return typed_kernel<T>(op, result); });
+  if (!kernel) throw fault("{} has no meaning for {}", name_of(op), name_of(operand));
+  return kernel;
+}
+
+Word identity_of(Op fold, DType dtype) {
+  switch (fold) {
+    case Op::Mul:
+    case Op::And: return from_double(dtype, 1);
+    case Op::Min: return is_float(dtype) ? from_double(dtype, INFINITY) : static_cast<Word>(highest(dtype));
+    case Op::Max: return is_float(dtype) ? from_double(dtype, -INFINITY) : static_cast<Word>(lowest(dtype));
+    default: return 0;
+  }
+}
+
+}  // namespace uir

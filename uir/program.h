@@ -1,0 +1,101 @@
+// A program as it was written: a list of statements that refer to earlier ones by number.
+//
+// Nothing here is known to be right. What the verifier learns lies in side tables, indexed by Id.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "uir/literal.h"
+#include "uir/op.h"
+#include "uir/shape.h"
+
+namespace uir {
+
+enum class Id : uint32_t { None = UINT32_MAX };
+
+constexpr size_t index_of(Id id) { return static_cast<size_t>(id); }
+
+// A table with one entry a statement.
+template <class T>
+class IdMap {
+ public:
+  IdMap() = default;
+  explicit IdMap(size_t size, const T& initial = T()) : entries_(size, initial) {}
+
+  decltype(auto) operator[](Id id) { return entries_[index_of(id)]; }
+  decltype(auto) operator[](Id id) const { return entries_[index_of(id)]; }
+  size_t size() const { return entries_.size(); }
+
+  Id add(T entry) {
+    entries_.push_back(std::move(entry));
+    return static_cast<Id>(entries_.size() - 1);
+  }
+
+ private:
+  std::vector<T> entries_;
+};
+
+// A stretch of one line of source. Lines and columns count from 1, columns in code points.
+struct Span {
+  uint32_t line = 0;
+  uint32_t column = 0;
+  uint32_t length = 0;
+};
+
+struct Operand {
+  Id id = Id::None;
+  Span where = {};
+};
+
+struct Attribute {
+  Attr key = Attr::Slot;
+  std::vector<Operand> items = {};  // of an integer, a list or a constant
+  uint8_t word = 0;                 // the position of a word among the attribute's choices
+  Span where = {};
+
+  template <class Enum>
+  static Attribute choice(Attr key, Enum value) {
+    return {key, {}, static_cast<uint8_t>(value)};
+  }
+};
+
+// A literal operand is a statement too, with no name and one user. A line that could not be read is an
+// Invalid statement, so that its users draw no errors of their own.
+struct Statement {
+  Op op = Op::Invalid;
+  std::string name = {};  // without the %
+  std::vector<Operand> operands = {};
+  std::vector<Attribute> attributes = {};
+  std::vector<Literal> literals = {};  // of a Literal, a size or a const
+  Shape literal_shape = {};            // of a const
+  Span where = {};                     // the op's word, or the literal
+
+  Id operand(size_t position) const { return operands[position].id; }
+  const Attribute* find(Attr key) const;
+
+  template <class Enum>
+  Enum choice(Attr key, Enum absent = {}) const {
+    const Attribute* attribute = find(key);
+    return attribute ? static_cast<Enum>(attribute->word) : absent;
+  }
+
+  LoopKind kind() const { return choice<LoopKind>(Attr::Kind); }
+  Op fold_op() const { return kFoldOps[choice<size_t>(Attr::Op)]; }
+};
+
+class Program : public IdMap<Statement> {
+ public:
+  // Every Id, for a range-based for: rising, or falling.
+  std::vector<Id> ids() const;
+  std::vector<Id> ids_backwards() const;
+
+  Id add_literal(Literal literal, Span where = {});
+
+  // How an operand is written: "%name", or the literal.
+  std::string spelling(Id id) const;
+  uint32_t line(Id id) const { return (*this)[id].where.line; }
+};
+
+}  // namespace uir

@@ -1,0 +1,96 @@
+#include "uir/tensor.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+
+#include "uir/error.h"
+#include "uir/literal.h"
+#include "uir/text/printer.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+namespace {
+
+constexpr size_t kAlignment = 64;
+
+// A bool lies in memory as a byte, of which any but 0 is true.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+double available_bytes() {
+  double available = INFINITY;
+  std::ifstream machine("/proc/meminfo");
+  for (std::string word; machine >> word;) {
+    if (double kib = 0; word == "MemAvailable:" && machine >> kib) available = kib * 1024;
+  }
+  if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) available = std::min(available, limit);
+  return available;
+}
+
+}  // namespace
+
+void require_memory(double bytes, const std::string& purpose) {
+  if (bytes < 64 << 20) return;
+  if (const double available = available_bytes(); bytes > available) {
+    throw limit_error("not enough memory: {} would take {}, and {} is available", purpose, bytes_text(bytes),
+                      bytes_text(available));
+  }
+}
+
+Tensor::Tensor(DType dtype, Shape shape) : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)) {
+  const double wanted = static_cast<double>(size_) * bytes_of(dtype);
+  if (wanted > 1 << 20) require_memory(wanted, "a tensor of " + type_text(dtype, shape_));
+  size_t room = bytes() + kAlignment;
+  if (wanted < 0x1p62) block_.reset(std::calloc(room, 1));  // unlike aligned_alloc, touches no page
+  if (!block_) {
+    throw limit_error("not enough memory: a tensor of {} would take {}", type_text(dtype, shape_), bytes_text(wanted));
+  }
+  data_ = block_.get();
+  std::align(kAlignment, bytes(), data_, room);
+}
+
+Tensor::Tensor(const Tensor& other) : Tensor(other.dtype_, other.shape_) {
+  std::memcpy(data_, other.data_, bytes());
+}
+
+Word Tensor::get(int64_t position) const {
+  const auto at = static_cast<Word>(position);
+  Word word = 0;
+  gather(&at, &word, 1);
+  return word;
+}
+
+void Tensor::set(int64_t position, Word word) {
+  const auto at = static_cast<Word>(position);
+  scatter(&at, &word, 1);
+}
+
+void Tensor::gather(const Word* positions, Word* out, size_t count) const {
+  with_type(dtype_, [=, this]<class T>(T) {
+    const auto* elements = static_cast<const Stored<T>*>(data_);
+    for (size_t k = 0; k < count; k++) out[k] = to_word(static_cast<T>(elements[positions[k]]));
+  });
+}
+
+void Tensor::scatter(const Word* positions, const Word* words, size_t count) {
+  with_type(dtype_, [=, this]<class T>(T) {
+    auto* elements = static_cast<Stored<T>*>(data_);
+    for (size_t k = 0; k < count; k++) elements[positions[k]] = from_word<T>(words[k]);
+  });
+}
+
+std::string Tensor::text() const {
+  return nested_text(shape_, [&](int64_t position) { return value_text(dtype_, get(position)); });
+}
+
+std::optional<int64_t> first_difference(const Tensor& a, const Tensor& b) {
+  if (std::memcmp(a.data(), b.data(), a.bytes()) == 0) return std::nullopt;
+  for (int64_t k = 0; k < a.size(); k++) {
+    if (canonical(a.dtype(), a.get(k)) != canonical(b.dtype(), b.get(k))) return k;
+  }
+  return std::nullopt;
+}
+
+}  // namespace uir

@@ -1,0 +1,70 @@
+#include "verifier/analysis.h"
+
+namespace uir {
+
+std::vector<Id> Placement::loops_around(Id statement) const {
+  std::vector<Id> loops;
+  for (Id loop = loop_of[statement]; loop != Id::None; loop = loop_of[loop]) loops.push_back(loop);
+  std::ranges::reverse(loops);
+  return loops;
+}
+
+bool Analysis::is_static(Id id) const {
+  return has_interval(id) && dtype(id) == DType::I32 && is_scalar(id) && !facts[id].varies && interval(id).is_point();
+}
+
+std::span<const Word> Analysis::elements(Id id) const {
+  return std::span(constants).subspan(facts[id].constant_at, program[id].literals.size());
+}
+
+std::vector<int64_t> Analysis::integers(Id id, Attr key, size_t count, int64_t absent) const {
+  const Attribute* attribute = program[id].find(key);
+  std::vector<int64_t> numbers(attribute ? attribute->items.size() : count, absent);
+  for (size_t k = 0; attribute && k < numbers.size(); k++) {
+    numbers[k] = static_cast<int64_t>(interval(attribute->items[k].id).lo);
+  }
+  return numbers;
+}
+
+std::vector<size_t> Analysis::axes(Id id) const {
+  const Statement& statement = program[id];
+  const int64_t rank = std::ssize(shape(statement.op == Op::Iota ? id : statement.operand(0)));
+  std::vector<size_t> positions;
+  for (int64_t axis : integers(id, statement.find(Attr::Axis) ? Attr::Axis : Attr::Axes)) {
+    positions.push_back(axis < 0 ? axis + rank : axis);
+  }
+  return positions;
+}
+
+Word Analysis::pad_value(Id pad) const {
+  const Attribute* attribute = program[pad].find(Attr::Value);
+  if (!attribute) return 0;
+  const Id value = attribute->items[0].id;
+  return is_constant(program[value].op) ? elements(value)[0] : static_cast<Word>(interval(value).lo);
+}
+
+Shape Analysis::scatter_domain(Id scatter) const {
+  Shape domain;
+  for (const Operand& operand : program[scatter].operands) domain = broadcast(domain, shape(operand.id)).value_or(domain);
+  return domain;
+}
+
+Shape Analysis::taken_by(Id shrink) const {
+  const size_t rank = shape(program[shrink].operand(0)).size();
+  if (rank == 1) return {element_count(shape(shrink))};
+  Shape taken = shape(shrink);
+  taken.insert(taken.begin(), rank - taken.size(), 1);
+  return taken;
+}
+
+std::vector<bool> Analysis::stored_slots() const {
+  std::vector<bool> stored(params.size());
+  for (Id id : placement.order) {
+    if (program[id].op == Op::Store && program[facts[id].buffer].op == Op::Param) {
+      stored[integers(facts[id].buffer, Attr::Slot)[0]] = true;
+    }
+  }
+  return stored;
+}
+
+}  // namespace uir

@@ -1,0 +1,102 @@
+// A program together with what the verifier has learnt about it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "interval/interval.h"
+#include "uir/program.h"
+
+namespace uir {
+
+inline constexpr size_t kMaxLoopDepth = 64;
+
+// Unknown follows from an error, and silences the errors that would follow from it in turn.
+enum class Category : uint8_t { Unknown, Value, View, Effect };
+
+struct Fact {
+  Category category = Category::Unknown;
+  DType dtype = DType::Bool;
+  bool faulty = false;     // has an error, or an operand of unknown type
+  bool varies = false;     // depends on a range or a load
+  bool from_load = false;  // is a load, or a value or view computed from one
+  bool may_wrap = false;
+  Id buffer = Id::None;      // the param or alloc behind a view, a load or a store
+  Id base = Id::None;        // of a view: itself, or what it names through any number of `after`s
+  uint32_t constant_at = 0;  // where a constant's elements start in Analysis::constants
+  Shape shape = {};
+  Interval interval = {};
+};
+
+// Where and when each statement runs. A loop is known by the Id of its range, and the top level by Id::None.
+struct Placement {
+  IdMap<Id> end_of;      // of a range
+  IdMap<bool> needed;    // by some store
+  IdMap<Id> loop_of;     // the loop that a statement runs in; for a range or an end, the one around it
+  IdMap<uint8_t> depth;  // of a range: 1 for an outermost loop
+
+  // The needed statements, literals aside, in running order. A range opens a loop and its end closes it.
+  std::vector<Id> order;
+  IdMap<uint32_t> position;  // in that order
+
+  size_t depth_of(Id loop) const { return loop == Id::None ? 0 : depth[loop]; }
+
+  // Whether `inner` is `outer`, or a loop nested in it.
+  bool nests(Id outer, Id inner) const {
+    while (depth_of(inner) > depth_of(outer)) inner = loop_of[inner];
+    return inner == outer;
+  }
+
+  bool runs_in(Id loop, Id statement) const { return nests(loop, loop_of[statement]); }
+
+  // The loops around a statement, outermost first.
+  std::vector<Id> loops_around(Id statement) const;
+
+  // What runs between a range and its end, inner loops included.
+  std::span<const Id> inside(Id range) const {
+    return std::span(order).subspan(position[range] + 1, position[end_of[range]] - position[range] - 1);
+  }
+};
+
+struct Analysis {
+  Program program;
+  IdMap<Fact> facts = {};
+  std::vector<Word> constants = {};
+  std::vector<Id> params = {};  // by slot
+  Placement placement = {};
+
+  const Statement& operator[](Id id) const { return program[id]; }
+  DType dtype(Id id) const { return facts[id].dtype; }
+  const Shape& shape(Id id) const { return facts[id].shape; }
+  Interval interval(Id id) const { return facts[id].interval; }
+  bool is_scalar(Id id) const { return facts[id].shape.empty(); }
+  bool has_interval(Id id) const { return facts[id].category == Category::Value && !is_float(dtype(id)); }
+  bool is_static(Id id) const;
+
+  // The dtype that an arithmetic op works in.
+  DType operand_dtype(Id id) const { return dtype(program[id].operands.back().id); }
+
+  // The elements of a literal, a const or a size.
+  std::span<const Word> elements(Id id) const;
+
+  // An attribute's integers; `absent` many times `count` if it is not given.
+  std::vector<int64_t> integers(Id id, Attr key, size_t count = 0, int64_t absent = 0) const;
+
+  // `axes=` or `axis=`, with negative ones counted from the end.
+  std::vector<size_t> axes(Id id) const;
+  size_t axis(Id id) const { return axes(id)[0]; }
+
+  Word pad_value(Id pad) const;
+
+  // The shape that a scatter's operands broadcast to.
+  Shape scatter_domain(Id scatter) const;
+
+  // How many elements a shrink takes along each axis of its source.
+  Shape taken_by(Id shrink) const;
+
+  // For each slot, whether some store writes to it.
+  std::vector<bool> stored_slots() const;
+};
+
+}  // namespace uir

@@ -1,0 +1,149 @@
+// The bounds proof is one comparison of intervals. The rest of this file explains a failure: where the
+// interval came from, an iteration that really leaves the buffer, and the cure.
+#include <fmt/core.h>
+
+#include "uir/text/printer.h"
+#include "uir/text/strings.h"
+#include "verifier/checks/checks.h"
+#include "verifier/checks/witness.h"
+
+namespace uir {
+namespace {
+
+// `taken` elements from `offset` on must lie within one axis of `source`.
+struct Obligation {
+  Id statement;
+  Operand offset;
+  Id source;
+  size_t axis;
+  int64_t taken = 1;
+};
+
+class BoundsChecker {
+ public:
+  BoundsChecker(const Analysis& analysis, const OpenRanges& open, Diagnostics& diagnostics)
+      : analysis_(analysis), program_(analysis.program), open_(open), diagnostics_(diagnostics), search_(analysis) {}
+
+  void check(Id id) {
+    const Statement& statement = program_[id];
+    if (analysis_.facts[id].faulty) return;
+    if (statement.op == Op::Shrink) {
+      const Shape taken = analysis_.taken_by(id);
+      for (size_t axis = 0; axis < taken.size(); axis++) prove({id, statement.operands[axis + 1], statement.operand(0), axis, taken[axis]});
+    } else if (statement.op == Op::Gather) {
+      const size_t first = statement.find(Attr::Axis) ? analysis_.axis(id) : 0;
+      for (size_t k = 1; k < statement.operands.size(); k++) prove({id, statement.operands[k], statement.operand(0), first + k - 1});
+    } else if (statement.op == Op::Scatter) {
+      for (size_t axis = 0; axis + 1 < statement.operands.size(); axis++) prove({id, statement.operands[axis], id, axis});
+    }
+  }
+
+ private:
+  std::string name(Id id) const { return excerpt(program_.spelling(id)); }
+
+  void prove(const Obligation& obligation) {
+    const Interval allowed = {0, analysis_.shape(obligation.source)[obligation.axis] - obligation.taken};
+    if (allowed.holds(analysis_.interval(obligation.offset.id))) return;
+    const auto may_never_run = [&](Id range) { return !analysis_.has_interval(range) || analysis_.interval(program_[range].operand(0)).hi <= 0; };
+    if (std::ranges::none_of(open_[obligation.statement], may_never_run)) report(obligation, allowed);
+  }
+
+  void report(const Obligation& obligation, Interval allowed) {
+    const Id offset = obligation.offset.id;
+    const Shape& shape = analysis_.shape(obligation.source);
+    const Fact& fact = analysis_.facts[obligation.source];
+    const std::string source = name(fact.category == Category::View ? fact.base : obligation.source);
+    const char* subject = program_[obligation.statement].op != Op::Shrink ? "index" : fact.category == Category::View ? "view" : "part";
+    std::string room = fmt::format("{}{} has {}", shape.size() > 1 ? fmt::format("axis {} of ", obligation.axis) : "", source, counted(shape[obligation.axis], "element"));
+    if (obligation.taken > 1) room += fmt::format(" and {} are taken", obligation.taken);
+
+    Diagnostic& error = diagnostics_.report(Code::Bounds, obligation.offset.where, fmt::format("this {} may fall outside {}", subject, source));
+    if (allowed.hi < 0) {
+      error.labelled(room + ", so no offset fits").help("take a smaller shape");
+      return;
+    }
+    error.labelled(fmt::format("in {}, but {}, so it must be in {}", analysis_.interval(offset).text(), room, allowed.text()));
+    if (program_[offset].op == Op::Literal) return;
+    const std::vector<Id> lines = derivation(offset);
+    for (Id id : lines) error.note(step_text(id));
+    const Witness witness = search_.find(offset, allowed, open_[obligation.statement]);
+    if (witness.outcome == Witness::Outcome::Found && !witness.inputs.empty()) error.note(witness_text(witness));
+    if (witness.outcome == Witness::Outcome::NoneExists) error.note("no iteration really leaves, but the proof goes by intervals alone");
+    for (Id id : lines) {
+      if (const std::string lesson = lesson_of(id); !lesson.empty()) {
+        error.note(lesson);
+        break;
+      }
+    }
+    error.help(cure(offset, allowed, witness));
+  }
+
+  // The nearest few lines that the offset's interval comes from.
+  std::vector<Id> derivation(Id offset) const {
+    std::vector<Id> lines = {offset};
+    for (size_t k = 0; k < lines.size(); k++) {
+      if (program_[lines[k]].op == Op::Load) continue;
+      for (const Operand& operand : program_[lines[k]].operands) {
+        const bool plain = is_constant(program_[operand.id].op) || program_[operand.id].op == Op::Range;
+        const bool telling = analysis_.has_interval(operand.id) && analysis_.dtype(operand.id) != DType::Bool && !analysis_.is_static(operand.id);
+        if (!plain && telling && lines.size() < 4 && std::ranges::count(lines, operand.id) == 0) lines.push_back(operand.id);
+      }
+    }
+    return lines;
+  }
+
+  std::string step_text(Id id) const {
+    std::vector<std::string> operands;
+    for (const Operand& operand : program_[id].operands) {
+      if (program_[operand.id].op == Op::Literal || !analysis_.has_interval(operand.id)) continue;
+      operands.push_back(fmt::format("{} in {}", name(operand.id), analysis_.interval(operand.id).text()));
+    }
+    return fmt::format("{}{} (line {})", excerpt(statement_text(program_, id), 100), operands.empty() ? "" : ", with " + prose_list(operands), program_.line(id));
+  }
+
+  std::string witness_text(const Witness& witness) const {
+    std::vector<std::string> parts;
+    parts.reserve(witness.inputs.size());
+    for (const auto& [id, value] : witness.inputs) parts.push_back(name(id) + " = " + value_text(analysis_.dtype(id), value));
+    return fmt::format("for example, {} give{} {}", prose_list(parts), parts.size() == 1 ? "s" : "", number_text(witness.offset));
+  }
+
+  // The interval rule that most often surprises, if this line shows one.
+  std::string lesson_of(Id id) const {
+    const Statement& statement = program_[id];
+    const std::string_view dtype = name_of(analysis_.dtype(id));
+    if (analysis_.facts[id].may_wrap) return fmt::format("{} may wrap, so it can be any {}", name(id), dtype);
+    if (statement.op == Op::Where) return "a where never narrows: its interval holds both arms, whatever the condition";
+    if (statement.op == Op::Load) return fmt::format("a loaded value can be any {}", dtype);
+    if (statement.op == Op::Mod && analysis_.interval(id).lo < 0) return "a remainder has the sign of its left operand, so raise that to 0 with max first";
+    if (statement.op == Op::Cast && is_float(analysis_.operand_dtype(id))) return fmt::format("a float has no interval, so its cast can be any {}", dtype);
+    return "";
+  }
+
+  std::string cure(Id offset, Interval allowed, const Witness& witness) const {
+    const Interval found = analysis_.interval(offset);
+    const std::string last = number_text(allowed.hi);
+    if (analysis_.is_static(offset)) return "use an offset in " + allowed.text();
+    const std::string clamp = found.lo >= 0           ? fmt::format("min {} {}", name(offset), last)
+                              : found.hi <= allowed.hi ? fmt::format("max {} 0", name(offset))
+                                                       : fmt::format("max {} 0, then min with {}", name(offset), last);
+    if (witness.outcome == Witness::Outcome::NoneExists) return fmt::format("clamp the offset ({}), which changes no result", clamp);
+    if (program_[offset].op == Op::Range) return fmt::format("give the loop a bound of at most {}", number_text(allowed.hi + 1));
+    return fmt::format("clamp the offset ({}) and mask the loaded value with where", clamp);
+  }
+
+  const Analysis& analysis_;
+  const Program& program_;
+  const OpenRanges& open_;
+  Diagnostics& diagnostics_;
+  WitnessSearch search_;
+};
+
+}  // namespace
+
+void check_bounds(const Analysis& analysis, const OpenRanges& open, Diagnostics& diagnostics) {
+  BoundsChecker checker(analysis, open, diagnostics);
+  for (Id id : analysis.program.ids()) checker.check(id);
+}
+
+}  // namespace uir

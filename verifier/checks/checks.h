@@ -1,0 +1,26 @@
+// The checks that rest on the analyses. Each reports what it finds, and passes over what an earlier error touches.
+#pragma once
+
+#include "uir/text/diagnostic.h"
+#include "verifier/analysis.h"
+#include "verifier/dependence/dependence.h"
+#include "verifier/flow/flow.h"
+
+namespace uir {
+
+// Slots are 0 to n-1, each once. Also lists the params by slot.
+void check_slots(Analysis& analysis, Diagnostics& diagnostics);
+
+// Every offset and index stays inside its axis, by its interval alone.
+void check_bounds(const Analysis& analysis, const OpenRanges& open, Diagnostics& diagnostics);
+
+// The iterations of each vector, parallel, block and thread loop are independent.
+void check_races(const Analysis& analysis, Diagnostics& diagnostics);
+
+// Legal programs that nearly always are a slip.
+void warn_of_slips(const Analysis& analysis, Diagnostics& diagnostics);
+
+// Notes that name the two accesses of a conflict, and iterations in which they meet.
+std::vector<std::string> conflict_notes(const Analysis& analysis, const Conflict& conflict);
+
+}  // namespace uir

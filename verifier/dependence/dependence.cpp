@@ -1,0 +1,85 @@
+// Three tests, each dearer than the last: all of a buffer's accesses at once by their strides, then each pair
+// by its strides, and then each pair exactly, with isl.
+#include "verifier/dependence/dependence.h"
+
+#include "verifier/dependence/iteration.h"
+
+namespace uir {
+
+// For each buffer that the loop stores to and that its iterations share, the accesses that can run.
+std::vector<std::vector<Dependences::Access>> Dependences::shared_accesses(Id loop) const {
+  const Placement& placement = analysis_.placement;
+  const auto never_runs = [&](Id range) { return analysis_.interval(analysis_[range].operand(0)).hi <= 0; };
+  std::map<Id, std::vector<Id>> by_buffer;
+  for (Id id : placement.inside(loop)) {
+    if (analysis_[id].op != Op::Load && analysis_[id].op != Op::Store) continue;
+    const Id buffer = analysis_.facts[id].buffer;
+    if (!placement.runs_in(loop, buffer) && std::ranges::none_of(placement.loops_around(id), never_runs)) by_buffer[buffer].push_back(id);
+  }
+  std::vector<std::vector<Access>> groups;
+  for (const auto& [buffer, ids] : by_buffer) {
+    if (std::ranges::none_of(ids, [&](Id id) { return analysis_[id].op == Op::Store; })) continue;
+    std::vector<Access>& group = groups.emplace_back();
+    for (Id id : ids) group.push_back({id, place_of(analysis_, analysis_[id].operand(0))});
+    const bool one_frame = std::ranges::all_of(group, [&](const Access& a) { return a.place.frame == group[0].place.frame; });
+    for (Access& access : group) {
+      if (!one_frame) access.place = access.place.flattened();
+      access.strides = strides_.strides(loop, access.place);
+    }
+  }
+  return groups;
+}
+
+bool Dependences::all_apart(Id loop, const std::vector<Access>& accesses) const {
+  for (size_t axis = 0; axis < accesses[0].strides.size(); axis++) {
+    Stride all = accesses[0].strides[axis];
+    bool alike = true;
+    for (const Access& access : accesses) {
+      const Stride& own = access.strides[axis];
+      alike = alike && own.stride == all.stride && own.fixed == all.fixed;
+      all.rest = hull(all.rest, own.rest);
+    }
+    if (alike && strides_.apart(loop, std::span(&all, 1), std::span(&all, 1))) return true;
+  }
+  return false;
+}
+
+std::optional<Conflict> Dependences::ask_solver(Id loop, const Access& store, const Access& other) {
+  Problem problem;
+  Iteration first(analysis_, problem);
+  Iteration second(first, loop);
+  problem.require(problem.apply(store.id == other.id ? Op::CmpLt : Op::CmpNe, {first.value(loop), second.value(loop)}));
+  const std::vector<Problem::Node> here = first.element(store.place);
+  const std::vector<Problem::Node> there = second.element(other.place);
+  for (size_t axis = 0; axis < here.size(); axis++) problem.require(problem.apply(Op::CmpEq, {here[axis], there[axis]}));
+  first.require_reached(store.id);
+  second.require_reached(other.id);
+
+  steps_left_ -= 4 * std::ssize(problem.nodes());
+  const Solution& solution = solver_.solve(problem);
+  if (solution.verdict == Solution::Verdict::Impossible) return std::nullopt;
+  Conflict conflict{store.id, other.id, solution.verdict == Solution::Verdict::TooHard || first.cut_short() || second.cut_short()};
+  if (conflict.too_hard) return conflict;
+  for (const auto& [id, node] : first.unknowns()) conflict.store_iteration[id] = solution.unknowns.at(node);
+  for (const auto& [id, node] : second.unknowns()) conflict.other_iteration[id] = solution.unknowns.at(node);
+  return conflict;
+}
+
+std::optional<Conflict> Dependences::across_iterations(Id loop) {
+  if (analysis_.interval(loop).is_point()) return std::nullopt;
+  for (const std::vector<Access>& accesses : shared_accesses(loop)) {
+    if (all_apart(loop, accesses)) continue;
+    for (const Access& store : accesses) {
+      if (analysis_[store.id].op != Op::Store) continue;
+      for (const Access& other : accesses) {
+        if (analysis_[other.id].op == Op::Store && other.id < store.id) continue;
+        if (--steps_left_ < 0) return Conflict{store.id, other.id, true};
+        if (strides_.apart(loop, store.strides, other.strides)) continue;
+        if (std::optional<Conflict> conflict = ask_solver(loop, store, other)) return conflict;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace uir

@@ -1,0 +1,42 @@
+// The quick test for independence, by intervals and strides. It settles most loops before isl is asked.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "verifier/dependence/place.h"
+
+namespace uir {
+
+// One coordinate of an access as a loop sees it: stride * counter + the fixed terms + something in `rest`.
+struct Stride {
+  Wide stride = 0;
+  std::map<Id, Wide> fixed = {};  // scales of values that are the same in every iteration
+  Interval rest = {};
+};
+
+class StrideAnalysis {
+ public:
+  explicit StrideAnalysis(const Analysis& analysis);
+
+  // One Stride an axis.
+  std::vector<Stride> strides(Id loop, const Place& place) const;
+
+  // Whether two accesses are sure to differ along some axis in any two iterations of the loop.
+  bool apart(Id loop, std::span<const Stride> a, std::span<const Stride> b) const;
+
+ private:
+  // A value as a constant plus multiples of values that are not sums themselves.
+  struct Linear {
+    Wide constant = 0;
+    std::vector<std::pair<Id, Wide>> terms = {};
+  };
+
+  Linear linear(Id id) const;
+  bool apart(Id loop, const Stride& a, const Stride& b) const;
+
+  const Analysis& analysis_;
+  std::map<Id, Linear> sums_;
+};
+
+}  // namespace uir

@@ -1,0 +1,151 @@
+// The typing rules of declarations, loops, memory and arithmetic.
+#include "verifier/types/typer.h"
+
+#include <fmt/core.h>
+
+#include "interval/rules.h"
+
+namespace uir {
+
+void infer_types(Analysis& analysis, Diagnostics& diagnostics) {
+  analysis.facts = IdMap<Fact>(analysis.program.size());
+  for (Id id : analysis.program.ids()) {
+    if (analysis[id].op != Op::Literal) Typer(analysis, diagnostics, id).run();  // a literal's user types it
+  }
+}
+
+void Typer::run() {
+  if (is_effect(statement_.op)) fact_.category = Category::Effect;
+  fact_.base = id_;
+  try {
+    apply_rule();
+  } catch (const Abandon&) {
+    fact_.faulty = true;
+  }
+  fact_.varies = statement_.op == Op::Range || statement_.op == Op::Load;
+  fact_.from_load = statement_.op == Op::Load;
+  if (statement_.op == Op::Range || is_effect(statement_.op)) return;
+  for (const Operand& operand : statement_.operands) {
+    fact_.varies |= analysis_.facts[operand.id].varies;
+    fact_.from_load |= analysis_.facts[operand.id].from_load;
+  }
+}
+
+void Typer::apply_rule() {
+  switch (statement_.op) {
+    case Op::Invalid: throw Abandon();
+    case Op::Param:
+    case Op::Alloc: return buffer();
+    case Op::Const:
+    case Op::Size: return constant();
+    case Op::Range: return range();
+    case Op::End: return end();
+    case Op::Load: return load();
+    case Op::Store: return store();
+    case Op::After: return after();
+    case Op::Group:
+      for (const Operand& effect : statement_.operands) expect(effect, Category::Effect);
+      return;
+    default: return is_arithmetic(statement_.op) ? arithmetic() : tensor_rule();
+  }
+}
+
+void Typer::buffer() {
+  give(Category::View, statement_.choice<DType>(Attr::DType), shape_attribute());
+  fact_.buffer = id_;
+  integers(Attr::Slot);
+  if (!statement_.operands.empty()) expect_range(operand(0));
+}
+
+void Typer::constant() {
+  DType dtype = DType::Bool;
+  for (const Literal& literal : statement_.literals) dtype = std::max(dtype, literal.default_dtype());
+  set_elements(id_, statement_.op == Op::Size ? DType::I32 : statement_.choice(Attr::DType, dtype), statement_.where);
+}
+
+void Typer::range() {
+  const Fact& bound = value(operand(0), DType::I32);
+  if (bound.dtype != DType::I32) {
+    fail(Code::Type, operand(0).where, fmt::format("a loop's bound must be i32, but {} is {}", spelling(operand(0)), name_of(bound.dtype)),
+         {fmt::format("help: convert it with cast {} dtype=i32", spelling(operand(0)))});
+  }
+  expect_scalar(operand(0), "a loop's bound");
+  give(Category::Value, DType::I32, {}, counter_interval(bound.interval));
+  if (statement_.kind() == LoopKind::Unroll && !analysis_.is_static(operand(0).id)) {
+    fail(Code::Loop, operand(0).where, fmt::format("kind=unroll needs a static bound, and {} is not static", spelling(operand(0))),
+         {"a static value depends on no range and no load, and its interval is one point"});
+  }
+}
+
+void Typer::end() {
+  expect_range(operand(1));
+  expect(operand(0), Category::Effect);
+}
+
+void Typer::load() {
+  const Fact& view = expect(operand(0), Category::View);
+  give(Category::Value, view.dtype, view.shape, Interval::whole(view.dtype));
+  fact_.buffer = view.buffer;
+}
+
+void Typer::store() {
+  const Fact& view = expect(operand(0), Category::View);
+  fact_.buffer = view.buffer;
+  if (const DType dtype = value(operand(1), view.dtype).dtype; dtype != view.dtype) {
+    fail(Code::Type, operand(1).where,
+         fmt::format("{} holds {}, but {} is {}", spelling(operand(0)), name_of(view.dtype), spelling(operand(1)), name_of(dtype)),
+         {origin(operand(1)), fmt::format("help: nothing converts by itself; use cast {} dtype={}", spelling(operand(1)), name_of(view.dtype))});
+  }
+  if (statement_.operands.size() == 3) condition(operand(2), "a gate");
+  for (const Operand& source : std::span(statement_.operands).subspan(1)) {
+    const Shape& shape = analysis_.shape(source.id);
+    if (broadcast(shape, view.shape) == view.shape) continue;
+    fail(Code::Shape, source.where, fmt::format("shape {} does not broadcast to the view's shape {}", list_text(shape), list_text(view.shape)),
+         {origin(source), origin(operand(0))});
+  }
+}
+
+void Typer::after() {
+  const Fact& view = expect(operand(0), Category::View);
+  give(Category::View, view.dtype, view.shape);
+  fact_.buffer = view.buffer;
+  fact_.base = view.base;
+  for (const Operand& dep : std::span(statement_.operands).subspan(1)) {
+    if (analysis_[dep.id].op != Op::Range) expect(dep, Category::Effect);
+  }
+}
+
+// Checks the operand of a cast or a bitcast, and gives its dtype.
+DType Typer::conversion(const Operand& source) {
+  const auto target = statement_.choice<DType>(Attr::DType);
+  const Statement& defined = analysis_[source.id];
+  const bool direct = statement_.op == Op::Cast && defined.op == Op::Literal && defined.literals[0].as(target);
+  const DType dtype = value(source, direct ? std::optional(target) : std::nullopt).dtype;
+  if (statement_.op == Op::Bitcast && (target == DType::Bool || bytes_of(target) != bytes_of(dtype))) {
+    fail(Code::Type, where(Attr::DType), fmt::format("bitcast needs two number types of one width, not {} and {}", name_of(dtype), name_of(target)),
+         {origin(source), "help: cast converts a value; bitcast keeps its bits"});
+  }
+  return dtype;
+}
+
+void Typer::arithmetic() {
+  const Op op = statement_.op;
+  std::span<const Operand> combined = statement_.operands;
+  if (op == Op::Where) {
+    condition(operand(0), "the condition of where");
+    combined = combined.subspan(1);
+  }
+  const DType dtype = statement_.find(Attr::DType) ? conversion(operand(0)) : common_dtype(combined);
+  if (!holds(info(op).domain, dtype)) {
+    fail(Code::Type, operand(0).where, fmt::format("{} works on {}, but {} is {}", op_name(), name_of(info(op).domain), spelling(operand(0)), name_of(dtype)),
+         {origin(operand(0)), "help: nothing converts by itself; use cast"});
+  }
+  const DType result = is_comparison(op) ? DType::Bool : statement_.choice(Attr::DType, dtype);
+  std::array<Interval, 3> intervals{};
+  for (size_t k = 0; k < statement_.operands.size(); k++) intervals[k] = analysis_.interval(operand(k).id);
+  const Derived derived = derive(op, dtype, result, intervals);
+  give(Category::Value, result, common_shape(statement_.operands), derived.interval);
+  fact_.may_wrap = derived.may_wrap;
+}
+
+}  // namespace uir

@@ -1,0 +1,26 @@
+#include "verifier/verify.h"
+
+#include "verifier/checks/checks.h"
+#include "verifier/flow/flow.h"
+#include "verifier/types/typer.h"
+
+namespace uir {
+
+Analysis analyse(Program program, Diagnostics& diagnostics) {
+  Analysis analysis{std::move(program)};
+  infer_types(analysis, diagnostics);
+  check_slots(analysis, diagnostics);
+  if (const std::optional<OpenRanges> open = find_open_ranges(analysis, diagnostics)) {
+    const bool whole = diagnostics.error_count() == 0;
+    if (place_statements(analysis, *open, diagnostics)) {
+      const bool ordered = order_statements(analysis, diagnostics);
+      check_races(analysis, diagnostics);
+      if (whole && ordered) warn_of_slips(analysis, diagnostics);
+    }
+    check_bounds(analysis, *open, diagnostics);
+  }
+  diagnostics.sort_by_place();
+  return analysis;
+}
+
+}  // namespace uir
