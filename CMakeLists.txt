@@ -21,8 +21,23 @@ include(cmake/Folder.cmake)
 include(cmake/Parser.cmake)
 
 # One library a folder. Each may use only those above it.
-uirc_folder(uir USES fmt::fmt)
+uirc_folder(uir USES fmt::fmt nlohmann_json::nlohmann_json)
 uirc_folder(parser USES uirc_uir GENERATED ${UIRC_PARSER_SOURCES})
 uirc_folder(interval USES uirc_uir)
 uirc_folder(verifier USES uirc_interval PkgConfig::ISL)
 uirc_folder(oracle USES uirc_verifier)
+uirc_folder(emit_c USES uirc_verifier)
+uirc_folder(passes USES uirc_verifier)
+uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS})
+uirc_folder(course USES uirc_oracle uirc_runtime PkgConfig::TOML)
+uirc_folder(tools USES uirc_oracle uirc_passes uirc_emit_c uirc_runtime)
+
+file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)
+file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/uirc)
+add_executable(uirc ${command_line})
+target_link_libraries(uirc PRIVATE uirc_course uirc_tools CLI11::CLI11)
+target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_DATA_FROM_BIN="${data_from_bin}")
+
+# A built uirc finds its exercises beside it.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/exercises ${PROJECT_BINARY_DIR}/share/uirc/exercises SYMBOLIC)

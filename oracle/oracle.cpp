@@ -135,7 +135,7 @@ class Machine : public OracleState {
 
 std::vector<Tensor> zeroed_slots(const Analysis& analysis) {
   double bytes = 0;
-  for (Id param : analysis.params) bytes += static_cast<double>(element_count(analysis.shape(param))) * bytes_of(analysis.dtype(param));
+  for (Id param : analysis.params) bytes += analysis.bytes_in(param);
   require_memory(bytes, "the program's params");
   std::vector<Tensor> slots;
   slots.reserve(analysis.params.size());

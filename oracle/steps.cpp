@@ -23,11 +23,7 @@ class Preparer {
     for (Id id : analysis_.program.ids()) {
       if (placement_.needed[id] && is_constant(analysis_[id].op)) add_constant(id);
     }
-    double scratch = 0;
-    for (Id id : placement_.order) {
-      if (analysis_[id].op == Op::Alloc) scratch += static_cast<double>(element_count(analysis_.shape(id))) * bytes_of(analysis_.dtype(id));
-    }
-    require_memory(scratch, "the program's allocs");
+    require_memory(analysis_.scratch_bytes(), "the program's allocs");
     add_body(placement_.order);
     return std::move(steps_);
   }

@@ -57,6 +57,12 @@ Shape Analysis::taken_by(Id shrink) const {
   return taken;
 }
 
+double Analysis::scratch_bytes() const {
+  double bytes = 0;
+  for (Id id : placement.order) bytes += program[id].op == Op::Alloc ? bytes_in(id) : 0;
+  return bytes;
+}
+
 std::vector<bool> Analysis::stored_slots() const {
   std::vector<bool> stored(params.size());
   for (Id id : placement.order) {

@@ -6,7 +6,7 @@
 
 namespace uir {
 
-Analysis analyse(Program program, Diagnostics& diagnostics) {
+Analysis analyse(Program program, Diagnostics& diagnostics, Warnings warnings) {
   Analysis analysis{std::move(program)};
   infer_types(analysis, diagnostics);
   check_slots(analysis, diagnostics);
@@ -15,7 +15,7 @@ Analysis analyse(Program program, Diagnostics& diagnostics) {
     if (place_statements(analysis, *open, diagnostics)) {
       const bool ordered = order_statements(analysis, diagnostics);
       check_races(analysis, diagnostics);
-      if (whole && ordered) warn_of_slips(analysis, diagnostics);
+      if (whole && ordered && warnings == Warnings::Give) warn_of_slips(analysis, diagnostics);
     }
     check_bounds(analysis, *open, diagnostics);
   }

@@ -6,8 +6,10 @@
 
 namespace uir {
 
+enum class Warnings : uint8_t { Give, Skip };
+
 // Runs every analysis and check, and reports each error that does not merely follow from another. If
 // `diagnostics` then holds no error, the result may be run, lowered and emitted.
-Analysis analyse(Program program, Diagnostics& diagnostics);
+Analysis analyse(Program program, Diagnostics& diagnostics, Warnings warnings = Warnings::Give);
 
 }  // namespace uir

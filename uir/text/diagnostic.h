@@ -11,7 +11,7 @@ namespace uir {
 
 enum class Code : uint8_t {
   // Errors.
-  Syntax, Name, Type, Shape, Slot, Loop, Order, Bounds, Race, Limit,
+  Syntax, Name, Type, Shape, Slot, Loop, Order, Bounds, Race, Limit, Schedule,
   // Warnings.
   RunsOutside, ReadOnce, OldVersion, ZeroDivisor, Unused,
 };
@@ -24,6 +24,7 @@ struct Diagnostic {
   std::string message = {};
   std::string label = {};  // stands beside the marks under the source line
   std::vector<std::string> notes = {};
+  Id loop = Id::None;  // the range whose kind could not be proved safe, if that is the fault
 
   bool is_error() const { return code < Code::RunsOutside; }
   std::string_view severity() const { return is_error() ? "error" : "warning"; }

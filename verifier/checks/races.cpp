@@ -44,10 +44,11 @@ void check_races(const Analysis& analysis, Diagnostics& diagnostics) {
     if (conflict->too_hard) {
       diagnostics.report(Code::Limit, where, fmt::format("the proof that {} has no race on {} ran past its limit of steps", loop, buffer))
           .note(fmt::format("it stopped at lines {} and {}", program.line(conflict->store), program.line(conflict->other)))
-          .help("simplify those offsets, or make the loop serial");
+          .help("simplify those offsets, or make the loop serial").loop = range;
       continue;
     }
     Diagnostic& error = diagnostics.report(Code::Race, where, fmt::format("two iterations of {} may touch the same element of {}", loop, buffer));
+    error.loop = range;
     error.notes = conflict_notes(analysis, *conflict);
     error.help(fmt::format("give each iteration its own elements, or its own buffer with alloc {}, or make the loop serial", program.spelling(range)));
   }

@@ -44,13 +44,17 @@ bool Dependences::all_apart(Id loop, const std::vector<Access>& accesses) const 
   return false;
 }
 
-std::optional<Conflict> Dependences::ask_solver(Id loop, const Access& store, const Access& other) {
+std::optional<Conflict> Dependences::ask_solver(Id loop, const Access& store, const Access& other, bool first_axis_only) {
+  const auto asked = [&](Place place) {
+    if (first_axis_only) place.axes.resize(1);
+    return place;
+  };
   Problem problem;
   Iteration first(analysis_, problem);
   Iteration second(first, loop);
   problem.require(problem.apply(store.id == other.id ? Op::CmpLt : Op::CmpNe, {first.value(loop), second.value(loop)}));
-  const std::vector<Problem::Node> here = first.element(store.place);
-  const std::vector<Problem::Node> there = second.element(other.place);
+  const std::vector<Problem::Node> here = first.element(asked(store.place));
+  const std::vector<Problem::Node> there = second.element(asked(other.place));
   for (size_t axis = 0; axis < here.size(); axis++) problem.require(problem.apply(Op::CmpEq, {here[axis], there[axis]}));
   first.require_reached(store.id);
   second.require_reached(other.id);
@@ -75,7 +79,9 @@ std::optional<Conflict> Dependences::across_iterations(Id loop) {
         if (analysis_[other.id].op == Op::Store && other.id < store.id) continue;
         if (--steps_left_ < 0) return Conflict{store.id, other.id, true};
         if (strides_.apart(loop, store.strides, other.strides)) continue;
-        if (std::optional<Conflict> conflict = ask_solver(loop, store, other)) return conflict;
+        // Many accesses share a row, so the answer for rows alone is often in the solver's cache.
+        if (store.place.axes.size() > 1 && !ask_solver(loop, store, other, true)) continue;
+        if (std::optional<Conflict> conflict = ask_solver(loop, store, other, false)) return conflict;
       }
     }
   }

@@ -33,7 +33,7 @@ class Dependences {
 
   std::vector<std::vector<Access>> shared_accesses(Id loop) const;
   bool all_apart(Id loop, const std::vector<Access>& accesses) const;
-  std::optional<Conflict> ask_solver(Id loop, const Access& store, const Access& other);
+  std::optional<Conflict> ask_solver(Id loop, const Access& store, const Access& other, bool first_axis_only);
 
   const Analysis& analysis_;
   StrideAnalysis strides_;

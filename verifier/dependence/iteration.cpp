@@ -1,5 +1,7 @@
 #include "verifier/dependence/iteration.h"
 
+#include "verifier/dependence/describe.h"
+
 namespace uir {
 
 Iteration::Node Iteration::value(Id id) {
@@ -16,52 +18,10 @@ Iteration::Node Iteration::value(Id id) {
 
 std::optional<Iteration::Node> Iteration::exact(Id id) {
   const Statement& statement = analysis_[id];
-  if (!is_arithmetic(statement.op) || analysis_.facts[id].may_wrap || is_float(analysis_.operand_dtype(id))) return {};
-  const bool is_bool = analysis_.dtype(id) == DType::Bool;
-  switch (statement.op) {
-    case Op::Bitcast: return std::nullopt;
-    case Op::Cast: {
-      const Node source = value(statement.operand(0));
-      return is_bool ? problem_.apply(Op::CmpNe, {source, problem_.constant(0)}) : source;
-    }
-    case Op::Mul:
-    case Op::Div:
-    case Op::Mod:
-    case Op::Shl:
-    case Op::Shr: return scaled(id);
-    case Op::And:
-    case Op::Or:
-    case Op::Xor:
-    case Op::Not:
-      if (!is_bool) return std::nullopt;
-      [[fallthrough]];
-    default: break;
-  }
-  std::vector<Node> operands;
-  operands.reserve(statement.operands.size());
-  for (const Operand& operand : statement.operands) operands.push_back(value(operand.id));
-  return problem_.apply(statement.op == Op::Xor ? Op::CmpNe : statement.op, std::move(operands));
-}
-
-// mul, div, mod, shl and shr, which are exact if they are by a constant.
-std::optional<Iteration::Node> Iteration::scaled(Id id) {
-  const Op op = analysis_[id].op;
-  Id subject = analysis_[id].operand(0);
-  Id amount = analysis_[id].operand(1);
-  if (op == Op::Mul && analysis_.interval(subject).is_point()) std::swap(subject, amount);
-  if (!analysis_.interval(amount).is_point()) return std::nullopt;
-  const Wide by = analysis_.interval(amount).lo;
-  const auto apply = [&](Op with, Node node, Wide number) { return problem_.apply(with, {node, problem_.constant(number)}); };
-  if (op == Op::Shl || op == Op::Shr) {
-    if (by < 0 || by >= bits_of(analysis_.dtype(id))) return std::nullopt;
-    return apply(op == Op::Shl ? Op::Mul : Op::Shr, value(subject), Wide{1} << by);
-  }
-  if (op == Op::Mul) return apply(op, value(subject), by);
-  if (by == 0) return op == Op::Div ? problem_.constant(0) : value(subject);
-  // Rounding down needs no case for negative numbers, and is the same where there are none.
-  const Op division = op == Op::Div && analysis_.interval(subject).lo >= 0 ? Op::Shr : op;
-  const Node result = apply(division, value(subject), by < 0 ? -by : by);
-  return op == Op::Div && by < 0 ? problem_.apply(Op::Neg, {result}) : result;
+  if (!is_arithmetic(statement.op) || analysis_.facts[id].may_wrap) return std::nullopt;
+  Arithmetic arithmetic{statement.op, analysis_.operand_dtype(id), analysis_.dtype(id)};
+  for (const Operand& operand : statement.operands) arithmetic.operands.push_back(analysis_.interval(operand.id));
+  return describe(problem_, arithmetic, [&](size_t k) { return value(statement.operand(k)); });
 }
 
 std::vector<Iteration::Node> Iteration::element(const Place& place) {

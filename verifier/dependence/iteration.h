@@ -38,7 +38,6 @@ class Iteration {
 
  private:
   std::optional<Node> exact(Id id);
-  std::optional<Node> scaled(Id id);
 
   const Analysis& analysis_;
   Problem& problem_;

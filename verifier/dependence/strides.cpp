@@ -75,7 +75,6 @@ bool StrideAnalysis::apart(Id loop, std::span<const Stride> a, std::span<const S
   return false;
 }
 
-// They meet if a.stride * i - b.stride * j + gap = 0 for some iterations i and j that differ.
 bool StrideAnalysis::apart(Id loop, const Stride& a, const Stride& b) const {
   Interval gap = a.rest - b.rest;
   if (a.fixed != b.fixed) {
@@ -83,9 +82,12 @@ bool StrideAnalysis::apart(Id loop, const Stride& a, const Stride& b) const {
     for (const auto& [term, scale] : b.fixed) fixed[term] -= scale;
     for (const auto& [term, scale] : fixed) gap = gap + analysis_.interval(term) * scale;
   }
-  const Interval counter = analysis_.interval(loop);
-  if (a.stride != b.stride || a.stride == 0) return !(gap + counter * a.stride - counter * b.stride).holds(0);
-  const Wide step = Interval::point(a.stride).magnitude();
+  return never_meet(a.stride, b.stride, gap, analysis_.interval(loop));
+}
+
+bool never_meet(Wide a, Wide b, Interval gap, Interval counter) {
+  if (a != b || a == 0) return !(gap + counter * a - counter * b).holds(0);
+  const Wide step = Interval::point(a).magnitude();
   const Interval distances = {std::max(ceil_div(gap.lo, step), -counter.hi), std::min(floor_div(gap.hi, step), counter.hi)};
   return distances.lo > distances.hi || distances == Interval::point(0);
 }

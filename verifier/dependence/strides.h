@@ -15,6 +15,9 @@ struct Stride {
   Interval rest = {};
 };
 
+// Whether a * i - b * j + g is other than 0 for each g in `gap` and any two different i and j in `counter`.
+bool never_meet(Wide a, Wide b, Interval gap, Interval counter);
+
 class StrideAnalysis {
  public:
   explicit StrideAnalysis(const Analysis& analysis);

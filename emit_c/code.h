@@ -1,0 +1,67 @@
+// Builds C text: indented lines, and the definitions that must stand above them.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <set>
+#include <string>
+
+namespace uir {
+
+class Code {
+ public:
+  template <class... Args>
+  void line(fmt::format_string<Args...> text, Args&&... args) {
+    text_.append(2 * depth_, ' ').append(fmt::format(text, std::forward<Args>(args)...)).push_back('\n');
+  }
+
+  template <class... Args>
+  void open(fmt::format_string<Args...> head, Args&&... args) {
+    const std::string text = fmt::format(head, std::forward<Args>(args)...);
+    line("{}{}{{", text, text.empty() ? "" : " ");
+    depth_++;
+  }
+
+  void close() {
+    depth_--;
+    line("}}");
+  }
+
+  // Lines that only a compiler with OpenMP should see.
+  void if_openmp(const std::string& text) { text_ += "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + text + "\n#endif\n"; }
+
+  // Adds a comment to the last line.
+  void remark(const std::string& text) { text_.insert(text_.size() - 1, "  // " + text); }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+  size_t depth_ = 0;
+};
+
+// Headers, types and helper functions, each printed once and only if it is used.
+class Prelude {
+ public:
+  void include(const std::string& header) { headers_.insert(header); }
+
+  // Gives `name`, and calls `make` for its definition the first time. What `make` defines comes earlier.
+  template <class Make>
+  std::string define(const std::string& name, Make make) {
+    if (names_.insert(name).second) {
+      const std::string definition = make();
+      definitions_ += definition + "\n";
+    }
+    return name;
+  }
+
+  const std::set<std::string>& headers() const { return headers_; }
+  const std::string& definitions() const { return definitions_; }
+
+ private:
+  std::set<std::string> headers_ = {"stdint.h"};
+  std::set<std::string> names_;
+  std::string definitions_;
+};
+
+}  // namespace uir

@@ -1,0 +1,144 @@
+#include "emit_c/printer.h"
+
+#include "emit_c/names.h"
+#include "emit_c/vector/vector_loop.h"
+#include "uir/text/strings.h"
+#include "verifier/dependence/place.h"
+
+namespace uir {
+
+Printer::Printer(const Analysis& analysis, const EmitOptions& options)
+    : analysis(analysis), options(options), scratch(plan_scratch(analysis)), names_(c_names(analysis, options.annotate)), loaded_(analysis.program.size(), false) {
+  for (Id id : analysis.placement.order) {
+    if (analysis[id].op == Op::Load) loaded_[analysis.facts[id].buffer] = true;
+  }
+}
+
+std::string Printer::value(Id id) { return is_constant(analysis[id].op) ? c_literal(prelude, analysis.dtype(id), analysis.elements(id)[0]) : name(id); }
+
+Operation Printer::operation(Id id) const {
+  const Statement& statement = analysis[id];
+  const Id last = statement.operands.back().id;
+  const Interval divisor = analysis.interval(last);
+  return {.op = statement.op,
+          .operand = analysis.dtype(last),
+          .result = analysis.dtype(id),
+          .never_wraps = options.tuned && !analysis.facts[id].may_wrap,
+          .safe_divisor = !divisor.holds(0) && !divisor.holds(-1),
+          .foregone = analysis.interval(id).is_point() || statement.operand(0) == last};
+}
+
+std::string Printer::array_of(Id view) const {
+  const Id buffer = analysis.facts[view].buffer;
+  return name(buffer == Id::None ? analysis[view].operand(0) : buffer);
+}
+
+// The bounds proof keeps every partial sum here within the buffer, so none can overflow.
+std::string Printer::position_of(Id view, const std::function<std::string(Id)>& offset) {
+  const IndexSum sum = place_of(analysis, view).flattened().axes[0];
+  auto constant = static_cast<Word>(sum.constant);
+  std::vector<std::string> terms;
+  for (const auto& [id, scale] : sum.values) {
+    if (is_constant(analysis[id].op)) {
+      constant += analysis.elements(id)[0] * static_cast<Word>(scale);
+    } else {
+      terms.push_back(scale == 1 ? offset(id) : fmt::format("{}{} * {}", options.tuned || scale < 0 ? "(int64_t)" : "", offset(id), scale));
+    }
+  }
+  if (constant != 0 || terms.empty()) terms.push_back(std::to_string(static_cast<int64_t>(constant)));
+  return join(terms, " + ");
+}
+
+std::string Printer::element(Id view) {
+  return fmt::format("{}[{}]", array_of(view), position_of(view, [&](Id id) { return value(id); }));
+}
+
+void Printer::annotate(Id id) {
+  if (!options.annotate) return;
+  std::vector<std::string> parts;
+  if (analysis.program.line(id) > 0) parts.push_back(fmt::format("line {}", analysis.program.line(id)));
+  if (analysis.has_interval(id)) parts.push_back("in " + analysis.interval(id).text());
+  if (!parts.empty()) code.remark(join(parts, ", "));
+}
+
+void Printer::print(std::span<const Id> statements) {
+  for (size_t k = 0; k < statements.size(); k++) {
+    if (analysis[statements[k]].op != Op::Range) {
+      print_statement(statements[k]);
+      continue;
+    }
+    print_loop(statements[k]);
+    k += analysis.placement.inside(statements[k]).size() + 1;
+  }
+}
+
+void Printer::open_loop(Id range) {
+  code.open("for (int32_t {0} = 0; {0} < {1}; {0}++)", name(range), value(analysis[range].operand(0)));
+  annotate(range);
+}
+
+void Printer::print_loop(Id range) {
+  if (options.tuned && print_vector_loop(*this, range)) return;
+  const bool threaded = scratch.threaded_loops.contains(range);
+  if (threaded) code.if_openmp(scratch.thread_bytes > 0 ? "#pragma omp parallel for num_threads(uir_threads)" : "#pragma omp parallel for");
+  open_loop(range);
+  const bool streamed_before = std::exchange(streams, false);
+  print(analysis.placement.inside(range));
+  if (threaded && std::exchange(streams, false)) code.line("UIR_FENCE();");
+  streams |= streamed_before;
+  code.close();
+}
+
+void Printer::print_statement(Id id) {
+  const Statement& statement = analysis[id];
+  const std::string type = c_type(analysis.dtype(id));
+  if (is_arithmetic(statement.op)) {
+    std::vector<std::string> arguments;
+    arguments.reserve(statement.operands.size());
+    for (const Operand& operand : statement.operands) arguments.push_back(value(operand.id));
+    code.line("{} {} = {};", type, name(id), scalar_expression(prelude, operation(id), arguments));
+  } else if (statement.op == Op::Load) {
+    code.line("{} {} = {}{};", type, name(id), element(statement.operand(0)), analysis.dtype(id) == DType::Bool ? " != 0" : "");
+  } else if (statement.op == Op::Store) {
+    const std::string gate = statement.operands.size() == 3 ? fmt::format("if ({}) ", value(statement.operand(2))) : "";
+    code.line("{}{} = {};", gate, element(statement.operand(0)), value(statement.operand(1)));
+  } else if (statement.op == Op::Shrink && analysis.facts[id].category == Category::Value) {
+    code.line("{} {} = {};", type, name(id), element(id));
+  } else if (statement.op == Op::Alloc) {
+    return print_alloc(id);
+  } else if (statement.op == Op::Const && !analysis.is_scalar(id)) {
+    return print_table(id);
+  } else {
+    return;
+  }
+  annotate(id);
+}
+
+void Printer::print_alloc(Id id) {
+  const std::string type = c_type(analysis.dtype(id));
+  const int64_t count = element_count(analysis.shape(id));
+  const bool zeroed = !options.written_before_read.contains(id);
+  const auto spot = scratch.spots.find(id);
+  if (spot == scratch.spots.end()) {
+    // A few zeros cost nothing, and spare the reader a compiler's doubts about uninitialized use.
+    code.line("{}{} {}[{}]{};", options.tuned && count >= 8 ? "_Alignas(64) " : "", type, name(id), count, zeroed || count <= 64 ? " = {0}" : "");
+    annotate(id);
+    if (!loaded_[id]) code.line("(void){};", name(id));
+    return;
+  }
+  const std::string own = spot->second.per_thread ? fmt::format("{} + (size_t)UIR_THREAD * {} + ", scratch.shared_bytes, scratch.thread_bytes) : "";
+  code.line("{0} *{1} = ({0} *)(uir_scratch + {2}{3});", type, name(id), own, spot->second.offset);
+  annotate(id);
+  if (!zeroed) return;
+  prelude.include("string.h");
+  code.line("memset({0}, 0, {1} * sizeof *{0});", name(id), count);
+}
+
+void Printer::print_table(Id id) {
+  std::vector<std::string> elements;
+  for (Word word : analysis.elements(id)) elements.push_back(c_literal(prelude, analysis.dtype(id), word));
+  code.line("static const {} {}[{}] = {{{}}};", c_type(analysis.dtype(id)), name(id), elements.size(), join(elements, ", "));
+  annotate(id);
+}
+
+}  // namespace uir

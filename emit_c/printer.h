@@ -1,0 +1,52 @@
+// Prints scalar statements and loops as C.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "emit_c/emit_c.h"
+#include "emit_c/scalar_ops.h"
+#include "emit_c/scratch.h"
+
+namespace uir {
+
+class Printer {
+ public:
+  Printer(const Analysis& analysis, const EmitOptions& options);
+
+  // A stretch of the running order that holds only whole loops.
+  void print(std::span<const Id> statements);
+
+  // Any statement but a range or an end.
+  void print_statement(Id id);
+  void open_loop(Id range);
+  void annotate(Id id);
+
+  const IdMap<std::string>& names() const { return names_; }
+  const std::string& name(Id id) const { return names_[id]; }
+  std::string value(Id id);
+  void spell(Id id, std::string text) { names_[id] = std::move(text); }  // for a value that gets no variable
+  Operation operation(Id id) const;
+
+  // The array that a view, or a shrink of a const, is part of, and its position there.
+  std::string array_of(Id view) const;
+  std::string position_of(Id view, const std::function<std::string(Id)>& offset);
+
+  const Analysis& analysis;
+  const EmitOptions& options;
+  const ScratchPlan scratch;
+  Prelude prelude;
+  Code code;
+  bool streams = false;  // whether some store bypasses the cache, which calls for a fence
+
+ private:
+  void print_loop(Id range);
+  void print_alloc(Id id);
+  void print_table(Id id);
+  std::string element(Id view);
+
+  IdMap<std::string> names_;
+  IdMap<bool> loaded_;  // of a buffer
+};
+
+}  // namespace uir

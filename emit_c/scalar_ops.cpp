@@ -1,0 +1,199 @@
+#include "emit_c/scalar_ops.h"
+
+#include <cmath>
+
+#include "uir/literal.h"
+#include "uir/math/recipe.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+namespace {
+
+// C promotes narrow types to a signed int, where a product can overflow.
+std::string unsigned_type(DType dtype) { return bytes_of(dtype) == 8 ? "uint64_t" : "uint32_t"; }
+
+std::string libm(Prelude& prelude, std::string_view name, DType dtype) {
+  prelude.include("math.h");
+  return std::string(name) + (dtype == DType::F32 ? "f" : "");
+}
+
+std::string recipe_body(Prelude& prelude, const Recipe& recipe, std::string_view indent) {
+  std::vector<std::string> names;
+  std::string text;
+  for (const RecipeStep& step : recipe) {
+    if (step.operands.empty()) {
+      names.push_back(step.op == Op::Param ? "a" : c_literal(prelude, step.dtype, step.bits));
+      continue;
+    }
+    std::vector<std::string> arguments;
+    arguments.reserve(step.operands.size());
+    for (size_t operand : step.operands) arguments.push_back(names[operand]);
+    names.push_back(fmt::format("t{}", names.size()));
+    const Operation operation = {step.op, recipe[step.operands.back()].dtype, step.dtype};
+    text += fmt::format("{}{} {} = {};\n", indent, c_type(step.dtype), names.back(), scalar_expression(prelude, operation, arguments));
+  }
+  return fmt::format("{}{}return {};\n", text, indent, names.back());
+}
+
+std::string math_body(Prelude& prelude, Op op, DType dtype) {
+  const MathFunction& function = math_function(op, dtype);
+  if (function.rare.empty()) return recipe_body(prelude, function.usual, "  ");
+  const std::string limit = c_literal(prelude, dtype, from_double(dtype, function.rare_from));
+  const std::string rare = recipe_body(prelude, function.rare, "    ");
+  return fmt::format("  if ({}(a) >= {}) {{\n{}  }}\n{}", libm(prelude, "fabs", dtype), limit, rare, recipe_body(prelude, function.usual, "  "));
+}
+
+std::string bitcast_body(Prelude& prelude, DType from, DType to) {
+  prelude.include("string.h");
+  std::string text = fmt::format("  {} result;\n  memcpy(&result, &a, sizeof result);\n", c_type(to));
+  if (!is_float(from)) return text + "  return result;\n";
+  return text + fmt::format("  return a != a ? {} : result;\n", c_literal(prelude, to, canonical(from, from_double(from, NAN))));
+}
+
+// What a helper function returns, in terms of its parameters a and b.
+std::string helper_result(Prelude& prelude, const Operation& operation) {
+  const Op op = operation.op;
+  const DType dtype = operation.operand;
+  const DType result = operation.result;
+  const std::string negated = fmt::format("({})(0 - ({})a)", c_type(dtype), unsigned_type(dtype));
+  switch (op) {
+    case Op::Abs: return is_signed(dtype) ? "a < 0 ? " + negated + " : a" : "a";
+    case Op::Div: return fmt::format("b == 0 ? 0 : {}({})(a / b)", is_signed(dtype) ? "b == -1 ? " + negated + " : " : "", c_type(dtype));
+    case Op::Mod: return fmt::format("b == 0 ? a : {}({})(a % b)", is_signed(dtype) ? "b == -1 ? 0 : " : "", c_type(dtype));
+    case Op::Min:
+    case Op::Max: {
+      const char* wins = op == Op::Min ? "a < b" : "a > b";
+      if (!is_float(dtype)) return fmt::format("{} ? a : b", wins);
+      prelude.include("math.h");
+      return fmt::format("{} || a != a || (a == b && {}signbit(a)) ? a : b", wins, op == Op::Min ? "" : "!");
+    }
+    case Op::Cast: {
+      const auto end = [&](Wide limit) { return c_literal(prelude, dtype, from_double(dtype, static_cast<double>(limit))); };
+      const auto whole = [&](Wide limit) { return c_literal(prelude, result, static_cast<Word>(limit)); };
+      return fmt::format("a != a ? 0 : a <= {} ? {} : a >= {} ? {} : ({})a", end(lowest(result)), whole(lowest(result)), end(highest(result) + 1),
+                         whole(highest(result)), c_type(result));
+    }
+    default: return fmt::format("a {} b", c_operator(op));
+  }
+}
+
+std::string call_helper(Prelude& prelude, const Operation& operation, const std::vector<std::string>& arguments) {
+  const bool converts = operation.op == Op::Cast || operation.op == Op::Bitcast;
+  const std::string name = fmt::format("uir_{}_{}{}", name_of(operation.op), name_of(operation.operand), converts ? fmt::format("_{}", name_of(operation.result)) : "");
+  prelude.define(name, [&] {
+    const std::string type = c_type(operation.operand);
+    const std::string body = has_recipe(operation.op)       ? math_body(prelude, operation.op, operation.operand)
+                             : operation.op == Op::Bitcast ? bitcast_body(prelude, operation.operand, operation.result)
+                                                           : fmt::format("  return {};\n", helper_result(prelude, operation));
+    return fmt::format("static inline {} {}({} a{}) {{\n{}}}\n", c_type(operation.result), name, type, arguments.size() > 1 ? ", " + type + " b" : "", body);
+  });
+  return fmt::format("{}({})", name, join(arguments, ", "));
+}
+
+std::string float_expression(Prelude& prelude, const Operation& operation, const std::vector<std::string>& in) {
+  const auto call = [&](std::string_view name) { return fmt::format("{}({})", libm(prelude, name, operation.operand), join(in, ", ")); };
+  switch (operation.op) {
+    case Op::Neg: return fmt::format("(-{})", in[0]);
+    case Op::Abs: return call("fabs");
+    case Op::Round: return call("rint");
+    case Op::Fma:
+    case Op::Sqrt:
+    case Op::Floor:
+    case Op::Trunc: return call(name_of(operation.op));
+    default: break;
+  }
+  if (c_operator(operation.op).empty()) return call_helper(prelude, operation, in);
+  return fmt::format("({} {} {})", in[0], c_operator(operation.op), in[1]);
+}
+
+std::string integer_expression(Prelude& prelude, const Operation& operation, const std::vector<std::string>& in) {
+  const std::string type = c_type(operation.result);
+  const std::string wide = unsigned_type(operation.result);
+  const std::string_view symbol = c_operator(operation.op);
+  const std::string count = fmt::format("({} & {})", in.back(), bits_of(operation.result) - 1);
+  switch (operation.op) {
+    case Op::Neg: return fmt::format("({})(0 - ({}){})", type, wide, in[0]);
+    case Op::Not: return operation.result == DType::Bool ? fmt::format("(!{})", in[0]) : fmt::format("({})~({}){}", type, wide, in[0]);
+    case Op::Shl: return fmt::format("({})(({}){} << {})", type, wide, in[0], count);
+    case Op::Shr: return fmt::format("({})({} >> {})", type, in[0], count);
+    case Op::Div:
+    case Op::Mod:
+      return operation.safe_divisor ? fmt::format("({})({} {} {})", type, in[0], symbol, in[1]) : call_helper(prelude, operation, in);
+    default: break;
+  }
+  if (symbol.empty()) return call_helper(prelude, operation, in);
+  const bool sums = operation.op == Op::Add || operation.op == Op::Sub || operation.op == Op::Mul;
+  if (operation.result == DType::Bool || (sums && operation.never_wraps && operation.result == DType::I32)) {
+    return fmt::format("({} {} {})", in[0], symbol, in[1]);
+  }
+  return fmt::format("({})(({}){} {} ({}){})", type, wide, in[0], symbol, wide, in[1]);
+}
+
+std::string float_literal(Prelude& prelude, DType dtype, double value) {
+  if (!std::isfinite(value)) {
+    prelude.include("math.h");
+    return fmt::format("{}{}", dtype == DType::F64 ? "(double)" : "", std::isnan(value) ? "NAN" : "INFINITY");
+  }
+  std::string text = fmt::format("{:a}", value);
+  if (text.find('.') == std::string::npos) text.insert(text.find('p'), ".0");
+  return dtype == DType::F32 ? text + "f" : text;
+}
+
+}  // namespace
+
+std::string c_type(DType dtype) {
+  if (is_float(dtype)) return dtype == DType::F32 ? "float" : "double";
+  return fmt::format("{}int{}_t", is_signed(dtype) ? "" : "u", bits_of(dtype));
+}
+
+std::string c_literal(Prelude& prelude, DType dtype, Word word) {
+  if (is_float(dtype)) {
+    const double value = to_double(dtype, canonical(dtype, word));
+    const std::string magnitude = float_literal(prelude, dtype, std::fabs(value));
+    return std::signbit(value) ? "(-" + magnitude + ")" : magnitude;
+  }
+  const Wide value = to_wide(dtype, word);
+  if (value < 0 && value == lowest(dtype)) return fmt::format("INT{}_MIN", bits_of(dtype));
+  if (bytes_of(dtype) == 8) return fmt::format("{}INT64_C({})", is_signed(dtype) ? "" : "U", number_text(value));
+  return number_text(value) + (dtype == DType::U32 ? "u" : "");
+}
+
+std::string_view c_operator(Op op) {
+  switch (op) {
+    case Op::Add: return "+";
+    case Op::Sub: return "-";
+    case Op::Mul: return "*";
+    case Op::Div: return "/";
+    case Op::Mod: return "%";
+    case Op::And: return "&";
+    case Op::Or: return "|";
+    case Op::Xor: return "^";
+    case Op::CmpLt: return "<";
+    case Op::CmpLe: return "<=";
+    case Op::CmpEq: return "==";
+    case Op::CmpNe: return "!=";
+    default: return "";
+  }
+}
+
+std::string scalar_expression(Prelude& prelude, const Operation& operation, const std::vector<std::string>& arguments) {
+  const std::vector<std::string>& in = arguments;
+  if (is_comparison(operation.op)) {
+    return operation.foregone ? call_helper(prelude, operation, in) : fmt::format("({} {} {})", in[0], c_operator(operation.op), in[1]);
+  }
+  switch (operation.op) {
+    case Op::Where: return fmt::format("({} ? {} : {})", in[0], in[1], in[2]);
+    case Op::Clamp: {
+      const std::string raised = call_helper(prelude, {Op::Max, operation.operand, operation.result}, {in[0], in[1]});
+      return call_helper(prelude, {Op::Min, operation.operand, operation.result}, {raised, in[2]});
+    }
+    case Op::Cast:
+      if (operation.result == DType::Bool) return fmt::format("({} != 0)", in[0]);
+      if (is_float(operation.operand) && !is_float(operation.result)) return call_helper(prelude, operation, in);
+      return fmt::format("({}){}", c_type(operation.result), in[0]);
+    case Op::Bitcast: return call_helper(prelude, operation, in);
+    default: return is_float(operation.result) ? float_expression(prelude, operation, in) : integer_expression(prelude, operation, in);
+  }
+}
+
+}  // namespace uir

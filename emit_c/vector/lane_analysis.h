@@ -1,0 +1,42 @@
+// How each value of a vector loop differs from lane to lane.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "verifier/analysis.h"
+
+namespace uir {
+
+// Each lane's value less lane 0's, if those are constants.
+using LaneOffsets = std::optional<std::vector<int64_t>>;
+
+bool steps_by(const LaneOffsets& offsets, int64_t step);
+
+class LaneAnalysis {
+ public:
+  LaneAnalysis(const Analysis& analysis, Id loop, int lanes);
+
+  LaneOffsets offsets(Id id) const;
+  LaneOffsets address_offsets(Id view) const;
+  bool is_uniform(Id id) const { return steps_by(offsets(id), 0); }
+
+  // Each lane's value, for what is computed from the loop's counter and constants alone.
+  std::optional<std::vector<Word>> known(Id id) const;
+  const std::map<Id, std::vector<Word>>& all_known() const { return known_; }
+
+  // Whether the view is of an alloc of the loop, of which each lane has its own.
+  bool is_private(Id view) const;
+
+ private:
+  bool work_out(Id id);
+  LaneOffsets arithmetic_offsets(Id id) const;
+
+  const Analysis& analysis_;
+  Id loop_;
+  size_t lanes_;
+  std::map<Id, LaneOffsets> offsets_;  // what is missing here is uniform
+  std::map<Id, std::vector<Word>> known_;
+};
+
+}  // namespace uir

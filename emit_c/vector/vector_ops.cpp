@@ -1,0 +1,205 @@
+// Arithmetic on vectors. Loads and stores are in vector_memory.cpp.
+#include "emit_c/vector/vector_ops.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "uir/math/recipe.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+
+std::string VectorOps::type(DType dtype) {
+  if (dtype == DType::Bool) dtype = DType::I32;
+  const std::string name = fmt::format("uir_{}x{}", name_of(dtype), lanes_);
+  return prelude_.define(name, [&] { return fmt::format("typedef {} {} __attribute__((vector_size({})));", c_type(dtype), name, bytes_of(dtype) * lanes_); });
+}
+
+Lanes VectorOps::named(DType dtype, const std::string& name) const {
+  return {name, dtype == DType::Bool ? fmt::format("({}[uir_l] & 1)", name) : name + "[uir_l]"};
+}
+
+Lanes VectorOps::spread(DType dtype, const std::string& scalar, std::optional<Word> constant) {
+  const std::string macro = fmt::format("UIR_ALL{}", lanes_);
+  prelude_.define(macro, [&] { return fmt::format("#define {}(T, x) ((T){{{}}})", macro, join(std::vector<std::string>(lanes_, "x"), ", ")); });
+  return {fmt::format("{}({}, {}{})", macro, type(dtype), dtype == DType::Bool ? "-" : "", scalar), scalar, constant};
+}
+
+Lanes VectorOps::listed(DType dtype, const std::vector<Word>& words) {
+  std::vector<std::string> elements(words.size());
+  std::ranges::transform(words, elements.begin(), [&](Word word) { return dtype == DType::Bool && word != 0 ? "-1" : c_literal(prelude_, dtype, word); });
+  return named(dtype, fmt::format("(({}){{{}}})", type(dtype), join(elements, ", ")));
+}
+
+Lanes VectorOps::offset_from(const std::string& start, const std::vector<int64_t>& offsets) {
+  const Lanes steps = listed(DType::I32, {offsets.begin(), offsets.end()});
+  return {fmt::format("({} + {})", start, steps.vector), fmt::format("({} + {})", start, steps.lane)};
+}
+
+Lanes VectorOps::declare(const std::string& name, DType dtype, const std::string& value) {
+  code_.line("{} {} = {};", type(dtype), name, value);
+  return named(dtype, name);
+}
+
+std::string VectorOps::number(DType dtype, Word word) { return spread(dtype, c_literal(prelude_, dtype, word)).vector; }
+
+std::string VectorOps::convert(const std::string& source, DType to) { return fmt::format("__builtin_convertvector({}, {})", source, type(to)); }
+
+// `mask` has lanes as wide as `dtype`'s.
+std::string VectorOps::select(DType dtype, const std::string& mask, const std::string& a, const std::string& b) {
+  prelude_.define("UIR_SELECT", [] { return "#define UIR_SELECT(T, I, mask, a, b) ((T)(((I)(mask) & (I)(a)) | (~(I)(mask) & (I)(b))))"; });
+  return fmt::format("UIR_SELECT({}, {}, {}, {}, {})", type(dtype), bits_type(dtype == DType::Bool ? DType::I32 : dtype), mask, a, b);
+}
+
+void VectorOps::for_each_lane(const std::string& statement) { code_.line("for (int uir_l = 0; uir_l < {}; uir_l++) {};", lanes_, statement); }
+
+void VectorOps::define_by_lane(const std::string& name, DType dtype, const std::string& element) {
+  declare(name, dtype, "{0}");
+  for_each_lane(fmt::format("{}[uir_l] = {}{}", name, dtype == DType::Bool ? "-" : "", element));
+}
+
+void VectorOps::define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
+  if (has_recipe(operation.op)) return follow_recipe(name, operation, in[0]);
+  if (define_by_instruction(name, operation, in)) return;
+  if (const std::optional<std::string> value = expression(name, operation, in)) {
+    declare(name, operation.result, *value);
+    return;
+  }
+  std::vector<std::string> elements;
+  elements.reserve(in.size());
+  for (const Lanes& operand : in) elements.push_back(operand.lane);
+  define_by_lane(name, operation.result, scalar_expression(prelude_, operation, elements));
+}
+
+// The extensions have no fma, sqrt or rounding. Clang finds the instruction in a loop over lanes; gcc must be told.
+bool VectorOps::define_by_instruction(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
+  const int bits = bits_of(operation.result) * lanes_;
+  if (operation.op != Op::Fma || bits < 128 || bits > 512) return false;
+  const std::string macro = fmt::format("UIR_FMA_{}x{}", name_of(operation.result), lanes_);
+  const std::string vector = type(operation.result);
+  prelude_.define(macro, [&] {
+    const std::string builtin = fmt::format("__builtin_ia32_vfmaddp{}{}", operation.result == DType::F32 ? 's' : 'd',
+                                            bits == 512 ? fmt::format("512_mask(a, b, c, {}, 4)", (1 << lanes_) - 1) : bits == 256 ? "256(a, b, c)" : "(a, b, c)");
+    return fmt::format("#ifdef {0}\n#define {1}(v, a, b, c) {2} v = {3}\n#else\n#define {1}(v, a, b, c) \\\n  {2} v = {{0}}; \\\n"
+                       "  for (int uir_l = 0; uir_l < {4}; uir_l++) v[uir_l] = {5}\n#endif",
+                       bits == 512 ? "__AVX512F__" : "__FMA__", macro, vector, builtin, lanes_,
+                       scalar_expression(prelude_, operation, {"(a)[uir_l]", "(b)[uir_l]", "(c)[uir_l]"}));
+  });
+  code_.line("{}({}, {}, {}, {});", macro, name, in[0].vector, in[1].vector, in[2].vector);
+  return true;
+}
+
+void VectorOps::follow_recipe(const std::string& name, const Operation& operation, const Lanes& x) {
+  const MathFunction& function = math_function(operation.op, operation.result);
+  std::vector<Lanes> results;
+  for (const RecipeStep& step : function.usual) {
+    if (step.operands.empty()) {
+      results.push_back(step.op == Op::Param ? x : spread(step.dtype, c_literal(prelude_, step.dtype, step.bits), step.bits));
+      continue;
+    }
+    std::vector<Lanes> in;
+    in.reserve(step.operands.size());
+    for (size_t operand : step.operands) in.push_back(results[operand]);
+    const std::string part = &step == &function.usual.back() ? name : fmt::format("uir_{}_{}", name, results.size());
+    define(part, {step.op, function.usual[step.operands.back()].dtype, step.dtype}, in);
+    results.push_back(named(step.dtype, part));
+  }
+  if (function.rare.empty()) return;
+  const std::string magnitude = scalar_expression(prelude_, {Op::Abs, operation.result, operation.result}, {x.lane});
+  const std::string limit = c_literal(prelude_, operation.result, from_double(operation.result, function.rare_from));
+  for_each_lane(fmt::format("if ({} >= {}) {}[uir_l] = {}", magnitude, limit, name, scalar_expression(prelude_, operation, {x.lane})));
+}
+
+// May declare vectors of its own first. Gives nothing for an op that must go lane by lane.
+std::optional<std::string> VectorOps::expression(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
+  const DType dtype = operation.operand;
+  const std::string& a = in[0].vector;
+  if (is_comparison(operation.op)) {
+    if (operation.foregone || dtype == DType::Bool) return std::nullopt;
+    return convert(fmt::format("{} {} {}", a, c_operator(operation.op), in[1].vector), DType::Bool);
+  }
+  switch (operation.op) {
+    case Op::Where: return select(dtype, dtype == DType::Bool ? a : convert(a, integer_dtype(bytes_of(dtype), true)), in[1].vector, in[2].vector);
+    case Op::Min:
+    case Op::Max: return extreme(operation.op, dtype, in[0], in[1]);
+    case Op::Clamp: return extreme(Op::Min, dtype, declare("uir_" + name + "_low", dtype, extreme(Op::Max, dtype, in[0], in[1])), in[2]);
+    case Op::Cast: return cast(name, dtype, operation.result, a);
+    case Op::Bitcast: {
+      const std::string bits = fmt::format("({}){}", type(operation.result), a);
+      return is_float(dtype) ? select(operation.result, a + " != " + a, number(operation.result, canonical(dtype, from_double(dtype, NAN))), bits) : bits;
+    }
+    default: break;
+  }
+  if (!is_float(dtype)) return integer_expression(operation, in);
+  if (operation.op == Op::Neg) return "-" + a;
+  if (operation.op == Op::Abs) return fmt::format("({})(({}){} & INT{}_MAX)", type(dtype), bits_type(dtype), a, bits_of(dtype));
+  if (c_operator(operation.op).empty()) return std::nullopt;
+  return fmt::format("{} {} {}", a, c_operator(operation.op), in[1].vector);
+}
+
+std::optional<std::string> VectorOps::integer_expression(const Operation& operation, const std::vector<Lanes>& in) {
+  const DType dtype = operation.result;
+  const std::string& a = in[0].vector;
+  const std::string& b = in.back().vector;
+  const std::string own = type(dtype);
+  const std::string wrapping = dtype == DType::Bool ? own : type(integer_dtype(bytes_of(dtype), false));
+  const std::string count = fmt::format("({} & {})", b, bits_of(dtype) - 1);
+  const std::string negated = fmt::format("({})-({}){}", own, wrapping, a);
+  switch (operation.op) {
+    case Op::Neg: return negated;
+    case Op::Abs: return is_signed(dtype) ? select(dtype, a + " < 0", negated, a) : a;
+    case Op::Not: return "~" + a;
+    case Op::Shl: return fmt::format("({0})(({1}){2} << ({1}){3})", own, wrapping, a, count);
+    case Op::Shr: return fmt::format("{} >> {}", a, count);
+    case Op::Div:
+    case Op::Mod:
+      if (!operation.safe_divisor) return std::nullopt;
+      return fmt::format("{} {} {}", a, c_operator(operation.op), b);
+    default: return fmt::format("({0})(({1}){2} {3} ({1}){4})", own, wrapping, a, c_operator(operation.op), b);
+  }
+}
+
+std::string VectorOps::extreme(Op op, DType dtype, const Lanes& a, const Lanes& b) {
+  if (a.constant && !b.constant) return extreme(op, dtype, b, a);
+  const char* beats = op == Op::Min ? "<" : ">";
+  if (a.vector == b.vector) return a.vector;
+  if (!is_float(dtype)) return select(dtype, fmt::format("{} {} {}", a.vector, beats, b.vector), a.vector, b.vector);
+  if (b.constant && !is_nan(dtype, *b.constant)) {
+    // One comparison is enough: a NaN fails it and stays, and it is known which zero should win a tie.
+    const double limit = to_double(dtype, *b.constant);
+    const bool wins_ties = limit == 0 && std::signbit(limit) == (op == Op::Min);
+    return select(dtype, fmt::format("{} {}{} {}", b.vector, beats, wins_ties ? "=" : "", a.vector), b.vector, a.vector);
+  }
+  // Equal numbers differ at most in the sign of a zero, which the bits settle.
+  const std::string tie = fmt::format("({0}){1} {2} ({0}){3}", bits_type(dtype), a.vector, op == Op::Min ? '|' : '&', b.vector);
+  return select(dtype, a.vector + " == " + b.vector, tie, select(dtype, fmt::format("({0} {1} {2}) | ({0} != {0})", a.vector, beats, b.vector), a.vector, b.vector));
+}
+
+std::string VectorOps::cast(const std::string& name, DType from, DType to, const std::string& source) {
+  if (from == to) return source;
+  if (to == DType::Bool) return convert(source + " != 0", to);
+  if (from == DType::Bool) return convert(source + " & 1", to);
+  if (is_float(from) && !is_float(to)) return saturating_cast(name, from, to, source);
+  // gcc converts lane by lane unless the width at most doubles, so narrow integers go in steps.
+  if (is_integer(from) && bytes_of(from) < 4 && bytes_of(to) > 2 * bytes_of(from)) {
+    const DType wider = integer_dtype(2 * bytes_of(from), true);
+    return cast(name, wider, to, convert(source, wider));
+  }
+  return convert(source, to);
+}
+
+std::string VectorOps::saturating_cast(const std::string& name, DType from, DType to, const std::string& source) {
+  const auto real = [&](Wide value) { return number(from, from_double(from, static_cast<double>(value))); };
+  const std::string low = real(lowest(to));
+  const std::string known = is_signed(to) ? declare("uir_" + name + "_real", from, select(from, source + " == " + source, source, real(0))).vector : source;
+  const std::string raised = declare("uir_" + name + "_low", from, select(from, known + " > " + low, known, low)).vector;
+  if (bytes_of(to) < 4) {
+    const std::string high = real(highest(to));
+    return convert(convert(select(from, raised + " < " + high, raised, high), DType::I32), to);
+  }
+  // The highest integer of a wide type is no float, so it is put in after the conversion.
+  const std::string fits = raised + " < " + real(highest(to) + 1);
+  return select(to, convert(fits, integer_dtype(bytes_of(to), true)), convert(select(from, fits, raised, real(0)), to), number(to, static_cast<Word>(highest(to))));
+}
+
+}  // namespace uir

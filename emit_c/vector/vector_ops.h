@@ -1,0 +1,59 @@
+// One op on all lanes at once, in the vector extensions that gcc and Clang share.
+//
+// No vector is passed to a function or returned from one: where the target has no register of its width,
+// both compilers warn that this changes the ABI.
+#pragma once
+
+#include <optional>
+
+#include "emit_c/scalar_ops.h"
+
+namespace uir {
+
+// An operand, as a whole vector and as the element in lane `uir_l`.
+struct Lanes {
+  std::string vector;
+  std::string lane;
+  std::optional<Word> constant = {};
+};
+
+// A vector of bools is a mask: an i32 vector with all bits of a lane set, or none.
+class VectorOps {
+ public:
+  VectorOps(Prelude& prelude, Code& code, int lanes) : prelude_(prelude), code_(code), lanes_(lanes) {}
+
+  std::string type(DType dtype);
+  Lanes named(DType dtype, const std::string& name) const;
+  Lanes spread(DType dtype, const std::string& scalar, std::optional<Word> constant = {});
+  Lanes listed(DType dtype, const std::vector<Word>& words);
+  Lanes offset_from(const std::string& start, const std::vector<int64_t>& offsets);
+
+  // Each of these declares a vector.
+  void define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in);
+  void define_by_lane(const std::string& name, DType dtype, const std::string& element);
+  void define_by_load(const std::string& name, DType dtype, const std::string& address, const std::vector<int64_t>& offsets);
+
+  void store(const std::string& address, DType dtype, const Lanes& value, bool streamed);
+  void for_each_lane(const std::string& statement);
+
+ private:
+  std::optional<std::string> expression(const std::string& name, const Operation& operation, const std::vector<Lanes>& in);
+  std::optional<std::string> integer_expression(const Operation& operation, const std::vector<Lanes>& in);
+  std::string extreme(Op op, DType dtype, const Lanes& a, const Lanes& b);
+  std::string cast(const std::string& name, DType from, DType to, const std::string& source);
+  std::string saturating_cast(const std::string& name, DType from, DType to, const std::string& source);
+  void follow_recipe(const std::string& name, const Operation& operation, const Lanes& x);
+  bool define_by_instruction(const std::string& name, const Operation& operation, const std::vector<Lanes>& in);
+
+  Lanes declare(const std::string& name, DType dtype, const std::string& value);
+  std::string number(DType dtype, Word word);
+  std::string bits_type(DType dtype) { return type(integer_dtype(bytes_of(dtype), true)); }
+  std::string convert(const std::string& source, DType to);
+  std::string select(DType dtype, const std::string& mask, const std::string& a, const std::string& b);
+
+  Prelude& prelude_;
+  Code& code_;
+  int lanes_;
+};
+
+}  // namespace uir

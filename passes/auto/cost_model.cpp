@@ -1,0 +1,119 @@
+// A tile's cost is found by writing the tile out and counting its distinct expressions, so whatever its outputs
+// share, be it a row of a stencil or an operand of a product, counts once.
+#include "passes/auto/cost_model.h"
+
+#include <cmath>
+
+#include "passes/finish/finish.h"
+#include "passes/tree/measure.h"
+#include "passes/tree/rewriter.h"
+
+namespace uir {
+namespace {
+
+constexpr double kLargestUnrolled = 1000;
+constexpr double kLargestTile = 900;
+
+// The statements that run most often, with their short loops written out.
+struct Kernel {
+  std::vector<Expr> values;
+  int accumulators = 0;  // that a long loop carries
+};
+
+void gather(Exprs& exprs, Nodes nodes, Kernel& kernel) {
+  const auto hottest = std::ranges::max_element(nodes, {}, [](const Node& node) { return node.is_loop() && !is_short(node) ? work_in(only(node)) : 0; });
+  if (hottest != nodes.end() && hottest->is_loop() && !is_short(*hottest)) {
+    const BufferUse use = buffer_use(hottest->body);
+    kernel.accumulators = std::max(kernel.accumulators, static_cast<int>(use.stored.size() - use.allocated.size()));
+    return gather(exprs, hottest->body, kernel);
+  }
+  Block flat(nodes.begin(), nodes.end());
+  for_each_block(flat, [](Block& block) {
+    for (Node& node : block) node.loop.kind = LoopKind::Unroll;
+  });
+  unroll_loops(exprs, flat);
+  forward_stores(exprs, flat);
+  Rewriter expand(exprs);
+  for (const Node& node : flat) {
+    if (node.kind == Node::Kind::Let) expand.replace(node.variable, expand(node.value));
+    if (node.is_store()) kernel.values.push_back(expand(node.value));
+  }
+}
+
+struct Count {
+  double loads = 0;
+  double operations = 0;
+
+  // Loads and arithmetic overlap, but never perfectly.
+  double cycles() const { return std::max(loads, operations / 1.5) + 0.25 * std::min(loads, operations); }
+};
+
+Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node& column, Tile tile, int lanes) {
+  // Far from the borders, where no clamp is left to keep equal expressions apart.
+  const auto middle = [&](const Node& loop, int64_t offset) { return exprs.integer(loop.most_iterations() / 2 + offset); };
+  std::vector<Expr> values;
+  for (int y = 0; y < tile.rows; y++) {
+    for (int64_t x = 0; x < tile.columns; x++) {
+      Rewriter rewrite(exprs);
+      if (row) rewrite.replace(row->variable, middle(*row, y - tile.rows / 2));
+      rewrite.replace(column.variable, exprs.apply(Op::Add, column.variable, x * lanes));
+      for (Expr value : kernel.values) values.push_back(rewrite(value));
+    }
+  }
+  Count count{static_cast<double>(values.size()), static_cast<double>(values.size())};
+  for (Expr part : parts_of(values)) {
+    if (part->op == Op::Load && !part->operands.empty()) count.loads += mentions(part, column.variable) ? 1.3 : 1;
+    if (is_arithmetic(part->op) && part->is_data && part->op != Op::Where) count.operations += part->op >= Op::Exp && part->op <= Op::Cos ? 20 : 1;
+  }
+  return count;
+}
+
+}  // namespace
+
+bool is_short(const Node& loop) {
+  const auto is_long = [](const Node& node) { return node.is_loop() && (!node.is_static_loop() || node.most_iterations() > 11 || node.loop.kind == LoopKind::Parallel); };
+  return !any_node(only(loop), is_long) && work_in(only(loop)) <= kLargestUnrolled;
+}
+
+double vector_cost(const Node& loop, Nodes body, int lanes) {
+  double cost = work_in(body);
+  for (const Access& access : accesses_in(body)) {
+    double times = 1;
+    for (const Node* inner : access.loops) times *= static_cast<double>(inner->most_iterations());
+    const std::optional<double> stride = place_stride(access.place, loop.variable);
+    const bool gated = access.is_store && access.statement->gate && mentions(access.statement->gate, loop.variable);
+    if (lanes == 1 || (!gated && (stride == 1.0 || stride == 0.0))) continue;
+    cost += times * (!access.is_store && stride && std::fabs(*stride) <= 4 ? 1 + 1.5 * std::fabs(*stride) : (stride ? 1.5 : 2.5) * lanes);
+  }
+  for (Expr part : parts_in(body)) {  // these go lane by lane
+    const bool divides = (part->op == Op::Div || part->op == Op::Mod) && is_integer(part->dtype) && !part->operands[1]->is_constant();
+    if (lanes > 1 && divides && mentions(part, loop.variable)) cost += 2 * lanes;
+  }
+  return cost / lanes;
+}
+
+Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes, const Target& target) {
+  Kernel kernel;
+  gather(exprs, body, kernel);
+  const Count single = count_tile(exprs, kernel, row, column, {}, lanes);
+  const auto cost_of = [&](const Count& count, int outputs) {
+    constexpr double kLoopOverhead = 1;
+    constexpr double kLatency = 8;  // of one step of a running sum, which only other sums can hide
+    return std::max(count.cycles() + kLoopOverhead, kernel.accumulators > 0 ? kLatency : 0) / outputs;
+  };
+  Tile best{1, 1, cost_of(single, 1)};
+  for (const int rows : {1, 2, 4, 6, 8}) {
+    for (const int columns : {1, 2, 3, 4, 8}) {
+      const int outputs = rows * columns;
+      const int registers = outputs * std::max(kernel.accumulators, 1) + (rows > 1 ? columns : 0) + (kernel.accumulators > 0 ? 2 : 6);
+      if (outputs == 1 || registers > target.vector_registers || (single.loads + single.operations) * outputs > kLargestTile) continue;
+      if ((rows > 1 && (!row || row->most_iterations() < int64_t{2} * rows)) || column.most_iterations() < int64_t{columns} * lanes) continue;
+      if (columns == 3 && column.most_iterations() % (int64_t{3} * lanes) != 0) continue;
+      const double cost = cost_of(count_tile(exprs, kernel, row, column, {rows, columns}, lanes), outputs);
+      if (cost < 0.95 * best.cost) best = {rows, columns, cost};  // more code must earn its keep
+    }
+  }
+  return best;
+}
+
+}  // namespace uir

@@ -1,0 +1,35 @@
+// Chooses the loop directives for one loop nest.
+#pragma once
+
+#include "passes/auto/auto_schedule.h"
+#include "passes/auto/cost_model.h"
+
+namespace uir {
+
+struct NestPlan {
+  std::vector<Directive> directives;
+
+  // Loops at which a producer can be placed; empty if there are none.
+  std::string strip;  // a thread's share
+  std::string rows;   // steps through the strip
+
+  double cost = 0;  // in cycles, roughly
+};
+
+enum class Role : uint8_t {
+  Alone,     // runs by itself, on all cores
+  Consumer,  // the same, in strips, since producers will be placed in it
+  Producer,  // runs inside another nest
+};
+
+struct PlanningContext {
+  Exprs& exprs;
+  Conflicts& conflicts;
+  const PassOptions& options;
+  const Knobs& knobs;
+};
+
+// `nest` is a stage, or an outermost loop of the program's own.
+NestPlan plan_nest(const PlanningContext& context, const Node& nest, Role role);
+
+}  // namespace uir

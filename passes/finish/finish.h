@@ -1,0 +1,38 @@
+// The passes that follow a schedule. None changes the order in which anything happens.
+#pragma once
+
+#include "passes/target.h"
+#include "passes/tree/walk.h"
+
+namespace uir {
+
+// Cuts each vector loop into loops that are one vector long, and a serial remainder.
+void fit_vector_loops(Exprs& exprs, Block& block, const Target& target);
+
+// How many iterations of the loop fit in a vector, going by the widest value that differs between them.
+int lanes_for(const Node& loop, const Target& target);
+
+// Replaces each unroll loop with copies of its body, and each loop of one iteration with its body.
+void unroll_loops(Exprs& exprs, Block& block);
+
+// Replaces a small alloc whose places are all constant, and whose stores are in no loop, with lets.
+void forward_stores(Exprs& exprs, Block& block);
+
+// Removes the allocs that nothing loads, with their stores.
+void remove_dead_scratch(Block& block);
+
+// Gives the iterations of a loop in which clamps and masks do nothing a copy of the body without them.
+//
+//   for i < 100: f(clamp(i - 1, 0, 97))   =>   f(0);  for i < 98: f(i);  f(97)
+void peel_borders(Exprs& exprs, Block& block);
+
+// Makes one loop of two that a reduction nest steps through as one, in every buffer.
+void merge_adjacent_axes(Exprs& exprs, Block& block);
+
+// Lets stages whose lifetimes do not overlap use one buffer.
+void share_buffers(Exprs& exprs, Block& block);
+
+// Turns a float multiply that feeds an add into an fma. This changes results: it is for --relaxed-math alone.
+void fuse_multiply_adds(Exprs& exprs, Block& block);
+
+}  // namespace uir

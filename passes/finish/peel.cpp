@@ -1,0 +1,161 @@
+// The interior is found by asking the simplifier: it is the widest stretch of iterations, around the middle, for which
+// as few of the loop's clamps and masks are left as for the middle itself.
+//
+// A loop with long loops inside it keeps its iterations together, since they may be shared out among threads, and
+// picks the copy of its body with guards.
+#include "passes/finish/finish.h"
+#include "passes/tree/rewriter.h"
+
+namespace uir {
+namespace {
+
+bool is_test(Expr part) {
+  const bool chooses = part->op == Op::Min || part->op == Op::Max || part->op == Op::Div || part->op == Op::Mod || part->op == Op::Abs || is_comparison(part->op);
+  return chooses && !part->is_data && !is_float(part->operands[0]->dtype);
+}
+
+// The counters that change most often: those of vector loops, and of innermost loops outside them.
+void collect_busiest(const Node& loop, ExprSet& counters) {
+  const auto is_long = [](const Node& node) { return node.is_loop() && node.most_iterations() > 1; };
+  if (loop.loop.kind == LoopKind::Vector || !any_node(loop.body, is_long)) {
+    if (is_long(loop)) counters.insert(loop.variable);
+    return;
+  }
+  for (const Node& node : loop.body) {
+    if (node.is_loop()) collect_busiest(node, counters);
+  }
+}
+
+// The comparisons that choose between data, as opposed to those that work out an index or a bound.
+void collect_masks(Expr expr, ExprSet& seen, std::vector<Expr>& masks) {
+  if (!expr || expr->op == Op::Load || !seen.insert(expr).second) return;
+  if (is_comparison(expr->op) && is_test(expr)) return masks.push_back(expr);
+  for (Expr operand : expr->operands) collect_masks(operand, seen, masks);
+}
+
+class Peeler {
+ public:
+  explicit Peeler(Exprs& exprs) : exprs_(exprs) {}
+
+  void peel(Block& block) {
+    Block result;
+    for (Node& node : block) {
+      if (node.is_loop() && node.loop.kind != LoopKind::Vector) {
+        append(result, peeled(std::move(node)));
+      } else {
+        result.push_back(std::move(node));
+      }
+    }
+    block = std::move(result);
+  }
+
+ private:
+  struct Tests {
+    std::vector<Expr> all;
+    bool per_lane = false;  // some test differs within the busiest loops
+  };
+
+  static Tests tests_of(const Node& loop) {
+    ExprSet busiest;
+    collect_busiest(loop, busiest);
+    Tests tests;
+    for (Expr part : parts_in(loop.body)) {
+      if (is_test(part) && mentions(part, loop.variable) && mentions_any(part, busiest)) tests.all.push_back(part);
+    }
+    tests.per_lane = !tests.all.empty();
+    ExprSet seen;
+    for_each_node(loop.body, [&](const Node& node) {
+      if (node.is_loop()) return;
+      collect_masks(node.value, seen, tests.all);
+      collect_masks(node.gate, seen, tests.all);
+    });
+    std::erase_if(tests.all, [&](Expr test) { return !mentions(test, loop.variable); });
+    return tests;
+  }
+
+  size_t tests_left(const Node& loop, const std::vector<Expr>& tests, Interval iterations) {
+    const Expr counter = exprs_.counter("", exprs_.integer(iterations.hi - iterations.lo + 1));
+    Rewriter rewrite(exprs_);
+    rewrite.replace(loop.variable, exprs_.apply(Op::Add, counter, iterations.lo));
+    std::vector<Expr> rewritten(tests.size());
+    std::ranges::transform(tests, rewritten.begin(), [&](Expr test) { return rewrite(test); });
+    return std::ranges::count_if(parts_of(rewritten), is_test);
+  }
+
+  // All the iterations, if there is no stretch with fewer tests.
+  Interval interior_of(const Node& loop, const std::vector<Expr>& tests) {
+    const Interval all = loop.variable->interval;
+    Interval interior = {all.hi / 3, all.hi - all.hi / 3};
+    const size_t least = tests_left(loop, tests, interior);
+    if (least >= tests_left(loop, tests, all)) return all;
+    for (Wide bad = -1; interior.lo - bad > 1;) {
+      const Wide middle = (interior.lo + bad) / 2;
+      (tests_left(loop, tests, {middle, interior.hi}) <= least ? interior.lo : bad) = middle;
+    }
+    for (Wide bad = all.hi + 1; bad - interior.hi > 1;) {
+      const Wide middle = (interior.hi + bad) / 2;
+      (tests_left(loop, tests, {interior.lo, middle}) <= least ? interior.hi : bad) = middle;
+    }
+    return interior;
+  }
+
+  Block peeled(Node loop) {
+    const Interval all = loop.variable->interval;
+    const Tests tests = all.hi >= 3 ? tests_of(loop) : Tests();
+    const Interval interior = tests.all.empty() ? all : interior_of(loop, tests.all);
+    const size_t growth = interior == all ? 0 : 2 * size_of(loop.body);
+    if (interior == all || growth > room_) {
+      peel(loop.body);
+      return block_of(std::move(loop));
+    }
+    room_ -= growth;
+    std::vector<Interval> stretches = {{0, interior.lo - 1}, interior, {interior.hi + 1, all.hi}};
+    std::erase_if(stretches, [](Interval stretch) { return stretch.lo > stretch.hi; });
+    const bool splits = loop.is_static_loop() && loop.loop.kind == LoopKind::Serial && (tests.per_lane || stretches.size() == 2);
+    return splits ? in_sequence(loop, stretches) : with_guards(std::move(loop), stretches, interior, tests.per_lane);
+  }
+
+  Block in_sequence(const Node& loop, const std::vector<Interval>& stretches) {
+    Block result;
+    for (const Interval stretch : stretches) {
+      const Expr bound = exprs_.integer(stretch.hi - stretch.lo + 1);
+      const Expr counter = exprs_.counter(loop.variable->name, bound);
+      Block body = body_at(exprs_, loop, exprs_.apply(Op::Add, counter, stretch.lo));
+      peel(body);
+      if (stretch.is_point()) {
+        append(result, std::move(body));
+      } else {
+        result.push_back(make_loop(counter, bound, std::move(body), loop.loop));
+        result.back().line = loop.line;
+      }
+    }
+    return result;
+  }
+
+  // A guard narrows no interval, so under each guard the counter is clamped to its stretch.
+  Block with_guards(Node loop, const std::vector<Interval>& stretches, Interval interior, bool each_border) {
+    const auto clamped = [&](Interval stretch) { return exprs_.clamp(loop.variable, stretch.lo, stretch.hi); };
+    const auto within = [&](Interval stretch) { return exprs_.apply(Op::CmpEq, {loop.variable, clamped(stretch)}); };
+    Block result;
+    const auto add = [&](Expr condition, Expr counter) {
+      Block body = body_at(exprs_, loop, counter);
+      peel(body);
+      result.push_back(make_guard(exprs_, condition, std::move(body)));
+    };
+    for (const Interval stretch : stretches) {
+      if (each_border || stretch == interior) add(within(stretch), clamped(stretch));
+    }
+    if (!each_border) add(exprs_.apply(Op::Not, {within(interior)}), loop.variable);
+    loop.body = std::move(result);
+    return block_of(std::move(loop));
+  }
+
+  Exprs& exprs_;
+  size_t room_ = 20'000;  // how much more the program may grow
+};
+
+}  // namespace
+
+void peel_borders(Exprs& exprs, Block& block) { Peeler(exprs).peel(block); }
+
+}  // namespace uir

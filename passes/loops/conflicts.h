@@ -1,0 +1,33 @@
+// Whether a rewrite would reverse two accesses to one element, at least one of them a store.
+//
+// This asks of a tree what the verifier's race check asks of a program, with the same quick test and solver.
+#pragma once
+
+#include <optional>
+
+#include "passes/tree/walk.h"
+#include "verifier/dependence/solver.h"
+
+namespace uir {
+
+// Notes that name two conflicting iterations; nothing if there are none.
+using Clash = std::optional<std::vector<std::string>>;
+
+class Conflicts {
+ public:
+  // Between any two iterations of the loop.
+  Clash across(const Node& loop) { return find(loop, loop.body, loop.body, nullptr); }
+
+  // Between `later` in one iteration and `earlier` in a later one, both being parts of the loop's body.
+  Clash backwards(const Node& loop, Nodes earlier, Nodes later) { return find(loop, later, earlier, nullptr); }
+
+  // Between iterations that would change places if `inner`, a statement of the loop's body, became the outer loop.
+  Clash crossing(const Node& loop, const Node& inner) { return find(loop, only(inner), only(inner), &inner); }
+
+ private:
+  Clash find(const Node& loop, Nodes first, Nodes second, const Node* falling);
+
+  Solver solver_;
+};
+
+}  // namespace uir

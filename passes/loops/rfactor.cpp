@@ -1,0 +1,124 @@
+// The partial results are declared outside the outermost loop that does nothing to the buffer but fold into it, so
+// that they are merged once, and so that the loops in between may then be reordered.
+#include "passes/loops/loops.h"
+#include "passes/refusal.h"
+#include "passes/tree/rewriter.h"
+#include "uir/math/evaluate.h"
+
+namespace uir {
+namespace {
+
+// The op, if every access to the buffer in the loop is part of a statement `buffer[i] = op(buffer[i], other)`.
+std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
+  const auto reads_buffer = [&](const std::vector<Expr>& roots) { return std::ranges::count(parts_of(roots), buffer, &ExprNode::buffer) > 0; };
+  std::optional<Op> op;
+  const bool other_use = any_node(only(loop), [&](const Node& node) {
+    if (node.buffer == buffer) return true;
+    if (!node.is_store() || node.place->buffer != buffer) return reads_buffer(expressions_of(node));
+    const Expr value = node.value;
+    if (std::ranges::count(kFoldOps, value->op) == 0 || (op && op != value->op) || std::ranges::count(value->operands, node.place) != 1) return true;
+    op = value->op;
+    std::vector<Expr> rest = expressions_of(node);
+    std::ranges::replace(rest, value, value->operands[value->operands[0] == node.place ? 1 : 0]);
+    return reads_buffer(rest);
+  });
+  return other_use ? std::nullopt : op;
+}
+
+  std::vector<Buffer*> folded_by(const Node& loop, bool relaxed) {
+    const BufferUse use = buffer_use(only(loop));
+    std::vector<Buffer*> buffers;
+    for_each_node(loop.body, [&](const Node& node) {
+      Buffer* buffer = node.is_store() ? node.place->buffer : nullptr;
+      if (!buffer || use.allocated.contains(buffer) || std::ranges::count(buffers, buffer) > 0) return;
+      const std::optional<Op> op = fold_of(loop, buffer);
+      if (!op) throw refusal("{} does more to %{} than fold into it with one of add, mul, min, max, and, or", loop.loop.label, buffer->name);
+      if (is_float(buffer->dtype) && (op == Op::Add || op == Op::Mul) && !relaxed) {
+        throw Refusal(fmt::format("regrouping the float {} into %{} would change its rounding", name_of(*op), buffer->name), {"help: --relaxed-math allows that"});
+      }
+      buffers.push_back(buffer);
+    });
+    return buffers;
+  }
+
+class Factorer {
+ public:
+  Factorer(Exprs& exprs, const std::function<bool(const Node&)>& test, bool relaxed) : exprs_(exprs), test_(test), relaxed_(relaxed) {}
+
+  size_t run(Block& block) {
+    size_t count = 0;
+    std::vector<std::pair<Expr, Buffer*>> work;
+    for_each_node(block, [&](const Node& loop) {
+      if (!loop.is_loop() || !test_(loop)) return;
+      count++;
+      for (Buffer* buffer : folded_by(loop, relaxed_)) {
+      if (buffer->shape.size() == kMaxRank || loop.most_iterations() * element_count(buffer->shape) > 1 << 26) {
+        throw refusal("a copy of %{} for each of the {} iterations of {} is too many; split it first", buffer->name, loop.most_iterations(), loop.loop.label);
+      }
+work.emplace_back(loop.variable, buffer);
+}
+    });
+    for (const auto& [counter, buffer] : work) factor(block, counter, buffer);
+    return count;
+  }
+
+ private:
+  // Changes the nodes in place, so that the other loops on the work list are still there.
+  void factor(Block& block, Expr counter, Buffer* buffer) {
+    const auto is_subject = [&](const Node& node) { return node.variable == counter; };
+    const auto host = std::ranges::find_if(block, [&](const Node& node) { return any_node(only(node), is_subject); });
+    const std::optional<Op> op = fold_of(*host, buffer);
+    if (!op) return factor(host->body, counter, buffer);
+
+    Buffer* partial = exprs_.buffer({.op = Op::Alloc, .name = buffer->name + "_partial", .dtype = buffer->dtype, .shape = buffer->shape, .written_before_read = true});
+    partial->shape.insert(partial->shape.begin(), static_cast<int64_t>(counter->interval.hi) + 1);
+    Rewriter rewrite(exprs_);
+    rewrite.redirect(buffer, [&](std::vector<Expr> indices) {
+      indices.insert(indices.begin(), counter);
+      return exprs_.element(partial, std::move(indices));
+    });
+    redirect_inside(*host, counter, rewrite, false);
+
+    const auto describe = [&](size_t axis) {
+      const bool innermost = axis > 0 && axis + 1 == partial->shape.size();
+      return LoopInfo{.stage = host->loop.stage, .kind = innermost ? LoopKind::Vector : LoopKind::Serial};
+    };
+    Block replacement = block_of(make_alloc(partial));
+    append(replacement, make_nest(exprs_, partial->shape, describe, [&](const std::vector<Expr>& at) {
+      return block_of(make_store(exprs_.element(partial, at), exprs_.constant(buffer->dtype, identity_of(*op, buffer->dtype))));
+    }));
+    Block merge = make_nest(exprs_, partial->shape, describe, [&](const std::vector<Expr>& at) {
+      const Expr total = exprs_.element(buffer, {at.begin() + 1, at.end()});
+      return block_of(make_store(total, exprs_.apply(*op, {total, exprs_.element(partial, at)})));
+    });
+    replacement.push_back(std::move(*host));
+    append(replacement, std::move(merge));
+    block.insert(block.erase(host), replacement.begin(), replacement.end());
+  }
+
+  static void redirect_inside(Node& node, Expr counter, Rewriter& rewrite, bool inside) {
+    if (inside && node.is_store()) {
+      node.place = rewrite(node.place);
+      node.value = rewrite(node.value);
+    }
+    for (Node& inner : node.body) redirect_inside(inner, counter, rewrite, inside || node.variable == counter);
+  }
+
+  Exprs& exprs_;
+  const std::function<bool(const Node&)>& test_;
+  bool relaxed_;
+};
+
+}  // namespace
+
+bool only_folds(const Node& loop, bool relaxed) {
+  try {
+    return !folded_by(loop, relaxed).empty();
+  } catch (const Refusal&) {
+    return false;
+  }
+}
+
+size_t rfactor(Exprs& exprs, Block& block, const std::function<bool(const Node&)>& test, bool relaxed) { return Factorer(exprs, test, relaxed).run(block); }
+
+}  // namespace uir

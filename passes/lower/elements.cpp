@@ -1,0 +1,146 @@
+// One element of each kind of value, as an expression. A reduction also leaves its loops in the current block.
+#include <numeric>
+
+#include "passes/lower/lowerer.h"
+
+namespace uir {
+
+Expr Lowerer::element(Id id, const Coordinates& at) {
+  const Shape& shape = analysis_.shape(id);
+  if (scalars_[id]) return scalars_[id];
+  if (buffers_[id]) return with_interval(id, stored_element(buffers_[id], shape, at));
+  for (const auto& known : elements_) {
+    if (const auto found = known.find({id, at}); found != known.end()) return found->second;
+  }
+  const Expr expr = compute(id, at);
+  if (expr->name.empty()) {
+    expr->name = analysis_[id].name;
+    expr->line = analysis_.program.line(id);
+  }
+  return shape.empty() ? scalars_[id] = expr : elements_.back()[{id, at}] = expr;
+}
+
+// A stage's buffer has no axes of extent 1.
+Expr Lowerer::stored_element(Buffer* buffer, const Shape& shape, const Coordinates& at) {
+  Coordinates kept;
+  for (size_t axis = 0; axis < shape.size(); axis++) {
+    if (shape[axis] > 1) kept.push_back(at[axis]);
+  }
+  return exprs_.element(buffer, std::move(kept));
+}
+
+// A load has lost its value's interval. Where a proof may rest on that, a clamp gives it back.
+Expr Lowerer::with_interval(Id id, Expr loaded) {
+  if (!plan_.steers[id] || !is_integer(loaded->dtype)) return loaded;
+  return exprs_.clamp(loaded, analysis_.interval(id).lo, analysis_.interval(id).hi);
+}
+
+Expr Lowerer::compute(Id id, const Coordinates& at) {
+  const Statement& statement = analysis_[id];
+  const DType dtype = analysis_.dtype(id);
+  if (is_constant(statement.op)) return exprs_.constant(dtype, analysis_.elements(id)[0]);
+  if (is_arithmetic(statement.op)) {
+    std::vector<Expr> operands;
+    operands.reserve(statement.operands.size());
+    for (const Operand& operand : statement.operands) operands.push_back(broadcast_element(operand.id, at));
+    return statement.find(Attr::DType) ? exprs_.convert(statement.op, dtype, operands[0]) : exprs_.apply(statement.op, std::move(operands));
+  }
+  switch (statement.op) {
+    case Op::Load: return place(statement.operand(0), at);
+    case Op::Iota: return at[analysis_.axis(id)];
+    case Op::Shrink: return element(statement.operand(0), shrink_source(exprs_, at, analysis_.shape(id), offsets(id)));
+    case Op::Concat: return concat_element(id, at);
+    case Op::Gather: return gather_element(id, at);
+    case Op::Reduce: return reduce_element(id, at);
+    case Op::Pad: {
+      // The fill comes after whatever the source computes, so the border is never 1/0 of a fill.
+      const PaddedSource source = pad_source(exprs_, analysis_, id, at);
+      return exprs_.apply(Op::Where, {source.inside, element(statement.operand(0), source.at), exprs_.constant(dtype, analysis_.pad_value(id))});
+    }
+    default: return element(statement.operand(0), moved_source(exprs_, analysis_, id, at));
+  }
+}
+
+Coordinates Lowerer::offsets(Id shrink) {
+  Coordinates all;
+  for (const Operand& offset : std::span(analysis_[shrink].operands).subspan(1)) all.push_back(exprs_.cast(DType::I32, element(offset.id, {})));
+  return all;
+}
+
+Expr Lowerer::place(Id view, Coordinates at) {
+  for (view = analysis_.facts[view].base; !is_buffer(analysis_[view].op); view = analysis_.facts[analysis_[view].operand(0)].base) {
+    at = analysis_[view].op == Op::Shrink ? shrink_source(exprs_, at, analysis_.shape(view), offsets(view)) : moved_source(exprs_, analysis_, view, at);
+  }
+  return exprs_.element(buffers_[view], std::move(at));
+}
+
+// Halves the sources each time, so that joining many makes no deep expression.
+Expr Lowerer::concat_element(Id id, const Coordinates& at) {
+  const Statement& statement = analysis_[id];
+  const size_t axis = analysis_.axis(id);
+  std::vector<int64_t> starts = {0};
+  for (const Operand& source : statement.operands) starts.push_back(starts.back() + analysis_.shape(source.id)[axis]);
+  const std::function<Expr(size_t, size_t)> among = [&](size_t first, size_t last) {
+    if (first + 1 == last) {
+      Coordinates from = at;
+      from[axis] = exprs_.clamp(exprs_.apply(Op::Sub, at[axis], starts[first]), 0, starts[last] - starts[first] - 1);
+      return element(statement.operand(first), from);
+    }
+    const size_t middle = (first + last) / 2;
+    const Expr early = exprs_.apply(Op::CmpLt, at[axis], starts[middle]);
+    if (early->is_constant()) return early->is(1) ? among(first, middle) : among(middle, last);
+    return exprs_.apply(Op::Where, {early, among(first, middle), among(middle, last)});
+  };
+  return among(0, statement.operands.size());
+}
+
+Expr Lowerer::gather_element(Id id, const Coordinates& at) {
+  const Statement& statement = analysis_[id];
+  Coordinates from;
+  if (statement.find(Attr::Axis)) {
+    const auto first = at.begin() + static_cast<int64_t>(analysis_.axis(id));
+    const auto last = first + std::ssize(analysis_.shape(statement.operand(1)));
+    from.assign(at.begin(), first);
+    from.push_back(exprs_.cast(DType::I32, element(statement.operand(1), {first, last})));
+    from.insert(from.end(), last, at.end());
+  } else {
+    for (const Operand& index : std::span(statement.operands).subspan(1)) from.push_back(exprs_.cast(DType::I32, broadcast_element(index.id, at)));
+  }
+  return element(statement.operand(0), from);
+}
+
+// The source's axes: the kept ones, and then the reduced ones.
+std::vector<size_t> Lowerer::permutation(Id reduce) const {
+  const std::vector<size_t> reduced = analysis_.axes(reduce);
+  std::vector<size_t> order(analysis_.shape(analysis_[reduce].operand(0)).size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.end(), [&](size_t axis) { return std::ranges::count(reduced, axis) == 0; });
+  return order;
+}
+
+Expr Lowerer::reduce_element(Id id, const Coordinates& at) {
+  const Id source = analysis_[id].operand(0);
+  const Shape& shape = analysis_.shape(source);
+  const std::vector<size_t> order = permutation(id);
+  const size_t kept = order.size() - analysis_.axes(id).size();
+  Coordinates from(shape.size());
+  Shape terms(shape.size(), 1);
+  for (size_t k = 0; k < order.size(); k++) {
+    if (k < kept) from[order[k]] = at[at.size() == shape.size() ? order[k] : k];
+    if (k >= kept) terms[order[k]] = shape[order[k]];
+  }
+  const Expr total = accumulator(id);
+  nest(terms, [&](size_t axis) { return reduction_loop(id, axis); }, [&](const Coordinates& term) {
+    Coordinates in_order;
+    Shape permuted;
+    for (size_t k = 0; k < order.size(); k++) {
+      if (k >= kept) from[order[k]] = term[order[k]];
+      in_order.push_back(from[order[k]]);
+      permuted.push_back(shape[order[k]]);
+    }
+    fold_into(total, id, permuted_[id] ? stored_element(permuted_[id], permuted, in_order) : element(source, from));
+  });
+  return with_interval(id, total);
+}
+
+}  // namespace uir

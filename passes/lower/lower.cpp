@@ -1,0 +1,211 @@
+// The statements that become nodes of the tree: loops, allocs, stores, and the values that are kept.
+#include "passes/lower/lowerer.h"
+#include "uir/math/evaluate.h"
+
+namespace uir {
+namespace {
+
+Shape without_units(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+}  // namespace
+
+LoopTree lower(const Analysis& analysis, const LowerOptions& options) { return Lowerer(analysis, options).run(); }
+
+Lowerer::Lowerer(const Analysis& analysis, const LowerOptions& options)
+    : analysis_(analysis), plan_(plan_storage(analysis, options)), exprs_(*tree_.exprs), buffers_(analysis.program.size(), nullptr),
+      permuted_(buffers_), scalars_(analysis.program.size(), nullptr) {}
+
+LoopTree Lowerer::run() {
+  for (Id param : analysis_.params) {
+    tree_.params.push_back(buffers_[param] = exprs_.buffer({Op::Param, analysis_[param].name, analysis_.dtype(param), analysis_.shape(param)}));
+  }
+  tree_.body = collect([&] { lower_block(analysis_.placement.order); });
+  return std::move(tree_);
+}
+
+Block Lowerer::collect(const std::function<void()>& emit) {
+  Block block;
+  Block* outer = std::exchange(block_, &block);
+  elements_.emplace_back();
+  emit();
+  elements_.pop_back();
+  block_ = outer;
+  return block;
+}
+
+void Lowerer::lower_block(std::span<const Id> statements) {
+  for (size_t k = 0; k < statements.size(); k++) {
+    const Id id = statements[k];
+    const Statement& statement = analysis_[id];
+    const Shape& shape = analysis_.shape(id);
+    if (plan_.permutes[id]) keep_permuted(id);
+    if (statement.op == Op::Range) {
+      const Expr bound = element(statement.operand(0), {});
+      scalars_[id] = exprs_.counter(statement.name, bound);
+      Block body = collect([&] { lower_block(analysis_.placement.inside(id)); });
+      block_->push_back(make_loop(scalars_[id], bound, std::move(body), {.label = "%" + statement.name, .kind = statement.kind()}));
+      block_->back().line = statement.where.line;
+      k += analysis_.placement.inside(id).size() + 1;
+    } else if (statement.op == Op::Alloc) {
+      block_->push_back(make_alloc(buffers_[id] = exprs_.buffer({Op::Alloc, statement.name, analysis_.dtype(id), shape})));
+    } else if (statement.op == Op::Const && element_count(shape) > 1) {
+      const std::span<const Word> table = analysis_.elements(id);
+      buffers_[id] = exprs_.buffer({Op::Const, statement.name, analysis_.dtype(id), without_units(shape), {table.begin(), table.end()}});
+    } else if (statement.op == Op::Store) {
+      lower_store(id);
+    } else if (plan_.stored[id]) {
+      shape.empty() && statement.op != Op::Scatter ? keep_scalar(id) : keep_tensor(id);
+    }
+  }
+}
+
+void Lowerer::stage(Id id, const std::string& name, const std::function<void()>& emit) {
+  tree_.stages.push_back(stage_ = "%" + name);
+  const Expr once = exprs_.integer(1);
+  Block body = collect(emit);
+  block_->push_back(make_loop(exprs_.counter(name, once), once, std::move(body), {stage_, stage_}));
+  block_->back().line = analysis_.program.line(id);
+  stage_.clear();
+}
+
+void Lowerer::nest(const Shape& shape, const std::function<LoopInfo(size_t)>& describe, const std::function<void(const Coordinates&)>& emit) {
+  append(*block_, make_nest(exprs_, shape, describe, [&](const Coordinates& at) { return collect([&] { emit(at); }); }));
+}
+
+LoopInfo Lowerer::axis_loop(const std::string& name, const Shape& shape, size_t axis) const {
+  const auto in_buffer = std::count_if(shape.begin(), shape.begin() + static_cast<int64_t>(axis), [](int64_t extent) { return extent > 1; });
+  return {.label = "%" + name + "." + std::to_string(axis), .stage = stage_, .axis = static_cast<int>(in_buffer)};
+}
+
+LoopInfo Lowerer::reduction_loop(Id fold, size_t axis) const {
+  return {.label = "%" + analysis_[fold].name + ".r" + std::to_string(axis), .stage = stage_, .reduces = true};
+}
+
+Buffer* Lowerer::allocate(const std::string& name, DType dtype, const Shape& shape) {
+  Buffer* buffer = exprs_.buffer({.op = Op::Alloc, .name = name, .dtype = dtype, .shape = without_units(shape), .written_before_read = true});
+  for (size_t axis = 0; axis < shape.size(); axis++) {
+    if (shape[axis] > 1) buffer->axis_numbers.push_back(axis);
+  }
+  block_->push_back(make_alloc(buffer));
+  return buffer;
+}
+
+Expr Lowerer::accumulator(Id fold) {
+  const DType dtype = analysis_.dtype(fold);
+  const Expr total = exprs_.element(allocate(analysis_[fold].name + "_acc", dtype, {}), {});
+  block_->push_back(make_store(total, exprs_.constant(dtype, identity_of(analysis_[fold].fold_op(), dtype))));
+  block_->back().line = analysis_.program.line(fold);
+  return total;
+}
+
+void Lowerer::fold_into(Expr place, Id fold, Expr term) {
+  block_->push_back(make_store(place, exprs_.apply(analysis_[fold].fold_op(), {place, term})));
+  block_->back().line = analysis_.program.line(fold);
+}
+
+void Lowerer::lower_store(Id id) {
+  const Statement& store = analysis_[id];
+  const Shape& shape = analysis_.shape(store.operand(0));
+  const auto emit = [&](const Coordinates& at) {
+    const Expr value = broadcast_element(store.operand(1), at);
+    const Expr gate = store.operands.size() == 3 ? broadcast_element(store.operand(2), at) : nullptr;
+    block_->push_back(make_store(place(store.operand(0), at), value, gate));
+    block_->back().line = store.where.line;
+  };
+  if (shape.empty()) return emit({});
+  stage(id, store.name, [&] { nest(shape, [&](size_t axis) { return axis_loop(store.name, shape, axis); }, emit); });
+}
+
+void Lowerer::keep_scalar(Id id) {
+  Expr value = nullptr;
+  if (analysis_[id].op == Op::Load || is_arithmetic(analysis_[id].op)) {
+    value = element(id, {});
+  } else {  // it may need loops, which make a stage
+    const Expr place = exprs_.element(allocate(analysis_[id].name, analysis_.dtype(id), {}), {});
+    stage(id, analysis_[id].name, [&] {
+      const Expr result = element(id, {});
+      block_->push_back(make_store(place, result));
+    });
+    value = with_interval(id, place);
+  }
+  block_->push_back(make_let(scalars_[id] = exprs_.variable_for(analysis_[id].name, value), value));
+}
+
+void Lowerer::keep_tensor(Id id) {
+  const Statement& statement = analysis_[id];
+  const Shape& shape = analysis_.shape(id);
+  Buffer* buffer = allocate(statement.name, analysis_.dtype(id), shape);
+  stage(id, statement.name, [&] {
+    if (statement.op == Op::Scan) return lower_scan(id, buffer);
+    if (statement.op == Op::Scatter) return lower_scatter(id, buffer);
+    nest(shape, [&](size_t axis) { return axis_loop(statement.name, shape, axis); }, [&](const Coordinates& at) {
+      const Expr value = element(id, at);
+      block_->push_back(make_store(stored_element(buffer, shape, at), value));
+      block_->back().line = statement.where.line;
+    });
+  });
+  buffers_[id] = buffer;
+}
+
+void Lowerer::keep_permuted(Id reduce) {
+  const Id source = analysis_[reduce].operand(0);
+  const std::vector<size_t> order = permutation(reduce);
+  Shape shape;
+  for (size_t axis : order) shape.push_back(analysis_.shape(source)[axis]);
+  const std::string name = analysis_[reduce].name + "_permuted";
+  Buffer* buffer = permuted_[reduce] = allocate(name, analysis_.dtype(source), shape);
+  stage(reduce, name, [&] {
+    nest(shape, [&](size_t axis) { return axis_loop(name, shape, axis); }, [&](const Coordinates& at) {
+      Coordinates from(at.size());
+      for (size_t k = 0; k < order.size(); k++) from[order[k]] = at[k];
+      const Expr value = element(source, from);
+      block_->push_back(make_store(stored_element(buffer, shape, at), value));
+    });
+  });
+}
+
+void Lowerer::lower_scan(Id id, Buffer* buffer) {
+  const Shape& shape = analysis_.shape(id);
+  const size_t along = analysis_.axis(id);
+  Shape others = shape;
+  others[along] = 1;
+  nest(others, [&](size_t axis) { return axis_loop(analysis_[id].name, shape, axis); }, [&](Coordinates at) {
+    const Expr total = accumulator(id);
+    nest({shape[along]}, [&](size_t /*axis*/) { return reduction_loop(id, along); }, [&](const Coordinates& step) {
+      at[along] = step[0];
+      fold_into(total, id, element(analysis_[id].operand(0), at));
+      block_->push_back(make_store(stored_element(buffer, shape, at), total));
+    });
+  });
+}
+
+void Lowerer::lower_scatter(Id id, Buffer* buffer) {
+  const Statement& scatter = analysis_[id];
+  const Shape& shape = analysis_.shape(id);
+  const auto init_loop = [&](size_t axis) {
+    LoopInfo info = axis_loop(scatter.name, shape, axis);
+    info.part = Part::Init;
+    return info;
+  };
+  const Expr identity = exprs_.constant(buffer->dtype, identity_of(scatter.fold_op(), buffer->dtype));
+  nest(shape, init_loop, [&](const Coordinates& at) { block_->push_back(make_store(stored_element(buffer, shape, at), identity)); });
+
+  // A loop whose counter is itself the index of a whole axis is that axis's loop, and no part of the fold.
+  const Shape domain = analysis_.scatter_domain(id);
+  std::map<size_t, size_t> axis_of_loop;
+  const auto update_loop = [&](size_t k) { return axis_of_loop.contains(k) ? axis_loop(scatter.name, shape, axis_of_loop[k]) : reduction_loop(id, k); };
+  nest(domain, update_loop, [&](const Coordinates& at) {
+    Coordinates bin;
+    for (size_t axis = 0; axis < shape.size(); axis++) {
+      bin.push_back(exprs_.cast(DType::I32, broadcast_element(scatter.operand(axis), at)));
+      const size_t k = std::ranges::find(at, bin.back()) - at.begin();
+      if (k < at.size() && domain[k] == shape[axis]) axis_of_loop.try_emplace(k, axis);
+    }
+    fold_into(stored_element(buffer, shape, bin), id, broadcast_element(scatter.operands.back().id, at));
+  });
+}
+
+}  // namespace uir

@@ -1,0 +1,36 @@
+#include "passes/pipeline.h"
+
+#include "passes/finish/finish.h"
+#include "passes/tree/rewriter.h"
+
+namespace uir {
+
+LoopTree plain_loops(const Analysis& analysis, const PassOptions& options) {
+  LoopTree tree = lower(analysis, {options.reduce});
+  Exprs& exprs = *tree.exprs;
+  if (options.relaxed_math) fuse_multiply_adds(exprs, tree.body);
+  remove_dead_scratch(tree.body);
+  merge_adjacent_axes(exprs, tree.body);
+  share_buffers(exprs, tree.body);
+  return tree;
+}
+
+Lowered plain_program(const Analysis& analysis, const PassOptions& options) {
+  LoopTree tree = plain_loops(analysis, options);
+  tree.body = Rewriter(*tree.exprs).dissolve_single_iterations()(tree.body);
+  return to_program(tree);
+}
+
+Lowered scheduled_program(const Analysis& analysis, const Schedule& schedule, const PassOptions& options) {
+  LoopTree tree = arrange_loops(analysis, schedule, options);
+  Exprs& exprs = *tree.exprs;
+  share_buffers(exprs, tree.body);
+  fit_vector_loops(exprs, tree.body, options.target);
+  unroll_loops(exprs, tree.body);
+  forward_stores(exprs, tree.body);
+  peel_borders(exprs, tree.body);
+  remove_dead_scratch(tree.body);
+  return to_program(tree);
+}
+
+}  // namespace uir

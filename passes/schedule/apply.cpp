@@ -1,0 +1,164 @@
+#include "passes/schedule/apply.h"
+
+#include "passes/finish/finish.h"
+#include "passes/lower/storage_plan.h"
+#include "passes/refusal.h"
+#include "passes/schedule/loop_directives.h"
+#include "passes/stages/stages.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+namespace {
+
+// Where the schedule puts one value.
+struct Placing {
+  const Directive* computed = nullptr;  // inline, compute_root or compute_at
+  const Directive* stored = nullptr;    // store_at or store_root
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Analysis& analysis, const Schedule& schedule, const PassOptions& options) : analysis_(analysis), directives_(schedule.directives), options_(options) {}
+
+  LoopTree run() {
+    try {
+      lower_program();
+      each([&](const Directive& directive) { add_stage(directive); });
+      schedule_stage("");
+      for (size_t k = tree_.stages.size(); k-- > 0;) schedule_stage(tree_.stages[k]);
+      each([&](const Directive& directive) {
+        if (directive.is_about_loops() && !applied_.contains(&directive)) refuse_unknown_loop(tree_, directive.names[0]);
+        if (directive.is_about_layout()) lay_out(directive);
+      });
+    } catch (const Refusal& refused) {
+      throw ScheduleError({.code = Code::Schedule, .where = current_->where, .message = refused.what(), .notes = refused.notes});
+    }
+    skip_stale_slices(*tree_.exprs, tree_.body);
+    return std::move(tree_);
+  }
+
+ private:
+  void each(const std::function<void(const Directive&)>& visit) {
+    for (const Directive& directive : directives_) visit(*(current_ = &directive));
+  }
+
+  Id value_named(const std::string& name) const {
+    std::vector<std::string_view> names;
+    for (Id id : analysis_.placement.order) {
+      if (analysis_[id].name != std::string_view(name).substr(1)) {
+        names.push_back(analysis_[id].name);
+        continue;
+      }
+      if (analysis_.facts[id].category == Category::Value && !analysis_.is_scalar(id) && analysis_[id].op != Op::Const) return id;
+      throw refusal("{} is not a computed value with a shape, so it has no stage to place", name);
+    }
+    const std::optional<std::string_view> close = closest(std::string_view(name).substr(1), names);
+    throw Refusal("the program needs no value " + excerpt(name), close ? std::vector{fmt::format("help: did you mean %{}?", *close)} : std::vector<std::string>());
+  }
+
+  void note_placing(const Directive& directive) {
+    const bool storage = directive.verb == Verb::StoreAt || directive.verb == Verb::StoreRoot;
+    const Directive*& slot = storage ? placings_[directive.names[0]].stored : placings_[directive.names[0]].computed;
+    if (slot) throw refusal("{} is placed twice; line {} did so first", directive.names[0], slot->where.line);
+    slot = &directive;
+  }
+
+  void lower_program() {
+    LowerOptions lowering{options_.reduce};
+    std::set<std::string> made;
+    each([&](const Directive& directive) {
+      if (directive.verb == Verb::Stage || directive.verb == Verb::Clone) made.insert(directive.names[2]);
+      if (directive.verb >= Verb::Inline && directive.verb <= Verb::StoreRoot) note_placing(directive);
+    });
+    for (const auto& [name, placing] : placings_) {
+      const bool inlined = placing.computed && placing.computed->verb == Verb::Inline;
+      const bool moved = placing.computed && placing.computed->verb == Verb::ComputeAt;
+      if (current_ = placing.stored; current_ && !moved && (inlined || current_->verb == Verb::StoreAt)) throw refusal("{} needs a compute_at to be stored there", name);
+      current_ = placing.computed ? placing.computed : placing.stored;
+      if (made.contains(name) && inlined) throw refusal("{} is made by the schedule, and cannot be inlined", name);
+      if (!made.contains(name)) lowering.stored[value_named(name)] = !inlined;
+    }
+    if (!lowering.stored.empty()) check_wishes(lowering);
+    tree_ = lower(analysis_, lowering);
+    if (options_.relaxed_math) fuse_multiply_adds(*tree_.exprs, tree_.body);
+    keep_accumulators(*tree_.exprs, tree_.body);
+    for_each_block(tree_.body, [](Block& block) {
+      for (Node& node : block) {
+        LoopKind& kind = node.loop.kind;
+        kind = kind == LoopKind::Block ? LoopKind::Parallel : kind == LoopKind::Thread ? LoopKind::Serial : kind;
+      }
+    });
+  }
+
+  void check_wishes(const LowerOptions& lowering) {
+    const StoragePlan plan = plan_storage(analysis_, lowering);
+    for (const auto& [id, stored] : lowering.stored) {
+      if (plan.stored[id] == stored) continue;
+      const std::string name = analysis_.program.spelling(id);
+      current_ = placings_[name].computed ? placings_[name].computed : placings_[name].stored;
+      if (stored) throw refusal("{} has too many elements for a buffer", name);
+      const Op op = analysis_[id].op;
+      throw refusal("{} cannot be inlined: {}", name,
+                    op == Op::Load                          ? "its buffer is overwritten before its last use"
+                    : op == Op::Scan || op == Op::Scatter ? "its elements are not computed one by one"
+                                                          : "the code would grow too large");
+    }
+  }
+
+  void add_stage(const Directive& directive) {
+    if (directive.verb != Verb::Stage && directive.verb != Verb::Clone) return;
+    const std::vector<std::string>& names = directive.names;
+    const auto is_taken = [&](Id id) { return analysis_[id].name == names[2].substr(1); };
+    if (std::ranges::any_of(analysis_.placement.order, is_taken) || std::ranges::count(tree_.stages, names[2]) > 0) throw refusal("the name {} is taken", names[2]);
+    duplicate(tree_, directive.verb == Verb::Stage ? Duplicate::Copy : Duplicate::Clone, names[0], names[1], names[2]);
+  }
+
+  void place(const std::string& stage) {
+    const Placing placing = placings_[stage];
+    if (!placing.computed || placing.computed->verb != Verb::ComputeAt) return;
+    for (const Directive* directive : {placing.stored, placing.computed}) {
+      current_ = directive;
+      if (!directive || directive->verb == Verb::StoreRoot) continue;
+      const auto is_target = [&](const Node& node) { return node.loop.label == directive->names[1] && !node.is_stage(); };
+      if (!any_node(tree_.body, is_target)) refuse_unknown_loop(tree_, directive->names[1]);
+    }
+    std::optional<std::string> stored_at;
+    if (placing.stored) stored_at = placing.stored->verb == Verb::StoreAt ? placing.stored->names[1] : "";
+    compute_at(tree_, stage, placing.computed->names[1], stored_at);
+  }
+
+  void schedule_stage(const std::string& stage) {
+    remove_dead_scratch(tree_.body);
+    place(stage);
+    const LoopContext context{tree_, conflicts_, options_.target, options_.relaxed_math, stage};
+    each([&](const Directive& directive) {
+      if (directive.is_about_loops() && apply_to_loops(context, directive)) applied_.insert(&directive);
+    });
+  }
+
+  void lay_out(const Directive& directive) {
+    const std::string& name = directive.names[0];
+    const std::vector<int64_t>& numbers = directive.numbers;
+    switch (directive.verb) {
+      case Verb::ReorderStorage: return reorder_storage(tree_, name, numbers);
+      case Verb::AlignStorage: return align_storage(tree_, name, numbers[0], numbers[1]);
+      case Verb::SplitStorage: return split_storage(tree_, name, numbers[0], numbers[1]);
+      default: return stream(tree_, name);
+    }
+  }
+
+  const Analysis& analysis_;
+  const std::vector<Directive>& directives_;
+  const PassOptions& options_;
+  LoopTree tree_;
+  Conflicts conflicts_;
+  std::map<std::string, Placing> placings_;
+  std::set<const Directive*> applied_;
+  const Directive* current_ = nullptr;  // the one to blame for a refusal
+};
+
+}  // namespace
+
+LoopTree arrange_loops(const Analysis& analysis, const Schedule& schedule, const PassOptions& options) { return Scheduler(analysis, schedule, options).run(); }
+
+}  // namespace uir

@@ -1,0 +1,27 @@
+// Lowers a program as a schedule says.
+#pragma once
+
+#include "passes/lower/lower.h"
+#include "passes/schedule/schedule.h"
+#include "passes/target.h"
+
+namespace uir {
+
+struct PassOptions {
+  Target target = target_named("native");
+  bool relaxed_math = false;
+  ReduceStyle reduce = ReduceStyle::Strided;
+};
+
+// A directive that was refused, with its place in the schedule's text.
+struct ScheduleError : std::runtime_error {
+  explicit ScheduleError(Diagnostic diagnostic) : std::runtime_error(diagnostic.message), diagnostic(std::move(diagnostic)) {}
+
+  Diagnostic diagnostic;
+};
+
+// Stages are scheduled from the last to the first, since a producer's region depends on its consumer's loops. Each
+// is placed first, and then its loop directives apply in the order of their lines. Layouts come last.
+LoopTree arrange_loops(const Analysis& analysis, const Schedule& schedule, const PassOptions& options);
+
+}  // namespace uir

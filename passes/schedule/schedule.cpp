@@ -1,0 +1,223 @@
+// A schedule's text is a version line, and then a directive a line: a verb and its words.
+#include "passes/schedule/schedule.h"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <charconv>
+
+#include "uir/text/strings.h"
+#include "uir/text/unicode.h"
+
+namespace uir {
+namespace {
+
+constexpr std::string_view kHeader = "uir-schedule";
+constexpr size_t kMostDirectives = 2000;
+constexpr int64_t kLargestNumber = 1 << 30;
+
+// In a form, LOOP is a loop, NEW a new loop's name, %.. a value, N a positive number and AXIS any; a word in lower
+// case stands for itself. The last may be optional, in brackets, or repeat, with dots.
+struct VerbInfo {
+  std::string_view name;
+  std::string_view form;
+  bool has_tail = false;
+};
+
+constexpr std::array<VerbInfo, 20> kVerbs = {{
+    {"split", "LOOP NEW NEW N", true},
+    {"tile", "LOOP LOOP NEW NEW NEW NEW N N", true},
+    {"reorder", "LOOP LOOP..."},
+    {"fuse", "LOOP LOOP NEW"},
+    {"unroll", "LOOP [N]", true},
+    {"vectorize", "LOOP [N]", true},
+    {"parallel", "LOOP [N]", true},
+    {"rfactor", "LOOP"},
+    {"compute_with", "LOOP LOOP"},
+    {"inline", "%value"},
+    {"compute_root", "%value"},
+    {"compute_at", "%value LOOP"},
+    {"store_at", "%value LOOP"},
+    {"store_root", "%value"},
+    {"stage", "%buffer in %consumer as %name"},
+    {"clone", "%value in %consumer as %name"},
+    {"reorder_storage", "%value AXIS AXIS..."},
+    {"align_storage", "%value AXIS N"},
+    {"split_storage", "%value AXIS N"},
+    {"stream", "%param"},
+}};
+constexpr std::array<std::string_view, 3> kTails = {"peel", "guard", "shift"};
+constexpr std::array<std::string_view, 3> kParts = {"update", "init", "result"};
+
+struct Token {
+  std::string_view text;
+  Span where;
+};
+
+struct BadLine {};
+
+std::vector<Token> tokens_of(std::string_view line, uint32_t number) {
+  std::vector<Token> tokens;
+  uint32_t column = 1;
+  for (bool in_token = false; !line.empty() && line[0] != '#'; column++) {
+    const char* start = line.data();
+    const char32_t c = take_code_point(line);
+    const bool blank = c == ' ' || c == '\t' || c == 0xa0;
+    if (!blank && !in_token) tokens.push_back({{start, 0}, {number, column, 0}});
+    in_token = !blank;
+    if (blank) continue;
+    tokens.back().text = {tokens.back().text.data(), line.data()};
+    tokens.back().where.length++;
+  }
+  return tokens;
+}
+
+bool is_word(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
+}
+bool is_new_name(std::string_view text) { return is_word(text) && !std::isdigit(static_cast<unsigned char>(text[0])); }
+bool is_value(std::string_view text) { return text.starts_with('%') && is_word(text.substr(1)); }
+bool is_loop(std::string_view text) {
+  const size_t dot = text.find('.');
+  return is_new_name(text) || (is_value(text.substr(0, dot)) && (dot == std::string_view::npos || is_word(text.substr(dot + 1))));
+}
+
+std::string_view bare(std::string_view slot) {
+  if (slot.starts_with('[')) return slot.substr(1, slot.size() - 2);
+  return slot.substr(0, slot.find("..."));
+}
+
+class LineReader {
+ public:
+  LineReader(std::vector<Token> tokens, Diagnostics& diagnostics) : tokens_(std::move(tokens)), diagnostics_(diagnostics) {}
+
+  Directive read() {
+    std::vector<std::string_view> names(kVerbs.size());
+    std::ranges::transform(kVerbs, names.begin(), &VerbInfo::name);
+    const size_t number = choose(tokens_[0], tokens_[0].text, names, "directive");
+    verb_ = &kVerbs[number];
+    const Span last = tokens_.back().where;
+    directive_ = {.verb = static_cast<Verb>(number), .where = {last.line, tokens_[0].where.column, last.column + last.length - tokens_[0].where.column}};
+    while (tokens_.back().text.find('=') != std::string_view::npos) {
+      read_option(tokens_.back());
+      tokens_.pop_back();
+    }
+    const std::vector<std::string_view> slots = split(verb_->form, ' ');
+    const size_t words = tokens_.size() - 1;
+    if (words < slots.size() - (slots.back().starts_with('[') ? 1 : 0)) fail(directive_.where, fmt::format("{} needs more words", verb_->name));
+    if (words > slots.size() && !slots.back().ends_with("...")) fail(tokens_[slots.size() + 1].where, fmt::format("{} has too many words", verb_->name));
+    for (size_t k = 0; k < words; k++) read_word(bare(slots[std::min(k, slots.size() - 1)]), tokens_[k + 1]);
+    return std::move(directive_);
+  }
+
+ private:
+  [[noreturn]] void fail(Span where, std::string message, const std::string& note = "") {
+    Diagnostic& error = diagnostics_.report(Code::Syntax, where, std::move(message));
+    if (!note.empty()) error.note(note);
+    if (verb_) error.note(fmt::format("the form is: {} {}", verb_->name, verb_->form));
+    throw BadLine();
+  }
+
+  size_t choose(const Token& token, std::string_view word, const std::vector<std::string_view>& choices, std::string_view what) {
+    const auto found = std::ranges::find(choices, word);
+    if (found != choices.end()) return found - choices.begin();
+    const std::optional<std::string_view> close = closest(word, choices);
+    fail(token.where, fmt::format("there is no {} '{}'", what, excerpt(word)),
+         close ? fmt::format("help: did you mean {}?", *close) : "the choices are " + prose_list({choices.begin(), choices.end()}));
+  }
+
+  void read_option(const Token& token) {
+    const size_t equals = token.text.find('=');
+    const std::string_view key = token.text.substr(0, equals);
+    const std::string_view value = token.text.substr(equals + 1);
+    if (key == "tail" && verb_->has_tail) {
+      directive_.tail = static_cast<Tail>(choose(token, value, {kTails.begin(), kTails.end()}, "tail"));
+    } else if (key == "part" && directive_.is_about_loops()) {
+      directive_.part = static_cast<Part>(choose(token, value, {kParts.begin(), kParts.end()}, "part"));
+    } else {
+      fail(token.where, fmt::format("{} has no option '{}'", verb_->name, excerpt(key)));
+    }
+  }
+
+  void read_word(std::string_view slot, const Token& token) {
+    const std::string_view text = token.text;
+    const auto expect = [&](bool fine, std::string_view what) {
+      if (!fine) fail(token.where, fmt::format("expected {}, but found '{}'", what, excerpt(text)));
+    };
+    if (slot == "N" || slot == "AXIS") {
+      int64_t number = -1;
+      const bool whole = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+      expect(whole && number >= (slot == "N" ? 1 : 0) && number <= kLargestNumber, slot == "N" ? "a number from 1 to 2^30" : "the number of an axis");
+      directive_.numbers.push_back(number);
+    } else if (slot == "in" || slot == "as") {
+      expect(text == slot, fmt::format("'{}'", slot));
+    } else {
+      if (slot == "LOOP") expect(is_loop(text), "a loop, such as %i, %sum.0, %sum.r2 or a name from a split");
+      if (slot == "NEW") expect(is_new_name(text), "a new name for a loop, with no %");
+      if (slot.starts_with('%')) expect(is_value(text), "a name such as %x");
+      directive_.names.emplace_back(text);
+    }
+  }
+
+  std::vector<Token> tokens_;
+  Diagnostics& diagnostics_;
+  const VerbInfo* verb_ = nullptr;
+  Directive directive_{};
+};
+
+bool check_header(const std::vector<Token>& tokens, Diagnostics& diagnostics) {
+  const std::string wanted = fmt::format("{} {}", kHeader, kScheduleVersion);
+  if (tokens.size() != 2 || tokens[0].text != kHeader) {
+    diagnostics.report(Code::Syntax, tokens.empty() ? Span{1, 1, 1} : tokens[0].where, "a schedule starts with its version").help("make the first line: " + wanted);
+    return false;
+  }
+  if (tokens[1].text == std::to_string(kScheduleVersion)) return true;
+  diagnostics.report(Code::Syntax, tokens[1].where, fmt::format("this schedule has version {}, and this uirc reads version {}", excerpt(tokens[1].text), kScheduleVersion));
+  return false;
+}
+
+std::string directive_text(const Directive& directive) {
+  const VerbInfo& verb = kVerbs[static_cast<size_t>(directive.verb)];
+  std::vector<std::string> words = {std::string(verb.name)};
+  words.insert(words.end(), directive.names.begin(), directive.names.end());
+  if (directive.verb == Verb::Stage || directive.verb == Verb::Clone) words = {words[0], words[1], "in", words[2], "as", words[3]};
+  for (int64_t number : directive.numbers) words.push_back(std::to_string(number));
+  if (directive.tail) words.push_back(fmt::format("tail={}", kTails[static_cast<size_t>(*directive.tail)]));
+  if (directive.part) words.push_back(fmt::format("part={}", kParts[static_cast<size_t>(*directive.part)]));
+  return join(words, " ");
+}
+
+}  // namespace
+
+Schedule parse_schedule(const std::string& text, Diagnostics& diagnostics) {
+  Schedule schedule;
+  bool started = false;
+  uint32_t number = 0;
+  for (std::string_view line : split(text, '\n')) {
+    std::vector<Token> tokens = tokens_of(line, ++number);
+    if (tokens.empty()) continue;
+    if (!std::exchange(started, true)) {
+      if (!check_header(tokens, diagnostics)) return {};
+    } else if (schedule.directives.size() + diagnostics.error_count() >= kMostDirectives) {
+      diagnostics.report(Code::Limit, tokens[0].where, fmt::format("the schedule is too long: the limit is {} directives", kMostDirectives));
+      return {};
+    } else {
+      try {
+        schedule.directives.push_back(LineReader(std::move(tokens), diagnostics).read());
+      } catch (const BadLine&) {  // it has been reported, and the next line stands by itself
+        continue;
+      }
+    }
+  }
+  if (!started) check_header({}, diagnostics);
+  return schedule;
+}
+
+std::string schedule_text(const Schedule& schedule) {
+  std::string text = fmt::format("{} {}\n", kHeader, kScheduleVersion);
+  for (const std::string& comment : schedule.comments) text += "# " + printable(comment) + "\n";
+  for (const Directive& directive : schedule.directives) text += directive_text(directive) + "\n";
+  return text;
+}
+
+}  // namespace uir

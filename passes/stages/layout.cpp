@@ -1,0 +1,96 @@
+// A layout gives a scratch buffer another shape, and each element another place in it.
+#include <numeric>
+
+#include "passes/refusal.h"
+#include "passes/stages/stages.h"
+#include "passes/tree/linear.h"
+#include "passes/tree/rewriter.h"
+
+namespace uir {
+namespace {
+
+using Indices = std::vector<Expr>;
+
+// `change` edits a copy of the buffer, and gives the map from old indices to new.
+void change_layout(LoopTree& tree, const std::string& name, const std::function<std::function<Indices(Indices)>(Buffer&)>& change) {
+  Exprs& exprs = *tree.exprs;
+  size_t found = 0;
+  for_each_block(tree.body, [&](Block& block) {
+    for (Node& node : block) {
+      if (!node.buffer || "%" + node.buffer->name != name) continue;
+      found++;
+      Buffer* changed = exprs.buffer(*node.buffer);
+      if (changed->axis_numbers.empty()) {
+        changed->axis_numbers.resize(changed->shape.size());
+        std::iota(changed->axis_numbers.begin(), changed->axis_numbers.end(), 0);
+      }
+      if (changed->axis_numbers.size() != changed->shape.size()) throw refusal("{} has been given an axis by a reorder, so its layout is settled", name);
+      const std::function<Indices(Indices)> map = change(*changed);
+      if (element_count(changed->shape) > kMaxExtent || changed->shape.size() > kMaxRank) throw refusal("that layout makes {} too large for a buffer", name);
+      Rewriter(exprs).redirect(std::exchange(node.buffer, changed), [&](Indices indices) { return exprs.element(changed, map(std::move(indices))); }).edit(block);
+    }
+  });
+  if (found == 0) throw refusal("{} is neither an alloc nor a stored value; the layout of a param is the caller's", name);
+}
+
+size_t axis_numbered(const Buffer& buffer, int64_t number) {
+  const auto found = std::ranges::find(buffer.axis_numbers, static_cast<size_t>(number));
+  if (found == buffer.axis_numbers.end()) throw refusal("%{} has no axis {} that is longer than 1", buffer.name, number);
+  return found - buffer.axis_numbers.begin();
+}
+
+}  // namespace
+
+void reorder_storage(LoopTree& tree, const std::string& name, const std::vector<int64_t>& axes) {
+  change_layout(tree, name, [&](Buffer& buffer) {
+    // The named axes take each other's places, and any others stay.
+    std::vector<size_t> named;
+    named.reserve(axes.size());
+    for (int64_t number : axes) named.push_back(axis_numbered(buffer, number));
+    const std::set<size_t> places(named.begin(), named.end());
+    if (places.size() != named.size()) throw refusal("an axis is named twice");
+    const auto permuted = [named, places]<class T>(std::vector<T> items) {
+      std::vector<T> result = items;
+      auto source = named.begin();
+      for (size_t place : places) result[place] = items[*source++];
+      return result;
+    };
+    buffer.shape = permuted(buffer.shape);
+    buffer.axis_numbers = permuted(buffer.axis_numbers);
+    return permuted;
+  });
+}
+
+void align_storage(LoopTree& tree, const std::string& name, int64_t axis, int64_t multiple) {
+  change_layout(tree, name, [&](Buffer& buffer) {
+    int64_t& extent = buffer.shape[axis_numbered(buffer, axis)];
+    extent = static_cast<int64_t>(ceil_div(extent, multiple)) * multiple;
+    return std::identity();
+  });
+}
+
+void split_storage(LoopTree& tree, const std::string& name, int64_t axis, int64_t width) {
+  change_layout(tree, name, [&](Buffer& buffer) {
+    const size_t at = axis_numbered(buffer, axis);
+    const auto panels = static_cast<int64_t>(ceil_div(std::exchange(buffer.shape[at], width), width));
+    buffer.shape.insert(buffer.shape.begin(), panels);
+    buffer.axis_numbers.insert(buffer.axis_numbers.begin(), kMaxRank);  // which no directive can name
+    return [&exprs = *tree.exprs, at, width](Indices indices) {
+      const Expr whole = std::exchange(indices[at], exprs.apply(Op::Mod, indices[at], width));
+      indices.insert(indices.begin(), exprs.apply(Op::Div, whole, width));
+      return indices;
+    };
+  });
+}
+
+void stream(LoopTree& tree, const std::string& name) {
+  const auto param = std::ranges::find_if(tree.params, [&](const Buffer* buffer) { return "%" + buffer->name == name; });
+  const BufferUse use = buffer_use(tree.body);
+  if (param == tree.params.end() || !use.stored.contains(*param)) throw refusal("{} is not a param that the program stores to", name);
+  if (use.loaded.contains(*param)) throw refusal("{} is loaded too, so its stores should stay in the cache", name);
+  Buffer* streamed = tree.exprs->buffer(**param);
+  streamed->streamed = true;
+  Rewriter(*tree.exprs).redirect(std::exchange(*param, streamed), streamed).edit(tree.body);
+}
+
+}  // namespace uir

@@ -1,0 +1,28 @@
+// Bounds inference: which part of a buffer one iteration of a loop reads.
+#pragma once
+
+#include "passes/tree/walk.h"
+
+namespace uir {
+
+// The least and the greatest value of an index while the `inner` variables vary, in terms of the others.
+struct Bounds {
+  Expr lo;
+  Expr hi;
+};
+
+Bounds bounds_of(Exprs& exprs, Expr index, const ExprSet& inner);
+
+// A stretch along one axis whose start depends on outer counters and whose length does not.
+struct Stretch {
+  Expr start;
+  int64_t length;
+};
+
+// A stretch that holds all of these indices, whatever the outer counters are.
+Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet& inner);
+
+// The index before it was clamped to [0, extent), if it was.
+Expr unclamped(Expr index, int64_t extent);
+
+}  // namespace uir

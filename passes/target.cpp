@@ -1,0 +1,49 @@
+#include "passes/target.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <cctype>
+
+#include "uir/error.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+namespace {
+
+Target this_machine() {
+#ifdef __x86_64__
+  const bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  Target target = target_named(avx512 ? "avx512" : avx2 ? "avx2" : "sse2");
+#else
+  Target target = target_named("neon");
+#endif
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) target.cores = CPU_COUNT(&allowed);
+  if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) target.l1_bytes = bytes;
+  if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
+  return target;
+}
+
+}  // namespace
+
+const std::vector<Target>& known_targets() {
+  static const std::vector<Target> targets = {{"sse2", 16, 16, false}, {"avx2", 32, 16, true}, {"avx512", 64, 32, true}, {"neon", 16, 32, true}};
+  return targets;
+}
+
+Target target_named(const std::string& name) {
+  std::string plain;
+  for (const unsigned char c : name) {
+    if (c != '-') plain += static_cast<char>(std::tolower(c));
+  }
+  if (plain == "native") return this_machine();
+  std::vector<std::string> choices = {"native"};
+  for (const Target& target : known_targets()) {
+    if (target.name == plain) return target;
+    choices.push_back(target.name);
+  }
+  throw input_error("there is no CPU '{}'; the choices are {}", excerpt(name), prose_list(choices));
+}
+
+}  // namespace uir

@@ -1,0 +1,104 @@
+#include "passes/tree/expr.h"
+
+#include "interval/rules.h"
+#include "passes/tree/simplify.h"
+#include "uir/math/evaluate.h"
+
+namespace uir {
+
+size_t Exprs::Hash::operator()(Expr node) const {
+  size_t hash = node->bits * 31 + static_cast<size_t>(node->op) * 16 + static_cast<size_t>(node->dtype);
+  for (Expr operand : node->operands) hash = hash * 0x9e3779b97f4a7c15 + operand->serial;
+  return hash ^ hash >> 29 ^ std::hash<Buffer*>()(node->buffer);
+}
+
+bool Exprs::Same::operator()(Expr a, Expr b) const {
+  return a->op == b->op && a->dtype == b->dtype && a->bits == b->bits && a->buffer == b->buffer && a->operands == b->operands;
+}
+
+Expr Exprs::keep(ExprNode node) {
+  node.serial = static_cast<uint32_t>(nodes_.size());
+  if (node.is_variable()) node.variables = uint64_t{1} << node.serial % 64;
+  for (Expr operand : node.operands) {
+    node.is_data |= operand->is_data;
+    node.variables |= operand->variables;
+  }
+  return &nodes_.emplace_back(std::move(node));
+}
+
+Expr Exprs::intern(ExprNode node) {
+  const auto found = interned_.find(&node);
+  return found != interned_.end() ? *found : *interned_.insert(keep(std::move(node))).first;
+}
+
+Expr Exprs::constant(DType dtype, Word bits) {
+  const Interval interval = is_float(dtype) ? Interval::whole(dtype) : Interval::point(to_wide(dtype, bits));
+  return intern({.op = Op::Literal, .dtype = dtype, .bits = canonical(dtype, bits), .interval = interval});
+}
+
+Expr Exprs::counter(std::string name, Expr bound) {
+  return keep({.op = Op::Param, .dtype = DType::I32, .interval = counter_interval(bound->interval), .name = std::move(name)});
+}
+
+Expr Exprs::variable_for(std::string name, Expr value) {
+  return keep({.op = Op::Param, .dtype = value->dtype, .interval = value->interval, .is_data = true, .name = std::move(name)});
+}
+
+Expr Exprs::element(Buffer* buffer, std::vector<Expr> indices) {
+  for (Expr& index : indices) index = cast(DType::I32, index);
+  ExprNode node{.op = Op::Load, .dtype = buffer->dtype, .operands = std::move(indices), .buffer = buffer, .interval = Interval::whole(buffer->dtype),
+                .is_data = buffer->op != Op::Const};
+  if (buffer->op != Op::Const) return intern(std::move(node));
+  if (std::ranges::all_of(node.operands, &ExprNode::is_constant)) {
+    int64_t position = 0;  // an index is out of range only in code that never runs
+    for (size_t axis = 0; axis < buffer->shape.size(); axis++) {
+      position = position * buffer->shape[axis] + std::clamp<int64_t>(node.operands[axis]->number(), 0, buffer->shape[axis] - 1);
+    }
+    return constant(buffer->dtype, buffer->table[position]);
+  }
+  if (!is_float(buffer->dtype)) {
+    const auto [lo, hi] = std::ranges::minmax(buffer->table, {}, [&](Word word) { return to_wide(buffer->dtype, word); });
+    node.interval = {to_wide(buffer->dtype, lo), to_wide(buffer->dtype, hi)};
+  }
+  return intern(std::move(node));
+}
+
+Expr Exprs::unsimplified(Op op, DType result, std::vector<Expr> operands) {
+  const DType dtype = operands.back()->dtype;
+  if (std::ranges::all_of(operands, &ExprNode::is_constant)) {
+    return constant(result, evaluate(op, dtype, result, operands[0]->bits, operands[operands.size() / 2]->bits, operands.back()->bits));
+  }
+  std::array<Interval, 3> intervals{};
+  std::ranges::transform(operands, intervals.begin(), &ExprNode::interval);
+  const Derived derived = derive(op, dtype, result, intervals);
+  if (derived.interval.is_point()) return integer(derived.interval.lo, result);
+  return intern({.op = op, .dtype = result, .operands = std::move(operands), .interval = derived.interval, .may_wrap = derived.may_wrap});
+}
+
+Expr Exprs::apply(Op op, std::vector<Expr> operands) {
+  if (op == Op::Clamp) return apply(Op::Min, {apply(Op::Max, {operands[0], operands[1]}), operands[2]});
+  if (Expr simpler = simplify(*this, op, operands)) return simpler;
+  const DType result = is_comparison(op) ? DType::Bool : operands.back()->dtype;
+  return unsimplified(op, result, std::move(operands));
+}
+
+Expr Exprs::convert(Op op, DType to, Expr operand) {
+  if (operand->dtype == to) return operand;
+  const bool keeps_value = operand->op == Op::Cast && is_integer(operand->dtype) && is_integer(operand->operands[0]->dtype) && !operand->may_wrap;
+  return op == Op::Cast && keeps_value ? cast(to, operand->operands[0]) : unsimplified(op, to, {operand});
+}
+
+Expr Exprs::with_operands(Expr like, std::vector<Expr> operands) {
+  if (operands == like->operands) return like;
+  const bool converts = like->op == Op::Cast || like->op == Op::Bitcast;
+  const Expr made = like->op == Op::Load ? element(like->buffer, std::move(operands))
+                    : converts           ? convert(like->op, like->dtype, operands[0])
+                                         : apply(like->op, std::move(operands));
+  if (made->name.empty() && made->op == like->op) {
+    made->name = like->name;
+    made->line = like->line;
+  }
+  return made;
+}
+
+}  // namespace uir

@@ -1,0 +1,100 @@
+// Scalar expressions for the passes. Each exists once, so equal pointers mean equal expressions, and each is
+// simplified as it is made. Its interval follows the language's rules, so it is the one the verifier will find.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "interval/interval.h"
+#include "uir/op.h"
+#include "uir/shape.h"
+
+namespace uir {
+
+struct Buffer {
+  Op op;  // Param, Alloc, or Const for a table
+  std::string name;
+  DType dtype;
+  Shape shape;
+  std::vector<Word> table = {};
+  bool written_before_read = false;  // no load sees the zeros that the alloc starts with
+  bool streamed = false;
+  std::vector<size_t> axis_numbers = {};  // each axis's number in the value that it holds, if that has more
+
+  size_t number_of(size_t axis) const { return axis_numbers.empty() ? axis : axis_numbers[axis]; }
+};
+
+struct ExprNode;
+using Expr = const ExprNode*;
+
+struct ExprNode {
+  // Literal; Param for a variable; Load for an element of a buffer, with an i32 operand an axis, which is read
+  // when the statement that holds it runs; or an arithmetic op. Never Clamp, which is a min of a max here.
+  Op op;
+  DType dtype;
+  std::vector<Expr> operands = {};
+  Word bits = 0;  // of a literal
+  Buffer* buffer = nullptr;
+
+  Interval interval = {};
+  bool may_wrap = false;
+  bool is_data = false;    // depends on memory, and not on counters and tables alone
+  uint32_t serial = 0;     // in order of making
+  uint64_t variables = 0;  // bit (serial mod 64) of each variable in it, to rule most out quickly
+  mutable std::string name = {};  // what to call it in a program
+  mutable uint32_t line = 0;      // of the source statement that it stands for
+
+  bool is_constant() const { return op == Op::Literal; }
+  bool is_variable() const { return op == Op::Param; }
+  bool is(Wide value) const { return is_constant() && !is_float(dtype) && interval.lo == value; }
+  int64_t number() const { return static_cast<int64_t>(bits); }
+};
+
+// Orders expressions the same way in every run, which their addresses would not.
+struct BySerial {
+  bool operator()(Expr a, Expr b) const { return a->serial < b->serial; }
+};
+
+// Makes and owns expressions and buffers.
+class Exprs {
+ public:
+  Expr constant(DType dtype, Word bits);
+  Expr integer(Wide value, DType dtype = DType::I32) { return constant(dtype, static_cast<Word>(value)); }
+  Expr counter(std::string name, Expr bound);
+  Expr variable_for(std::string name, Expr value);
+  Expr element(Buffer* buffer, std::vector<Expr> indices);
+  Buffer* buffer(Buffer buffer) { return &buffers_.emplace_back(std::move(buffer)); }
+
+  Expr apply(Op op, std::vector<Expr> operands);
+  Expr convert(Op op, DType to, Expr operand);  // a cast or a bitcast
+  Expr with_operands(Expr like, std::vector<Expr> operands);
+
+  Expr add(Expr a, Expr b) { return apply(Op::Add, {a, b}); }
+  Expr sub(Expr a, Expr b) { return apply(Op::Sub, {a, b}); }
+  Expr apply(Op op, Expr a, Wide b) { return apply(op, {a, integer(b, a->dtype)}); }
+  Expr cast(DType to, Expr operand) { return convert(Op::Cast, to, operand); }
+  Expr clamp(Expr a, Wide lo, Wide hi) { return apply(Op::Min, apply(Op::Max, a, lo), hi); }
+
+  // The op as it stands, for the simplifier's own use.
+  Expr unsimplified(Op op, DType result, std::vector<Expr> operands);
+
+ private:
+  struct Hash {
+    size_t operator()(Expr node) const;
+  };
+  struct Same {
+    bool operator()(Expr a, Expr b) const;
+  };
+
+  Expr intern(ExprNode node);
+  Expr keep(ExprNode node);
+
+  std::deque<ExprNode> nodes_;
+  std::deque<Buffer> buffers_;
+  std::unordered_set<Expr, Hash, Same> interned_;
+};
+
+}  // namespace uir

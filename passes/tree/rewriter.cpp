@@ -1,0 +1,57 @@
+#include "passes/tree/rewriter.h"
+
+namespace uir {
+
+Rewriter& Rewriter::redirect(Buffer* from, Buffer* to) {
+  return redirect(from, [this, to](std::vector<Expr> indices) { return exprs_.element(to, std::move(indices)); });
+}
+
+Expr Rewriter::operator()(Expr expr) {
+  if (!expr || expr->is_constant()) return expr;
+  if (const auto found = done_.find(expr); found != done_.end()) return found->second;
+  std::vector<Expr> operands = expr->operands;
+  for (Expr& operand : operands) operand = (*this)(operand);
+  const auto moved = redirected_.find(expr->buffer);
+  return done_[expr] = moved != redirected_.end() ? moved->second(std::move(operands)) : exprs_.with_operands(expr, std::move(operands));
+}
+
+void Rewriter::edit(Block& block) {
+  for (Node& node : block) {
+    for (Expr* expr : {&node.value, &node.place, &node.gate, &node.freshness}) *expr = (*this)(*expr);
+    edit(node.body);
+  }
+}
+
+void Rewriter::copy_loop(const Node& node, Block& out) {
+  const Expr bound = (*this)(node.value);
+  if (bound->interval.hi <= 0) return;
+  const Expr counter = exprs_.counter(node.variable->name, bound);
+  replace(node.variable, bound->interval.hi == 1 ? exprs_.integer(0) : counter);
+  Block body = (*this)(node.body);
+  if (dissolve_ && bound->is(1)) return append(out, std::move(body));
+  if (std::ranges::none_of(body, [](const Node& inner) { return inner.is_loop() || inner.is_store(); })) return;
+  out.push_back(make_loop(counter, bound, std::move(body), node.loop));
+  out.back().line = node.line;
+}
+
+Block Rewriter::operator()(Nodes nodes) {
+  Block out;
+  for (const Node& node : nodes) {
+    if (node.is_loop()) {
+      copy_loop(node, out);
+    } else if (node.kind == Node::Kind::Alloc) {
+      out.push_back(make_alloc(exprs_.buffer(*node.buffer)));
+      redirect(node.buffer, out.back().buffer);
+    } else if (const Expr value = (*this)(node.value); node.kind == Node::Kind::Let) {
+      if (!value->operands.empty() || value->op == Op::Load) out.push_back(make_let(exprs_.variable_for(node.variable->name, value), value));
+      replace(node.variable, value->is_constant() || value->is_variable() ? value : out.back().variable);
+    } else if (const Expr gate = (*this)(node.gate); !gate || !gate->is(0)) {
+      out.push_back(make_store((*this)(node.place), value, gate && gate->is(1) ? nullptr : gate));
+      out.back().freshness = (*this)(node.freshness);
+      out.back().line = node.line;
+    }
+  }
+  return out;
+}
+
+}  // namespace uir

@@ -1,0 +1,169 @@
+// Sums of counters are kept in one form, so that like terms cancel. A div or a mod sheds the terms that it
+// divides, and a quotient and its remainder join up again. Intervals remove clamps and masks.
+//
+//   (i*12 + j) / 4   =>   i*3 + j/4          (k/4)*4 + k mod 4   =>   k
+#include "passes/tree/simplify.h"
+
+#include <numeric>
+
+#include "passes/tree/linear.h"
+
+namespace uir {
+namespace {
+
+bool is_index(Expr expr) { return (expr->dtype == DType::I32 || expr->dtype == DType::I64) && !expr->is_data; }
+
+// The divisor, if this is a div or a mod of something not negative by a positive constant; else 0.
+Wide divisor_of(Expr expr, Op op) {
+  const bool plain = expr->op == op && expr->operands[0]->interval.lo >= 0 && expr->operands[1]->is_constant();
+  return plain ? std::max<Wide>(expr->operands[1]->interval.lo, 0) : 0;
+}
+
+// Joins one remainder with its quotient, or with its quotient's own remainder.
+bool rejoin(Exprs& exprs, Linear& sum) {
+  for (const auto& [rest, scale] : sum.terms) {
+    const Wide by = divisor_of(rest, Op::Mod);
+    if (by == 0) continue;
+    const Expr whole = rest->operands[0];
+    const Expr quotient = exprs.apply(Op::Div, whole, by);
+    for (const auto& [other, other_scale] : sum.terms) {
+      const Wide again = divisor_of(other, Op::Mod);
+      const bool nested = again > 0 && other->operands[0] == quotient && by * again <= highest(whole->dtype);
+      if (other_scale != scale * by || (other != quotient && !nested)) continue;
+      const Linear joined = linear(nested ? exprs.unsimplified(Op::Mod, whole->dtype, {whole, exprs.integer(by * again, whole->dtype)}) : whole);
+      const Wide factor = scale;
+      for (Expr term : {rest, other}) sum.terms.erase(term);
+      sum.add(joined, factor);
+      return true;
+    }
+  }
+  return false;
+}
+
+Expr simplify_sum(Exprs& exprs, Op op, Expr a, Expr b) {
+  if (op == Op::Mul && a->is_constant() && !b->is_constant()) return exprs.apply(op, {b, a});
+  if (op == Op::Add && a->is(0)) return b;
+  if (op != Op::Neg && b->is(op == Op::Mul ? 1 : 0)) return a;
+  if (!is_index(a) || !is_index(b)) return nullptr;
+  if (op == Op::Mul && (!b->is_constant() || b->interval.magnitude() > INT32_MAX || !linear(a).fits(DType::I32))) return nullptr;
+  Linear sum;
+  sum.add(linear(a), op == Op::Mul ? b->interval.lo : op == Op::Neg ? -1 : 1);
+  if (op == Op::Add || op == Op::Sub) sum.add(linear(b), op == Op::Add ? 1 : -1);
+  if (!sum.fits(a->dtype)) return nullptr;
+  while (rejoin(exprs, sum)) {
+  }
+  return sum.fits(a->dtype) ? sum_of(exprs, sum, a->dtype) : nullptr;
+}
+
+// sum = by * multiples + rest, where the least value of the rest is in [0, by).
+struct Division {
+  Linear multiples;
+  Linear rest;
+};
+
+Division divide(const Linear& sum, Wide by) {
+  Division parts{{}, {sum.constant}};
+  for (const auto& [term, scale] : sum.terms) {
+    if (scale % by == 0) {
+      parts.multiples.terms[term] = scale / by;
+    } else {
+      parts.rest.terms[term] = scale;
+    }
+  }
+  parts.multiples.constant = floor_div(parts.rest.interval().lo, by);
+  parts.rest.constant -= parts.multiples.constant * by;
+  return parts;
+}
+
+Expr simplify_division(Exprs& exprs, Op op, Expr a, Expr b) {
+  if (op == Op::Div && b->is(1)) return a;
+  if (!b->is_constant() || b->interval.lo <= 0 || a->interval.lo < 0) return nullptr;
+  const Wide by = b->interval.lo;
+  const DType dtype = a->dtype;
+  if (op == Op::Mod && a->interval.hi < by) return a;
+  if (!is_index(a)) return nullptr;
+
+  if (const Wide first = divisor_of(a, Op::Div); op == Op::Div && first > 0 && first * by <= highest(dtype)) {
+    return exprs.apply(Op::Div, a->operands[0], first * by);
+  }
+  if (const Wide first = divisor_of(a, Op::Mod); first > 0 && first % by == 0) {
+    const Expr inner = exprs.apply(op, a->operands[0], by);
+    return op == Op::Mod ? inner : exprs.apply(Op::Mod, inner, first / by);
+  }
+  const Linear sum = linear(a);
+  const Division parts = divide(sum, by);
+  if (!parts.multiples.fits(dtype) || !parts.rest.fits(dtype)) return nullptr;
+  if (!parts.multiples.terms.empty() || parts.multiples.constant != 0) {
+    const Expr rest = exprs.apply(op, sum_of(exprs, parts.rest, dtype), by);
+    return op == Op::Mod ? rest : exprs.add(sum_of(exprs, parts.multiples, dtype), rest);
+  }
+  // (4i + j) / 8 is i / 2 if j is below 4.
+  for (const auto& [term, scale] : sum.terms) {
+    const Wide factor = std::gcd(static_cast<int64_t>(scale), static_cast<int64_t>(by));
+    const Division fine = divide(sum, factor);
+    if (factor == 1 || fine.rest.interval().hi >= factor || !fine.multiples.fits(dtype) || !fine.rest.fits(dtype)) continue;
+    const Expr coarse = exprs.apply(op, sum_of(exprs, fine.multiples, dtype), by / factor);
+    return op == Op::Div ? coarse : exprs.add(exprs.apply(Op::Mul, coarse, factor), sum_of(exprs, fine.rest, dtype));
+  }
+  return nullptr;
+}
+
+// The interval of a - b. Values from memory are not cancelled against each other: that would save next to
+// nothing, and hide which inputs an output is made from.
+Interval gap(Expr a, Expr b) { return a->is_data || b->is_data ? a->interval - b->interval : difference(a, b); }
+
+Expr simplify_extreme(Exprs& exprs, Op op, Expr a, Expr b) {
+  const Interval apart = gap(a, b);
+  if (apart.hi <= 0) return op == Op::Min ? a : b;
+  if (apart.lo >= 0) return op == Op::Min ? b : a;
+  if (a->is_constant()) return exprs.apply(op, {b, a});
+  if (a->op == op && b->is_constant() && a->operands[1]->is_constant()) return exprs.apply(op, {a->operands[0], exprs.apply(op, {a->operands[1], b})});
+  return nullptr;
+}
+
+Expr simplify_comparison(Exprs& exprs, Op op, Expr a, Expr b) {
+  const Interval apart = gap(a, b);
+  const Interval holding = op == Op::CmpLt ? Interval{apart.lo, -1} : op == Op::CmpLe ? Interval{apart.lo, 0} : Interval{0, 0};
+  if (holding.holds(apart)) return exprs.integer(op == Op::CmpNe ? 0 : 1, DType::Bool);
+  if (holding.lo > holding.hi || !holding.meets(apart)) return exprs.integer(op == Op::CmpNe ? 1 : 0, DType::Bool);
+  return nullptr;
+}
+
+Expr simplify_logic(Op op, Expr a, Expr b) {
+  if (a->is_constant()) std::swap(a, b);
+  if (op == Op::And ? a->dtype == DType::Bool && b->is(1) : b->is(0)) return a;
+  return op == Op::Or && a->dtype == DType::Bool && b->is(1) ? b : nullptr;
+}
+
+}  // namespace
+
+Expr simplify(Exprs& exprs, Op op, const std::vector<Expr>& operands) {
+  const Expr a = operands[0];
+  const Expr b = operands.back();
+  if (op == Op::Where) {
+    if (a->is_constant()) return operands[a->is(1) ? 1 : 2];
+    if (operands[1] == b) return b;
+    return b->dtype == DType::Bool && operands[1]->is(1) && b->is(0) ? a : nullptr;
+  }
+  if (is_float(a->dtype) || (a->is_constant() && b->is_constant())) return nullptr;
+  switch (op) {
+    case Op::Add:
+    case Op::Sub:
+    case Op::Mul:
+    case Op::Neg: return simplify_sum(exprs, op, a, b);
+    case Op::Div:
+    case Op::Mod: return simplify_division(exprs, op, a, b);
+    case Op::Min:
+    case Op::Max: return simplify_extreme(exprs, op, a, b);
+    case Op::Abs: return a->interval.lo >= 0 ? a : a->interval.hi <= 0 ? exprs.apply(Op::Neg, {a}) : nullptr;
+    case Op::And:
+    case Op::Or:
+    case Op::Xor: return simplify_logic(op, a, b);
+    case Op::Not: return a->op == Op::Not ? a->operands[0] : nullptr;
+    case Op::Shl:
+    case Op::Shr: return b->is(0) ? a : nullptr;
+    default: return is_comparison(op) ? simplify_comparison(exprs, op, a, b) : nullptr;
+  }
+}
+
+}  // namespace uir

@@ -1,0 +1,247 @@
+// A tree says when things happen by their order; a program says it by dependence. So each access names, with
+// `after`, the last store to its buffer, and each store every loop around it. Values are shared and hoisted on
+// the way, and a load counts as a value until its buffer is stored to again.
+#include "passes/tree/to_program.h"
+
+#include "passes/tree/linear.h"
+#include "passes/tree/program_writer.h"
+#include "passes/tree/walk.h"
+#include "uir/error.h"
+#include "verifier/verify.h"
+
+namespace uir {
+namespace {
+
+Statement statement(Op op, std::string name, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}, uint32_t line = 0) {
+  Statement made{.op = op, .name = std::move(name), .attributes = std::move(attributes), .where = {line}};
+  for (Id operand : operands) made.operands.push_back({operand});
+  return made;
+}
+
+size_t divisions_in(const std::vector<Expr>& roots) {
+  return std::ranges::count_if(parts_of(roots), [](Expr part) { return part->op == Op::Div || part->op == Op::Mod; });
+}
+
+class Converter {
+ public:
+  explicit Converter(const LoopTree& tree) : tree_(tree), exprs_(*tree.exprs) {}
+
+  Program run(Lowered& findings) {
+    for (size_t slot = 0; slot < tree_.params.size(); slot++) {
+      declare(tree_.params[slot], {}, {writer_.integers(Attr::Slot, {static_cast<int64_t>(slot)})});
+    }
+    write(tree_.body);
+    IdMap<Id> new_ids;
+    Program program = writer_.finish(new_ids);
+    for (const auto& [buffer, state] : buffers_) {
+      if (buffer->written_before_read) findings.written_before_read.insert(new_ids[state.declaration]);
+      if (buffer->streamed) findings.streamed.insert(new_ids[state.declaration]);
+    }
+    return program;
+  }
+
+ private:
+  struct BufferState {
+    Id declaration = Id::None;
+    Id last_effect = Id::None;  // depends on every store to the buffer so far
+    size_t depth = 0;           // of the outermost loop in which the contents are as they are now
+    uint64_t version = 0;
+  };
+
+  void declare(Buffer* buffer, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}) {
+    attributes.push_back(Attribute::choice(Attr::DType, buffer->dtype));
+    if (buffer->op != Op::Const) attributes.push_back(writer_.integers(Attr::Shape, buffer->shape));
+    Statement declaration = statement(buffer->op, buffer->name, operands, std::move(attributes));
+    for (Word word : buffer->table) declaration.literals.push_back(Literal::of(buffer->dtype, word));
+    if (buffer->op == Op::Const) declaration.literal_shape = buffer->shape;
+    buffers_[buffer] = {writer_.add(std::move(declaration), 0)};
+  }
+
+  void changed(Buffer* buffer, Id effect) {
+    BufferState& state = buffers_[buffer];
+    state = {state.declaration, effect == Id::None ? state.last_effect : effect, writer_.depth(), state.version + 1};
+  }
+
+  // Gives the effects that the block's loop must end on.
+  std::vector<Id> write(const Block& block) {
+    std::vector<Id> effects;
+    for (const Node& node : block) {
+      in_statement_.clear();
+      line_ = node.line != 0 ? node.line : line_;
+      if (node.kind == Node::Kind::Alloc) {
+        declare(node.buffer, ranges_.empty() ? std::vector<Id>() : std::vector{ranges_.back()});
+      } else if (node.kind == Node::Kind::Let) {
+        variables_[node.variable] = typed_value(node.value);
+      } else if (any_node(only(node), &Node::is_store)) {
+        if (node.is_store()) std::erase(effects, buffers_[node.place->buffer].last_effect);
+        effects.push_back(node.is_store() ? write_store(node) : write_loop(node));
+      }
+    }
+    return effects;
+  }
+
+  Id write_loop(const Node& node) {
+    std::vector<Attribute> kind;
+    if (node.loop.kind != LoopKind::Serial && (node.loop.kind != LoopKind::Unroll || node.value->is_constant())) {
+      kind.push_back(Attribute::choice(Attr::Kind, node.loop.kind));
+    }
+    ranges_.push_back(variables_[node.variable] = writer_.open_loop(statement(Op::Range, node.variable->name, {value(node.value)}, kind, line_)));
+    const size_t outer_guard = guard_depth_;
+    if (node.value->interval.lo < 1) guard_depth_ = writer_.depth();
+    std::set<Buffer*> stored;
+    for_each_node(node.body, [&](const Node& inner) {
+      if (inner.is_store() && buffers_.contains(inner.place->buffer)) stored.insert(inner.place->buffer);
+    });
+    for (Buffer* buffer : stored) changed(buffer, Id::None);
+    const Id end = writer_.close_loop(write(node.body));
+    for (Buffer* buffer : stored) changed(buffer, end);
+    guard_depth_ = outer_guard;
+    ranges_.pop_back();
+    return end;
+  }
+
+  Id write_store(const Node& node) {
+    std::vector<Id> operands = {value(node.value)};
+    if (node.gate) operands.push_back(value(node.gate));
+    operands.insert(operands.begin(), view(node.place));
+    if (std::vector<Id> ties = writer_.ranges_missing_from(operands); !ties.empty()) {
+      ties.insert(ties.begin(), operands[0]);
+      operands[0] = writer_.add_once(statement(Op::After, node.place->buffer->name + "_each", ties));
+    }
+    const Id store = writer_.add(statement(Op::Store, "set_" + node.place->buffer->name, operands, {}, line_), writer_.depth());
+    changed(node.place->buffer, store);
+    return store;
+  }
+
+  // A place whose indices come from one flat index is named by that index, through a reshape of the buffer.
+  void merge_axes(Shape& shape, std::vector<Expr>& indices) {
+    for (size_t first = 0; first + 1 < shape.size() && divisions_in(indices) > 0; first++) {
+      Expr merged = indices[first];
+      int64_t extent = shape[first];
+      for (size_t next = first + 1; next < shape.size(); next++) {
+        merged = exprs_.add(exprs_.apply(Op::Mul, merged, shape[next]), indices[next]);
+        extent *= shape[next];
+        const auto [from, to] = std::pair(static_cast<int64_t>(first), static_cast<int64_t>(next) + 1);
+        if (divisions_in({merged}) >= divisions_in({indices.begin() + from, indices.begin() + to})) continue;
+        indices.erase(indices.begin() + from + 1, indices.begin() + to);
+        shape.erase(shape.begin() + from + 1, shape.begin() + to);
+        indices[first] = merged;
+        shape[first] = extent;
+        next = first;
+      }
+    }
+  }
+
+  Id view(Expr place) {
+    Buffer* buffer = place->buffer;
+    if (!buffers_.contains(buffer)) declare(buffer, {});  // a table, at its first use
+    const BufferState& state = buffers_[buffer];
+    Shape shape = buffer->shape;
+    std::vector<Expr> indices = place->operands;
+    if (buffer->op != Op::Const) merge_axes(shape, indices);
+    std::vector<Id> operands = {state.declaration};
+    if (state.last_effect != Id::None) operands[0] = writer_.add_once(statement(Op::After, buffer->name + "_now", {operands[0], state.last_effect}));
+    if (shape != buffer->shape) operands[0] = writer_.add_once(statement(Op::Reshape, buffer->name + "_flat", operands, {writer_.integers(Attr::Shape, shape)}));
+    if (shape.empty()) return operands[0];
+    // The index is in bounds whenever it is used, since the source program's was. Where intervals no longer show
+    // that, a clamp does, and changes nothing.
+    for (size_t axis = 0; axis < shape.size(); axis++) operands.push_back(value(exprs_.clamp(indices[axis], 0, shape[axis] - 1)));
+    return writer_.add_once(statement(Op::Shrink, buffer->name + "_at", operands, {writer_.integers(Attr::Shape, {})}, line_));
+  }
+
+  // A constant that keeps its dtype with no other operand to take it from.
+  Id typed_value(Expr expr) {
+    if (!expr->is_constant()) return value(expr);
+    Statement named = statement(Op::Const, "constant", {}, {Attribute::choice(Attr::DType, expr->dtype)});
+    named.literals = {Literal::of(expr->dtype, expr->bits)};
+    return writer_.add_once(std::move(named), 0, expr->bits);
+  }
+
+  Id value(Expr expr) {
+    if (expr->is_constant()) return writer_.literal(expr->dtype, expr->bits);
+    if (expr->is_variable()) return variables_.at(expr);
+    if (const auto found = in_statement_.find(expr); found != in_statement_.end()) return found->second;
+    const Id id = expr->op == Op::Load ? load(expr) : arithmetic(expr);
+    return in_statement_[expr] = id;
+  }
+
+  Id load(Expr place) {
+    const Id source = view(place);
+    if (place->buffer->op == Op::Const) return source;
+    // Hoisted out of a guard, a load could race with the stores that the guard keeps it from.
+    const BufferState& state = buffers_[place->buffer];
+    const size_t depth = state.version == 0 ? 0 : std::max(state.depth, guard_depth_);
+    return writer_.add_once(statement(Op::Load, place->name.empty() ? place->buffer->name + "_value" : place->name, {source}, {}, line_of(place)), depth, state.version);
+  }
+
+  uint32_t line_of(Expr expr) const { return expr->line != 0 ? expr->line : line_; }
+
+  Id operation(Op op, Expr result, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}) {
+    const std::string name = !result->name.empty() ? result->name : result->dtype == DType::Bool ? "inside" : result->is_data ? std::string(name_of(op)) : "index";
+    return writer_.add_once(statement(op, name, operands, std::move(attributes), line_of(result)));
+  }
+
+  Id arithmetic(Expr expr) {
+    const std::vector<Expr>& in = expr->operands;
+    if ((expr->op == Op::Add || expr->op == Op::Sub) && expr->dtype == DType::I32 && !expr->is_data) {
+      if (const Linear sum = linear(expr); sum.terms.size() > 1 && sum.fits(DType::I32)) return hoisted_sum(expr, sum);
+    }
+    if (expr->op == Op::Min && in[0]->op == Op::Max) return operation(Op::Clamp, expr, {value(in[0]->operands[0]), value(in[0]->operands[1]), value(in[1])});
+    std::vector<Id> operands;
+    operands.reserve(in.size());
+    for (Expr operand : in) operands.push_back(value(operand));
+    if (expr->op == Op::Where && in[1]->is_constant() && in[2]->is_constant()) operands[1] = typed_value(in[1]);
+    if (expr->op != Op::Cast && expr->op != Op::Bitcast) return operation(expr->op, expr, operands);
+    return operation(expr->op, expr, operands, {Attribute::choice(Attr::DType, expr->dtype)});
+  }
+
+  // Sums the terms of outer loops first, so that as much as possible is hoisted.
+  Id hoisted_sum(Expr expr, const Linear& sum) {
+    const auto number = [&](Wide n) { return writer_.literal(DType::I32, static_cast<Word>(n)); };
+    const auto partial = [&](Op op, Id a, Id b) { return writer_.add_once(statement(op, "index", {a, b}, {}, line_of(expr))); };
+    std::vector<std::pair<Id, Wide>> terms;
+    terms.reserve(sum.terms.size());
+    for (const auto& [term, scale] : sum.terms) terms.emplace_back(value(term), scale);
+    std::ranges::stable_sort(terms, {}, [&](const auto& term) { return writer_.depth_of(term.first); });
+    Id total = terms[0].second == 1 ? terms[0].first : partial(Op::Mul, terms[0].first, number(terms[0].second));
+    for (const auto& [term, scale] : std::span(terms).subspan(1)) {
+      const Wide size = scale < 0 ? -scale : scale;
+      total = partial(scale < 0 ? Op::Sub : Op::Add, total, size == 1 ? term : partial(Op::Mul, term, number(size)));
+    }
+    return sum.constant == 0 ? total : operation(Op::Add, expr, {total, number(sum.constant)});
+  }
+
+  const LoopTree& tree_;
+  Exprs& exprs_;
+  ProgramWriter writer_;
+  std::unordered_map<Buffer*, BufferState> buffers_;
+  std::unordered_map<Expr, Id> variables_;
+  std::unordered_map<Expr, Id> in_statement_;  // a load in an expression may mean something else in the next statement
+  std::vector<Id> ranges_;
+  size_t guard_depth_ = 0;  // of the innermost open loop that may not run
+  uint32_t line_ = 0;
+};
+
+}  // namespace
+
+Lowered to_program(const LoopTree& tree) {
+  Lowered lowered;
+  Program program = Converter(tree).run(lowered);
+  Diagnostics diagnostics;
+  lowered.analysis = analyse(std::move(program), diagnostics, Warnings::Skip);
+  if (diagnostics.error_count() == 0) return lowered;
+
+  // The tree means what it does when run serially, so a loop whose independence is no longer provable may be.
+  program = std::move(lowered.analysis.program);
+  for (const Diagnostic& error : diagnostics.all()) {
+    if (error.loop == Id::None) throw fault("a pass made a program that the verifier rejects: {} (from line {})", error.message, error.where.line);
+    program[error.loop].attributes.clear();
+    lowered.made_serial.push_back(program[error.loop].name);
+  }
+  diagnostics = {};
+  lowered.analysis = analyse(std::move(program), diagnostics, Warnings::Skip);
+  if (diagnostics.error_count() > 0) throw fault("a pass made a program that the verifier rejects: {}", diagnostics.all()[0].message);
+  return lowered;
+}
+
+}  // namespace uir

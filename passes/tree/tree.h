@@ -1,0 +1,92 @@
+// The loop tree: the form in which passes see a program. Statements run in the order in which they stand, as in
+// C, so a pass need not think about placement; to_program.h turns a tree back into a program.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+
+#include "passes/tree/expr.h"
+
+namespace uir {
+
+struct Node;
+using Block = std::vector<Node>;
+
+// When a loop is moved inside a reduction, it becomes three: before the reduction, in it, and after it.
+enum class Part : uint8_t { Update, Init, Result };
+
+// What a schedule needs to know of a loop.
+struct LoopInfo {
+  std::string label = {};  // its name in a schedule: %i, %sum.0, %sum.r2 or one that the schedule gave
+  std::string stage = {};  // the stored value or store that it helps to compute; empty for a program's own range
+  LoopKind kind = LoopKind::Serial;
+  Part part = Part::Update;
+  int axis = -1;            // of the stage's buffer, if each iteration computes its own slice along one
+  bool reduces = false;     // it runs over the terms of a fold
+  bool slid_along = false;  // a sliding window relies on each iteration's following the one before
+};
+
+struct Node {
+  enum class Kind : uint8_t {
+    Loop,   // for variable < value: body. The bound is worked out once.
+    Store,  // place = value, if the gate is true or there is none
+    Let,    // variable = value, for the rest of the block
+    Alloc,  // a buffer of zeros, for the rest of the block
+  };
+
+  Kind kind;
+  Expr variable = nullptr;
+  Expr value = nullptr;
+  Expr place = nullptr;
+  Expr gate = nullptr;
+  Expr freshness = nullptr;  // of a store to a sliding window: negative if the element is there already
+  Buffer* buffer = nullptr;
+  Block body = {};
+  LoopInfo loop = {};
+  uint32_t line = 0;
+
+  bool is_loop() const { return kind == Kind::Loop; }
+  bool is_store() const { return kind == Kind::Store; }
+  bool is_static_loop() const { return is_loop() && value->is_constant(); }
+  int64_t most_iterations() const { return static_cast<int64_t>(std::max<Wide>(value->interval.hi, 0)); }
+
+  // Each stage is wrapped in a loop of one iteration that bears its name.
+  bool is_stage() const { return is_loop() && !loop.stage.empty() && loop.label == loop.stage; }
+};
+
+inline Node make_loop(Expr counter, Expr bound, Block body, LoopInfo info = {}) {
+  return {.kind = Node::Kind::Loop, .variable = counter, .value = bound, .body = std::move(body), .loop = std::move(info)};
+}
+inline Node make_store(Expr place, Expr value, Expr gate = nullptr) { return {.kind = Node::Kind::Store, .value = value, .place = place, .gate = gate}; }
+inline Node make_let(Expr variable, Expr value) { return {.kind = Node::Kind::Let, .variable = variable, .value = value}; }
+inline Node make_alloc(Buffer* buffer) { return {.kind = Node::Kind::Alloc, .buffer = buffer}; }
+
+// A loop that runs once if the condition holds.
+Node make_guard(Exprs& exprs, Expr condition, Block body);
+
+// Loops over a whole shape, around what `innermost` makes of their coordinates. An extent of 1 gets no loop.
+// `describe` gives each axis's loop its LoopInfo.
+Block make_nest(Exprs& exprs, const Shape& shape, const std::function<LoopInfo(size_t)>& describe,
+                const std::function<Block(const std::vector<Expr>&)>& innermost);
+
+// A counter's name in a program, from its loop's label.
+std::string counter_name(const std::string& label);
+
+inline void append(Block& block, Block more) { block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end())); }
+
+inline Block block_of(Node node) {
+  Block block;
+  block.push_back(std::move(node));
+  return block;
+}
+
+// Copies of a tree share their expressions and buffers, which passes replace and do not change.
+struct LoopTree {
+  std::shared_ptr<Exprs> exprs = std::make_shared<Exprs>();
+  std::vector<Buffer*> params;  // by slot
+  Block body;
+  std::vector<std::string> stages;  // in the order in which they run
+};
+
+}  // namespace uir

@@ -1,0 +1,29 @@
+// Compiled libraries, kept by the text that they were made from.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace uir {
+
+// A fresh folder that is removed with its contents when this goes.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  std::string operator/(const std::string& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// The cache is $UIRC_CACHE, or uirc in the user's cache folder. An entry holds its whole key and a checksum, so a
+// damaged one is only a miss; and a cache that cannot be written is only slow.
+std::optional<std::string> cached(const std::string& key);
+void remember(const std::string& key, const std::string& contents);
+
+}  // namespace uir

@@ -1,0 +1,36 @@
+// Emitted C, compiled for this machine and loaded into this process.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "uir/tensor.h"
+
+namespace uir {
+
+class CompiledKernel {
+ public:
+  // `source` defines `kernel` with one pointer for each of `slots`. Throws if there is no compiler, or it fails.
+  CompiledKernel(const std::string& source, size_t slots);
+
+  void operator()(std::vector<Tensor>& slots) const;
+
+  // 0 if it came from the cache.
+  double compile_ms() const { return compile_ms_; }
+
+  // False if the source has parallel loops and the compiler has no OpenMP.
+  bool has_its_threads() const { return has_its_threads_; }
+
+ private:
+  int (*entry_)(void* const*) = nullptr;
+  double compile_ms_ = 0;
+  bool has_its_threads_ = true;
+};
+
+// The first line that the compiler prints of its version.
+std::string compiler_version();
+
+// The CPU's name, as it gives it.
+std::string cpu_name();
+
+}  // namespace uir

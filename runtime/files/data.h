@@ -1,0 +1,30 @@
+// A tensor from a literal or a file of any known kind, and a tensor as a file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "uir/tensor.h"
+
+namespace uir {
+
+// A param as it is declared, before any input has set a size.
+struct Wanted {
+  DType dtype;
+  Shape shape;
+  std::vector<bool> adjustable;  // the axes that are a size
+};
+
+struct Data {
+  Tensor tensor;
+  bool flat;  // has no shape of its own, and fills any with as many elements
+};
+
+// A file is known by its contents, and not by its name.
+Data read_data(const std::string& source, const Wanted& wanted);
+
+// Throws unless the path's extension names a format that can hold a tensor of this shape.
+void check_output_format(const std::string& path, const Shape& shape);
+std::string encode_data(const std::string& path, const Tensor& tensor);
+
+}  // namespace uir

@@ -1,0 +1,53 @@
+// Image files, and how their pixels map to a param's elements.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "uir/tensor.h"
+
+namespace uir {
+
+struct Image {
+  int64_t height = 0;
+  int64_t width = 0;
+  int64_t channels = 0;  // grey, grey and alpha, RGB, or RGBA
+  int highest = 255;     // the sample that stands for white
+  std::vector<uint16_t> samples = {};  // packed, row by row
+
+  // Makes room for the samples, or throws if the image is past the limit on pixels.
+  void allocate();
+
+  // The samples as files hold them: a byte each, or past 255 two, the high one first.
+  std::vector<uint8_t> packed() const;
+  void unpack(std::span<const uint8_t> bytes);
+};
+
+// By its first bytes: PNG, JPEG, PGM or PPM.
+bool is_image(std::string_view bytes);
+Image decode_image(std::string_view bytes);
+
+Image decode_png(std::string_view bytes);
+Image decode_jpeg(std::string_view bytes);
+Image decode_pnm(std::string_view bytes);
+std::string encode_png(const Image& image);
+std::string encode_pnm(const Image& image);
+
+// [height, width], [height, width, channels] or [channels, height, width].
+struct PixelLayout {
+  enum class Kind : uint8_t { Grey, Packed, Planar };
+
+  Kind kind;
+  int64_t channels;  // 0 for as many as the image has
+
+  // `adjustable` marks the axes whose extents come from the input. Throws for a shape that is no image's.
+  static PixelLayout of(const Shape& shape, const std::vector<bool>& adjustable);
+};
+
+// Floats are scaled to [0, 1], and integers are the samples as they are. One channel of a colour image is its luma.
+Tensor tensor_from_image(const Image& image, DType dtype, PixelLayout layout);
+Image image_from_tensor(const Tensor& tensor);
+
+}  // namespace uir

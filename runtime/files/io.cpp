@@ -1,0 +1,108 @@
+#include "runtime/files/io.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cctype>
+#include <cstring>
+
+#include "parser/syntax.h"
+#include "uir/error.h"
+#include "uir/text/unicode.h"
+
+namespace uir {
+namespace {
+
+namespace fs = std::filesystem;
+
+Error cannot(std::string_view verb, const std::string& path, int code) { return input_error("cannot {} {}: {}", verb, path, std::strerror(code)); }
+
+// Closes the descriptor, and gives 0 or the reason for failing.
+int write_and_close(int descriptor, std::string_view contents) {
+  if (descriptor < 0) return errno;
+  int code = 0;
+  while (!contents.empty() && code == 0) {
+    const ssize_t written = write(descriptor, contents.data(), contents.size());
+    if (written >= 0) contents.remove_prefix(written);
+    if (written < 0 && errno != EINTR) code = errno;
+  }
+  return close(descriptor) != 0 && code == 0 ? errno : code;
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path, size_t most) {
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw cannot("read", path, errno);
+  std::string contents;
+  if (struct stat status{}; fstat(descriptor, &status) == 0) contents.reserve(std::min(static_cast<size_t>(status.st_size), most + 1));
+  std::array<char, 1 << 16> chunk;
+  int code = 0;
+  for (ssize_t count = 1; count != 0 && code == 0 && contents.size() <= most;) {
+    count = read(descriptor, chunk.data(), std::min(chunk.size(), most + 1 - contents.size()));
+    if (count > 0) contents.append(chunk.data(), count);
+    if (count < 0 && errno != EINTR) code = errno;
+  }
+  close(descriptor);
+  if (code != 0) throw cannot("read", path, code);
+  return contents;
+}
+
+Source read_source(const std::string& path) {
+  std::string bytes = read_file(path, kMaxSourceBytes);
+  return {path == "-" ? "<stdin>" : path, bytes.size() > kMaxSourceBytes ? std::move(bytes) : decode_text(std::move(bytes))};
+}
+
+std::string extension_of(const std::string& path) {
+  std::string extension = fs::path(path).extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
+
+void FileWriter::check_destination(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) throw cannot("write", path, EISDIR);
+  const fs::path folder = fs::path(path).parent_path();
+  const fs::path tested = fs::exists(path, ignored) ? fs::path(path) : folder.empty() ? "." : folder;
+  if (access(tested.c_str(), W_OK) != 0) throw cannot("write", path, errno);
+}
+
+void FileWriter::add(const std::string& path, std::string contents) {
+  static std::atomic<unsigned> serial = 0;
+  check_destination(path);
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) return pending_.push_back({path, "", std::move(contents)});
+  const fs::path destination = exists ? fs::canonical(path) : fs::path(path);  // a link stays a link
+  const std::string temporary = destination.parent_path() / fmt::format(".uirc-{}-{}.tmp", getpid(), serial++);
+  pending_.push_back({destination, temporary, ""});
+  const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (exists && descriptor >= 0) fchmod(descriptor, old.st_mode & 0777);
+  if (const int code = write_and_close(descriptor, contents)) throw cannot("write", path, code);
+}
+
+void FileWriter::commit() {
+  for (const Pending& file : pending_) {
+    if (!file.temporary.empty()) continue;
+    if (const int code = write_and_close(open(file.destination.c_str(), O_WRONLY | O_CLOEXEC), file.contents)) throw cannot("write", file.destination, code);
+  }
+  for (const Pending& file : pending_) {
+    if (!file.temporary.empty() && rename(file.temporary.c_str(), file.destination.c_str()) != 0) throw cannot("write", file.destination, errno);
+  }
+  pending_.clear();
+}
+
+FileWriter::~FileWriter() {
+  for (const Pending& file : pending_) unlink(file.temporary.c_str());
+}
+
+void write_file(const std::string& path, std::string contents) {
+  FileWriter writer;
+  writer.add(path, std::move(contents));
+  writer.commit();
+}
+
+}  // namespace uir

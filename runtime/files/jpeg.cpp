@@ -1,0 +1,73 @@
+// libjpeg's error handler must not return, so it jumps. The function that calls setjmp owns nothing.
+#include <csetjmp>
+#include <cstdio>
+// clang-format off: jpeglib.h needs <cstdio> first
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include "runtime/files/image.h"
+#include "uir/error.h"
+
+namespace uir {
+namespace {
+
+struct Session {
+  jpeg_decompress_struct jpeg = {};
+  jpeg_error_mgr errors = {};
+  std::jmp_buf escape = {};
+  std::array<char, JMSG_LENGTH_MAX> problem = {};
+  std::vector<uint8_t> bytes = {};
+};
+
+[[noreturn]] void on_error(j_common_ptr jpeg) {
+  auto* session = static_cast<Session*>(jpeg->client_data);
+  jpeg->err->format_message(jpeg, session->problem.data());
+  std::longjmp(session->escape, 1);
+}
+
+// libjpeg only warns of missing data, and makes up grey pixels for it.
+void on_message(j_common_ptr jpeg, int /*level*/) {
+  const int code = jpeg->err->msg_code;
+  if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE) on_error(jpeg);
+}
+
+bool read_pixels(Session& session, std::string_view file, Image& image) {
+  jpeg_decompress_struct& jpeg = session.jpeg;
+  if (setjmp(session.escape)) return false;
+  jpeg_create_decompress(&jpeg);
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+  jpeg_read_header(&jpeg, TRUE);
+  if (jpeg.num_components != 1 && jpeg.num_components != 3) throw input_error("the JPEG is CMYK; save it as RGB");
+  image.height = jpeg.image_height;
+  image.width = jpeg.image_width;
+  image.channels = jpeg.num_components;
+  image.allocate();
+  jpeg_start_decompress(&jpeg);
+  for (const size_t row_bytes = image.width * image.channels; jpeg.output_scanline < jpeg.output_height;) {
+    session.bytes.resize((jpeg.output_scanline + 1) * row_bytes);
+    JSAMPROW row = &session.bytes[jpeg.output_scanline * row_bytes];
+    jpeg_read_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_finish_decompress(&jpeg);
+  return true;
+}
+
+}  // namespace
+
+Image decode_jpeg(std::string_view bytes) {
+  Session session;
+  session.jpeg.err = jpeg_std_error(&session.errors);
+  session.jpeg.client_data = &session;
+  session.errors.error_exit = on_error;
+  session.errors.emit_message = on_message;
+  const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> closer(&session.jpeg, jpeg_destroy_decompress);
+  Image image;
+  if (!read_pixels(session, bytes, image)) {
+    throw input_error("the JPEG cannot be read: {}", session.errors.msg_code == JWRN_JPEG_EOF ? "it is truncated" : session.problem.data());
+  }
+  image.unpack(session.bytes);
+  return image;
+}
+
+}  // namespace uir

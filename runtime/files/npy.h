@@ -1,0 +1,22 @@
+// NumPy's .npy files.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "uir/tensor.h"
+
+namespace uir {
+
+inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
+
+// Format versions 1 to 3, in either byte order, in C or Fortran order.
+Tensor decode_npy(std::string_view bytes);
+
+// Format version 1.0. Every NaN is written as the same one, so that equal results are equal files.
+std::string encode_npy(const Tensor& tensor);
+
+// As NumPy spells it: "float32".
+std::string numpy_name(DType dtype);
+
+}  // namespace uir

@@ -1,0 +1,104 @@
+// libpng reports an error by longjmp, which runs no destructors. So each function that calls setjmp owns nothing.
+#include <png.h>
+
+#include <cstring>
+
+#include "runtime/files/image.h"
+#include "uir/error.h"
+
+namespace uir {
+namespace {
+
+struct Session {
+  std::string_view input = {};
+  std::string output = {};
+  std::string problem = {};
+  std::vector<png_byte> bytes = {};
+  png_structp png = nullptr;
+  png_infop info = nullptr;
+};
+
+Session& session_of(png_structp png) { return *static_cast<Session*>(png_get_error_ptr(png)); }
+
+[[noreturn]] void on_error(png_structp png, png_const_charp message) {
+  session_of(png).problem = message;
+  png_longjmp(png, 1);
+}
+
+void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+void on_read(png_structp png, png_bytep data, size_t count) {
+  std::string_view& input = session_of(png).input;
+  if (input.size() < count) png_error(png, "it is truncated");
+  std::memcpy(data, input.data(), count);
+  input.remove_prefix(count);
+}
+
+void on_write(png_structp png, png_bytep data, size_t count) { session_of(png).output.append(reinterpret_cast<const char*>(data), count); }
+
+bool read_pixels(Session& session, Image& image) {
+  png_structp png = session.png;
+  if (setjmp(png_jmpbuf(png))) return false;
+  png_set_read_fn(png, nullptr, on_read);
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Image has a limit of its own
+  png_read_info(png, session.info);
+  image.height = png_get_image_height(png, session.info);
+  image.width = png_get_image_width(png, session.info);
+  image.channels = 1;
+  image.allocate();
+  png_set_expand(png);  // palettes, transparency, and fewer than 8 bits
+  const int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, session.info);
+  image.channels = png_get_channels(png, session.info);
+  image.highest = png_get_bit_depth(png, session.info) == 16 ? 65535 : 255;
+  image.allocate();
+  const size_t row_bytes = png_get_rowbytes(png, session.info);
+  for (int pass = 0; pass < passes; pass++) {
+    for (int64_t y = 0; y < image.height; y++) {
+      if (pass == 0) session.bytes.resize((y + 1) * row_bytes);  // as the data comes, so that a truncated file costs little
+      png_read_row(png, &session.bytes[y * row_bytes], nullptr);
+    }
+  }
+  png_read_end(png, nullptr);
+  return true;
+}
+
+bool write_pixels(Session& session, const Image& image) {
+  constexpr std::array<int, 4> kColourTypes = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+  png_structp png = session.png;
+  if (setjmp(png_jmpbuf(png))) return false;
+  png_set_write_fn(png, nullptr, on_write, [](png_structp /*png*/) {});
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_set_compression_level(png, 3);
+  png_set_IHDR(png, session.info, image.width, image.height, image.highest > 255 ? 16 : 8, kColourTypes[image.channels - 1], PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  png_write_info(png, session.info);
+  for (int64_t y = 0; y < image.height; y++) png_write_row(png, &session.bytes[y * (session.bytes.size() / image.height)]);
+  png_write_end(png, nullptr);
+  return true;
+}
+
+}  // namespace
+
+Image decode_png(std::string_view bytes) {
+  Session session{bytes};
+  session.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+  session.info = png_create_info_struct(session.png);
+  const std::unique_ptr<Session, void (*)(Session*)> closer(&session, [](Session* s) { png_destroy_read_struct(&s->png, &s->info, nullptr); });
+  Image image;
+  if (!read_pixels(session, image)) throw input_error("the PNG cannot be read: {}", session.problem);
+  image.unpack(session.bytes);
+  return image;
+}
+
+std::string encode_png(const Image& image) {
+  Session session{.bytes = image.packed()};
+  session.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
+  session.info = png_create_info_struct(session.png);
+  const bool written = write_pixels(session, image);
+  png_destroy_write_struct(&session.png, &session.info);
+  if (!written) throw fault("libpng failed: {}", session.problem);
+  return std::move(session.output);
+}
+
+}  // namespace uir

@@ -1,0 +1,22 @@
+// Runs another program, with no shell in between.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace uir {
+
+struct Finished {
+  bool succeeded;
+  std::string how;     // "exit status 1", or "signal 11"
+  std::string output;  // the start of standard output and standard error together
+};
+
+// The first word is a path.
+Finished run_process(const std::vector<std::string>& words);
+
+// The path of an executable, looked up in PATH unless it has a slash.
+std::optional<std::string> find_program(const std::string& name);
+
+}  // namespace uir

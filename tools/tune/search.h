@@ -1,0 +1,37 @@
+// Searches for a faster schedule by trying them.
+#pragma once
+
+#include <functional>
+
+#include "passes/schedule/apply.h"
+#include "uir/tensor.h"
+
+namespace uir {
+
+struct SearchOptions {
+  PassOptions passes;
+  double seconds;
+  uint64_t seed;
+};
+
+struct SearchHooks {
+  std::function<bool()> should_stop;
+  std::function<void(const std::string&)> report;
+  std::function<void(const Schedule&, double ms)> improved;
+
+  // Each schedule's median time in a fresh run, in which they take turns for `seconds` apiece.
+  std::function<std::vector<double>(const std::vector<Schedule>&, double seconds)> retest;
+};
+
+struct SearchResult {
+  Schedule schedule;
+  double ms;
+  double baseline_ms;
+  bool retested = false;
+};
+
+// Every candidate must give the oracle's bits on `inputs` before it is timed. The baseline wins unless a finalist
+// beats it in each of several fresh runs.
+SearchResult search(const Analysis& analysis, const std::vector<Tensor>& inputs, const Schedule& baseline, const SearchOptions& options, const SearchHooks& hooks);
+
+}  // namespace uir

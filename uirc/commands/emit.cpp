@@ -1,0 +1,48 @@
+#include "runtime/files/io.h"
+#include "uirc/session.h"
+
+namespace uir {
+namespace {
+
+class Emit : public Command {
+ public:
+  About about() const override { return {"emit", "Print a program as C", "uirc emit conv.uir -O --name conv -o conv.c --header conv.h"}; }
+
+  void declare(Options& options) override {
+    flags_.declare_program(options);
+    options.choice("--target", target_, {"c"}, "The language to emit");
+    options.text("--name", "F", name_, "The function's name; kernel by default");
+    options.flag("--annotate", annotate_, "Use the program's names, and add lines and intervals as comments");
+    options.text("-o", "FILE", output_, "Write to a file");
+    options.text("--header", "FILE", header_, "Also write a header that declares the function");
+    flags_.declare_passes(options);
+  }
+
+  Exit run() override {
+    const Session session(flags_);
+    const ScalarLoops loops = session.loops(session.schedule());
+    EmitOptions options = loops.emit_options();
+    options.function = name_;
+    options.annotate = annotate_;
+    const std::string source = emit_c(loops.lowered.analysis, options);
+    FileWriter writer;
+    if (!header_.empty()) writer.add(header_, emit_c_header(loops.lowered.analysis, options));
+    output_.empty() || output_ == "-" ? print(source) : writer.add(output_, source);
+    writer.commit();
+    return Exit::Success;
+  }
+
+ private:
+  ProgramFlags flags_;
+  std::string target_;
+  std::string name_ = "kernel";
+  std::string output_;
+  std::string header_;
+  bool annotate_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> emit_command() { return std::make_unique<Emit>(); }
+
+}  // namespace uir

@@ -1,0 +1,140 @@
+#include "oracle/counts.h"
+#include "oracle/trace.h"
+#include "parser/parser.h"
+#include "runtime/files/io.h"
+#include "uir/text/printer.h"
+#include "uir/text/strings.h"
+#include "uirc/session.h"
+#include "verifier/verify.h"
+
+namespace uir {
+namespace {
+
+constexpr int64_t kMostOnATerminal = 1000;
+
+// The program as `uirc lower` prints it, so that a trace's lines are that text's.
+Analysis as_printed(const Analysis& lowered) {
+  Diagnostics diagnostics;
+  Analysis analysis = analyse(parse(program_text(lowered.program), diagnostics), diagnostics, Warnings::Skip);
+  if (diagnostics.error_count() > 0) throw fault("the lowered program does not read back: {}", diagnostics.all()[0].message);
+  return analysis;
+}
+
+class Run : public Command {
+ public:
+  About about() const override { return {"run", "Run a program, and print or save what it stores", "uirc run conv.uir --in 'x=[1, 2, 3, 4, 5, 6]' --in w=taps.csv --out y=y.npy"}; }
+
+  void declare(Options& options) override {
+    flags_.declare_program(options);
+    flags_.declare_inputs(options);
+    options.texts("--out", "NAME=FILE", outputs_, "Save a param as .npy, .csv, .txt, .png, .pgm or .ppm");
+    options.choice("--backend", backend_, {"oracle", "c"}, "The oracle by default, and C under -O or a schedule");
+    options.flag("--check", check_, "Also run the oracle, and compare every bit");
+    options.flag("--trace", trace_, "Print each statement's value as the oracle runs it");
+    options.flag("--counts", counts_, "Print the oracle's loads, stores and arithmetic, by buffer and line");
+    options.count("--max-steps", max_steps_, "Stop the oracle after this many steps");
+    flags_.declare_passes(options);
+  }
+
+  Exit run() override {
+    const bool observes = trace_ || counts_;
+    if (backend_.empty()) backend_ = flags_.is_scheduled() && !observes ? "c" : "oracle";
+    if (observes && backend_ != "oracle") throw input_error("--trace and --counts come from the oracle, so they cannot go with --backend {}", backend_);
+    if (max_steps_ != UINT64_MAX && backend_ != "oracle" && !check_) throw input_error("--max-steps limits the oracle, which --backend {} does not run", backend_);
+    Session session(flags_);
+    const Analysis& written = session.analysis();
+    const std::multimap<size_t, std::string> files = destinations(written);
+    std::vector<Tensor> slots = session.slots();
+    std::vector<Tensor> expected = check_ ? slots : std::vector<Tensor>();
+    std::optional<ScalarLoops> loops;
+    if (backend_ == "c" || flags_.asks_for_passes()) loops = session.loops(session.schedule());
+
+    std::string counts;
+    if (backend_ == "c" && loops) {
+      require_memory(loops->lowered.analysis.scratch_bytes(), "the program's scratch");
+      loops->compile()(slots);
+    } else {
+      counts = run_oracle(loops && observes ? as_printed(loops->lowered.analysis) : loops ? loops->lowered.analysis : written, slots, observes);
+    }
+    if (check_) {
+      run_oracle(flags_.relaxed_math && loops ? loops->lowered.analysis : written, expected, false);
+      if (!agree(written, slots, expected)) return Exit::Failed;
+    }
+    deliver_results(written, slots, files);
+    if (counts_) print("\n" + counts);
+    return Exit::Success;
+  }
+
+ private:
+  std::multimap<size_t, std::string> destinations(const Analysis& analysis) const {
+    std::multimap<size_t, std::string> files;
+    std::set<std::filesystem::path> taken;
+    for (const std::string& text : outputs_) {
+      const Setting output = Setting::parse("--out", text);
+      const Id param = param_named(analysis, output);
+      check_output_format(output.value, analysis.shape(param));
+      FileWriter::check_destination(output.value);
+      if (!taken.insert(std::filesystem::absolute(output.value).lexically_normal()).second) throw input_error("two outputs go to {}", output.value);
+      files.emplace(analysis.integers(param, Attr::Slot)[0], output.value);
+    }
+    return files;
+  }
+
+  std::string run_oracle(const Analysis& analysis, std::vector<Tensor>& slots, bool observed) const {
+    ProgressLine line;
+    OracleOptions options{.max_steps = max_steps_};
+    if (observed && trace_) {
+      options.observer = [&](Id id, const OracleState& state) { print(trace_line(analysis, id, state)); };
+    } else {
+      options.progress = [&](Progress progress) { line.update(fmt::format("oracle: line {}, {:.0f}% of {}", analysis.program.line(progress.statement), 100 * progress.fraction, analysis.program.spelling(progress.statement))); };
+    }
+    const Tally tally = interpret(analysis, slots, options);
+    return observed && counts_ ? counts_text(analysis, counts_of(analysis, tally)) : "";
+  }
+
+  static bool agree(const Analysis& analysis, const std::vector<Tensor>& got, const std::vector<Tensor>& expected) {
+    for (size_t slot = 0; slot < got.size(); slot++) {
+      const std::optional<int64_t> at = first_difference(got[slot], expected[slot]);
+      if (!at) continue;
+      const DType dtype = got[slot].dtype();
+      complain(fmt::format("the results differ: {} is {}, and the oracle gives {}", element_text(analysis[analysis.params[slot]].name, *at, got[slot].shape()),
+                           value_text(dtype, got[slot].get(*at)), value_text(dtype, expected[slot].get(*at))));
+      return false;
+    }
+    remark("check: every bit equals the oracle's");
+    return true;
+  }
+
+  static void deliver_results(const Analysis& analysis, const std::vector<Tensor>& slots, const std::multimap<size_t, std::string>& files) {
+    FileWriter writer;
+    for (const auto& [slot, path] : files) writer.add(path, encode_data(path, slots[slot]));
+    const std::vector<bool> stored = analysis.stored_slots();
+    for (size_t slot = 0; slot < slots.size(); slot++) {
+      const Tensor& tensor = slots[slot];
+      const std::string& name = analysis[analysis.params[slot]].name;
+      if (!stored[slot] || files.contains(slot)) continue;
+      if (tensor.size() <= kMostOnATerminal || !is_terminal(stdout)) {
+        print(name + " = " + tensor.text() + "\n");
+      } else {
+        const std::string start = nested_text({8}, [&](int64_t k) { return value_text(tensor.dtype(), tensor.get(k)); });
+        print(fmt::format("{0} is {1}, and starts {2}; --out {0}=FILE saves all of it\n", name, type_text(tensor.dtype(), tensor.shape()), start));
+      }
+    }
+    flush_output();
+    writer.commit();
+  }
+
+  ProgramFlags flags_;
+  std::vector<std::string> outputs_;
+  std::string backend_;
+  bool check_ = false;
+  bool trace_ = false;
+  bool counts_ = false;
+  uint64_t max_steps_ = UINT64_MAX;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<Run>(); }
+
+}  // namespace uir

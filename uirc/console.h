@@ -1,0 +1,54 @@
+// Results go to standard output; diagnostics and progress go to standard error.
+#pragma once
+
+#include <chrono>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "uir/text/diagnostic.h"
+
+namespace uir {
+
+struct Analysis;
+
+// A program or a schedule that has errors.
+struct Rejected {
+  Source source;
+  std::vector<Diagnostic> diagnostics;
+  std::shared_ptr<const Analysis> analysis = {};  // of a program, as far as it got
+};
+
+void print(std::string_view text);
+void flush_output();
+
+// To a file if a path is given, and otherwise to standard output.
+void deliver(const std::string& path, const std::string& text);
+
+void complain(const std::string& message);
+void remark(const std::string& message);
+void show(const std::vector<Diagnostic>& diagnostics, const Source& source);
+
+bool is_terminal(std::FILE* stream);
+bool wants_colour(std::FILE* stream);
+
+// A line that rewrites itself, on a terminal only, once the work has taken a while.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void update(const std::string& text);
+
+ private:
+  std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(700);
+  bool shown_ = false;
+};
+
+// This executable, and the folder with the exercises: $UIRC_DATA, or share/uirc beside it or above it.
+std::filesystem::path own_path();
+std::filesystem::path data_folder();
+
+}  // namespace uir

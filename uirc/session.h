@@ -1,0 +1,79 @@
+// The way from a file and some flags to a verified program, and on to scalar loops and C. Every command that takes a
+// program goes this way.
+#pragma once
+
+#include "emit_c/emit_c.h"
+#include "passes/pipeline.h"
+#include "runtime/bindings.h"
+#include "runtime/compiled.h"
+#include "uirc/command.h"
+#include "uirc/console.h"
+
+namespace uir {
+
+struct ProgramFlags {
+  std::string file;
+  std::vector<std::string> sizes;
+  std::vector<std::string> inputs;
+  bool optimize = false;
+  std::vector<std::string> schedules;
+  std::string cpu = "native";
+  bool relaxed_math = false;
+  std::string reduce;
+
+  void declare_program(Options& options);
+  void declare_inputs(Options& options);
+  void declare_target(Options& options);
+  void declare_passes(Options& options);  // the target's too
+
+  bool is_scheduled() const { return optimize || !schedules.empty(); }
+  bool asks_for_passes() const { return is_scheduled() || relaxed_math || !reduce.empty(); }
+  PassOptions pass_options() const;
+};
+
+// A schedule, with the text that its errors point into.
+struct LoadedSchedule {
+  Source source;
+  Schedule schedule;
+
+  static LoadedSchedule read(const std::string& path);
+};
+
+// Scalar loops, ready for the emitter.
+struct ScalarLoops {
+  Lowered lowered;
+  bool tuned = false;
+
+  EmitOptions emit_options() const;
+  CompiledKernel compile() const;
+};
+
+class Session {
+ public:
+  // Throws Rejected if the program has errors. Warnings are shown unless `quiet`.
+  explicit Session(const ProgramFlags& flags, bool quiet = false);
+
+  const Analysis& analysis() const { return analysis_; }
+  const Source& source() const { return source_; }
+  const std::vector<Diagnostic>& warnings() const { return diagnostics_.all(); }
+
+  // The inputs, and zeros or seeded random data in the other slots. May be called once.
+  std::vector<Tensor> slots(std::optional<uint64_t> seed = {});
+
+  // The one that the flags ask for: a file's, -O's, or none.
+  std::optional<LoadedSchedule> schedule() const;
+  LoadedSchedule automatic() const;
+
+  // Throw Rejected if a directive is refused.
+  ScalarLoops loops(const std::optional<LoadedSchedule>& schedule) const;
+  LoopTree tree(const std::optional<LoadedSchedule>& schedule) const;
+
+ private:
+  const ProgramFlags& flags_;
+  Source source_;
+  Diagnostics diagnostics_;
+  std::optional<Bindings> bindings_;
+  Analysis analysis_;
+};
+
+}  // namespace uir
