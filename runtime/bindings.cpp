@@ -33,7 +33,7 @@ Setting Setting::parse(const std::string& flag, const std::string& text) {
   return {flag, text.substr(start, equals - start), text.substr(equals + 1)};
 }
 
-std::string Setting::text() const { return fmt::format("{} {}={}", flag, excerpt(name), excerpt(value, value.starts_with('[') ? 24 : 200)); }
+std::string Setting::text() const { return fmt::format("{} {}{}{}", flag, excerpt(name), value.empty() ? "" : "=", excerpt(value, value.starts_with('[') ? 24 : 200)); }
 
 Id param_named(const Analysis& analysis, const Setting& setting) {
   if (const Id id = named(analysis.program, Op::Param, setting.name); id != Id::None) return id;

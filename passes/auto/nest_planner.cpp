@@ -6,6 +6,8 @@
 // Each output keeps its own order of operations; only independent outputs are put side by side.
 #include "passes/auto/nest_planner.h"
 
+#include <fmt/core.h>
+
 #include <cctype>
 #include <cmath>
 

@@ -11,7 +11,7 @@ namespace uir {
 namespace {
 
 // What differs from one iteration of a loop to another.
-struct LoopFacts {
+struct Variation {
   const Node& loop;
   ExprSet inner = variables_in(only(loop));
   BufferUse use = buffer_use(only(loop));
@@ -49,7 +49,7 @@ struct LoopFacts {
 // One iteration, described to the solver.
 class Side {
  public:
-  Side(Problem& problem, const LoopFacts& facts, Side* first) : problem_(problem), facts_(facts), first_(first) {}
+  Side(Problem& problem, const Variation& facts, Side* first) : problem_(problem), facts_(facts), first_(first) {}
 
   Problem::Node operator()(Expr expr) {
     if (const auto found = nodes_.find(expr); found != nodes_.end()) return found->second;
@@ -88,13 +88,13 @@ class Side {
 
  private:
   Problem& problem_;
-  const LoopFacts& facts_;
+  const Variation& facts_;
   Side* first_;
   std::unordered_map<Expr, Problem::Node> nodes_;
 };
 
 // `a` in one iteration and `b` in a later one, in which the counter of `falling`, if given, is lower.
-Clash solve(Solver& solver, const LoopFacts& facts, const Access& a, const Access& b, const Node* falling) {
+Clash solve(Solver& solver, const Variation& facts, const Access& a, const Access& b, const Node* falling) {
   Problem problem;
   Side first(problem, facts, nullptr);
   Side second(problem, facts, &first);
@@ -116,7 +116,7 @@ Clash solve(Solver& solver, const LoopFacts& facts, const Access& a, const Acces
 
 Clash Conflicts::find(const Node& loop, Nodes first, Nodes second, const Node* falling) {
   if (loop.most_iterations() < 2) return std::nullopt;
-  const LoopFacts facts{loop};
+  const Variation facts{loop};
   const auto shared = [&](Nodes nodes) {
     std::vector<Access> accesses = accesses_in(nodes);
     std::erase_if(accesses, [&](const Access& access) { return !facts.use.stored.contains(access.place->buffer) || facts.use.allocated.contains(access.place->buffer); });

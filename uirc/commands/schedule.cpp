@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "uirc/session.h"
 
 namespace uir {
