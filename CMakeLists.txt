@@ -41,3 +41,8 @@ target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_D
 # A built uirc finds its exercises beside it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/exercises ${PROJECT_BINARY_DIR}/share/uirc/exercises SYMBOLIC)
+
+if(UIRC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
