@@ -61,14 +61,12 @@ struct Division {
   Linear rest;
 };
 
-Division divide(const Linear& sum, Wide by) {
+Division divide(const Linear& sum, Wide by, bool splits_terms = false) {
   Division parts{{}, {sum.constant}};
   for (const auto& [term, scale] : sum.terms) {
-    if (scale % by == 0) {
-      parts.multiples.terms[term] = scale / by;
-    } else {
-      parts.rest.terms[term] = scale;
-    }
+    const Wide whole = splits_terms || scale % by == 0 ? scale / by : 0;
+    if (whole != 0) parts.multiples.terms[term] = whole;
+    if (whole * by != scale) parts.rest.terms[term] = scale - whole * by;
   }
   parts.multiples.constant = floor_div(parts.rest.interval().lo, by);
   parts.rest.constant -= parts.multiples.constant * by;
@@ -91,7 +89,9 @@ Expr simplify_division(Exprs& exprs, Op op, Expr a, Expr b) {
     return op == Op::Mod ? inner : exprs.apply(Op::Mod, inner, first / by);
   }
   const Linear sum = linear(a);
-  const Division parts = divide(sum, by);
+  // (i + 7k) mod 6 is i + k, if that is below 6.
+  const Division thorough = divide(sum, by, true);
+  const Division parts = thorough.rest.interval().hi < by ? thorough : divide(sum, by);
   if (!parts.multiples.fits(dtype) || !parts.rest.fits(dtype)) return nullptr;
   if (!parts.multiples.terms.empty() || parts.multiples.constant != 0) {
     const Expr rest = exprs.apply(op, sum_of(exprs, parts.rest, dtype), by);

@@ -73,7 +73,10 @@ class Converter {
       } else if (node.kind == Node::Kind::Let) {
         variables_[node.variable] = typed_value(node.value);
       } else if (any_node(only(node), &Node::is_store)) {
-        if (node.is_store()) std::erase(effects, buffers_[node.place->buffer].last_effect);
+        // This effect depends on the last one of each buffer that it stores to, and so stands for it.
+        for_each_node(only(node), [&](const Node& inner) {
+          if (inner.is_store() && buffers_.contains(inner.place->buffer)) std::erase(effects, buffers_[inner.place->buffer].last_effect);
+        });
         effects.push_back(node.is_store() ? write_store(node) : write_loop(node));
       }
     }

@@ -1,0 +1,82 @@
+#include "tests/random/c_batch.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "runtime/cache.h"
+#include "runtime/files/io.h"
+#include "runtime/process.h"
+
+namespace uir::testing {
+namespace {
+
+// Each buffer is a block of exactly its size, so that ASan sees any overrun; and fresh scratch is filled with junk.
+constexpr std::string_view kMain = R"(
+#include <stdio.h>
+#include <stdlib.h>
+const char *__asan_default_options(void) {{ return "detect_leaks=0:max_malloc_fill_size=100000000"; }}
+static FILE *in, *out;
+static void *get(size_t n) {{ void *p = malloc(n); if (fread(p, 1, n, in) != n) abort(); return p; }}
+static void put(void *p, size_t n) {{ fwrite(p, 1, n, out); free(p); }}
+int main(int count, char **words) {{
+  if (count != 3) return 1;
+  in = fopen(words[1], "rb");
+  out = fopen(words[2], "wb");
+{}  return fclose(out);
+}}
+)";
+
+std::string with_prefix_changed(std::string text, const std::string& prefix, size_t number) {
+  for (size_t at = 0; (at = text.find(prefix + "_", at)) != std::string::npos; at++) text.insert(at + prefix.size(), std::to_string(number));
+  return text;
+}
+
+}  // namespace
+
+void CBatch::add(const std::string& title, const Analysis& loops, EmitOptions options, const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected) {
+  options.function = fmt::format("kernel{}", size());
+  kernels_ += fmt::format("#line 1 \"{}\"\n", title) + with_prefix_changed(with_prefix_changed(emit_c(loops, options), "uir", size()), "UIR", size());
+  std::string gets;
+  std::string arguments;
+  std::string puts;
+  for (size_t slot = 0; slot < inputs.size(); slot++) {
+    gets += fmt::format("void *p{} = get({}); ", slot, inputs[slot].bytes());
+    arguments += fmt::format("{}p{}", slot > 0 ? ", " : "", slot);
+    puts += fmt::format("put(p{}, {}); ", slot, inputs[slot].bytes());
+    inputs_.append(static_cast<const char*>(inputs[slot].data()), inputs[slot].bytes());
+  }
+  calls_ += fmt::format("  {{ {}if ({}({})) abort(); {}}}\n", gets, options.function, arguments, puts);
+  entries_.push_back({title, expected});
+}
+
+std::vector<std::string> CBatch::run(const std::string& compiler, const std::string& march) const {
+  const TemporaryFolder folder;
+  write_file(folder / "batch.c", kernels_ + fmt::format(kMain, calls_));
+  write_file(folder / "in", inputs_);
+  // Sanitizers hide some of what an optimizer gets wrong, so there is a build of each kind.
+  std::vector<std::string> failures;
+  for (const bool sanitized : {false, true}) {
+    std::vector<std::string> command = {find_program(compiler).value_or(compiler), "-std=c11", "-Wall", "-Wextra", "-Werror", "-fopenmp", folder / "batch.c", "-o", folder / "batch", "-lm"};
+    if (sanitized) command.insert(command.end(), {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+    if (!sanitized) command.insert(command.end(), {"-O2", "-march=" + march});
+    Finished finished = run_process(command);
+    if (finished.succeeded) finished = run_process({folder / "batch", folder / "in", folder / "out"});
+    if (!finished.succeeded) return {fmt::format("{}: {}\n{}", compiler, finished.how, finished.output.substr(0, 2500))};
+    const std::string bytes = read_file(folder / "out", inputs_.size());
+    size_t at = 0;
+    for (const Entry& entry : entries_) {
+      for (const Tensor& wanted : entry.expected) {
+        Tensor got(wanted.dtype(), wanted.shape());
+        std::memcpy(got.data(), &bytes[at], got.bytes());
+        at += got.bytes();
+        if (const std::optional<int64_t> k = first_difference(got, wanted)) {
+          failures.push_back(fmt::format("{}, {}{}: element {} is {}, not {}", entry.title, compiler, sanitized ? " sanitized" : "", *k, value_text(got.dtype(), got.get(*k)), value_text(got.dtype(), wanted.get(*k))));
+        }
+      }
+    }
+  }
+  return failures;
+}
+
+}  // namespace uir::testing

@@ -1,0 +1,53 @@
+// A random program under construction, as text.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+#include "uir/random.h"
+#include "verifier/analysis.h"
+
+namespace uir::testing {
+
+struct Name {
+  std::string text;
+  DType dtype = DType::I32;
+  Shape shape = {};
+};
+
+class Draft {
+ public:
+  explicit Draft(Random& random) : random(random) {}
+
+  // Adds "%vN = " and the rest of a line, and gives the name.
+  template <class... Args>
+  std::string line(fmt::format_string<Args...> rest, Args&&... args) {
+    std::string name = fmt::format("%v{}", lines_++);
+    text += fmt::format("{} = {}\n", name, fmt::format(rest, std::forward<Args>(args)...));
+    return name;
+  }
+
+  Name param(DType dtype, const Shape& shape);
+  DType any_dtype();
+  std::string literal(DType dtype);
+  Name converted(const Name& value, DType dtype);
+
+  // A random op on `a`, with other operands from `others`, which must broadcast with it.
+  Name arithmetic(const Name& a, const std::vector<Name>& others);
+
+  Random& random;
+  std::string text;
+
+ private:
+  int lines_ = 0;
+  int slots_ = 0;
+};
+
+// Each may give a program that the verifier rejects, though most do not.
+std::string random_loops(Random& random);
+std::string random_tensors(Random& random);
+std::string random_pipeline(Random& random);
+
+}  // namespace uir::testing
