@@ -27,7 +27,8 @@ def bar_chart(title: str, rows: Mapping[str, Mapping[str, float]], series: Mappi
     for n, row_name in enumerate(rows):
         parts.append(text(LEFT - 8, TOP + n * pitch + (pitch - GAP) / 2 + 4, row_name, "end"))
     for k, (key, label) in enumerate(series.items()):
-        parts += [rectangle(LEFT + 90 * k, 36, BAR, BAR, COLOURS[k]), text(LEFT + 90 * k + BAR + 5, 46, label)]
+        parts += [rectangle(LEFT + 90 * k, 36, BAR, BAR, COLOURS[k]),
+                  text(LEFT + 90 * k + BAR + 5, 46, label)]
         for n, row in enumerate(rows.values()):
             if key in row:
                 y, length = TOP + n * pitch + k * BAR, row[key] * scale

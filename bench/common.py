@@ -28,7 +28,7 @@ class Uirc:
         command = [self.path, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
-            sys.exit(f"{' '.join(command)} ended with status {done.returncode}:\n{done.stderr or done.stdout}")
+            sys.exit(f"{' '.join(command)} gave status {done.returncode}:\n{done.stderr or done.stdout}")
         return done.stdout
 
     def bench(self, program: Path, *arguments: object) -> dict[str, Any]:

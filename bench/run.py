@@ -104,7 +104,8 @@ def main() -> None:
     means = geometric_means(results, arguments.only)
     if means:
         count = sum(result.name in WORKLOADS for result in results)
-        print_row([f"geometric mean of {count}", None, None, means.get("auto"), None, means.get("best"), None])
+        print_row([f"geometric mean of {count}", None, None, means.get("auto"),
+                   None, means.get("best"), None])
     print(f"\n{THREADS} threads. The peer is Halide, and OpenBLAS for {RELAXED}.")
 
     if arguments.json:
