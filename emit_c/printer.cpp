@@ -8,10 +8,25 @@
 namespace uir {
 
 Printer::Printer(const Analysis& analysis, const EmitOptions& options)
-    : analysis(analysis), options(options), scratch(plan_scratch(analysis)), names_(c_names(analysis, options.annotate)), loaded_(analysis.program.size(), false) {
+    : analysis(analysis), options(options), scratch(plan_scratch(analysis)), names_(c_names(analysis, options.annotate)), used_(analysis.program.size(), false) {
   for (Id id : analysis.placement.order) {
-    if (analysis[id].op == Op::Load) loaded_[analysis.facts[id].buffer] = true;
+    if (analysis[id].op == Op::Load) used_[analysis.facts[id].buffer] = true;
   }
+  for (Id id : analysis.program.ids_backwards()) {
+    if (!analysis.placement.needed[id]) continue;
+    const bool only_in_addresses = analysis[id].op == Op::Shrink || (is_displacement(id) && !used_[id]);
+    for (const Operand& operand : analysis[id].operands) {
+      if (!only_in_addresses && is_displacement(operand.id)) used_[operand.id] = true;
+    }
+  }
+}
+
+// In the tuned form, a constant that is added to an offset goes into the address. Neighbouring accesses then differ by
+// a constant, and need no register each.
+bool Printer::is_displacement(Id id) const {
+  const Statement& statement = analysis[id];
+  return options.tuned && statement.op == Op::Add && analysis.dtype(id) == DType::I32 && !analysis.facts[id].may_wrap &&
+         is_constant(analysis[statement.operand(1)].op);
 }
 
 std::string Printer::value(Id id) { return is_constant(analysis[id].op) ? c_literal(prelude, analysis.dtype(id), analysis.elements(id)[0]) : name(id); }
@@ -38,11 +53,13 @@ std::string Printer::position_of(Id view, const std::function<std::string(Id)>& 
   const IndexSum sum = place_of(analysis, view).flattened().axes[0];
   auto constant = static_cast<Word>(sum.constant);
   std::vector<std::string> terms;
-  for (const auto& [id, scale] : sum.values) {
+  for (auto [id, scale] : sum.values) {
+    for (; is_displacement(id); id = analysis[id].operand(0)) constant += analysis.elements(analysis[id].operand(1))[0] * static_cast<Word>(scale);
     if (is_constant(analysis[id].op)) {
       constant += analysis.elements(id)[0] * static_cast<Word>(scale);
     } else {
-      terms.push_back(scale == 1 ? offset(id) : fmt::format("{}{} * {}", options.tuned || scale < 0 ? "(int64_t)" : "", offset(id), scale));
+      const char* widen = (options.tuned && (scale != 1 || terms.empty())) || scale < 0 ? "(int64_t)" : "";
+      terms.push_back(widen + offset(id) + (scale == 1 ? "" : fmt::format(" * {}", scale)));
     }
   }
   if (constant != 0 || terms.empty()) terms.push_back(std::to_string(static_cast<int64_t>(constant)));
@@ -92,6 +109,7 @@ void Printer::print_loop(Id range) {
 void Printer::print_statement(Id id) {
   const Statement& statement = analysis[id];
   const std::string type = c_type(analysis.dtype(id));
+  if (is_folded_away(id)) return;
   if (is_arithmetic(statement.op)) {
     std::vector<std::string> arguments;
     arguments.reserve(statement.operands.size());
@@ -123,7 +141,7 @@ void Printer::print_alloc(Id id) {
     // A few zeros cost nothing, and spare the reader a compiler's doubts about uninitialized use.
     code.line("{}{} {}[{}]{};", options.tuned && count >= 8 ? "_Alignas(64) " : "", type, name(id), count, zeroed || count <= 64 ? " = {0}" : "");
     annotate(id);
-    if (!loaded_[id]) code.line("(void){};", name(id));
+    if (!used_[id]) code.line("(void){};", name(id));
     return;
   }
   const std::string own = spot->second.per_thread ? fmt::format("{} + (size_t)UIR_THREAD * {} + ", scratch.shared_bytes, scratch.thread_bytes) : "";

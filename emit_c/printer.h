@@ -27,6 +27,7 @@ class Printer {
   std::string value(Id id);
   void spell(Id id, std::string text) { names_[id] = std::move(text); }  // for a value that gets no variable
   Operation operation(Id id) const;
+  bool is_folded_away(Id id) const { return is_displacement(id) && !used_[id]; }
 
   // The array that a view, or a shrink of a const, is part of, and its position there.
   std::string array_of(Id view) const;
@@ -40,13 +41,14 @@ class Printer {
   bool streams = false;  // whether some store bypasses the cache, which calls for a fence
 
  private:
+  bool is_displacement(Id id) const;
   void print_loop(Id range);
   void print_alloc(Id id);
   void print_table(Id id);
   std::string element(Id view);
 
   IdMap<std::string> names_;
-  IdMap<bool> loaded_;  // of a buffer
+  IdMap<bool> used_;  // a buffer that is loaded, or a displacement that is more than an offset
 };
 
 }  // namespace uir

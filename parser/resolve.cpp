@@ -71,7 +71,10 @@ class Resolver {
       std::vector<std::string_view> ops;
       for (const OpInfo& known : all_ops()) ops.push_back(known.name);
       const std::string message = fmt::format("there is no op '{}'", excerpt(line.op.text));
-      return suggest(complain(Code::Syntax, line.op.where, message), line.op.text, ops);
+      Diagnostic& error = complain(Code::Syntax, line.op.where, message);
+      if (line.op.text != "cmpgt" && line.op.text != "cmpge") return suggest(error, line.op.text, ops);
+      error.help("swap the operands: a > b is cmplt b a, and a >= b is cmple b a");
+      return;
     }
     statement_.op = *op;
     size_t operands = 0;
@@ -98,7 +101,8 @@ class Resolver {
       const bool few = operands < op.min_operands;
       const char* bound = op.min_operands == op.max_operands ? "" : few ? "at least " : "at most ";
       const auto count = static_cast<int64_t>(few ? op.min_operands : op.max_operands);
-      misused(statement_.where, fmt::format("{} takes {}{}, but has {}", op.name, bound, counted(count, "operand"), operands));
+      Diagnostic& error = misused(statement_.where, fmt::format("{} takes {}{}, but has {}", op.name, bound, counted(count, "operand"), operands));
+      if (op.op == Op::Load && !few) error.help("offsets go in a shrink: take the element with shrink %buffer %i shape=[], and load that");
     }
     for (size_t k = 0; k < all_attrs().size(); k++) {
       const auto key = static_cast<Attr>(k);
@@ -204,7 +208,7 @@ class Resolver {
     const auto found = std::ranges::find(about.words, value.text);
     if (found != about.words.end()) return static_cast<uint8_t>(found - about.words.begin());
     Diagnostic& error = complain(Code::Syntax, value.where, fmt::format("{}= cannot be '{}'", about.name, excerpt(value.text)));
-    error.note("the choices are " + prose_list({about.words.begin(), about.words.end()}));
+    error.note("the choices are " + join({about.words.begin(), about.words.end()}, ", "));
     suggest(error, value.text, {about.words.begin(), about.words.end()});
     return 0;
   }

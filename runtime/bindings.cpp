@@ -99,6 +99,10 @@ std::vector<bool> Bindings::fill(const Analysis& analysis, std::vector<Tensor>& 
   for (auto& [param, input] : inputs_) {
     Data& data = input.first;
     const Shape& shape = analysis.shape(param);
+    if (!data.flat && data.tensor.shape().size() != shape.size()) {
+      throw input_error("{}: it has shape {}, of rank {}, but {} has shape {}, of rank {}", input.second.text(), list_text(data.tensor.shape()), data.tensor.shape().size(),
+                        analysis.program.spelling(param), list_text(shape), shape.size());
+    }
     if (data.flat ? data.tensor.size() != element_count(shape) : data.tensor.shape() != shape) {
       throw input_error("{}: it has {}, but {} has shape {}{}", input.second.text(),
                         data.flat ? counted(data.tensor.size(), "element") : "shape " + list_text(data.tensor.shape()), analysis.program.spelling(param),

@@ -1,6 +1,7 @@
 // The command line: parses it, runs one command, and turns what goes wrong into a message and an exit status.
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <span>
 
 #include "uir/error.h"
 #include "uir/text/strings.h"
@@ -71,6 +72,9 @@ Exit dispatch(int count, char** words) {
   if (chosen == names.end() && words[1][0] != '-') {
     const std::optional<std::string_view> close = closest(words[1], {names.begin(), names.end()});
     throw input_error("there is no command '{}'; {}", excerpt(words[1]), close ? fmt::format("did you mean {}?", *close) : "uirc --help lists them");
+  }
+  for (const std::string_view word : std::span(words, count)) {
+    if (word.size() == 3 && word.starts_with("-O") && std::isdigit(static_cast<unsigned char>(word[2]))) throw input_error("-O takes no level; write -O alone");
   }
   try {
     app.parse(count, words);

@@ -30,7 +30,7 @@ class VectorLoop {
     code_.remark(fmt::format("{} lanes at once", lanes_));
     for (const auto& [id, words] : forms_.all_known()) printer_.spell(id, c_literal(printer_.prelude, analysis_.dtype(id), words[0]));
     for (Id id : instruction_order(analysis_, range_, [&](Id id) { return !forms_.offsets(id); })) {
-      if (!forms_.known(id)) print(id);
+      if (!forms_.known(id) && !printer_.is_folded_away(id)) print(id);
     }
     code_.close();
   }

@@ -70,7 +70,11 @@ class Peeler {
       collect_masks(node.gate, seen, tests.all);
     });
     std::erase_if(tests.all, [&](Expr test) { return !mentions(test, loop.variable); });
-    return tests;
+    // Masks that a long inner loop can shed by itself, for most of its iterations, are left to it.
+    const auto sheds_them = [&](const Node& inner) {
+      return inner.is_loop() && inner.most_iterations() >= 16 && std::ranges::all_of(tests.all, [&](Expr test) { return mentions(test, inner.variable); });
+    };
+    return !tests.per_lane && any_node(loop.body, sheds_them) ? Tests() : tests;
   }
 
   size_t tests_left(const Node& loop, const std::vector<Expr>& tests, Interval iterations) {
@@ -120,7 +124,7 @@ class Peeler {
     for (const Interval stretch : stretches) {
       const Expr bound = exprs_.integer(stretch.hi - stretch.lo + 1);
       const Expr counter = exprs_.counter(loop.variable->name, bound);
-      Block body = body_at(exprs_, loop, exprs_.apply(Op::Add, counter, stretch.lo));
+      Block body = body_at(exprs_, loop, exprs_.apply(Op::Add, stretch.is_point() ? exprs_.integer(0) : counter, stretch.lo));
       peel(body);
       if (stretch.is_point()) {
         append(result, std::move(body));
@@ -136,10 +140,23 @@ class Peeler {
   Block with_guards(Node loop, const std::vector<Interval>& stretches, Interval interior, bool each_border) {
     const auto clamped = [&](Interval stretch) { return exprs_.clamp(loop.variable, stretch.lo, stretch.hi); };
     const auto within = [&](Interval stretch) { return exprs_.apply(Op::CmpEq, {loop.variable, clamped(stretch)}); };
+    // Where a store needs no narrowing it keeps the counter itself, so that strides alone still prove it free of races.
+    const Expr unnarrowed = exprs_.counter(loop.variable->name, loop.value);
+    const BufferUse use = buffer_use(loop.body);
+    for_each_block(loop.body, [&](Block& block) {
+      for (Node& node : block) {
+        if (!node.is_store() || use.loaded.contains(node.place->buffer)) continue;
+        const auto tests_counter = [&](Expr part) { return is_test(part) && mentions(part, loop.variable); };
+        const Expr last = node.place->operands.empty() ? nullptr : node.place->operands.back();
+        const bool proved = !last || last->interval.hi < node.place->buffer->shape.back();
+        if (proved && std::ranges::none_of(parts_of({node.place}), tests_counter)) node.place = Rewriter(exprs_).replace(loop.variable, unnarrowed)(node.place);
+      }
+    });
     Block result;
     const auto add = [&](Expr condition, Expr counter) {
       Block body = body_at(exprs_, loop, counter);
       peel(body);
+      Rewriter(exprs_).replace(unnarrowed, loop.variable).edit(body);
       result.push_back(make_guard(exprs_, condition, std::move(body)));
     };
     for (const Interval stretch : stretches) {

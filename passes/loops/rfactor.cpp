@@ -15,11 +15,13 @@ std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
   const bool other_use = any_node(only(loop), [&](const Node& node) {
     if (node.buffer == buffer) return true;
     if (!node.is_store() || node.place->buffer != buffer) return reads_buffer(expressions_of(node));
-    const Expr value = node.value;
-    if (std::ranges::count(kFoldOps, value->op) == 0 || (op && op != value->op) || std::ranges::count(value->operands, node.place) != 1) return true;
-    op = value->op;
-    std::vector<Expr> rest = expressions_of(node);
-    std::ranges::replace(rest, value, value->operands[value->operands[0] == node.place ? 1 : 0]);
+    std::vector<Expr> rest = node.value->operands;
+    const bool fused = node.value->op == Op::Fma && rest[2] == node.place;
+    const Op own = fused ? Op::Add : node.value->op;
+    if (std::ranges::count(kFoldOps, own) == 0 || (op && op != own) || std::erase(rest, node.place) != 1) return true;
+    op = own;
+    rest.insert(rest.end(), node.place->operands.begin(), node.place->operands.end());
+    if (node.gate) rest.push_back(node.gate);
     return reads_buffer(rest);
   });
   return other_use ? std::nullopt : op;

@@ -1,5 +1,6 @@
 // The statements that become nodes of the tree: loops, allocs, stores, and the values that are kept.
 #include "passes/lower/lowerer.h"
+#include "passes/tree/walk.h"
 #include "uir/math/evaluate.h"
 
 namespace uir {
@@ -68,6 +69,9 @@ void Lowerer::stage(Id id, const std::string& name, const std::function<void()>&
   Block body = collect(emit);
   block_->push_back(make_loop(exprs_.counter(name, once), once, std::move(body), {stage_, stage_}));
   block_->back().line = analysis_.program.line(id);
+  for_each_block(block_->back().body, [&](Block& block) {
+    for (Node& node : block) node.line = node.line != 0 ? node.line : analysis_.program.line(id);
+  });
   stage_.clear();
 }
 

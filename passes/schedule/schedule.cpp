@@ -107,6 +107,7 @@ class LineReader {
     if (words < slots.size() - (slots.back().starts_with('[') ? 1 : 0)) fail(directive_.where, fmt::format("{} needs more words", verb_->name));
     if (words > slots.size() && !slots.back().ends_with("...")) fail(tokens_[slots.size() + 1].where, fmt::format("{} has too many words", verb_->name));
     for (size_t k = 0; k < words; k++) read_word(bare(slots[std::min(k, slots.size() - 1)]), tokens_[k + 1]);
+    if (directive_.tail && directive_.numbers.empty()) fail(directive_.where, "tail= needs a factor to split by");
     return std::move(directive_);
   }
 

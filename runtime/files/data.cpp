@@ -60,6 +60,9 @@ Data read_data(const std::string& source, const Wanted& wanted) {
   std::error_code ignored;
   const bool names_a_file = trim(source).starts_with('[') && !trim(source).ends_with(']') && std::filesystem::exists(source, ignored);
   if (looks_like_literal(source) && !names_a_file) return with_own_shape(decode_literal(source, wanted.dtype));
+  if (source.find_first_not_of("0123456789.,-() ") == std::string::npos && !std::filesystem::exists(source, ignored)) {
+    throw input_error("'{}' is neither a file nor a literal; a list is written [1, 2, 3]", excerpt(source));
+  }
   std::string bytes = contents_of(source);
   try {
     return decode(std::move(bytes), extension_of(source), wanted);

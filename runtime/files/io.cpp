@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cctype>
@@ -75,10 +76,12 @@ void FileWriter::add(const std::string& path, std::string contents) {
   check_destination(path);
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) return pending_.push_back({path, "", std::move(contents)});
+  if (std::ranges::count(pending_, fs::absolute(path).lexically_normal(), &Pending::named) > 0) throw input_error("two outputs go to {}", path);
+  const bool is_stream = path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  if (exists && (is_stream || !S_ISREG(old.st_mode))) return pending_.push_back({path, path, "", std::move(contents)});
   const fs::path destination = exists ? fs::canonical(path) : fs::path(path);  // a link stays a link
   const std::string temporary = destination.parent_path() / fmt::format(".uirc-{}-{}.tmp", getpid(), serial++);
-  pending_.push_back({destination, temporary, ""});
+  pending_.push_back({fs::absolute(path).lexically_normal(), destination, temporary, ""});
   const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (exists && descriptor >= 0) fchmod(descriptor, old.st_mode & 0777);
   if (const int code = write_and_close(descriptor, contents)) throw cannot("write", path, code);
@@ -87,7 +90,7 @@ void FileWriter::add(const std::string& path, std::string contents) {
 void FileWriter::commit() {
   for (const Pending& file : pending_) {
     if (!file.temporary.empty()) continue;
-    if (const int code = write_and_close(open(file.destination.c_str(), O_WRONLY | O_CLOEXEC), file.contents)) throw cannot("write", file.destination, code);
+    if (const int code = write_and_close(open(file.destination.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), file.contents)) throw cannot("write", file.destination, code);
   }
   for (const Pending& file : pending_) {
     if (!file.temporary.empty() && rename(file.temporary.c_str(), file.destination.c_str()) != 0) throw cannot("write", file.destination, errno);

@@ -34,6 +34,7 @@ class FileWriter {
 
  private:
   struct Pending {
+    std::filesystem::path named;
     std::filesystem::path destination;
     std::string temporary;  // empty for a device or a pipe, which cannot be replaced
     std::string contents;

@@ -48,7 +48,7 @@ std::vector<std::string> cells_of(std::string_view line, char separator) {
     if (c == '"') {
       quoted = !quoted;
     } else if (quoted || c != static_cast<char32_t>(separator)) {
-      append_code_point(cells.back(), c == ',' && separator == ';' ? '.' : c);  // semicolons go with decimal commas
+      append_code_point(cells.back(), c);
     } else if (separator != ' ' || !cells.back().empty()) {
       cells.emplace_back();
     }
@@ -65,14 +65,75 @@ char separator_of(std::string_view line) {
   return ' ';
 }
 
-// A title or a header has words, and at most a few numbers such as a year.
-bool is_heading(std::string_view line) {
-  const char separator = separator_of(line);
-  const std::vector<std::string> cells = cells_of(line, separator);
-  const auto is_word = [](const std::string& cell) { return !cell.empty() && !std::isdigit(static_cast<unsigned char>(cell[0])) && !literal_in(cell); };
-  return separator == ' ' ? is_word(cells[0]) && std::ranges::count_if(cells, is_word) * 2 >= std::ssize(cells)
-                          : std::ranges::any_of(cells, is_word) && std::ranges::none_of(cells, [](const std::string& cell) { return literal_in(cell).has_value(); });
+// What a missing number looks like in a spreadsheet, R or pandas. It must not pass for a heading or a comment.
+bool marks_a_gap(std::string_view cell) {
+  constexpr std::array<std::string_view, 7> kGaps = {"NA", "N/A", "n/a", "null", "NULL", "None", "<NA>"};
+  const bool spreadsheet_error = cell.size() > 2 && cell[0] == '#' && cell.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") == std::string_view::npos;
+  return spreadsheet_error || std::ranges::count(kGaps, cell) > 0;
 }
+
+// A title or a header has words, and at most a few numbers such as a year.
+bool is_heading(const std::vector<std::string>& cells, char separator) {
+  const auto is_word = [](const std::string& cell) {
+    const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c > 0x7f; };
+    const bool has_digit = cell.find_first_of("0123456789") != std::string::npos;  // as in x1, but also in $5 or 5kg
+    return (has_digit ? std::isalpha(static_cast<unsigned char>(cell[0])) != 0 : std::ranges::any_of(cell, is_letter)) && !literal_in(cell) && !marks_a_gap(cell);
+  };
+  const auto words = std::ranges::count_if(cells, is_word);
+  if (separator == ' ') return is_word(cells[0]) && 2 * words >= std::ssize(cells);
+  return words > 0 && std::ranges::none_of(cells, [](const std::string& cell) { return literal_in(cell).has_value(); });
+}
+
+class TableReader {
+ public:
+  explicit TableReader(DType dtype) : dtype_(dtype) {}
+
+  void read(std::string_view line) {
+    number_++;
+    const char separator = rows_ > 0 ? separator_ : separator_of(line);
+    const std::vector<std::string> cells = cells_of(line, separator);
+    if (cells.empty() || (cells[0].starts_with('#') && (!marks_a_gap(cells[0]) || (separator == ' ' && cells.size() > 1)))) return;
+    if (rows_ == 0 && cells[0].empty() && separator != '\t') {
+      throw input_error("line {} starts with an empty cell, as the header of a table with a row index does; save it with index=False", number_);
+    }
+    if (rows_ == 0 && is_heading(cells, separator)) return;
+    if (rows_++ == 0) columns_ = cells.size();
+    separator_ = separator;
+    if (cells.size() != columns_) throw input_error("line {} has {}, and the rows above have {}", number_, counted(std::ssize(cells), "cell"), columns_);
+    for (size_t column = 0; column < columns_; column++) read_cell(cells[column], column + 1);
+  }
+
+  Tensor finish() const {
+    if (words_.empty()) throw input_error("it holds no numbers");
+    Tensor tensor(dtype_, rows_ == 1 || columns_ == 1 ? Shape{std::ssize(words_)} : Shape{rows_, static_cast<int64_t>(columns_)});
+    for (int64_t k = 0; k < tensor.size(); k++) tensor.set(k, words_[k]);
+    return tensor;
+  }
+
+ private:
+  void read_cell(const std::string& text, size_t column) {
+    std::string plain = text;
+    if (separator_ == ';') {  // semicolons go with decimal commas
+      has_point_ |= text.find('.') != std::string::npos;
+      has_comma_ |= text.find(',') != std::string::npos;
+      if (has_point_ && has_comma_) throw input_error("line {}, cell {}: the numbers have both points and commas; save them with no thousands separator", number_, column);
+      std::ranges::replace(plain, ',', '.');
+    }
+    const std::optional<Literal> cell = literal_in(plain);
+    const std::optional<Word> word = cell ? cell_value(*cell, dtype_) : std::nullopt;
+    if (!word) throw input_error("line {}, cell {}: {}", number_, column, cell ? cell->why_not(dtype_) : text.empty() ? "it is empty" : fmt::format("'{}' is not a number", excerpt(text)));
+    words_.push_back(*word);
+  }
+
+  DType dtype_;
+  std::vector<Word> words_;
+  size_t number_ = 0;  // of the line
+  int64_t rows_ = 0;
+  size_t columns_ = 0;
+  char separator_ = ' ';
+  bool has_point_ = false;
+  bool has_comma_ = false;
+};
 
 }  // namespace
 
@@ -95,29 +156,9 @@ Tensor decode_literal(std::string_view text, DType dtype) {
 }
 
 Tensor decode_table(std::string_view text, DType dtype) {
-  std::vector<Word> words;
-  int64_t rows = 0;
-  size_t columns = 0;
-  size_t number = 0;
-  char separator = 0;
-  for (std::string_view line : split(text, '\n')) {
-    number++;
-    if (trim(line).starts_with('#') || cells_of(line, separator_of(line)).empty() || (rows == 0 && is_heading(line))) continue;
-    if (rows == 0) separator = separator_of(line) == '\t' ? ' ' : separator_of(line);
-    const std::vector<std::string> cells = cells_of(line, separator);
-    if (rows++ == 0) columns = cells.size();
-    if (cells.size() != columns) throw input_error("line {} has {}, and the rows above have {}", number, counted(std::ssize(cells), "cell"), columns);
-    for (size_t column = 0; column < columns; column++) {
-      const std::optional<Literal> cell = literal_in(cells[column]);
-      const std::optional<Word> word = cell ? cell_value(*cell, dtype) : std::nullopt;
-      if (!word) throw input_error("line {}, cell {}: {}", number, column + 1, cell ? cell->why_not(dtype) : fmt::format("'{}' is not a number", excerpt(cells[column])));
-      words.push_back(*word);
-    }
-  }
-  if (words.empty()) throw input_error("it holds no numbers");
-  Tensor tensor(dtype, rows == 1 || columns == 1 ? Shape{std::ssize(words)} : Shape{rows, static_cast<int64_t>(columns)});
-  for (int64_t k = 0; k < tensor.size(); k++) tensor.set(k, words[k]);
-  return tensor;
+  TableReader reader(dtype);
+  for (std::string_view line : split(text, '\n')) reader.read(line);
+  return reader.finish();
 }
 
 std::string encode_table(const Tensor& tensor, char separator) {

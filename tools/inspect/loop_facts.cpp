@@ -48,7 +48,7 @@ void describe(Nodes nodes, const std::string& indent, const std::string& around,
       facts.buffers.push_back({node.buffer->name, node.buffer->dtype, node.buffer->shape, around});
       line = fmt::format("alloc {}: {}", node.buffer->name, type_text(node.buffer->dtype, node.buffer->shape));
     } else if (node.is_store()) {
-      line = fmt::format("{} = {}", excerpt(formula(node.place), 100), excerpt(formula(node.value, node.value->op == Op::Load ? 4 : 2), 70));
+      line = fmt::format("{} = {}", excerpt(formula(node.place), 100), excerpt(formula(node.value, 4), 100));
     }
     if (!line.empty()) facts.nest += indent + line + "\n";
     describe(node.body, indent + "  ", node.is_loop() && !node.is_stage() ? loop_name(node) : around, facts);

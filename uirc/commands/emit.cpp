@@ -28,6 +28,7 @@ class Emit : public Command {
     FileWriter writer;
     if (!header_.empty()) writer.add(header_, emit_c_header(loops.lowered.analysis, options));
     output_.empty() || output_ == "-" ? print(source) : writer.add(output_, source);
+    flush_output();
     writer.commit();
     return Exit::Success;
   }

@@ -28,7 +28,7 @@ class Run : public Command {
     flags_.declare_program(options);
     flags_.declare_inputs(options);
     options.texts("--out", "NAME=FILE", outputs_, "Save a param as .npy, .csv, .txt, .png, .pgm or .ppm");
-    options.choice("--backend", backend_, {"oracle", "c"}, "The oracle by default, and C under -O or a schedule");
+    options.choice("--backend", backend_, {"oracle", "c"}, "The oracle by default, and C under -O, a schedule or --check");
     options.flag("--check", check_, "Also run the oracle, and compare every bit");
     options.flag("--trace", trace_, "Print each statement's value as the oracle runs it");
     options.flag("--counts", counts_, "Print the oracle's loads, stores and arithmetic, by buffer and line");
@@ -38,7 +38,7 @@ class Run : public Command {
 
   Exit run() override {
     const bool observes = trace_ || counts_;
-    if (backend_.empty()) backend_ = flags_.is_scheduled() && !observes ? "c" : "oracle";
+    if (backend_.empty()) backend_ = (flags_.is_scheduled() || check_) && !observes ? "c" : "oracle";
     if (observes && backend_ != "oracle") throw input_error("--trace and --counts come from the oracle, so they cannot go with --backend {}", backend_);
     if (max_steps_ != UINT64_MAX && backend_ != "oracle" && !check_) throw input_error("--max-steps limits the oracle, which --backend {} does not run", backend_);
     Session session(flags_);
@@ -68,13 +68,11 @@ class Run : public Command {
  private:
   std::multimap<size_t, std::string> destinations(const Analysis& analysis) const {
     std::multimap<size_t, std::string> files;
-    std::set<std::filesystem::path> taken;
     for (const std::string& text : outputs_) {
       const Setting output = Setting::parse("--out", text);
       const Id param = param_named(analysis, output);
       check_output_format(output.value, analysis.shape(param));
       FileWriter::check_destination(output.value);
-      if (!taken.insert(std::filesystem::absolute(output.value).lexically_normal()).second) throw input_error("two outputs go to {}", output.value);
       files.emplace(analysis.integers(param, Attr::Slot)[0], output.value);
     }
     return files;

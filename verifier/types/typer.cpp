@@ -138,7 +138,7 @@ void Typer::arithmetic() {
   const DType dtype = statement_.find(Attr::DType) ? conversion(operand(0)) : common_dtype(combined);
   if (!holds(info(op).domain, dtype)) {
     fail(Code::Type, operand(0).where, fmt::format("{} works on {}, but {} is {}", op_name(), name_of(info(op).domain), spelling(operand(0)), name_of(dtype)),
-         {origin(operand(0)), "help: nothing converts by itself; use cast"});
+         {origin(operand(0)), origin(operand(0)).empty() && info(op).domain == Domain::Floats ? "help: a float literal has a point, as in 4.0" : "help: nothing converts by itself; use cast"});
   }
   const DType result = is_comparison(op) ? DType::Bool : statement_.choice(Attr::DType, dtype);
   std::array<Interval, 3> intervals{};
