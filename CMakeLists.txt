@@ -23,6 +23,7 @@ include(cmake/Parser.cmake)
 # One library a folder. Each may use only those above it.
 uirc_folder(uir USES fmt::fmt nlohmann_json::nlohmann_json)
 uirc_folder(parser USES uirc_uir GENERATED ${UIRC_PARSER_SOURCES})
+add_dependencies(uirc_parser uirc_parser_sources)
 uirc_folder(interval USES uirc_uir)
 uirc_folder(verifier USES uirc_interval PkgConfig::ISL)
 uirc_folder(oracle USES uirc_verifier)
@@ -41,6 +42,10 @@ target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_D
 # A built uirc finds its exercises beside it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/exercises ${PROJECT_BINARY_DIR}/share/uirc/exercises SYMBOLIC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
 
 if(UIRC_TESTS)
   enable_testing()

@@ -12,3 +12,6 @@ add_custom_command(
 
 set(UIRC_PARSER_SOURCES ${generated}/grammar.cpp ${generated}/grammar.h ${generated}/tokens.cpp)
 set_source_files_properties(${generated}/grammar.cpp PROPERTIES COMPILE_OPTIONS -w)
+
+# Lets the linters see the generated header without a build.
+add_custom_target(uirc_parser_sources DEPENDS ${UIRC_PARSER_SOURCES})

@@ -1,1 +1,48 @@
+find_package(doctest REQUIRED)
+find_program(UIRC_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python that has numpy and Pillow")
+
+# Unit tests: one executable, and one ctest test a folder.
+set(folders uir parser interval verifier oracle passes course)
+add_executable(unit_tests support/main.cpp support/programs.cpp)
+target_link_libraries(unit_tests PRIVATE uirc_course uirc_passes doctest::doctest)
+target_compile_definitions(unit_tests PRIVATE UIRC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                              DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  target_sources(unit_tests PRIVATE ${sources})
+  if(NOT folder MATCHES "^(uir|interval)$") # the others have no hot loops, and compile sooner this way
+    set_source_files_properties(${sources} support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  endif()
+  add_test(NAME unit.${folder} COMMAND unit_tests --source-file=*tests/${folder}/*)
+  set_tests_properties(unit.${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
+set_tests_properties(unit.interval PROPERTIES LABELS slow)
+
+# A Python script that is given the path of uirc, and then ARGS. The label "slow" keeps it out of CI's
+# sanitized run.
+function(uirc_script_test name script)
+  cmake_parse_arguments(TEST "" "" "ARGS;LABELS;ENVIRONMENT" ${ARGN})
+  add_test(NAME ${name} COMMAND ${UIRC_PYTHON} -B ${script} $<TARGET_FILE:uirc> ${TEST_ARGS}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  list(APPEND TEST_ENVIRONMENT UIRC_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache/${name} CMAKE=${CMAKE_COMMAND})
+  set_tests_properties(${name} PROPERTIES LABELS "${TEST_LABELS}" ENVIRONMENT "${TEST_ENVIRONMENT}")
+endfunction()
+
+uirc_script_test(cases.oracle cases/run_cases.py)
+uirc_script_test(cases.clang cases/run_cases.py ARGS --backend c ENVIRONMENT CC=clang LABELS slow)
+uirc_script_test(cases.clang.optimized cases/run_cases.py ARGS --backend c -O ENVIRONMENT CC=clang)
+uirc_script_test(cases.gcc cases/run_cases.py ARGS --backend c ENVIRONMENT CC=gcc LABELS slow)
+uirc_script_test(cases.gcc.optimized cases/run_cases.py ARGS --backend c -O ENVIRONMENT CC=gcc LABELS slow)
+uirc_script_test(golden golden/run_golden.py)
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${script})
+  if(name MATCHES "^(workloads|docs)\\.|^uirc\\.emitted_c$")
+    uirc_script_test(${name} ${script} LABELS slow)
+  else()
+    uirc_script_test(${name} ${script})
+  endif()
+endforeach()
+
 add_subdirectory(random)

@@ -1,0 +1,19 @@
+# What `cmake --install` copies, and the .deb that CPack makes of it.
+install(TARGETS uirc)
+install(DIRECTORY exercises examples DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The uirc developers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "verifier, compiler and grader for the .uir kernel language")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "uirc proves loop and tensor programs in bounds and free of races, runs them,
+and compiles them to C that gives the same bits. Only running that C needs a
+C compiler.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang, libomp-dev")
+include(CPack)

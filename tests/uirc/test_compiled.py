@@ -1,0 +1,87 @@
+"""The cache of compiled kernels, and the commands that time them."""
+import json
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+from harness import PADDED, UIRC, WORKLOADS, CommandTest
+
+BLUR = [str(WORKLOADS / "blur3.uir"), "-D", "h=24", "-D", "w=40"]
+
+
+class Cache(CommandTest):
+    def setUp(self):
+        super().setUp()
+        compiler = Path("counting-cc").resolve()
+        compiler.write_text('#!/bin/sh\necho >> calls\nexec clang "$@"\n')
+        compiler.chmod(0o755)
+        self.env["CC"] = str(compiler)
+
+    def compiles_after_a_run(self):
+        printed = self.uirc("run", PADDED / "solution.uir", "--backend", "c",
+                            "--in", "x=[1, 2, 3, 4, 5, 6]", "--in", "w=[1, 1, 1]")
+        self.assertEqual(printed, "y = [3.0, 6.0, 9.0, 12.0, 15.0, 11.0]\n")
+        return len(Path("calls").read_text())
+
+    def test_a_second_run_does_not_compile(self):
+        self.assertEqual([self.compiles_after_a_run() for _ in range(2)], [1, 1])
+
+    def test_a_damaged_entry_is_compiled_again(self):
+        self.compiles_after_a_run()
+        (entry,) = Path("cache").iterdir()
+        whole = entry.read_bytes()
+        for calls, damaged in enumerate((whole[:-100], whole[:-1] + bytes([whole[-1] ^ 1]), b""), 2):
+            entry.write_bytes(damaged)
+            self.assertEqual([self.compiles_after_a_run() for _ in range(2)], [calls, calls])
+
+    def test_a_cache_that_cannot_be_written_does_no_harm(self):
+        Path("cache").write_text("not a folder")
+        self.assertEqual([self.compiles_after_a_run() for _ in range(2)], [1, 2])
+
+
+class Timing(CommandTest):
+    def check_schedule(self, name):
+        text = Path(name).read_text()
+        for fact in ("uir-schedule 1\n", "# machine: ", "# compiler: ", "h=24 w=40"):
+            self.assertIn(fact, text)
+        np.save("a.npy", np.random.default_rng(1).random((24, 40), np.float32))
+        run = ["run", *BLUR, "--in", "a=a.npy"]
+        self.assertEqual(self.uirc(*run, "--schedule", name), self.uirc(*run))
+
+    def test_bench_compares_schedules_in_json(self):
+        self.uirc("schedule", *BLUR, "--cpu", "sse2", "-o", "mine.sched")
+        report = json.loads(self.uirc("bench", *BLUR, "-O", "--schedule", "mine.sched", "--plain", "--json",
+                                      "--time", "0.01", "--no-limits"))
+        self.assertEqual([variant["name"] for variant in report["variants"]], ["-O", "mine.sched", "plain"])
+        for entry in (report, *report["variants"]):
+            self.assertTrue(0 < entry["min_ms"] <= entry["median_ms"])
+            self.assertGreater(entry["compile_ms"], 0)
+
+    def test_a_printed_schedule_gives_the_code_of_O(self):
+        for cpu in ("sse2", "avx2", "avx512", "neon"):
+            self.uirc("schedule", *BLUR, "--cpu", cpu, "-o", "auto.sched")
+            self.assertEqual(self.uirc("lower", *BLUR, "--cpu", cpu, "--schedule", "auto.sched"),
+                             self.uirc("lower", *BLUR, "--cpu", cpu, "-O"))
+
+    def test_tune_saves_a_schedule_within_a_tiny_budget(self):
+        self.uirc("tune", *BLUR, "--budget", "0.5", "-o", "best.sched")
+        self.check_schedule("best.sched")
+
+    def test_an_interrupted_search_keeps_its_best(self):
+        with subprocess.Popen([UIRC, "tune", *BLUR, "--budget", "100000", "-o", "best.sched"],
+                              stderr=subprocess.PIPE, text=True, env=self.env) as tune:
+            try:
+                progress = tune.stderr.readline()
+                tune.send_signal(signal.SIGINT)
+                progress += tune.communicate(timeout=300)[1]
+            finally:
+                tune.kill()
+        self.assertEqual(tune.returncode, 0, progress)
+        self.check_schedule("best.sched")
+
+
+if __name__ == "__main__":
+    unittest.main()

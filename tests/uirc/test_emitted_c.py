@@ -1,0 +1,56 @@
+"""Emitted C and its header, built into another program."""
+import subprocess
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+from harness import WORKLOADS, CommandTest
+
+CALLER = Path(__file__).resolve().with_name("caller.c")
+STRIPS = """uir-schedule 1
+split %done.0 strip row 16 tail=guard
+parallel strip
+vectorize %done.1 8
+compute_at %blur_x row
+store_at %blur_x strip
+vectorize %blur_x.1 8
+stream %out
+"""
+
+
+def blurred(image):
+    third = np.float32(1) / np.float32(3)
+    padded = np.pad(image, 1, "edge")
+    across = (padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]) * third
+    return (across[:-2] + across[1:-1] + across[2:]) * third
+
+
+class Shipping(CommandTest):
+    def setUp(self):
+        super().setUp()
+        Path("strips.sched").write_text(STRIPS)
+        self.uirc("emit", WORKLOADS / "blur3.uir", "-D", "h=201", "-D", "w=67", "--schedule", "strips.sched",
+                  "--name", "blur", "-o", "blur.c", "--header", "blur.h")
+
+    def test_any_compiler_and_thread_count_give_the_same_bits(self):
+        image = np.random.default_rng(1).random((201, 67), np.float32)
+        for compiler in ("clang", "gcc"):
+            for flags in (["-O0"], ["-O3", "-march=native", "-fopenmp"]):
+                self.call(compiler, "-std=c11", "-Wall", "-Wextra", "-Werror", *flags, "-I.", CALLER,
+                          "blur.c", "-pthread", "-lm", "-o", "caller")
+                for threads in ("1", "2", "3", "17"):
+                    with self.subTest(compiler=compiler, flags=flags, threads=threads):
+                        got = subprocess.check_output(["./caller"], input=image.tobytes(),
+                                                      env=self.env | {"OMP_NUM_THREADS": threads})
+                        self.assertTrue(got == blurred(image).tobytes() * 2)
+
+    def test_the_header_links_from_cpp(self):
+        Path("user.cpp").write_text('#include "blur.h"\nint main() { auto *volatile f = blur; return !f; }')
+        self.call("gcc", "-c", "blur.c")
+        self.call("g++", "-Wall", "-Wextra", "-Werror", "user.cpp", "blur.o", "-o", "user")
+        self.call("./user")
+
+
+if __name__ == "__main__":
+    unittest.main()
