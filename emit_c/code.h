@@ -27,8 +27,8 @@ class Code {
     line("}}");
   }
 
-  // Lines that only a compiler with OpenMP should see.
-  void if_openmp(const std::string& text) { text_ += "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + text + "\n#endif\n"; }
+  // Puts a line that only a compiler with OpenMP should see at an earlier place in the text.
+  void insert_if_openmp(size_t at, const std::string& line) { text_.insert(at, "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + line + "\n#endif\n"); }
 
   // Adds a comment to the last line.
   void remark(const std::string& text) { text_.insert(text_.size() - 1, "  // " + text); }

@@ -29,7 +29,11 @@ bool Printer::is_displacement(Id id) const {
          is_constant(analysis[statement.operand(1)].op);
 }
 
-std::string Printer::value(Id id) { return is_constant(analysis[id].op) ? c_literal(prelude, analysis.dtype(id), analysis.elements(id)[0]) : name(id); }
+std::string Printer::value(Id id) {
+  if (is_constant(analysis[id].op)) return c_literal(prelude, analysis.dtype(id), analysis.elements(id)[0]);
+  mentioned_.insert(id);
+  return name(id);
+}
 
 Operation Printer::operation(Id id) const {
   const Statement& statement = analysis[id];
@@ -43,9 +47,9 @@ Operation Printer::operation(Id id) const {
           .foregone = analysis.interval(id).is_point() || statement.operand(0) == last};
 }
 
-std::string Printer::array_of(Id view) const {
+std::string Printer::array_of(Id view) {
   const Id buffer = analysis.facts[view].buffer;
-  return name(buffer == Id::None ? analysis[view].operand(0) : buffer);
+  return buffer == Id::None ? name(analysis[view].operand(0)) : value(buffer);
 }
 
 // The bounds proof keeps every partial sum here within the buffer, so none can overflow.
@@ -97,13 +101,26 @@ void Printer::open_loop(Id range) {
 void Printer::print_loop(Id range) {
   if (options.tuned && print_vector_loop(*this, range)) return;
   const bool threaded = scratch.threaded_loops.contains(range);
-  if (threaded) code.if_openmp(scratch.thread_bytes > 0 ? "#pragma omp parallel for num_threads(uir_threads)" : "#pragma omp parallel for");
+  const size_t start = code.text().size();
+  if (threaded) mentioned_.clear();
   open_loop(range);
   const bool streamed_before = std::exchange(streams, false);
   print(analysis.placement.inside(range));
   if (threaded && std::exchange(streams, false)) code.line("UIR_FENCE();");
   streams |= streamed_before;
   code.close();
+  if (threaded) code.insert_if_openmp(start, threading_pragma(range));
+}
+
+// OpenMP shares a variable by its address, and would load it again after every store. So the tuned form gives each
+// thread its own copy of what the loop takes from outside.
+std::string Printer::threading_pragma(Id range) const {
+  std::vector<std::string> copied;
+  for (Id id : mentioned_) {
+    const bool is_array = (analysis[id].op == Op::Alloc && !scratch.spots.contains(id)) || analysis[id].op == Op::Const;
+    if (options.tuned && id != range && !is_array && !analysis.placement.runs_in(range, id)) copied.push_back(name(id));
+  }
+  return fmt::format("#pragma omp parallel for{}{}", scratch.thread_bytes > 0 ? " num_threads(uir_threads)" : "", copied.empty() ? "" : " firstprivate(" + join(copied, ", ") + ")");
 }
 
 void Printer::print_statement(Id id) {

@@ -30,7 +30,7 @@ class Printer {
   bool is_folded_away(Id id) const { return is_displacement(id) && !used_[id]; }
 
   // The array that a view, or a shrink of a const, is part of, and its position there.
-  std::string array_of(Id view) const;
+  std::string array_of(Id view);
   std::string position_of(Id view, const std::function<std::string(Id)>& offset);
 
   const Analysis& analysis;
@@ -43,11 +43,13 @@ class Printer {
  private:
   bool is_displacement(Id id) const;
   void print_loop(Id range);
+  std::string threading_pragma(Id range) const;
   void print_alloc(Id id);
   void print_table(Id id);
   std::string element(Id view);
 
   IdMap<std::string> names_;
+  std::set<Id> mentioned_;  // since the latest threaded loop began
   IdMap<bool> used_;  // a buffer that is loaded, or a displacement that is more than an offset
 };
 

@@ -19,6 +19,7 @@ struct Operation {
   DType result;
   bool never_wraps = false;   // signed arithmetic is safe, and tells the C compiler more
   bool safe_divisor = false;  // it is neither 0 nor -1
+  bool any_nan = false;       // a bitcast whose result does not matter for a NaN
   bool foregone = false;      // a comparison whose outcome a C compiler could see, and would warn of
 };
 

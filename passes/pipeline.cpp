@@ -28,6 +28,7 @@ Lowered scheduled_program(const Analysis& analysis, const Schedule& schedule, co
   fit_vector_loops(exprs, tree.body, options.target);
   unroll_loops(exprs, tree.body);
   forward_stores(exprs, tree.body);
+  drop_zero_adds(exprs, tree.body);
   peel_borders(exprs, tree.body);
   remove_dead_scratch(tree.body);
   return to_program(tree);

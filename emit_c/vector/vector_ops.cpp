@@ -51,7 +51,11 @@ std::string VectorOps::select(DType dtype, const std::string& mask, const std::s
   return fmt::format("UIR_SELECT({}, {}, {}, {}, {})", type(dtype), bits_type(dtype == DType::Bool ? DType::I32 : dtype), mask, a, b);
 }
 
-void VectorOps::for_each_lane(const std::string& statement) { code_.line("for (int uir_l = 0; uir_l < {}; uir_l++) {};", lanes_, statement); }
+// Unless the loop is unrolled, its vectors go through memory.
+void VectorOps::for_each_lane(const std::string& statement) {
+  prelude_.define("UIR_EACH_LANE", [] { return R"c(#define UIR_EACH_LANE(n) _Pragma("GCC unroll 64") for (int uir_l = 0; uir_l < n; uir_l++))c"; });
+  code_.line("UIR_EACH_LANE({}) {};", lanes_, statement);
+}
 
 void VectorOps::define_by_lane(const std::string& name, DType dtype, const std::string& element) {
   declare(name, dtype, "{0}");
@@ -60,7 +64,11 @@ void VectorOps::define_by_lane(const std::string& name, DType dtype, const std::
 
 void VectorOps::define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
   if (has_recipe(operation.op)) return follow_recipe(name, operation, in[0]);
-  if (define_by_instruction(name, operation, in)) return;
+  if (operation.op == Op::Fma) {  // the macro repeats its arguments, so they get names
+    const auto operand = [&](size_t k) { return in[k].vector.find('(') == std::string::npos ? in[k].vector : declare(fmt::format("uir_{}_in{}", name, k), operation.result, in[k].vector).vector; };
+    const std::array operands = {operand(0), operand(1), operand(2)};
+    return code_.line("{}({}, {}, {}, {});", fma_macro(operation.result), name, operands[0], operands[1], operands[2]);
+  }
   if (const std::optional<std::string> value = expression(name, operation, in)) {
     declare(name, operation.result, *value);
     return;
@@ -71,22 +79,34 @@ void VectorOps::define(const std::string& name, const Operation& operation, cons
   define_by_lane(name, operation.result, scalar_expression(prelude_, operation, elements));
 }
 
-// The extensions have no fma, sqrt or rounding. Clang finds the instruction in a loop over lanes; gcc must be told.
-bool VectorOps::define_by_instruction(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
-  const int bits = bits_of(operation.result) * lanes_;
-  if (operation.op != Op::Fma || bits < 128 || bits > 512) return false;
-  const std::string macro = fmt::format("UIR_FMA_{}x{}", name_of(operation.result), lanes_);
-  const std::string vector = type(operation.result);
-  prelude_.define(macro, [&] {
-    const std::string builtin = fmt::format("__builtin_ia32_vfmaddp{}{}", operation.result == DType::F32 ? 's' : 'd',
-                                            bits == 512 ? fmt::format("512_mask(a, b, c, {}, 4)", (1 << lanes_) - 1) : bits == 256 ? "256(a, b, c)" : "(a, b, c)");
-    return fmt::format("#ifdef {0}\n#define {1}(v, a, b, c) {2} v = {3}\n#else\n#define {1}(v, a, b, c) \\\n  {2} v = {{0}}; \\\n"
-                       "  for (int uir_l = 0; uir_l < {4}; uir_l++) v[uir_l] = {5}\n#endif",
-                       bits == 512 ? "__AVX512F__" : "__FMA__", macro, vector, builtin, lanes_,
-                       scalar_expression(prelude_, operation, {"(a)[uir_l]", "(b)[uir_l]", "(c)[uir_l]"}));
+// The extensions have no fma. This macro uses the target's instruction, or else does each half by itself, and in the
+// end each lane.
+std::string VectorOps::fma_macro(DType dtype) {
+  const std::string macro = fmt::format("UIR_FMA_{}x{}", name_of(dtype), lanes_);
+  const std::string vector = type(dtype);
+  const int bits = bits_of(dtype) * lanes_;
+  return prelude_.define(macro, [&] {
+    std::string fallback = fmt::format("{} v = {{0}}; for (int uir_l = 0; uir_l < {}; uir_l++) v[uir_l] = {}", vector, lanes_,
+                                       scalar_expression(prelude_, {Op::Fma, dtype, dtype}, {"(a)[uir_l]", "(b)[uir_l]", "(c)[uir_l]"}));
+    if (bits > 128) {
+      const auto pick = [](const std::string& x, const std::string& y, int first, int count) {
+        std::string text = "__builtin_shufflevector(" + x + ", " + y;
+        for (int lane = first; lane < first + count; lane++) text += fmt::format(", {}", lane);
+        return text + ")";
+      };
+      const int half = lanes_ / 2;
+      fallback.clear();
+      for (const int first : {0, half}) {
+        fallback += fmt::format("{}(v##_h{}, {}, {}, {}); \\\n  ", VectorOps(prelude_, code_, half).fma_macro(dtype), first, pick("a", "a", first, half), pick("b", "b", first, half), pick("c", "c", first, half));
+      }
+      fallback += fmt::format("{} v = {}", vector, pick("v##_h0", fmt::format("v##_h{}", half), 0, lanes_));
+    }
+    const std::string head = fmt::format("#define {}(v, a, b, c) ", macro);
+    if (bits < 128 || bits > 512) return head + "\\\n  " + fallback;
+    const std::string call = bits == 512 ? fmt::format("512_mask(a, b, c, {}, 4)", (1 << lanes_) - 1) : bits == 256 ? "256(a, b, c)" : "(a, b, c)";
+    return fmt::format("#ifdef {0}\n{1}{2} v = __builtin_ia32_vfmaddp{3}{4}\n#else\n{1}\\\n  {5}\n#endif", bits == 512 ? "__AVX512F__" : "__FMA__", head, vector,
+                       dtype == DType::F32 ? 's' : 'd', call, fallback);
   });
-  code_.line("{}({}, {}, {}, {});", macro, name, in[0].vector, in[1].vector, in[2].vector);
-  return true;
 }
 
 void VectorOps::follow_recipe(const std::string& name, const Operation& operation, const Lanes& x) {
@@ -101,7 +121,8 @@ void VectorOps::follow_recipe(const std::string& name, const Operation& operatio
     in.reserve(step.operands.size());
     for (size_t operand : step.operands) in.push_back(results[operand]);
     const std::string part = &step == &function.usual.back() ? name : fmt::format("uir_{}_{}", name, results.size());
-    define(part, {step.op, function.usual[step.operands.back()].dtype, step.dtype}, in);
+    // Every recipe gives NaN for NaN, whatever becomes of its bits on the way.
+    define(part, {.op = step.op, .operand = function.usual[step.operands.back()].dtype, .result = step.dtype, .any_nan = true}, in);
     results.push_back(named(step.dtype, part));
   }
   if (function.rare.empty()) return;
@@ -126,7 +147,7 @@ std::optional<std::string> VectorOps::expression(const std::string& name, const 
     case Op::Cast: return cast(name, dtype, operation.result, a);
     case Op::Bitcast: {
       const std::string bits = fmt::format("({}){}", type(operation.result), a);
-      return is_float(dtype) ? select(operation.result, a + " != " + a, number(operation.result, canonical(dtype, from_double(dtype, NAN))), bits) : bits;
+      return is_float(dtype) && !operation.any_nan ? select(operation.result, a + " != " + a, number(operation.result, canonical(dtype, from_double(dtype, NAN))), bits) : bits;
     }
     default: break;
   }
@@ -170,9 +191,10 @@ std::string VectorOps::extreme(Op op, DType dtype, const Lanes& a, const Lanes& 
     const bool wins_ties = limit == 0 && std::signbit(limit) == (op == Op::Min);
     return select(dtype, fmt::format("{} {}{} {}", b.vector, beats, wins_ties ? "=" : "", a.vector), b.vector, a.vector);
   }
-  // Equal numbers differ at most in the sign of a zero, which the bits settle.
-  const std::string tie = fmt::format("({0}){1} {2} ({0}){3}", bits_type(dtype), a.vector, op == Op::Min ? '|' : '&', b.vector);
-  return select(dtype, a.vector + " == " + b.vector, tie, select(dtype, fmt::format("({0} {1} {2}) | ({0} != {0})", a.vector, beats, b.vector), a.vector, b.vector));
+  // Picked both ways round, the two differ only for zeros of opposite sign or a NaN. Their bits then settle it.
+  const auto pick = [&](const Lanes& x, const Lanes& y) { return fmt::format("({}){}", bits_type(dtype), select(dtype, fmt::format("{} {} {}", x.vector, beats, y.vector), x.vector, y.vector)); };
+  if (op == Op::Min) return fmt::format("({})({} | {})", type(dtype), pick(a, b), pick(b, a));
+  return fmt::format("({0})(({1} & {2}) | ({3})({4} != {4}) | ({3})({5} != {5}))", type(dtype), pick(a, b), pick(b, a), bits_type(dtype), a.vector, b.vector);
 }
 
 std::string VectorOps::cast(const std::string& name, DType from, DType to, const std::string& source) {

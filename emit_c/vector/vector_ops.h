@@ -43,7 +43,7 @@ class VectorOps {
   std::string cast(const std::string& name, DType from, DType to, const std::string& source);
   std::string saturating_cast(const std::string& name, DType from, DType to, const std::string& source);
   void follow_recipe(const std::string& name, const Operation& operation, const Lanes& x);
-  bool define_by_instruction(const std::string& name, const Operation& operation, const std::vector<Lanes>& in);
+  std::string fma_macro(DType dtype);
 
   Lanes declare(const std::string& name, DType dtype, const std::string& value);
   std::string number(DType dtype, Word word);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kLargestProgram = 20'000;  // past which planning would take too long, and the loops stay as they are
 constexpr int kMostTrials = 48;
+constexpr int64_t kBeyondCaches = int64_t{64} << 20;
 constexpr double kMostRecomputation = 1.4;
 constexpr double kCacheTrip = 3;  // cycles for a vector to go out to the second-level cache and back
 
@@ -50,7 +51,6 @@ class AutoScheduler {
     if (size_of(tree.body) > kLargestProgram) return {};
     if (knobs_.recompute != false) choose_inlining(tree);
     place_stages(tree);
-    choose_streaming(tree);
     drop_refused();
     return std::move(schedule_);
   }
@@ -118,6 +118,9 @@ class AutoScheduler {
     const auto is_large = [&](const Node& node) { return node.buffer && node.buffer->name == nest.buffer->name && 2 * bytes_in(*node.buffer) > bytes_in(*nest.buffer); };
     if (!trial || any_node(trial->body, is_large) || work_of(*trial, stage) > kMostRecomputation * work_of(tree, stage)) return false;
     keep(placing);
+    if (const Shape& shape = nest.buffer->shape; shape.size() > 1 && shape.back() >= 128) {  // so that each row starts a cache line
+      keep({{Verb::AlignStorage, {stage}, {static_cast<int64_t>(nest.buffer->number_of(shape.size() - 1)), 64 / bytes_of(nest.buffer->dtype)}}});
+    }
     return true;
   }
 
@@ -142,14 +145,19 @@ class AutoScheduler {
       const bool has_panels = std::ranges::count(own.directives, Verb::Stage, &Directive::verb) > 0;
       if (!has_panels && std::ranges::any_of(nests, feeds_it)) own = plan(tree, *nest.node, Role::Consumer);
       keep(own.directives);
+      if (own.fills_lines) choose_streaming(tree, nest);
       hosts[host_of[k] = k] = std::move(own);
     }
   }
 
-  void choose_streaming(const LoopTree& tree) {
+  // An output that is far larger than the caches would only push the inputs out of them.
+  void choose_streaming(const LoopTree& tree, const Nest& nest) {
     const BufferUse use = buffer_use(tree.body);
     for (Buffer* param : tree.params) {
-      if (use.stored.contains(param) && !use.loaded.contains(param) && knobs_.stream.value_or(false)) keep({{Verb::Stream, {"%" + param->name}}});
+      if (!nest.use.stored.contains(param) || use.loaded.contains(param) || param->shape.empty()) continue;
+      const bool aligned = param->shape.back() * bytes_of(param->dtype) % 64 == 0 || param->shape.size() == 1;
+      const bool pays = aligned && bytes_of(param->dtype) >= 4 && bytes_in(*param) > kBeyondCaches;
+      if (knobs_.stream.value_or(pays)) keep({{Verb::Stream, {"%" + param->name}}});
     }
   }
 

@@ -12,7 +12,7 @@ struct Knobs {
   int rows = 0;     // of a register tile; 0 leaves it to the model
   int columns = 0;  // in vectors
   int strip = 0;    // rows that a thread takes at a time
-  int lane_factor = 1;  // vectors of several registers each
+  int lane_factor = 0;  // registers in a vector
   Fusion fusion = Fusion::Slide;
   std::optional<bool> recompute = {};  // inline a stage that only rows of one tile share
   std::optional<bool> stream = {};

@@ -7,6 +7,7 @@
 #include "passes/finish/finish.h"
 #include "passes/tree/measure.h"
 #include "passes/tree/rewriter.h"
+#include "uir/math/recipe.h"
 
 namespace uir {
 namespace {
@@ -48,7 +49,7 @@ struct Count {
   double cycles() const { return std::max(loads, operations / 1.5) + 0.25 * std::min(loads, operations); }
 };
 
-Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node& column, Tile tile, int lanes) {
+Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node& column, Tile tile, int lanes, int width) {
   // Far from the borders, where no clamp is left to keep equal expressions apart.
   const auto middle = [&](const Node& loop, int64_t offset) { return exprs.integer(loop.most_iterations() / 2 + offset); };
   std::vector<Expr> values;
@@ -60,10 +61,11 @@ Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node
       for (Expr value : kernel.values) values.push_back(rewrite(value));
     }
   }
-  Count count{static_cast<double>(values.size()), static_cast<double>(values.size())};
+  const double stores = kernel.accumulators > 0 ? 0 : static_cast<double>(values.size()) * width;
+  Count count{stores, stores};
   for (Expr part : parts_of(values)) {
-    if (part->op == Op::Load && !part->operands.empty()) count.loads += mentions(part, column.variable) ? 1.3 : 1;
-    if (is_arithmetic(part->op) && part->is_data && part->op != Op::Where) count.operations += part->op >= Op::Exp && part->op <= Op::Cos ? 20 : 1;
+    if (part->op == Op::Load && !part->operands.empty()) count.loads += mentions(part, column.variable) ? 1.3 * width : 1;
+    if (is_arithmetic(part->op) && part->is_data && part->op != Op::Where) count.operations += width * (has_recipe(part->op) ? 20 : part->op == Op::Min || part->op == Op::Max ? 3 : 1);
   }
   return count;
 }
@@ -83,7 +85,7 @@ double vector_cost(const Node& loop, Nodes body, int lanes) {
     const std::optional<double> stride = place_stride(access.place, loop.variable);
     const bool gated = access.is_store && access.statement->gate && mentions(access.statement->gate, loop.variable);
     if (lanes == 1 || (!gated && (stride == 1.0 || stride == 0.0))) continue;
-    cost += times * (!access.is_store && stride && std::fabs(*stride) <= 4 ? 1 + 1.5 * std::fabs(*stride) : (stride ? 1.5 : 2.5) * lanes);
+    cost += times * (!access.is_store && stride && std::fabs(*stride) <= 4 ? 1 + 1.5 * std::fabs(*stride) : (!stride ? 2.5 : std::fabs(*stride) < 16 ? 1.5 : access.is_store ? 12 : 3) * lanes);
   }
   for (Expr part : parts_in(body)) {  // these go lane by lane
     const bool divides = (part->op == Op::Div || part->op == Op::Mod) && is_integer(part->dtype) && !part->operands[1]->is_constant();
@@ -93,23 +95,26 @@ double vector_cost(const Node& loop, Nodes body, int lanes) {
 }
 
 Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes, const Target& target) {
+  const int width = std::max(lanes / lanes_for(column, target), 1);  // registers in a vector
   Kernel kernel;
   gather(exprs, body, kernel);
-  const Count single = count_tile(exprs, kernel, row, column, {}, lanes);
+  const Count single = count_tile(exprs, kernel, row, column, {}, lanes, width);
   const auto cost_of = [&](const Count& count, int outputs) {
     constexpr double kLoopOverhead = 1;
-    constexpr double kLatency = 8;  // of one step of a running sum, which only other sums can hide
+    constexpr double kLatency = 12;  // of one step of a running sum, which only other sums can hide
     return std::max(count.cycles() + kLoopOverhead, kernel.accumulators > 0 ? kLatency : 0) / outputs;
   };
   Tile best{1, 1, cost_of(single, 1)};
-  for (const int rows : {1, 2, 4, 6, 8}) {
+  for (const int rows : {1, 2, 3, 4, 6, 8}) {
     for (const int columns : {1, 2, 3, 4, 8}) {
       const int outputs = rows * columns;
-      const int registers = outputs * std::max(kernel.accumulators, 1) + (rows > 1 ? columns : 0) + (kernel.accumulators > 0 ? 2 : 6);
+      const int registers = width * (outputs * std::max(kernel.accumulators, 1) + (rows > 1 ? columns : 0)) + (kernel.accumulators > 0 ? 2 : 6);
       if (outputs == 1 || registers > target.vector_registers || (single.loads + single.operations) * outputs > kLargestTile) continue;
       if ((rows > 1 && (!row || row->most_iterations() < int64_t{2} * rows)) || column.most_iterations() < int64_t{columns} * lanes) continue;
       if (columns == 3 && column.most_iterations() % (int64_t{3} * lanes) != 0) continue;
-      const double cost = cost_of(count_tile(exprs, kernel, row, column, {rows, columns}, lanes), outputs);
+      const Count count = count_tile(exprs, kernel, row, column, {rows, columns}, lanes, width);
+      if (rows > 1 && count.loads >= rows * count_tile(exprs, kernel, row, column, {1, columns}, lanes, width).loads - 0.5) continue;  // they share nothing
+      const double cost = cost_of(count, outputs);
       if (cost < 0.95 * best.cost) best = {rows, columns, cost};  // more code must earn its keep
     }
   }

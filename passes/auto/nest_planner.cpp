@@ -69,8 +69,8 @@ class NestPlanner {
     }
   }
 
-  int lanes_of(const Node& loop) const {
-    const int lanes = lanes_for(loop, target_) * context_.knobs.lane_factor;
+  int lanes_of(const Node& loop, int factor = 1) const {
+    const int lanes = lanes_for(loop, target_) * factor;
     return static_cast<int>(std::min<uint64_t>({static_cast<uint64_t>(lanes), 64, std::bit_floor(static_cast<uint64_t>(loop.most_iterations()))}));
   }
 
@@ -108,13 +108,49 @@ class NestPlanner {
     }
     const Nodes body = band.back()->body;
     const double inside = best_share_inside(body);
+    if (folds_across_lanes(band, threads)) return;
+    if (const std::optional<bool> stores_along_inner = transposes(band); stores_along_inner && share >= 0.5 && is_free(**band.rbegin()) && is_free(**(band.rbegin() + 1))) {
+      return plan_blocks(band, *stores_along_inner, threads);
+    }
     if (share < 0.8 && share < 0.7 * inside && !any_node(body, &Node::is_stage)) return plan_tile(band, *column, threads);
 
     if (!std::isfinite(inside)) plan_.cost += work_in(only(first));
     const bool shared_out = threads && share_out(band);
     if (!std::isfinite(inside)) overlap_sums(band, body, shared_out);
+    if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1) add(Verb::Unroll, {band.back()->loop.label}, {4});
     if (is_short(*band.back()) && band.size() > 1) return unroll_all(only(**std::ranges::find_if(band, [](const Node* loop) { return is_short(*loop); })));
     visit(body, threads && !shared_out);
+  }
+
+  // A fold that may be regrouped, and that reads memory in order, keeps a partial result in each lane.
+  bool folds_across_lanes(const Loops& band, bool threads) {
+    const Nodes body = band.back()->body;
+    const auto inner = std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
+    const Node& fold = inner == body.end() ? *band.back() : *band_from(*inner).back();
+    if (long_loops_in(body).size() > 2 || !long_loops_in(fold.body).empty() || !fold.is_static_loop() || !reads_in_order(fold)) return false;
+    const int lanes = lanes_of(fold, 4);
+    if (fold.most_iterations() < int64_t{4} * lanes || !only_folds(fold, context_.options.relaxed_math)) return false;
+    const bool shared_out = threads && share_out(band);
+    const std::string terms = shared_out && factored_ && &fold == band[0] ? fresh(fold, "term") : fold.loop.label;
+    add(Verb::Split, {terms, fresh(fold, "step"), fresh(fold, "lane")}, {lanes});
+    add(Verb::Rfactor, {fresh(fold, "lane")});
+    add(Verb::Vectorize, {fresh(fold, "lane")});
+    unroll_all(body);
+    plan_.cost += work_in(only(*band[0])) / lanes_of(fold);
+    return true;
+  }
+
+  // Blocks, so that a cache line is used up whichever way it is crossed.
+  void plan_blocks(const Loops& band, bool stores_along_inner, bool threads) {
+    constexpr int64_t kBlock = 8;
+    const Node& rows = **(band.rbegin() + (stores_along_inner ? 1 : 0));
+    const Node& columns = **(band.rbegin() + (stores_along_inner ? 0 : 1));
+    const std::vector<std::string> names = {fresh(rows, "rows"), fresh(columns, "tile"), fresh(rows, "row"), fresh(columns, "column")};
+    add(Verb::Tile, {rows.loop.label, columns.loop.label, names[0], names[1], names[2], names[3]}, {4 * kBlock, kBlock});
+    add(Verb::Vectorize, {names[3]});
+    if (threads && is_worth_threads(*band[0]) && (band.size() == 2 || !share_out({band.begin(), band.end() - 2}))) add(Verb::Parallel, {names[0]});
+    unroll_all(band.back()->body);
+    plan_.cost += work_in(only(*band[0]));
   }
 
   bool can_fuse(const Node& outer, const Node& inner) const {
@@ -133,14 +169,14 @@ class NestPlanner {
   bool share_out(const Loops& band) {
     for (const Node* loop : band) {
       if (loop->loop.kind == LoopKind::Parallel) return true;
-      if (!is_worth_threads(*loop)) return false;
+      if (!is_worth_threads(*loop)) break;
       if (loop->most_iterations() < 2 || !is_free(*loop)) continue;
       add(Verb::Parallel, {loop->loop.label});
       if (role_ == Role::Consumer && loop == band[0]) plan_.strip = loop->loop.label;
       return true;
     }
     const Node& first = *band[0];
-    if (!can_factor(first)) return false;
+    if (!is_worth_threads(first) || !can_factor(first)) return false;
     const std::string part = fresh(first, "part");
     add(Verb::Split, {first.loop.label, part, first.loop.label == band.back()->loop.label ? fresh(first, "term") : fresh(first, "rows")},
         {static_cast<int64_t>(ceil_div(first.most_iterations(), target_.cores))}, Tail::Guard);
@@ -190,17 +226,20 @@ class NestPlanner {
     Tiling nest{column, band.back()->body};
     std::ranges::copy_if(band, std::back_inserter(nest.outer), [&](const Node* loop) { return loop != &column; });
     if (!nest.outer.empty() && is_free(*nest.outer.back())) nest.row = nest.outer.back();
-    nest.lanes = lanes_of(column);
+    const Buffer* panel = nest.row && role_ == Role::Alone ? panel_for(*nest.row, column, nest.body, target_) : nullptr;
+    const bool crosses_rows = !panel && walks_rows(column, nest.body);  // more lanes would only crowd the cache
+    nest.lanes = lanes_of(column, context_.knobs.lane_factor > 0 ? context_.knobs.lane_factor : crosses_rows ? 1 : registers_a_vector(column, nest.body, target_));
     const bool jams_rows = nest.row && can_jam(*nest.row, nest.body) && role_ != Role::Producer;
-    if (can_jam(column, nest.body)) {
+    if (can_jam(column, nest.body) && !crosses_rows) {
       nest.tile = choose_tile(context_.exprs, jams_rows ? nest.row : nullptr, column, nest.body, nest.lanes, target_);
       if (context_.knobs.rows > 0 && jams_rows) nest.tile.rows = context_.knobs.rows;
       if (context_.knobs.columns > 0) nest.tile.columns = context_.knobs.columns;
     }
+    if (nest.tile.cost == 0) nest.tile.cost = vector_cost(column, nest.body, nest.lanes) * nest.lanes;
+    if (int64_t{nest.lanes} * nest.tile.columns * 4 >= 64) plan_.fills_lines = true;
     plan_.cost += nest.tile.cost * work_in(only(*band[0])) / std::max(work_in(nest.body), 1.0) / nest.lanes;
     threads = threads && is_worth_threads(*band[0]);
-    const Buffer* panel = nest.tile.rows > 1 && role_ == Role::Alone ? panel_for(*nest.row, column, nest.body, target_) : nullptr;
-    if (panel) {
+    if (panel && nest.tile.rows > 1) {
       plan_panels(nest, *band[0], *panel, threads);
     } else if (nest.tile.rows == 1 && can_jam(column, nest.body) && strides_down(column, nest.body)) {
       plan_row_sums(nest, threads);
@@ -245,6 +284,14 @@ class NestPlanner {
     return nullptr;
   }
 
+  // Columns for a thread at a time, if there are no rows to share: few enough to fit in the cache with their producers.
+  int64_t stretch_for(const Tiling& nest, bool threads) const {
+    const int64_t tile = int64_t{nest.lanes} * nest.tile.columns;
+    const int64_t most = context_.knobs.strip > 0 ? int64_t{context_.knobs.strip} * 256 : 8192;
+    const int64_t share = nest.column.most_iterations() / (threads ? target_.cores : 2) / tile * tile;
+    return threads || (role_ == Role::Consumer && !nest.row && share >= most) ? std::min(most, share) : 0;
+  }
+
   void plan_strips(Tiling& nest, bool threads) {
     const Node* shared = threads ? shared_loop(nest) : nullptr;
     const bool by_rows = nest.row && nest.row->most_iterations() >= int64_t{2} * nest.tile.rows * target_.cores;
@@ -258,9 +305,8 @@ class NestPlanner {
       add(Verb::Split, {nest.order.back(), plan_.strip = strip, fresh(nest.column, "rows")}, {height / nest.tile.rows}, Tail::Guard);
       nest.order.back() = strip;
       nest.order.push_back(fresh(nest.column, "rows"));
-    } else if ((threads || (role_ == Role::Consumer && !nest.row)) && nest.column.most_iterations() >= 16384) {
-      // A stretch that fits in the cache with its producers.
-      add(Verb::Split, {columns, plan_.strip = strip, fresh(nest.column, "run")}, {context_.knobs.strip > 0 ? int64_t{context_.knobs.strip} * 256 : 8192});
+    } else if (const int64_t stretch = stretch_for(nest, threads)) {
+      add(Verb::Split, {columns, plan_.strip = strip, fresh(nest.column, "run")}, {stretch});
       columns = fresh(nest.column, "run");
       nest.order.push_back(strip);
     }

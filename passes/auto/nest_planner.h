@@ -13,6 +13,7 @@ struct NestPlan {
   std::string strip;  // a thread's share
   std::string rows;   // steps through the strip
 
+  bool fills_lines = false;  // it stores whole cache lines at a time
   double cost = 0;  // in cycles, roughly
 };
 

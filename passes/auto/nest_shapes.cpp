@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "passes/auto/cost_model.h"
+#include "passes/finish/finish.h"
 #include "passes/tree/measure.h"
+#include "uir/math/recipe.h"
 
 namespace uir {
 
@@ -40,6 +42,44 @@ bool strides_down(const Node& column, Nodes body) {
     const double step = std::fabs(place_stride(access.place, access.loops.back()->variable).value_or(0)) * bytes_of(access.place->dtype);
     return place_stride(access.place, column.variable) == 1.0 && step >= 1024;
   });
+}
+
+bool walks_rows(const Node& column, Nodes body) {
+  return std::ranges::any_of(accesses_in(body), [&](const Access& access) {
+    const bool in_long_loop = !access.loops.empty() && !is_short(*access.loops.back());
+    return in_long_loop && std::fabs(place_stride(access.place, column.variable).value_or(0)) >= 16;
+  });
+}
+
+bool reads_in_order(const Node& fold) {
+  const std::vector<Access> accesses = accesses_in(fold.body);
+  const auto stride = [&](const Access& access) { return place_stride(access.place, fold.variable); };
+  return std::ranges::any_of(accesses, [&](const Access& access) { return stride(access) == 1.0; }) &&
+         std::ranges::all_of(accesses, [&](const Access& access) { return access.is_store ? access.place->operands.empty() : stride(access) == 1.0 || stride(access) == 0.0; });
+}
+
+std::optional<bool> transposes(const Loops& band) {
+  if (band.size() < 2 || !long_loops_in(band.back()->body).empty()) return std::nullopt;
+  const Node& inner = *band.back();
+  const Node& outer = **(band.rbegin() + 1);
+  if (!inner.is_static_loop() || !outer.is_static_loop() || std::min(inner.most_iterations(), outer.most_iterations()) < 32) return std::nullopt;
+  const std::vector<Access> accesses = accesses_in(inner.body);
+  const auto runs_along = [&](bool is_store, const Node& along, const Node& across) {
+    return std::ranges::any_of(accesses, [&](const Access& access) {
+      return access.is_store == is_store && place_stride(access.place, along.variable) == 1.0 && std::fabs(place_stride(access.place, across.variable).value_or(0)) >= 32;
+    });
+  };
+  if (runs_along(true, inner, outer) && runs_along(false, outer, inner)) return true;
+  return runs_along(true, outer, inner) && runs_along(false, inner, outer) ? std::optional(false) : std::nullopt;
+}
+
+int registers_a_vector(const Node& column, Nodes body, const Target& target) {
+  const std::vector<Expr> parts = parts_in(body);
+  const bool gathers = std::ranges::any_of(parts, [&](Expr part) { return part->op == Op::Load && !place_stride(part, column.variable); });
+  const bool long_chains = std::ranges::any_of(parts, [](Expr part) { return has_recipe(part->op); });
+  int registers = gathers ? 1 : long_chains ? std::min(4, 128 / target.vector_bytes) : std::min(2, 64 / target.vector_bytes);
+  while (registers > 1 && column.most_iterations() < int64_t{4} * registers * lanes_for(column, target)) registers /= 2;
+  return registers;
 }
 
 const Buffer* panel_for(const Node& row, const Node& column, Nodes body, const Target& target) {

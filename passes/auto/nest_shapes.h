@@ -1,6 +1,8 @@
 // What the automatic scheduler looks for in a loop nest: strides and reuse, never names or particular sizes.
 #pragma once
 
+#include <optional>
+
 #include "passes/target.h"
 #include "passes/tree/walk.h"
 
@@ -20,6 +22,19 @@ bool can_jam(const Node& loop, Nodes body);
 // Whether a long reduction takes large steps through memory. It is then better done for a whole row of outputs at a
 // time, which reads memory in order.
 bool strides_down(const Node& column, Nodes body);
+
+// Whether each lane would walk along a row of its own, far from the other lanes' rows.
+bool walks_rows(const Node& column, Nodes body);
+
+// Whether the loop only updates scalars, from elements that follow each other in memory.
+bool reads_in_order(const Node& fold);
+
+// If the last two loops load along one axis and store along the other: whether the inner one is the stores'.
+std::optional<bool> transposes(const Loops& band);
+
+// A vector of several registers fills a cache line, and gives the CPU independent instructions side by side, which
+// hides the latency of long chains such as exp's.
+int registers_a_vector(const Node& column, Nodes body, const Target& target);
 
 // A matrix that every row of outputs reads again, if there is one. It is worth copying into dense panels.
 const Buffer* panel_for(const Node& row, const Node& column, Nodes body, const Target& target);

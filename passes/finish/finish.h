@@ -18,6 +18,9 @@ void unroll_loops(Exprs& exprs, Block& block);
 // Replaces a small alloc whose places are all constant, and whose stores are in no loop, with lets.
 void forward_stores(Exprs& exprs, Block& block);
 
+// Drops the 0.0 that a float sum starts from, where that cannot change the sign of a zero.
+void drop_zero_adds(Exprs& exprs, Block& block);
+
 // Removes the allocs that nothing loads, with their stores.
 void remove_dead_scratch(Block& block);
 

@@ -19,6 +19,7 @@ struct Demand {
   uint32_t last_use = 0;  // position in the running order of the last root that needs it
   int uses_there = 0;     // 0 if that root has read it before it stores anything
   int chain = 0;
+  double copies = 1;  // of each path's code, because a schedule has inlined a stage further on
 };
 
 uint64_t mixed(uint64_t a, uint64_t b) {
@@ -106,12 +107,21 @@ class Planner {
     const Demand& demand = demands_[id];
     const bool fits = size(id) <= kMaxExtent;
     plan_.must_store[id] = op == Op::Scan || op == Op::Scatter || (op == Op::Load && would_come_too_late(id)) ||
-                           (analysis_.is_scalar(id) && needs_loops(id)) || (fits && (demand.chain > kLongestChain || (demand.paths.size() > 32 * kMostCopies && cost_[id] > 0)));
+                           (analysis_.is_scalar(id) && needs_loops(id)) || (fits && (demand.chain > kLongestChain || (static_cast<double>(demand.paths.size()) * demand.copies > 32 * kMostCopies && cost_[id] > 0)));
     if (!fits && (plan_.must_store[id] || demand.chain > 10 * kLongestChain || demand.paths.size() > 10'000)) {
       throw limit_error("{} (line {}) needs a buffer, but has more than the limit of 2^31 - 1 elements", analysis_.program.spelling(id), analysis_.program.line(id));
     }
     const auto wish = options_.stored.find(id);
     plan_.stored[id] = plan_.must_store[id] || (fits && (wish != options_.stored.end() ? wish->second : worth_storing(id)));
+    if (!plan_.stored[id] && wish != options_.stored.end() && worth_storing(id)) inline_stage(id);
+  }
+
+  // What would have been computed within the stage goes with it, and does not become a stage in its place.
+  void inline_stage(Id id) {
+    Demand& demand = demands_[id];
+    demand.copies *= static_cast<double>(demand.paths.size());
+    demand.paths = {{mixed(index_of(id), 0), size(id)}};
+    demand.uses_there *= 2;
   }
 
   bool worth_storing(Id id) const {
@@ -153,6 +163,7 @@ class Planner {
       if (last_use > demand.last_use) demand.uses_there = 0;
       if (last_use >= demand.last_use && own.uses_there > 0) demand.uses_there = std::max(demand.uses_there, same_map ? own.uses_there : 2);
       demand.last_use = std::max(demand.last_use, last_use);
+      demand.copies = std::max(demand.copies, own.copies);
       demand.chain = std::max(demand.chain, own.chain + (statement.op == Op::After ? 0 : statement.op == Op::Reduce ? 30 : 1));
       if (analysis_.is_scalar(source) || analysis_.facts[source].category == Category::View) continue;
       const uint64_t step = is_arithmetic(statement.op) ? static_cast<uint64_t>(size(id)) : index_of(numbers_[id]) * 64 + k;

@@ -93,10 +93,13 @@ class TableReader {
     const char separator = rows_ > 0 ? separator_ : separator_of(line);
     const std::vector<std::string> cells = cells_of(line, separator);
     if (cells.empty() || (cells[0].starts_with('#') && (!marks_a_gap(cells[0]) || (separator == ' ' && cells.size() > 1)))) return;
-    if (rows_ == 0 && cells[0].empty() && separator != '\t') {
+    if (rows_ == 0 && !has_heading_ && cells[0].empty() && separator != '\t') {
       throw input_error("line {} starts with an empty cell, as the header of a table with a row index does; save it with index=False", number_);
     }
-    if (rows_ == 0 && is_heading(cells, separator)) return;
+    if (rows_ == 0 && is_heading(cells, separator)) {
+ has_heading_ = true;
+ return;
+}
     if (rows_++ == 0) columns_ = cells.size();
     separator_ = separator;
     if (cells.size() != columns_) throw input_error("line {} has {}, and the rows above have {}", number_, counted(std::ssize(cells), "cell"), columns_);
@@ -131,6 +134,7 @@ class TableReader {
   int64_t rows_ = 0;
   size_t columns_ = 0;
   char separator_ = ' ';
+  bool has_heading_ = false;
   bool has_point_ = false;
   bool has_comma_ = false;
 };

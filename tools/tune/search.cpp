@@ -48,7 +48,7 @@ class Search {
       ranked_.insert(std::ranges::upper_bound(ranked_, candidate.ratio, {}, &Candidate::ratio), std::move(candidate));
     }
     try {
-      if (!hooks_.should_stop()) return retested(baseline);
+      if (!hooks_.should_stop()) return retested(baseline, baseline_ms);
     } catch (const Error&) {
       if (!hooks_.should_stop()) throw;  // an interrupt reaches the retest's process too
     }
@@ -113,9 +113,10 @@ class Search {
     return candidate;
   }
 
-  SearchResult retested(const Schedule& baseline) {
+  SearchResult retested(const Schedule& baseline, double baseline_ms) {
     std::vector<Schedule> finalists = {baseline};
     for (size_t k = 0; k < std::min(kFinalists, ranked_.size()) && ranked_[k].ratio < 1; k++) finalists.push_back(ranked_[k].schedule);
+    if (finalists.size() == 1) return {baseline, baseline_ms, baseline_ms, true};
     hooks_.report(fmt::format("retesting the best {} beside the baseline, in {} fresh runs", finalists.size() - 1, kRetests));
     const double seconds = std::clamp((options_.seconds - elapsed()) / 2 / kRetests / static_cast<double>(finalists.size()), 0.05, 1.0);
     std::vector<double> total(finalists.size());
