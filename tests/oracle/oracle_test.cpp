@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <sys/resource.h>
+#include <malloc.h>
 
 #include "oracle/lockstep.h"
 #include "oracle/trace.h"
@@ -29,10 +29,9 @@ Analysis tripled_into(const std::string& target) {
                               target));
 }
 
-int64_t peak_kibibytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss;
+int64_t heap_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
 }
 
 TEST_CASE("a trace gives each value with its line and its counters") {
@@ -100,11 +99,14 @@ TEST_CASE("a loop that reads what it stored earlier does not run in lockstep") {
 }
 
 TEST_CASE("a matrix multiply is right, and its product is not stored") {
-  constexpr int64_t kSide = 256;
+  constexpr int64_t kSide = 200;
   const Analysis analysis = verified(workload("matmul", {{"m", kSide}, {"k", kSide}, {"n", kSide}}));
-  const int64_t before = peak_kibibytes();
-  const std::vector<Tensor> slots = results_of(analysis);
-  CHECK(peak_kibibytes() - before < kSide * kSide * kSide * 4 / 1024 / 2);
+  const int64_t before = heap_bytes();
+  std::vector<int64_t> growth;
+  const std::vector<Tensor> slots =
+      results_of(analysis, {.progress = [&](Progress) { growth.push_back(heap_bytes() - before); }});
+  REQUIRE_FALSE(growth.empty());
+  CHECK(std::ranges::max(growth) < kSide * kSide * kSide);  // the product would take four times that
   for (int64_t at = 0; at < kSide * kSide; at += 251) {
     float sum = 0;
     for (int64_t k = 0; k < kSide; k++) {
