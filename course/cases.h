@@ -19,6 +19,7 @@ std::vector<bool> output_slots(const Exercise& exercise, const Analysis& solutio
 std::vector<Case> make_cases(const Exercise& exercise, const Analysis& solution, uint64_t seed);
 
 // A case that still fails, with as many elements as possible made 0, 1 or otherwise plain.
-Case simplest(Case failing, const std::vector<bool>& is_output, const std::function<bool(const Case&)>& fails);
+Case simplest(Case failing, const std::vector<bool>& is_output,
+              const std::function<bool(const Case&)>& fails);
 
 }  // namespace uir

@@ -18,11 +18,13 @@ constexpr const char* kManifest = "exercise.toml";
 // Reads a table's entries, and complains with the manifest's path and line.
 class Fields {
  public:
-  Fields(const toml::table& table, std::string path, const std::vector<std::string_view>& known) : table_(table), path_(std::move(path)) {
+  Fields(const toml::table& table, std::string path, const std::vector<std::string_view>& known)
+      : table_(table), path_(std::move(path)) {
     for (const auto& [key, node] : table) {
       if (std::ranges::count(known, key.str()) > 0) continue;
       const std::optional<std::string_view> close = closest(key.str(), known);
-      throw wrong(key.str(), close ? fmt::format("is not a key of the manifest; did you mean {}?", *close) : "is not a key of the manifest");
+      throw wrong(key.str(), close ? fmt::format("is not a key of the manifest; did you mean {}?", *close)
+                                   : "is not a key of the manifest");
     }
   }
 
@@ -42,14 +44,17 @@ class Fields {
     std::vector<Item> items;
     if (!table_.contains(key)) return items;
     const toml::array* array = table_[key].as_array();
-    if (!array || !std::all_of(array->begin(), array->end(), [](const toml::node& item) { return item.is<Item>(); })) throw wrong(key, fmt::format("must be a list of {}", of_what));
+    if (!array ||
+        !std::all_of(array->begin(), array->end(), [](const toml::node& item) { return item.is<Item>(); }))
+      throw wrong(key, fmt::format("must be a list of {}", of_what));
     for (const toml::node& item : *array) items.push_back(item.ref<Item>());
     return items;
   }
 
   Error wrong(std::string_view key, const std::string& what) const {
     const toml::node* node = table_.get(key);
-    return input_error("{}:{}: {} {}", path_, (node ? node->source() : table_.source()).begin.line, excerpt(key), what);
+    return input_error("{}:{}: {} {}", path_, (node ? node->source() : table_.source()).begin.line,
+                       excerpt(key), what);
   }
 
  private:
@@ -66,7 +71,9 @@ toml::table read_manifest(const std::string& path) {
   }
   const std::optional<int64_t> version = manifest["version"].value_exact<int64_t>();
   if (!version) throw input_error("{}: the manifest needs the line: version = {}", path, kExerciseVersion);
-  if (version != kExerciseVersion) throw input_error("{}: the manifest has version {}, and this uirc reads version {}", path, *version, kExerciseVersion);
+  if (version != kExerciseVersion)
+    throw input_error("{}: the manifest has version {}, and this uirc reads version {}", path, *version,
+                      kExerciseVersion);
   return manifest;
 }
 
@@ -80,7 +87,9 @@ bool is_exercise(const fs::path& folder) {
 Exercise read_exercise(const fs::path& folder) {
   const std::string path = folder / kManifest;
   const toml::table manifest = read_manifest(path);
-  const Fields fields(manifest, path, {"version", "id", "title", "language", "outputs", "finite", "cases", "max_steps", "hints", "mistake"});
+  const Fields fields(
+      manifest, path,
+      {"version", "id", "title", "language", "outputs", "finite", "cases", "max_steps", "hints", "mistake"});
   if (fields.text("language") != "uir") throw fields.wrong("language", "must be \"uir\"");
   Exercise exercise{.folder = folder,
                     .id = fields.text("id"),
@@ -115,13 +124,16 @@ std::vector<Exercise> read_exercises(const fs::path& library) {
 
 Exercise find_exercise(const std::string& name, const fs::path& library) {
   // An id comes first, so that a folder which a student has named after the exercise cannot stand in for it.
-  if (name.find_first_of("/.") == std::string::npos && is_exercise(library / name)) return read_exercise(library / name);
+  if (name.find_first_of("/.") == std::string::npos && is_exercise(library / name))
+    return read_exercise(library / name);
   if (is_exercise(name)) return read_exercise(name);
-  if (std::error_code ignored; fs::is_directory(name, ignored)) throw input_error("the folder {} has no {}", name, kManifest);
+  if (std::error_code ignored; fs::is_directory(name, ignored))
+    throw input_error("the folder {} has no {}", name, kManifest);
   std::vector<std::string> ids;
   for (const Exercise& exercise : read_exercises(library)) ids.push_back(exercise.id);
   const std::optional<std::string_view> close = closest(name, {ids.begin(), ids.end()});
-  throw input_error("there is no exercise '{}'; {}", excerpt(name), close ? fmt::format("did you mean {}?", *close) : "uirc exercises lists them");
+  throw input_error("there is no exercise '{}'; {}", excerpt(name),
+                    close ? fmt::format("did you mean {}?", *close) : "uirc exercises lists them");
 }
 
 }  // namespace uir

@@ -16,7 +16,8 @@ struct Candidate {
   Diagnostics diagnostics;
   Analysis analysis;
 
-  explicit Candidate(const Source& source) : analysis(analyse(parse(source.text, diagnostics), diagnostics)) {}
+  explicit Candidate(const Source& source)
+      : analysis(analyse(parse(source.text, diagnostics), diagnostics)) {}
 };
 
 std::optional<size_t> first_different_slot(const Case& a, const Case& b) {
@@ -28,9 +29,11 @@ std::optional<size_t> first_different_slot(const Case& a, const Case& b) {
 
 class Grader {
  public:
-  Grader(const Exercise& exercise, uint64_t seed) : exercise_(exercise), seed_(seed), solution_(exercise.solution) {
+  Grader(const Exercise& exercise, uint64_t seed)
+      : exercise_(exercise), seed_(seed), solution_(exercise.solution) {
     if (solution_.diagnostics.error_count() > 0) {
-      throw fault("the solution of {} is faulty:\n{}", exercise.id, render(solution_.diagnostics.all(), exercise.solution));
+      throw fault("the solution of {} is faulty:\n{}", exercise.id,
+                  render(solution_.diagnostics.all(), exercise.solution));
     }
     cases_ = make_cases(exercise, solution_.analysis, seed);
     for (const Case& slots : cases_) expected_.push_back(reference(slots));
@@ -45,7 +48,9 @@ class Grader {
       std::vector<Case> its_results;
       const Grade its = judge(Candidate(mistake.program), its_results, false);
       const auto same = [](const Case& a, const Case& b) { return !first_different_slot(a, b); };
-      if (its.outcome != grade.outcome || first_error(its) != first_error(grade) || !std::ranges::equal(results, its_results, same)) continue;
+      if (its.outcome != grade.outcome || first_error(its) != first_error(grade) ||
+          !std::ranges::equal(results, its_results, same))
+        continue;
       grade.hints = {mistake.hint};
       return grade;
     }
@@ -74,32 +79,43 @@ class Grader {
 
   std::string params_fault(const Analysis& given) const {
     const Analysis& wanted = solution_.analysis;
-    const auto type = [](const Analysis& analysis, size_t slot) { return type_text(analysis.dtype(analysis.params[slot]), analysis.shape(analysis.params[slot])); };
+    const auto type = [](const Analysis& analysis, size_t slot) {
+      return type_text(analysis.dtype(analysis.params[slot]), analysis.shape(analysis.params[slot]));
+    };
     std::vector<std::string> all;
     for (size_t slot = 0; slot < wanted.params.size(); slot++) {
       const std::string& name = wanted[wanted.params[slot]].name;
       all.push_back(fmt::format("{} ({})", name, type(wanted, slot)));
       if (slot >= given.params.size() || type(wanted, slot) == type(given, slot)) continue;
       const bool dtype = wanted.dtype(wanted.params[slot]) != given.dtype(given.params[slot]);
-      return fmt::format("slot {} ({}) has the wrong {}: it must be {}, but line {} declares {}", slot, name, dtype ? "dtype" : "shape", type(wanted, slot),
+      return fmt::format("slot {} ({}) has the wrong {}: it must be {}, but line {} declares {}", slot, name,
+                         dtype ? "dtype" : "shape", type(wanted, slot),
                          given.program.line(given.params[slot]), type(given, slot));
     }
     if (given.params.size() == all.size()) return "";
-    return fmt::format("the program has {}, but its slots must be {}", counted(std::ssize(given.params), "param"), prose_list(all));
+    return fmt::format("the program has {}, but its slots must be {}",
+                       counted(std::ssize(given.params), "param"), prose_list(all));
   }
 
   Grade judge(const Candidate& candidate, std::vector<Case>& results, bool explain) const {
-    Grade grade{.exercise = exercise_.id, .seed = seed_, .cases = exercise_.cases, .diagnostics = candidate.diagnostics.all()};
+    Grade grade{.exercise = exercise_.id,
+                .seed = seed_,
+                .cases = exercise_.cases,
+                .diagnostics = candidate.diagnostics.all()};
     const auto fail = [&](Grade::Outcome outcome, std::string message) {
       grade.outcome = outcome;
       grade.message = std::move(message);
       return grade;
     };
     const Analysis& analysis = candidate.analysis;
-    if (candidate.diagnostics.error_count() > 0) return fail(Grade::Outcome::Rejected, "the verifier rejected the program");
-    if (std::string message = params_fault(analysis); !message.empty()) return fail(Grade::Outcome::WrongParams, std::move(message));
+    if (candidate.diagnostics.error_count() > 0)
+      return fail(Grade::Outcome::Rejected, "the verifier rejected the program");
+    if (std::string message = params_fault(analysis); !message.empty())
+      return fail(Grade::Outcome::WrongParams, std::move(message));
     if (analysis.scratch_bytes() > kMostScratchBytes) {
-      return fail(Grade::Outcome::Stopped, fmt::format("the program's allocs take {}, and the limit is {}", bytes_text(analysis.scratch_bytes()), bytes_text(kMostScratchBytes)));
+      return fail(Grade::Outcome::Stopped,
+                  fmt::format("the program's allocs take {}, and the limit is {}",
+                              bytes_text(analysis.scratch_bytes()), bytes_text(kMostScratchBytes)));
     }
     try {
       std::optional<size_t> failing;
@@ -122,13 +138,21 @@ class Grader {
 
   Counterexample counterexample(const Analysis& analysis, const Case& failing) const {
     const std::vector<bool> is_output = output_slots(exercise_, solution_.analysis);
-    Case before = simplest(failing, is_output, [&](const Case& slots) { return first_different_slot(run(analysis, slots), reference(slots)).has_value(); });
+    Case before = simplest(failing, is_output, [&](const Case& slots) {
+      return first_different_slot(run(analysis, slots), reference(slots)).has_value();
+    });
     const Case wanted = reference(before);
     const Case got = run(analysis, before);
     const size_t slot = first_different_slot(wanted, got).value_or(0);
     std::vector<std::string> names;
     for (Id param : solution_.analysis.params) names.push_back(solution_.analysis[param].name);
-    return {names, is_output, std::move(before), slot, wanted[slot], got[slot], first_difference(wanted[slot], got[slot]).value_or(0)};
+    return {names,
+            is_output,
+            std::move(before),
+            slot,
+            wanted[slot],
+            got[slot],
+            first_difference(wanted[slot], got[slot]).value_or(0)};
   }
 
   const Exercise& exercise_;
@@ -140,7 +164,9 @@ class Grader {
 
 }  // namespace
 
-Grade grade(const Exercise& exercise, const Source& submission, uint64_t seed) { return Grader(exercise, seed).grade(submission); }
+Grade grade(const Exercise& exercise, const Source& submission, uint64_t seed) {
+  return Grader(exercise, seed).grade(submission);
+}
 
 std::vector<std::string> flaws_of(const Exercise& exercise) {
   std::set<std::string> flaws;
@@ -151,7 +177,8 @@ std::vector<std::string> flaws_of(const Exercise& exercise) {
       if (grader.grade(exercise.starter).passed()) flaws.insert("the starter passes");
       for (const Mistake& mistake : exercise.mistakes) {
         const Grade grade = grader.grade(mistake.program);
-        if (grade.passed() || grade.hints != std::vector{mistake.hint}) flaws.insert(mistake.program.name + (grade.passed() ? " passes" : " gets another mistake's hint"));
+        if (grade.passed() || grade.hints != std::vector{mistake.hint})
+          flaws.insert(mistake.program.name + (grade.passed() ? " passes" : " gets another mistake's hint"));
       }
     }
   } catch (const Error& error) {

@@ -38,8 +38,8 @@ struct Grade {
 // Throws if the exercise itself is faulty, which is never a pass and never the student's zero.
 Grade grade(const Exercise& exercise, const Source& submission, uint64_t seed);
 
-// What is wrong with an exercise: nothing, if its solution passes with no warning, its starter fails, and each typical
-// mistake fails with its own hint.
+// What is wrong with an exercise: nothing, if its solution passes with no warning, its starter fails, and
+// each typical mistake fails with its own hint.
 std::vector<std::string> flaws_of(const Exercise& exercise);
 
 }  // namespace uir

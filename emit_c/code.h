@@ -28,7 +28,9 @@ class Code {
   }
 
   // Puts a line that only a compiler with OpenMP should see at an earlier place in the text.
-  void insert_if_openmp(size_t at, const std::string& line) { text_.insert(at, "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + line + "\n#endif\n"); }
+  void insert_if_openmp(size_t at, const std::string& line) {
+    text_.insert(at, "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + line + "\n#endif\n");
+  }
 
   // Adds a comment to the last line.
   void remark(const std::string& text) { text_.insert(text_.size() - 1, "  // " + text); }

@@ -12,27 +12,36 @@ namespace {
 
 // Keywords of C and C++, and what the emitted code or its headers use.
 constexpr std::string_view kTaken =
-    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const consteval "
-    "constexpr constinit continue decltype default delete do double else enum explicit export extern false float for "
-    "friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private "
-    "protected public register requires restrict return short signed sizeof static static_assert struct switch "
-    "template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void "
-    "volatile while xor xor_eq main linux unix i386 math_errhandling signbit aligned_alloc free memcpy memset fabs "
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const "
+    "consteval "
+    "constexpr constinit continue decltype default delete do double else enum explicit export extern false "
+    "float for "
+    "friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq "
+    "private "
+    "protected public register requires restrict return short signed sizeof static static_assert struct "
+    "switch "
+    "template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual "
+    "void "
+    "volatile while xor xor_eq main linux unix i386 math_errhandling signbit aligned_alloc free memcpy "
+    "memset fabs "
     "fabsf fma fmaf sqrt sqrtf floor floorf trunc truncf rint rintf";
 
 bool is_clear(const std::string& name) {
   static const std::vector<std::string_view> taken = split(kTaken, ' ');
-  const bool like_a_macro = name.size() > 2 && std::isupper(static_cast<unsigned char>(name[0])) && !std::islower(static_cast<unsigned char>(name[1]));
-  return std::isalpha(static_cast<unsigned char>(name[0])) && !like_a_macro && !name.starts_with("uir_") && !name.starts_with("omp_") &&
-         !name.ends_with("_t") && std::ranges::count(taken, name) == 0;
+  const bool like_a_macro = name.size() > 2 && std::isupper(static_cast<unsigned char>(name[0])) &&
+                            !std::islower(static_cast<unsigned char>(name[1]));
+  return std::isalpha(static_cast<unsigned char>(name[0])) && !like_a_macro && !name.starts_with("uir_") &&
+         !name.starts_with("omp_") && !name.ends_with("_t") && std::ranges::count(taken, name) == 0;
 }
 
 }  // namespace
 
 bool is_free_c_name(const std::string& name) {
-  static const std::vector<std::string_view> library = split("abs div exp exit log sin cos tan pow round rand printf malloc y0 y1 j0 j1 gamma index", ' ');
-  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; }) && is_clear(name) &&
-         std::ranges::count(library, name) == 0;
+  static const std::vector<std::string_view> library =
+      split("abs div exp exit log sin cos tan pow round rand printf malloc y0 y1 j0 j1 gamma index", ' ');
+  return !name.empty() &&
+         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; }) &&
+         is_clear(name) && std::ranges::count(library, name) == 0;
 }
 
 IdMap<std::string> c_names(const Analysis& analysis, bool own) {
@@ -40,7 +49,9 @@ IdMap<std::string> c_names(const Analysis& analysis, bool own) {
   std::set<std::string> used;
   size_t count = 0;
   const auto give = [&](Id id, char prefix) {
-    std::string name = !own ? fmt::format("{}{}", prefix, count++) : is_clear(analysis[id].name) ? analysis[id].name : "v_" + analysis[id].name;
+    std::string name = !own                          ? fmt::format("{}{}", prefix, count++)
+                       : is_clear(analysis[id].name) ? analysis[id].name
+                                                     : "v_" + analysis[id].name;
     while (own && (name.ends_with("_t") || !used.insert(name).second)) name += '_';
     names[id] = std::move(name);
   };
@@ -49,11 +60,14 @@ IdMap<std::string> c_names(const Analysis& analysis, bool own) {
   for (Id param : analysis.params) give(param, 'b');
   std::set<std::pair<DType, Word>> constants;
   for (Id id : analysis.program.ids()) {
-    if (analysis.placement.needed[id] && is_inline(id) && constants.emplace(analysis.dtype(id), analysis.elements(id)[0]).second) count++;
+    if (analysis.placement.needed[id] && is_inline(id) &&
+        constants.emplace(analysis.dtype(id), analysis.elements(id)[0]).second)
+      count++;
   }
   for (Id id : analysis.placement.order) {
     const Op op = analysis[id].op;
-    if (op != Op::Param && op != Op::End && op != Op::Group && !is_inline(id)) give(id, op == Op::Range ? 'r' : 'v');
+    if (op != Op::Param && op != Op::End && op != Op::Group && !is_inline(id))
+      give(id, op == Op::Range ? 'r' : 'v');
   }
   return names;
 }

@@ -8,7 +8,11 @@
 namespace uir {
 
 Printer::Printer(const Analysis& analysis, const EmitOptions& options)
-    : analysis(analysis), options(options), scratch(plan_scratch(analysis)), names_(c_names(analysis, options.annotate)), used_(analysis.program.size(), false) {
+    : analysis(analysis),
+      options(options),
+      scratch(plan_scratch(analysis)),
+      names_(c_names(analysis, options.annotate)),
+      used_(analysis.program.size(), false) {
   for (Id id : analysis.placement.order) {
     if (analysis[id].op == Op::Load) used_[analysis.facts[id].buffer] = true;
   }
@@ -21,12 +25,12 @@ Printer::Printer(const Analysis& analysis, const EmitOptions& options)
   }
 }
 
-// In the tuned form, a constant that is added to an offset goes into the address. Neighbouring accesses then differ by
-// a constant, and need no register each.
+// In the tuned form, a constant that is added to an offset goes into the address. Neighbouring accesses then
+// differ by a constant, and need no register each.
 bool Printer::is_displacement(Id id) const {
   const Statement& statement = analysis[id];
-  return options.tuned && statement.op == Op::Add && analysis.dtype(id) == DType::I32 && !analysis.facts[id].may_wrap &&
-         is_constant(analysis[statement.operand(1)].op);
+  return options.tuned && statement.op == Op::Add && analysis.dtype(id) == DType::I32 &&
+         !analysis.facts[id].may_wrap && is_constant(analysis[statement.operand(1)].op);
 }
 
 std::string Printer::value(Id id) {
@@ -58,7 +62,8 @@ std::string Printer::position_of(Id view, const std::function<std::string(Id)>& 
   auto constant = static_cast<Word>(sum.constant);
   std::vector<std::string> terms;
   for (auto [id, scale] : sum.values) {
-    for (; is_displacement(id); id = analysis[id].operand(0)) constant += analysis.elements(analysis[id].operand(1))[0] * static_cast<Word>(scale);
+    for (; is_displacement(id); id = analysis[id].operand(0))
+      constant += analysis.elements(analysis[id].operand(1))[0] * static_cast<Word>(scale);
     if (is_constant(analysis[id].op)) {
       constant += analysis.elements(id)[0] * static_cast<Word>(scale);
     } else {
@@ -112,15 +117,19 @@ void Printer::print_loop(Id range) {
   if (threaded) code.insert_if_openmp(start, threading_pragma(range));
 }
 
-// OpenMP shares a variable by its address, and would load it again after every store. So the tuned form gives each
-// thread its own copy of what the loop takes from outside.
+// OpenMP shares a variable by its address, and would load it again after every store. So the tuned form gives
+// each thread its own copy of what the loop takes from outside.
 std::string Printer::threading_pragma(Id range) const {
   std::vector<std::string> copied;
   for (Id id : mentioned_) {
-    const bool is_array = (analysis[id].op == Op::Alloc && !scratch.spots.contains(id)) || analysis[id].op == Op::Const;
-    if (options.tuned && id != range && !is_array && !analysis.placement.runs_in(range, id)) copied.push_back(name(id));
+    const bool is_array =
+        (analysis[id].op == Op::Alloc && !scratch.spots.contains(id)) || analysis[id].op == Op::Const;
+    if (options.tuned && id != range && !is_array && !analysis.placement.runs_in(range, id))
+      copied.push_back(name(id));
   }
-  return fmt::format("#pragma omp parallel for{}{}", scratch.thread_bytes > 0 ? " num_threads(uir_threads)" : "", copied.empty() ? "" : " firstprivate(" + join(copied, ", ") + ")");
+  return fmt::format("#pragma omp parallel for{}{}",
+                     scratch.thread_bytes > 0 ? " num_threads(uir_threads)" : "",
+                     copied.empty() ? "" : " firstprivate(" + join(copied, ", ") + ")");
 }
 
 void Printer::print_statement(Id id) {
@@ -133,9 +142,11 @@ void Printer::print_statement(Id id) {
     for (const Operand& operand : statement.operands) arguments.push_back(value(operand.id));
     code.line("{} {} = {};", type, name(id), scalar_expression(prelude, operation(id), arguments));
   } else if (statement.op == Op::Load) {
-    code.line("{} {} = {}{};", type, name(id), element(statement.operand(0)), analysis.dtype(id) == DType::Bool ? " != 0" : "");
+    code.line("{} {} = {}{};", type, name(id), element(statement.operand(0)),
+              analysis.dtype(id) == DType::Bool ? " != 0" : "");
   } else if (statement.op == Op::Store) {
-    const std::string gate = statement.operands.size() == 3 ? fmt::format("if ({}) ", value(statement.operand(2))) : "";
+    const std::string gate =
+        statement.operands.size() == 3 ? fmt::format("if ({}) ", value(statement.operand(2))) : "";
     code.line("{}{} = {};", gate, element(statement.operand(0)), value(statement.operand(1)));
   } else if (statement.op == Op::Shrink && analysis.facts[id].category == Category::Value) {
     code.line("{} {} = {};", type, name(id), element(id));
@@ -156,12 +167,15 @@ void Printer::print_alloc(Id id) {
   const auto spot = scratch.spots.find(id);
   if (spot == scratch.spots.end()) {
     // A few zeros cost nothing, and spare the reader a compiler's doubts about uninitialized use.
-    code.line("{}{} {}[{}]{};", options.tuned && count >= 8 ? "_Alignas(64) " : "", type, name(id), count, zeroed || count <= 64 ? " = {0}" : "");
+    code.line("{}{} {}[{}]{};", options.tuned && count >= 8 ? "_Alignas(64) " : "", type, name(id), count,
+              zeroed || count <= 64 ? " = {0}" : "");
     annotate(id);
     if (!used_[id]) code.line("(void){};", name(id));
     return;
   }
-  const std::string own = spot->second.per_thread ? fmt::format("{} + (size_t)UIR_THREAD * {} + ", scratch.shared_bytes, scratch.thread_bytes) : "";
+  const std::string own = spot->second.per_thread ? fmt::format("{} + (size_t)UIR_THREAD * {} + ",
+                                                                scratch.shared_bytes, scratch.thread_bytes)
+                                                  : "";
   code.line("{0} *{1} = ({0} *)(uir_scratch + {2}{3});", type, name(id), own, spot->second.offset);
   annotate(id);
   if (!zeroed) return;
@@ -172,7 +186,8 @@ void Printer::print_alloc(Id id) {
 void Printer::print_table(Id id) {
   std::vector<std::string> elements;
   for (Word word : analysis.elements(id)) elements.push_back(c_literal(prelude, analysis.dtype(id), word));
-  code.line("static const {} {}[{}] = {{{}}};", c_type(analysis.dtype(id)), name(id), elements.size(), join(elements, ", "));
+  code.line("static const {} {}[{}] = {{{}}};", c_type(analysis.dtype(id)), name(id), elements.size(),
+            join(elements, ", "));
   annotate(id);
 }
 

@@ -50,7 +50,7 @@ class Printer {
 
   IdMap<std::string> names_;
   std::set<Id> mentioned_;  // since the latest threaded loop began
-  IdMap<bool> used_;  // a buffer that is loaded, or a displacement that is more than an offset
+  IdMap<bool> used_;        // a buffer that is loaded, or a displacement that is more than an offset
 };
 
 }  // namespace uir

@@ -30,7 +30,8 @@ std::string recipe_body(Prelude& prelude, const Recipe& recipe, std::string_view
     for (size_t operand : step.operands) arguments.push_back(names[operand]);
     names.push_back(fmt::format("t{}", names.size()));
     const Operation operation = {step.op, recipe[step.operands.back()].dtype, step.dtype};
-    text += fmt::format("{}{} {} = {};\n", indent, c_type(step.dtype), names.back(), scalar_expression(prelude, operation, arguments));
+    text += fmt::format("{}{} {} = {};\n", indent, c_type(step.dtype), names.back(),
+                        scalar_expression(prelude, operation, arguments));
   }
   return fmt::format("{}{}return {};\n", text, indent, names.back());
 }
@@ -40,14 +41,16 @@ std::string math_body(Prelude& prelude, Op op, DType dtype) {
   if (function.rare.empty()) return recipe_body(prelude, function.usual, "  ");
   const std::string limit = c_literal(prelude, dtype, from_double(dtype, function.rare_from));
   const std::string rare = recipe_body(prelude, function.rare, "    ");
-  return fmt::format("  if ({}(a) >= {}) {{\n{}  }}\n{}", libm(prelude, "fabs", dtype), limit, rare, recipe_body(prelude, function.usual, "  "));
+  return fmt::format("  if ({}(a) >= {}) {{\n{}  }}\n{}", libm(prelude, "fabs", dtype), limit, rare,
+                     recipe_body(prelude, function.usual, "  "));
 }
 
 std::string bitcast_body(Prelude& prelude, DType from, DType to) {
   prelude.include("string.h");
   std::string text = fmt::format("  {} result;\n  memcpy(&result, &a, sizeof result);\n", c_type(to));
   if (!is_float(from)) return text + "  return result;\n";
-  return text + fmt::format("  return a != a ? {} : result;\n", c_literal(prelude, to, canonical(from, from_double(from, NAN))));
+  return text + fmt::format("  return a != a ? {} : result;\n",
+                            c_literal(prelude, to, canonical(from, from_double(from, NAN))));
 }
 
 // What a helper function returns, in terms of its parameters a and b.
@@ -58,8 +61,12 @@ std::string helper_result(Prelude& prelude, const Operation& operation) {
   const std::string negated = fmt::format("({})(0 - ({})a)", c_type(dtype), unsigned_type(dtype));
   switch (op) {
     case Op::Abs: return is_signed(dtype) ? "a < 0 ? " + negated + " : a" : "a";
-    case Op::Div: return fmt::format("b == 0 ? 0 : {}({})(a / b)", is_signed(dtype) ? "b == -1 ? " + negated + " : " : "", c_type(dtype));
-    case Op::Mod: return fmt::format("b == 0 ? a : {}({})(a % b)", is_signed(dtype) ? "b == -1 ? 0 : " : "", c_type(dtype));
+    case Op::Div:
+      return fmt::format("b == 0 ? 0 : {}({})(a / b)", is_signed(dtype) ? "b == -1 ? " + negated + " : " : "",
+                         c_type(dtype));
+    case Op::Mod:
+      return fmt::format("b == 0 ? a : {}({})(a % b)", is_signed(dtype) ? "b == -1 ? 0 : " : "",
+                         c_type(dtype));
     case Op::Min:
     case Op::Max: {
       const char* wins = op == Op::Min ? "a < b" : "a > b";
@@ -68,30 +75,40 @@ std::string helper_result(Prelude& prelude, const Operation& operation) {
       return fmt::format("{} || a != a || (a == b && {}signbit(a)) ? a : b", wins, op == Op::Min ? "" : "!");
     }
     case Op::Cast: {
-      const auto end = [&](Wide limit) { return c_literal(prelude, dtype, from_double(dtype, static_cast<double>(limit))); };
+      const auto end = [&](Wide limit) {
+        return c_literal(prelude, dtype, from_double(dtype, static_cast<double>(limit)));
+      };
       const auto whole = [&](Wide limit) { return c_literal(prelude, result, static_cast<Word>(limit)); };
-      return fmt::format("a != a ? 0 : a <= {} ? {} : a >= {} ? {} : ({})a", end(lowest(result)), whole(lowest(result)), end(highest(result) + 1),
-                         whole(highest(result)), c_type(result));
+      return fmt::format("a != a ? 0 : a <= {} ? {} : a >= {} ? {} : ({})a", end(lowest(result)),
+                         whole(lowest(result)), end(highest(result) + 1), whole(highest(result)),
+                         c_type(result));
     }
     default: return fmt::format("a {} b", c_operator(op));
   }
 }
 
-std::string call_helper(Prelude& prelude, const Operation& operation, const std::vector<std::string>& arguments) {
+std::string call_helper(Prelude& prelude, const Operation& operation,
+                        const std::vector<std::string>& arguments) {
   const bool converts = operation.op == Op::Cast || operation.op == Op::Bitcast;
-  const std::string name = fmt::format("uir_{}_{}{}", name_of(operation.op), name_of(operation.operand), converts ? fmt::format("_{}", name_of(operation.result)) : "");
+  const std::string name = fmt::format("uir_{}_{}{}", name_of(operation.op), name_of(operation.operand),
+                                       converts ? fmt::format("_{}", name_of(operation.result)) : "");
   prelude.define(name, [&] {
     const std::string type = c_type(operation.operand);
-    const std::string body = has_recipe(operation.op)       ? math_body(prelude, operation.op, operation.operand)
-                             : operation.op == Op::Bitcast ? bitcast_body(prelude, operation.operand, operation.result)
-                                                           : fmt::format("  return {};\n", helper_result(prelude, operation));
-    return fmt::format("static inline {} {}({} a{}) {{\n{}}}\n", c_type(operation.result), name, type, arguments.size() > 1 ? ", " + type + " b" : "", body);
+    const std::string body = has_recipe(operation.op) ? math_body(prelude, operation.op, operation.operand)
+                             : operation.op == Op::Bitcast
+                                 ? bitcast_body(prelude, operation.operand, operation.result)
+                                 : fmt::format("  return {};\n", helper_result(prelude, operation));
+    return fmt::format("static inline {} {}({} a{}) {{\n{}}}\n", c_type(operation.result), name, type,
+                       arguments.size() > 1 ? ", " + type + " b" : "", body);
   });
   return fmt::format("{}({})", name, join(arguments, ", "));
 }
 
-std::string float_expression(Prelude& prelude, const Operation& operation, const std::vector<std::string>& in) {
-  const auto call = [&](std::string_view name) { return fmt::format("{}({})", libm(prelude, name, operation.operand), join(in, ", ")); };
+std::string float_expression(Prelude& prelude, const Operation& operation,
+                             const std::vector<std::string>& in) {
+  const auto call = [&](std::string_view name) {
+    return fmt::format("{}({})", libm(prelude, name, operation.operand), join(in, ", "));
+  };
   switch (operation.op) {
     case Op::Neg: return fmt::format("(-{})", in[0]);
     case Op::Abs: return call("fabs");
@@ -106,19 +123,23 @@ std::string float_expression(Prelude& prelude, const Operation& operation, const
   return fmt::format("({} {} {})", in[0], c_operator(operation.op), in[1]);
 }
 
-std::string integer_expression(Prelude& prelude, const Operation& operation, const std::vector<std::string>& in) {
+std::string integer_expression(Prelude& prelude, const Operation& operation,
+                               const std::vector<std::string>& in) {
   const std::string type = c_type(operation.result);
   const std::string wide = unsigned_type(operation.result);
   const std::string_view symbol = c_operator(operation.op);
   const std::string count = fmt::format("({} & {})", in.back(), bits_of(operation.result) - 1);
   switch (operation.op) {
     case Op::Neg: return fmt::format("({})(0 - ({}){})", type, wide, in[0]);
-    case Op::Not: return operation.result == DType::Bool ? fmt::format("(!{})", in[0]) : fmt::format("({})~({}){}", type, wide, in[0]);
+    case Op::Not:
+      return operation.result == DType::Bool ? fmt::format("(!{})", in[0])
+                                             : fmt::format("({})~({}){}", type, wide, in[0]);
     case Op::Shl: return fmt::format("({})(({}){} << {})", type, wide, in[0], count);
     case Op::Shr: return fmt::format("({})({} >> {})", type, in[0], count);
     case Op::Div:
     case Op::Mod:
-      return operation.safe_divisor ? fmt::format("({})({} {} {})", type, in[0], symbol, in[1]) : call_helper(prelude, operation, in);
+      return operation.safe_divisor ? fmt::format("({})({} {} {})", type, in[0], symbol, in[1])
+                                    : call_helper(prelude, operation, in);
     default: break;
   }
   if (symbol.empty()) return call_helper(prelude, operation, in);
@@ -154,7 +175,8 @@ std::string c_literal(Prelude& prelude, DType dtype, Word word) {
   }
   const Wide value = to_wide(dtype, word);
   if (value < 0 && value == lowest(dtype)) return fmt::format("INT{}_MIN", bits_of(dtype));
-  if (bytes_of(dtype) == 8) return fmt::format("{}INT64_C({})", is_signed(dtype) ? "" : "U", number_text(value));
+  if (bytes_of(dtype) == 8)
+    return fmt::format("{}INT64_C({})", is_signed(dtype) ? "" : "U", number_text(value));
   return number_text(value) + (dtype == DType::U32 ? "u" : "");
 }
 
@@ -176,23 +198,29 @@ std::string_view c_operator(Op op) {
   }
 }
 
-std::string scalar_expression(Prelude& prelude, const Operation& operation, const std::vector<std::string>& arguments) {
+std::string scalar_expression(Prelude& prelude, const Operation& operation,
+                              const std::vector<std::string>& arguments) {
   const std::vector<std::string>& in = arguments;
   if (is_comparison(operation.op)) {
-    return operation.foregone ? call_helper(prelude, operation, in) : fmt::format("({} {} {})", in[0], c_operator(operation.op), in[1]);
+    return operation.foregone ? call_helper(prelude, operation, in)
+                              : fmt::format("({} {} {})", in[0], c_operator(operation.op), in[1]);
   }
   switch (operation.op) {
     case Op::Where: return fmt::format("({} ? {} : {})", in[0], in[1], in[2]);
     case Op::Clamp: {
-      const std::string raised = call_helper(prelude, {Op::Max, operation.operand, operation.result}, {in[0], in[1]});
+      const std::string raised =
+          call_helper(prelude, {Op::Max, operation.operand, operation.result}, {in[0], in[1]});
       return call_helper(prelude, {Op::Min, operation.operand, operation.result}, {raised, in[2]});
     }
     case Op::Cast:
       if (operation.result == DType::Bool) return fmt::format("({} != 0)", in[0]);
-      if (is_float(operation.operand) && !is_float(operation.result)) return call_helper(prelude, operation, in);
+      if (is_float(operation.operand) && !is_float(operation.result))
+        return call_helper(prelude, operation, in);
       return fmt::format("({}){}", c_type(operation.result), in[0]);
     case Op::Bitcast: return call_helper(prelude, operation, in);
-    default: return is_float(operation.result) ? float_expression(prelude, operation, in) : integer_expression(prelude, operation, in);
+    default:
+      return is_float(operation.result) ? float_expression(prelude, operation, in)
+                                        : integer_expression(prelude, operation, in);
   }
 }
 

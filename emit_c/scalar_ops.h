@@ -24,7 +24,8 @@ struct Operation {
 };
 
 // Each argument is a name, a literal or an indexed name.
-std::string scalar_expression(Prelude& prelude, const Operation& operation, const std::vector<std::string>& arguments);
+std::string scalar_expression(Prelude& prelude, const Operation& operation,
+                              const std::vector<std::string>& arguments);
 
 // "+" for add, and so on; empty for an op that C has no operator for.
 std::string_view c_operator(Op op);

@@ -1,5 +1,5 @@
-// Where each alloc lives: on the stack if it is small, and otherwise in one block that a call gets at its start.
-// That block has a shared part, and then a part for each thread.
+// Where each alloc lives: on the stack if it is small, and otherwise in one block that a call gets at its
+// start. That block has a shared part, and then a part for each thread.
 #pragma once
 
 #include <map>

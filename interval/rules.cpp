@@ -33,7 +33,9 @@ Interval quotient(Interval a, Interval b) {
 
 Interval remainder(Interval a, Interval b) {
   const Wide m = std::max<Wide>(b.magnitude() - 1, 0);
-  const Interval rest = a.lo >= 0 ? Interval{0, std::min(a.hi, m)} : a.hi <= 0 ? Interval{std::max(a.lo, -m), 0} : Interval{-m, m};
+  const Interval rest = a.lo >= 0   ? Interval{0, std::min(a.hi, m)}
+                        : a.hi <= 0 ? Interval{std::max(a.lo, -m), 0}
+                                    : Interval{-m, m};
   return b.holds(0) ? hull(rest, a) : rest;
 }
 
@@ -89,7 +91,8 @@ Derived derive(Op op, DType operand, DType result, std::span<const Interval> ope
   Derived derived = fitted(unbounded(op, operand, result, in[0], in[1], in[2]), result);
   if (op != Op::Where && std::ranges::all_of(in, &Interval::is_point)) {
     const auto word = [&](size_t k) { return static_cast<Word>(in[k].lo); };
-    derived.interval = Interval::point(to_wide(result, evaluate(op, operand, result, word(0), word(1), word(2))));
+    derived.interval =
+        Interval::point(to_wide(result, evaluate(op, operand, result, word(0), word(1), word(2))));
   }
   return derived;
 }

@@ -21,8 +21,8 @@ struct Counts {
   std::vector<Count> by_statement;
 };
 
-// Counts the program as written: a shaped statement counts each of its elements once, and a fold one operation
-// for each element that it takes in. A store counts only where its gate is open.
+// Counts the program as written: a shaped statement counts each of its elements once, and a fold one
+// operation for each element that it takes in. A store counts only where its gate is open.
 Counts counts_of(const Analysis& analysis, const Tally& tally);
 
 std::string counts_text(const Analysis& analysis, const Counts& counts);

@@ -27,19 +27,25 @@ Column Points::positions(const Shape& shape) const {
 }
 
 FieldPtr constant_field(Word word) {
-  return std::make_shared<Field>(Field{{}, [word](const Points& points, Word* out) { std::fill_n(out, points.count, word); }});
+  return std::make_shared<Field>(
+      Field{{}, [word](const Points& points, Word* out) { std::fill_n(out, points.count, word); }});
 }
 
 FieldPtr stored_field(std::shared_ptr<const Tensor> tensor, const Shape& shape) {
-  const auto read = [tensor, shape](const Points& points, Word* out) { tensor->gather(points.positions(shape).data(), out, points.count); };
-  return std::make_shared<Field>(Field{.shape = shape, .read = read, .stored = std::move(tensor), .footprint = element_count(shape)});
+  const auto read = [tensor, shape](const Points& points, Word* out) {
+    tensor->gather(points.positions(shape).data(), out, points.count);
+  };
+  return std::make_shared<Field>(
+      Field{.shape = shape, .read = read, .stored = std::move(tensor), .footprint = element_count(shape)});
 }
 
 FieldPtr positions_field(const Shape& shape) {
-  return std::make_shared<Field>(Field{shape, [shape](const Points& points, Word* out) { std::ranges::copy(points.positions(shape), out); }});
+  return std::make_shared<Field>(Field{
+      shape, [shape](const Points& points, Word* out) { std::ranges::copy(points.positions(shape), out); }});
 }
 
-void for_each_batch(const Shape& shape, const std::function<void(const Points&, int64_t)>& visit, int64_t most) {
+void for_each_batch(const Shape& shape, const std::function<void(const Points&, int64_t)>& visit,
+                    int64_t most) {
   thread_local uint64_t serial = 0;
   const int64_t total = std::min(element_count(shape), most);
   const std::vector<int64_t> strides = strides_of(shape);

@@ -53,6 +53,7 @@ FieldPtr positions_field(const Shape& shape);
 
 // Visits the first `most` points of a shape in row-major order, a batch at a time, with the position of each
 // batch's first point.
-void for_each_batch(const Shape& shape, const std::function<void(const Points&, int64_t)>& visit, int64_t most = INT64_MAX);
+void for_each_batch(const Shape& shape, const std::function<void(const Points&, int64_t)>& visit,
+                    int64_t most = INT64_MAX);
 
 }  // namespace uir

@@ -1,8 +1,8 @@
 // The oracle spends most of its time finding its next statement, so where it is plainly safe it runs each
 // statement for many iterations of a loop at once.
 //
-// "Plainly" matters: the test here is its own and reads no dependence analysis, so that a bug in that analysis
-// cannot fool the optimizer and the oracle alike.
+// "Plainly" matters: the test here is its own and reads no dependence analysis, so that a bug in that
+// analysis cannot fool the optimizer and the oracle alike.
 #pragma once
 
 #include "verifier/analysis.h"

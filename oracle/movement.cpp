@@ -33,7 +33,9 @@ Reader shrink(const Shape& shape, const std::vector<FieldPtr>& operands) {
     const Column flat = offsets.size() == 1 ? points.positions(shape) : Column();
     for (size_t axis = 0; axis < offsets.size(); axis++) {
       const size_t from_end = offsets.size() - axis;
-      const Word* own = offsets.size() == 1 ? flat.data() : from_end <= shape.size() ? points.axes[shape.size() - from_end] : nullptr;
+      const Word* own = offsets.size() == 1        ? flat.data()
+                        : from_end <= shape.size() ? points.axes[shape.size() - from_end]
+                                                   : nullptr;
       from.set(axis, [own, offset = offsets[axis]](size_t k) { return own ? offset + own[k] : offset; });
     }
     source->read(from, out);
@@ -46,7 +48,9 @@ Reader reshape(const Shape& shape, const FieldPtr& source) {
     Column rest = points.positions(shape);
     for (size_t axis = source->shape.size(); axis-- > 0;) {
       const auto extent = static_cast<Word>(source->shape[axis]);
-      from.set(axis, [&](size_t k) { return extent == 1 ? 0 : axis == 0 ? rest[k] : std::exchange(rest[k], rest[k] / extent) % extent; });
+      from.set(axis, [&](size_t k) {
+        return extent == 1 ? 0 : axis == 0 ? rest[k] : std::exchange(rest[k], rest[k] / extent) % extent;
+      });
     }
     source->read(from, out);
   };
@@ -63,7 +67,8 @@ Reader permute(const std::vector<size_t>& axes, const FieldPtr& source) {
 Reader flip(const std::vector<size_t>& axes, const FieldPtr& source) {
   return [axes, source](const Points& points, Word* out) {
     NewPoints from(points);
-    for (size_t axis : axes) from.set(axis, [&](size_t k) { return source->shape[axis] - 1 - points.axes[axis][k]; });
+    for (size_t axis : axes)
+      from.set(axis, [&](size_t k) { return source->shape[axis] - 1 - points.axes[axis][k]; });
     source->read(from, out);
   };
 }
@@ -79,12 +84,15 @@ int64_t padded_coordinate(PadMode mode, int64_t at, int64_t extent) {
 }
 
 Reader pad(const Analysis& analysis, Id id, const FieldPtr& source) {
-  return [before = analysis.integers(id, Attr::Before), mode = analysis[id].choice<PadMode>(Attr::Mode), fill = analysis.pad_value(id),
-          source](const Points& points, Word* out) {
+  return [before = analysis.integers(id, Attr::Before), mode = analysis[id].choice<PadMode>(Attr::Mode),
+          fill = analysis.pad_value(id), source](const Points& points, Word* out) {
     NewPoints from(points);
-    const auto shifted = [&](size_t axis, size_t k) { return static_cast<int64_t>(points.axes[axis][k]) - before[axis]; };
+    const auto shifted = [&](size_t axis, size_t k) {
+      return static_cast<int64_t>(points.axes[axis][k]) - before[axis];
+    };
     for (size_t axis = 0; axis < before.size(); axis++) {
-      from.set(axis, [&](size_t k) { return padded_coordinate(mode, shifted(axis, k), source->shape[axis]); });
+      from.set(axis,
+               [&](size_t k) { return padded_coordinate(mode, shifted(axis, k), source->shape[axis]); });
     }
     source->read(from, out);
     for (size_t axis = 0; axis < before.size() && mode == PadMode::Constant; axis++) {
@@ -97,7 +105,8 @@ Reader pad(const Analysis& analysis, Id id, const FieldPtr& source) {
 
 Reader window(const Analysis& analysis, Id id, const FieldPtr& source) {
   const size_t count = analysis.shape(id).size() - source->shape.size();
-  return [stride = analysis.integers(id, Attr::Stride, count, 1), dilation = analysis.integers(id, Attr::Dilation, count, 1), count,
+  return [stride = analysis.integers(id, Attr::Stride, count, 1),
+          dilation = analysis.integers(id, Attr::Dilation, count, 1), count,
           source](const Points& points, Word* out) {
     const size_t rank = source->shape.size();
     NewPoints from(points);
@@ -105,7 +114,9 @@ Reader window(const Analysis& analysis, Id id, const FieldPtr& source) {
     for (size_t w = 0; w < count; w++) {
       const Word* origin = points.axes[rank - count + w];
       const Word* tap = points.axes[rank + w];
-      from.set(rank - count + w, [=, by = stride[w], apart = dilation[w]](size_t k) { return origin[k] * by + tap[k] * apart; });
+      from.set(rank - count + w, [=, by = stride[w], apart = dilation[w]](size_t k) {
+        return origin[k] * by + tap[k] * apart;
+      });
     }
     source->read(from, out);
   };
@@ -121,7 +132,8 @@ Reader concat(size_t axis, const std::vector<FieldPtr>& sources) {
         if (points.axes[axis][k] >= start && points.axes[axis][k] < start + extent) mine.push_back(k);
       }
       NewPoints from({mine.size()});
-      for (size_t a = 0; a < points.axes.size(); a++) from.set(a, [&](size_t k) { return points.axes[a][mine[k]] - (a == axis ? start : 0); });
+      for (size_t a = 0; a < points.axes.size(); a++)
+        from.set(a, [&](size_t k) { return points.axes[a][mine[k]] - (a == axis ? start : 0); });
       const Column found = mine.empty() ? Column() : source->at(from);
       for (size_t k = 0; k < mine.size(); k++) out[mine[k]] = found[k];
       start += extent;
@@ -134,7 +146,8 @@ Reader gather(const Shape& shape, const std::vector<FieldPtr>& operands) {
     std::vector<Column> indices;
     Points from{points.count};
     for (size_t k = 1; k < operands.size(); k++) {
-      from.axes.push_back(indices.emplace_back(operands[k]->at(points.broadcast_back(shape, operands[k]->shape))).data());
+      from.axes.push_back(
+          indices.emplace_back(operands[k]->at(points.broadcast_back(shape, operands[k]->shape))).data());
     }
     operands[0]->read(from, out);
   };
@@ -163,15 +176,21 @@ Reader reader_for(const Analysis& analysis, Id id, const std::vector<FieldPtr>& 
     case Op::Pad: return pad(analysis, id, source);
     case Op::Window: return window(analysis, id, source);
     case Op::Concat: return concat(analysis.axis(id), operands);
-    case Op::Gather: return analysis[id].find(Attr::Axis) ? take(analysis.axis(id), source, operands[1]) : gather(shape, operands);
-    default: return [shape, source](const Points& points, Word* out) { source->read(points.broadcast_back(shape, source->shape), out); };
+    case Op::Gather:
+      return analysis[id].find(Attr::Axis) ? take(analysis.axis(id), source, operands[1])
+                                           : gather(shape, operands);
+    default:
+      return [shape, source](const Points& points, Word* out) {
+        source->read(points.broadcast_back(shape, source->shape), out);
+      };
   }
 }
 
 }  // namespace
 
 Field moved_field(const Analysis& analysis, Id id, const std::vector<FieldPtr>& operands) {
-  if (analysis[id].op == Op::Reshape && operands[0]->stored) return *stored_field(operands[0]->stored, analysis.shape(id));
+  if (analysis[id].op == Op::Reshape && operands[0]->stored)
+    return *stored_field(operands[0]->stored, analysis.shape(id));
   return {analysis.shape(id), reader_for(analysis, id, operands)};
 }
 

@@ -12,13 +12,19 @@ namespace {
 class Machine : public OracleState {
  public:
   Machine(const Analysis& analysis, std::vector<Tensor>& slots, const OracleOptions& options)
-      : analysis_(analysis), options_(options), steps_(prepare_steps(analysis, slots, options.observer != nullptr)), meter_(analysis, options),
-        tensor_ops_(analysis, meter_), fields_(analysis.program.size()), last_user_(analysis.program.size(), Id::None),
+      : analysis_(analysis),
+        options_(options),
+        steps_(prepare_steps(analysis, slots, options.observer != nullptr)),
+        meter_(analysis, options),
+        tensor_ops_(analysis, meter_),
+        fields_(analysis.program.size()),
+        last_user_(analysis.program.size(), Id::None),
         tally_{IdMap<uint64_t>(analysis.program.size()), IdMap<uint64_t>(analysis.program.size())} {
     const Placement& placement = analysis.placement;
     for (Id id : placement.order) {
       for (const Operand& operand : analysis[id].operands) {
-        last_user_[operand.id] = placement.loop_of[id] == placement.loop_of[operand.id] && !options.observer ? id : Id::None;
+        last_user_[operand.id] =
+            placement.loop_of[id] == placement.loop_of[operand.id] && !options.observer ? id : Id::None;
       }
     }
   }
@@ -33,8 +39,12 @@ class Machine : public OracleState {
   std::vector<Word> first_elements(Id id, size_t most) const override {
     const FieldPtr field = field_of(id);
     std::vector<Word> elements;
-    for_each_batch(field->shape, [&](const Points& points, int64_t /*first*/) { std::ranges::copy(field->at(points), std::back_inserter(elements)); },
-                   static_cast<int64_t>(most));
+    for_each_batch(
+        field->shape,
+        [&](const Points& points, int64_t /*first*/) {
+          std::ranges::copy(field->at(points), std::back_inserter(elements));
+        },
+        static_cast<int64_t>(most));
     return elements;
   }
 
@@ -98,13 +108,15 @@ class Machine : public OracleState {
     if (analysis_.is_scalar(id)) return constant_field(scalar(id));
     if (fields_[id]) return fields_[id];
     if (analysis_[id].op != Op::Const) return positions_field(analysis_.shape(id));  // a whole buffer
-    return stored_field({steps_.buffers[id], [](const Tensor* /*owned by the steps*/) {}}, analysis_.shape(id));
+    return stored_field({steps_.buffers[id], [](const Tensor* /*owned by the steps*/) {}},
+                        analysis_.shape(id));
   }
 
   void run_tensor(const Step& step) {
     const Statement& statement = analysis_[step.id];
     std::vector<FieldPtr> operands;
-    for (const Operand& operand : std::span(statement.operands).first(statement.op == Op::After ? 1 : statement.operands.size())) {
+    for (const Operand& operand :
+         std::span(statement.operands).first(statement.op == Op::After ? 1 : statement.operands.size())) {
       operands.push_back(field_of(operand.id));
     }
     FieldPtr& result = fields_[step.id];

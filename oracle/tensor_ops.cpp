@@ -8,14 +8,18 @@
 namespace uir {
 namespace {
 
-Kernel fold_kernel(const Analysis& analysis, Id id) { return kernel_for(analysis[id].fold_op(), analysis.dtype(id), analysis.dtype(id)); }
+Kernel fold_kernel(const Analysis& analysis, Id id) {
+  return kernel_for(analysis[id].fold_op(), analysis.dtype(id), analysis.dtype(id));
+}
 
 Word folded(Kernel kernel, Word total, Word element) {
   kernel(&total, &total, &element, nullptr, 1);
   return total;
 }
 
-Column broadcast_at(const Field& operand, const Shape& shape, const Points& points) { return operand.at(points.broadcast_back(shape, operand.shape)); }
+Column broadcast_at(const Field& operand, const Shape& shape, const Points& points) {
+  return operand.at(points.broadcast_back(shape, operand.shape));
+}
 
 }  // namespace
 
@@ -29,7 +33,8 @@ void TensorOps::sweep(Id id, const Shape& shape, const std::function<void(const 
 }
 
 std::shared_ptr<Tensor> TensorOps::filled(Id id, const Field& field) {
-  auto tensor = std::make_shared<Tensor>(analysis_.facts[id].category == Category::View ? DType::I32 : analysis_.dtype(id), field.shape);
+  auto tensor = std::make_shared<Tensor>(
+      analysis_.facts[id].category == Category::View ? DType::I32 : analysis_.dtype(id), field.shape);
   sweep(id, field.shape, [&](const Points& points, int64_t first) {
     Column positions(points.count);
     std::iota(positions.begin(), positions.end(), first);
@@ -38,8 +43,8 @@ std::shared_ptr<Tensor> TensorOps::filled(Id id, const Field& field) {
   return tensor;
 }
 
-// Storing never changes a result. It saves work when a value is about as large as what it is made from, or dear
-// and not huge; and a very long chain must be cut, since reading it recurses.
+// Storing never changes a result. It saves work when a value is about as large as what it is made from, or
+// dear and not huge; and a very long chain must be cut, since reading it recurses.
 bool TensorOps::worth_storing(Id id, const Field& field) const {
   const int64_t size = element_count(field.shape);
   if (field.stored) return false;
@@ -54,23 +59,29 @@ FieldPtr TensorOps::compute(Id id, const std::vector<FieldPtr>& operands) {
   if (op == Op::Scatter) return scatter(id, operands);
   Field field;
   if (op == Op::Iota) {
-    field = {analysis_.shape(id), [axis = analysis_.axis(id)](const Points& points, Word* out) { std::copy_n(points.axes[axis], points.count, out); }};
+    field = {analysis_.shape(id), [axis = analysis_.axis(id)](const Points& points, Word* out) {
+               std::copy_n(points.axes[axis], points.count, out);
+             }};
   } else {
-    field = op == Op::Reduce ? reduce(id, operands[0]) : is_arithmetic(op) ? arithmetic(id, operands) : moved_field(analysis_, id, operands);
+    field = op == Op::Reduce    ? reduce(id, operands[0])
+            : is_arithmetic(op) ? arithmetic(id, operands)
+                                : moved_field(analysis_, id, operands);
   }
   for (const FieldPtr& operand : operands) {
     field.work += operand->work;
     field.footprint = std::max(field.footprint, operand->footprint);
     field.depth = std::max(field.depth, operand->depth + 1);
   }
-  return worth_storing(id, field) ? stored_field(filled(id, field), field.shape) : std::make_shared<Field>(std::move(field));
+  return worth_storing(id, field) ? stored_field(filled(id, field), field.shape)
+                                  : std::make_shared<Field>(std::move(field));
 }
 
 // Remembers its last answer, so that a value used twice in one expression is worked out once.
 Field TensorOps::arithmetic(Id id, const std::vector<FieldPtr>& operands) {
   const Kernel kernel = kernel_for(analysis_[id].op, analysis_.operand_dtype(id), analysis_.dtype(id));
   const Shape& shape = analysis_.shape(id);
-  return {shape, [this, kernel, &shape, operands, last = Column(), serial = uint64_t{0}](const Points& points, Word* out) mutable {
+  return {shape, [this, kernel, &shape, operands, last = Column(), serial = uint64_t{0}](const Points& points,
+                                                                                         Word* out) mutable {
             if (points.serial == 0 || points.serial != serial) {
               meter_.charge(points.count);
               std::array<Column, 3> in;
@@ -119,15 +130,19 @@ Field TensorOps::reduce(Id id, const FieldPtr& source) {
       for (size_t k = 0; k < std::min(terms.count, outputs.count); k++) {
         meter_.charge(std::max(terms.count, outputs.count));
         if (terms.count <= outputs.count) {
-          const Points from = joined({outputs.count, outputs.axes}, repeated(terms, k, outputs.count, room).axes);
+          const Points from =
+              joined({outputs.count, outputs.axes}, repeated(terms, k, outputs.count, room).axes);
           kernel(out, out, source->at(from).data(), nullptr, outputs.count);
         } else {
-          for (Word term : source->at(joined(repeated(outputs, k, terms.count, room), terms.axes))) out[k] = folded(kernel, out[k], term);
+          for (Word term : source->at(joined(repeated(outputs, k, terms.count, room), terms.axes)))
+            out[k] = folded(kernel, out[k], term);
         }
       }
     });
   };
-  return {.shape = analysis_.shape(id), .read = read, .work = source->work * static_cast<double>(element_count(reduced))};
+  return {.shape = analysis_.shape(id),
+          .read = read,
+          .work = source->work * static_cast<double>(element_count(reduced))};
 }
 
 FieldPtr TensorOps::scan(Id id, const Field& source) {
@@ -139,7 +154,9 @@ FieldPtr TensorOps::scan(Id id, const Field& source) {
   sweep(id, source.shape, [&](const Points& points, int64_t position) {
     const Column elements = source.at(points);
     for (size_t k = 0; k < points.count; k++, position++) {
-      tensor->set(position, folded(kernel, points.axes[axis][k] == 0 ? identity : tensor->get(position - stride), elements[k]));
+      tensor->set(
+          position,
+          folded(kernel, points.axes[axis][k] == 0 ? identity : tensor->get(position - stride), elements[k]));
     }
   });
   return stored_field(tensor, source.shape);
@@ -149,11 +166,13 @@ FieldPtr TensorOps::scatter(Id id, const std::vector<FieldPtr>& operands) {
   const Shape& shape = analysis_.shape(id);
   const Shape domain = analysis_.scatter_domain(id);
   const Kernel kernel = fold_kernel(analysis_, id);
-  const std::shared_ptr<Tensor> tensor = filled(id, {shape, constant_field(identity_of(analysis_[id].fold_op(), analysis_.dtype(id)))->read});
+  const std::shared_ptr<Tensor> tensor =
+      filled(id, {shape, constant_field(identity_of(analysis_[id].fold_op(), analysis_.dtype(id)))->read});
   sweep(id, domain, [&](const Points& points, int64_t /*first*/) {
     std::vector<Column> in;
     Points bins{points.count};
-    for (const FieldPtr& operand : operands) bins.axes.push_back(in.emplace_back(broadcast_at(*operand, domain, points)).data());
+    for (const FieldPtr& operand : operands)
+      bins.axes.push_back(in.emplace_back(broadcast_at(*operand, domain, points)).data());
     const Column positions = bins.positions(shape);
     for (size_t k = 0; k < points.count; k++) {
       const auto position = static_cast<int64_t>(positions[k]);
@@ -164,7 +183,9 @@ FieldPtr TensorOps::scatter(Id id, const std::vector<FieldPtr>& operands) {
 }
 
 FieldPtr TensorOps::load(Id id, const Field& view, const Tensor& buffer) {
-  const auto read = [&](const Points& points, Word* out) { buffer.gather(view.at(points).data(), out, points.count); };
+  const auto read = [&](const Points& points, Word* out) {
+    buffer.gather(view.at(points).data(), out, points.count);
+  };
   return stored_field(filled(id, {view.shape, read}), view.shape);
 }
 
@@ -174,7 +195,8 @@ uint64_t TensorOps::store(Id id, const std::vector<FieldPtr>& operands, Tensor& 
   sweep(id, shape, [&](const Points& points, int64_t /*first*/) {
     Column positions = operands[0]->at(points);
     Column values = broadcast_at(*operands[1], shape, points);
-    const Column gates = operands.size() == 3 ? broadcast_at(*operands[2], shape, points) : Column(points.count, 1);
+    const Column gates =
+        operands.size() == 3 ? broadcast_at(*operands[2], shape, points) : Column(points.count, 1);
     size_t open = 0;
     for (size_t k = 0; k < points.count; k++) {
       positions[open] = positions[k];

@@ -24,7 +24,8 @@ std::string_view bare(std::string_view name) { return name.starts_with('%') ? na
 
 void suggest(Diagnostic& diagnostic, std::string_view word, const std::vector<std::string_view>& choices,
              std::string_view prefix = "") {
-  if (const auto close = closest(word, choices)) diagnostic.help(fmt::format("did you mean {}{}?", prefix, *close));
+  if (const auto close = closest(word, choices))
+    diagnostic.help(fmt::format("did you mean {}{}?", prefix, *close));
 }
 
 class Resolver {
@@ -58,7 +59,8 @@ class Resolver {
     const auto [entry, fresh] = names_.try_emplace(bare(line.name.text), id);
     if (fresh || line.op.text.empty()) return;
     if (entry->second != Id::None && program_[entry->second].op != Op::Invalid) {
-      diagnostics_.report(Code::Name, line.name.where, fmt::format("{} is defined twice", excerpt(line.name.text)))
+      diagnostics_
+          .report(Code::Name, line.name.where, fmt::format("{} is defined twice", excerpt(line.name.text)))
           .note(fmt::format("it was defined on line {}", program_.line(entry->second)))
           .help("a name never changes its value, so give this one a new name");
     }
@@ -101,8 +103,10 @@ class Resolver {
       const bool few = operands < op.min_operands;
       const char* bound = op.min_operands == op.max_operands ? "" : few ? "at least " : "at most ";
       const auto count = static_cast<int64_t>(few ? op.min_operands : op.max_operands);
-      Diagnostic& error = misused(statement_.where, fmt::format("{} takes {}{}, but has {}", op.name, bound, counted(count, "operand"), operands));
-      if (op.op == Op::Load && !few) error.help("offsets go in a shrink: take the element with shrink %buffer %i shape=[], and load that");
+      Diagnostic& error = misused(statement_.where, fmt::format("{} takes {}{}, but has {}", op.name, bound,
+                                                                counted(count, "operand"), operands));
+      if (op.op == Op::Load && !few)
+        error.help("offsets go in a shrink: take the element with shrink %buffer %i shape=[], and load that");
     }
     for (size_t k = 0; k < all_attrs().size(); k++) {
       const auto key = static_cast<Attr>(k);
@@ -116,9 +120,11 @@ class Resolver {
     if (term.is_literal()) return {program_.add_literal(literal_of(term), term.where), term.where};
     if (term.kind == Kind::Name) return {look_up(term), term.where};
     if (term.kind == Kind::List) {
-      complain(Code::Syntax, term.where, "a list cannot stand here").help("to use a list as a value, name it with const");
+      complain(Code::Syntax, term.where, "a list cannot stand here")
+          .help("to use a list as a value, name it with const");
     } else {
-      Diagnostic& error = misused(term.where, fmt::format("'{}' is neither a name nor a literal", excerpt(term.text)));
+      Diagnostic& error =
+          misused(term.where, fmt::format("'{}' is neither a name nor a literal", excerpt(term.text)));
       if (names_.contains(term.text)) error.help(fmt::format("did you mean %{}?", excerpt(term.text)));
     }
     return {};
@@ -133,7 +139,8 @@ class Resolver {
   }
 
   void explain_unknown(const SyntaxTerm& term) {
-    Diagnostic& error = complain(Code::Name, term.where, fmt::format("{} is not defined", excerpt(term.text)));
+    Diagnostic& error =
+        complain(Code::Name, term.where, fmt::format("{} is not defined", excerpt(term.text)));
     if (++searches_ > kMostSearches) return;
     std::vector<std::string_view> earlier;
     for (const SyntaxLine& line : syntax_.lines) {
@@ -186,16 +193,20 @@ class Resolver {
       for (size_t k = 0; k < all_attrs().size(); k++) {
         if (op.allows(static_cast<Attr>(k))) keys.push_back(all_attrs()[k].name);
       }
-      const std::string message = fmt::format("{} has no attribute '{}'", op.name, excerpt(argument.key.text));
+      const std::string message =
+          fmt::format("{} has no attribute '{}'", op.name, excerpt(argument.key.text));
       return suggest(misused(argument.key.where, message), argument.key.text, keys);
     }
     const AttrInfo& about = info(*key);
-    if (statement_.find(*key)) complain(Code::Syntax, argument.key.where, fmt::format("{}= is given twice", about.name));
+    if (statement_.find(*key))
+      complain(Code::Syntax, argument.key.where, fmt::format("{}= is given twice", about.name));
     Attribute attribute{.key = *key, .where = value.where};
     if (about.form == AttrForm::Word) {
       attribute.word = read_choice(about, value);
     } else if ((about.form == AttrForm::Integers) != (value.kind == Kind::List)) {
-      misused(value.where, fmt::format("{}= takes {}", about.name, value.kind == Kind::List ? "one number, not a list" : "a list, such as [2, 3]"));
+      misused(value.where,
+              fmt::format("{}= takes {}", about.name,
+                          value.kind == Kind::List ? "one number, not a list" : "a list, such as [2, 3]"));
     } else if (value.kind == Kind::List) {
       for (const SyntaxTerm& item : value.items) attribute.items.push_back(operand(item));
     } else {
@@ -207,7 +218,8 @@ class Resolver {
   uint8_t read_choice(const AttrInfo& about, const SyntaxTerm& value) {
     const auto found = std::ranges::find(about.words, value.text);
     if (found != about.words.end()) return static_cast<uint8_t>(found - about.words.begin());
-    Diagnostic& error = complain(Code::Syntax, value.where, fmt::format("{}= cannot be '{}'", about.name, excerpt(value.text)));
+    Diagnostic& error = complain(Code::Syntax, value.where,
+                                 fmt::format("{}= cannot be '{}'", about.name, excerpt(value.text)));
     error.note("the choices are " + join({about.words.begin(), about.words.end()}, ", "));
     suggest(error, value.text, {about.words.begin(), about.words.end()});
     return 0;

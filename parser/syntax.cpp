@@ -15,12 +15,15 @@ namespace uir {
 void Grammar::report_syntax_error(const context& state) const {
   std::array<symbol_kind_type, YYNTOKENS> expected{};
   const int count = state.expected_tokens(expected.data(), YYNTOKENS);
-  const auto expects = [&](symbol_kind_type kind) { return std::count(&expected[0], &expected[count], kind) > 0; };
+  const auto expects = [&](symbol_kind_type kind) {
+    return std::count(&expected[0], &expected[count], kind) > 0;
+  };
 
   const bool at_end = state.token() == symbol_kind::S_NEWLINE;
   Span where = lexer.latest().where;
   if (at_end) where = {where.line, where.column + where.length, 1};
-  const std::string found = at_end ? "the end of the line" : fmt::format("'{}'", excerpt(lexer.latest().text));
+  const std::string found =
+      at_end ? "the end of the line" : fmt::format("'{}'", excerpt(lexer.latest().text));
 
   std::string wanted = "an operand or an attribute";
   std::string help = "a statement is %name = op operand... key=value...";
@@ -28,7 +31,9 @@ void Grammar::report_syntax_error(const context& state) const {
     wanted = "another item or ']'";
     help = "a list is [a, b], on one line";
   } else if (!expects(symbol_kind::S_LITERAL)) {
-    wanted = expects(symbol_kind::S_NAME) ? "a name such as %x" : expects(symbol_kind::S_EQUALS) ? "'='" : "an op";
+    wanted = expects(symbol_kind::S_NAME)     ? "a name such as %x"
+             : expects(symbol_kind::S_EQUALS) ? "'='"
+                                              : "an op";
     if (state.token() == symbol_kind::S_LITERAL && wanted == "an op") {
       help = fmt::format("to name a literal, write const {}", excerpt(lexer.latest().text));
     }

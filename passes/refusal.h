@@ -10,7 +10,8 @@
 namespace uir {
 
 struct Refusal : std::runtime_error {
-  explicit Refusal(const std::string& reason, std::vector<std::string> notes = {}) : std::runtime_error(reason), notes(std::move(notes)) {}
+  explicit Refusal(const std::string& reason, std::vector<std::string> notes = {})
+      : std::runtime_error(reason), notes(std::move(notes)) {}
 
   std::vector<std::string> notes;
 };

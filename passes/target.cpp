@@ -13,13 +13,15 @@ namespace {
 
 Target this_machine() {
 #ifdef __x86_64__
-  const bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+  const bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512dq");
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   Target target = target_named(avx512 ? "avx512" : avx2 ? "avx2" : "sse2");
 #else
   Target target = target_named("neon");
 #endif
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) target.cores = CPU_COUNT(&allowed);
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    target.cores = CPU_COUNT(&allowed);
   if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) target.l1_bytes = bytes;
   if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
   return target;
@@ -28,7 +30,8 @@ Target this_machine() {
 }  // namespace
 
 const std::vector<Target>& known_targets() {
-  static const std::vector<Target> targets = {{"sse2", 16, 16, false}, {"avx2", 32, 16, true}, {"avx512", 64, 32, true}, {"neon", 16, 32, true}};
+  static const std::vector<Target> targets = {
+      {"sse2", 16, 16, false}, {"avx2", 32, 16, true}, {"avx512", 64, 32, true}, {"neon", 16, 32, true}};
   return targets;
 }
 

@@ -28,25 +28,33 @@ Id named(const Program& program, Op op, const std::string& name) {
 
 Setting Setting::parse(const std::string& flag, const std::string& text) {
   const size_t equals = text.find('=');
-  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) throw input_error("{} {}: write it as NAME=VALUE", flag, excerpt(text));
+  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size())
+    throw input_error("{} {}: write it as NAME=VALUE", flag, excerpt(text));
   const size_t start = text.starts_with('%') ? 1 : 0;
   return {flag, text.substr(start, equals - start), text.substr(equals + 1)};
 }
 
-std::string Setting::text() const { return fmt::format("{} {}{}{}", flag, excerpt(name), value.empty() ? "" : "=", excerpt(value, value.starts_with('[') ? 24 : 200)); }
+std::string Setting::text() const {
+  return fmt::format("{} {}{}{}", flag, excerpt(name), value.empty() ? "" : "=",
+                     excerpt(value, value.starts_with('[') ? 24 : 200));
+}
 
 Id param_named(const Analysis& analysis, const Setting& setting) {
   if (const Id id = named(analysis.program, Op::Param, setting.name); id != Id::None) return id;
   for (Id id : analysis.program.ids()) {
-    if (analysis[id].op == Op::Param && !analysis.facts[id].faulty && std::to_string(analysis.integers(id, Attr::Slot)[0]) == setting.name) return id;
+    if (analysis[id].op == Op::Param && !analysis.facts[id].faulty &&
+        std::to_string(analysis.integers(id, Attr::Slot)[0]) == setting.name)
+      return id;
   }
-  throw input_error("{}: the program has no param '{}'; {}", setting.text(), excerpt(setting.name), known_names(analysis.program, Op::Param));
+  throw input_error("{}: the program has no param '{}'; {}", setting.text(), excerpt(setting.name),
+                    known_names(analysis.program, Op::Param));
 }
 
 std::string sizes_text(const Analysis& analysis) {
   std::vector<std::string> sizes;
   for (Id id : analysis.program.ids()) {
-    if (analysis[id].op == Op::Size) sizes.push_back(analysis[id].name + "=" + number_text(analysis.interval(id).lo));
+    if (analysis[id].op == Op::Size)
+      sizes.push_back(analysis[id].name + "=" + number_text(analysis.interval(id).lo));
   }
   return sizes.empty() ? "none" : join(sizes, " ");
 }
@@ -54,10 +62,13 @@ std::string sizes_text(const Analysis& analysis) {
 Bindings::Bindings(Program& program, const std::vector<Setting>& sizes, const std::vector<Setting>& inputs) {
   for (const Setting& size : sizes) {
     const Id id = named(program, Op::Size, size.name);
-    if (id == Id::None) throw input_error("{}: the program has no size '{}'; {}", size.text(), excerpt(size.name), known_names(program, Op::Size));
+    if (id == Id::None)
+      throw input_error("{}: the program has no size '{}'; {}", size.text(), excerpt(size.name),
+                        known_names(program, Op::Size));
     int32_t value = 0;
     const char* last = size.value.data() + size.value.size();
-    if (const auto [end, error] = std::from_chars(size.value.data(), last, value); end != last || error != std::errc()) {
+    if (const auto [end, error] = std::from_chars(size.value.data(), last, value);
+        end != last || error != std::errc()) {
       throw input_error("{}: a size is an integer that fits in i32", size.text());
     }
     set_size(program, id, value, size);
@@ -71,13 +82,17 @@ Bindings::Bindings(Program& program, const std::vector<Setting>& sizes, const st
 
 void Bindings::set_size(Program& program, Id size, int64_t value, const Setting& by) {
   const auto& [earlier, setting] = sizes_.try_emplace(size, value, by).first->second;
-  if (earlier != value) throw input_error("{} makes {} {}, but {} makes it {}", setting.text(), program.spelling(size), earlier, by.text(), value);
+  if (earlier != value)
+    throw input_error("{} makes {} {}, but {} makes it {}", setting.text(), program.spelling(size), earlier,
+                      by.text(), value);
   program[size].literals = {Literal::of(DType::I32, static_cast<Word>(value))};
 }
 
 void Bindings::read_input(Program& program, const Analysis& declared, const Setting& input) {
   const Id param = param_named(declared, input);
-  if (inputs_.contains(param)) throw input_error("{} is given twice: {} and {}", program.spelling(param), inputs_.at(param).second.text(), input.text());
+  if (inputs_.contains(param))
+    throw input_error("{} is given twice: {} and {}", program.spelling(param),
+                      inputs_.at(param).second.text(), input.text());
   const std::vector<Operand>& extents = declared[param].find(Attr::Shape)->items;
   Wanted wanted{declared[param].choice<DType>(Attr::DType), declared.shape(param), {}};
   wanted.shape.resize(extents.size(), kMaxExtent);  // if its declaration is faulty as yet
@@ -100,13 +115,16 @@ std::vector<bool> Bindings::fill(const Analysis& analysis, std::vector<Tensor>& 
     Data& data = input.first;
     const Shape& shape = analysis.shape(param);
     if (!data.flat && data.tensor.shape().size() != shape.size()) {
-      throw input_error("{}: it has shape {}, of rank {}, but {} has shape {}, of rank {}", input.second.text(), list_text(data.tensor.shape()), data.tensor.shape().size(),
+      throw input_error("{}: it has shape {}, of rank {}, but {} has shape {}, of rank {}",
+                        input.second.text(), list_text(data.tensor.shape()), data.tensor.shape().size(),
                         analysis.program.spelling(param), list_text(shape), shape.size());
     }
     if (data.flat ? data.tensor.size() != element_count(shape) : data.tensor.shape() != shape) {
-      throw input_error("{}: it has {}, but {} has shape {}{}", input.second.text(),
-                        data.flat ? counted(data.tensor.size(), "element") : "shape " + list_text(data.tensor.shape()), analysis.program.spelling(param),
-                        list_text(shape), data.flat && shape.size() != 1 ? ", which is " + counted(element_count(shape), "element") : "");
+      throw input_error(
+          "{}: it has {}, but {} has shape {}{}", input.second.text(),
+          data.flat ? counted(data.tensor.size(), "element") : "shape " + list_text(data.tensor.shape()),
+          analysis.program.spelling(param), list_text(shape),
+          data.flat && shape.size() != 1 ? ", which is " + counted(element_count(shape), "element") : "");
     }
     data.tensor.reshape(shape);
     const int64_t slot = analysis.integers(param, Attr::Slot)[0];

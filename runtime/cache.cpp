@@ -13,10 +13,13 @@ namespace fs = std::filesystem;
 
 constexpr uintmax_t kMostBytes = uintmax_t{256} << 20;
 
-std::string digest(std::string_view text) { return fmt::format("{:016x}", std::hash<std::string_view>()(text)); }
+std::string digest(std::string_view text) {
+  return fmt::format("{:016x}", std::hash<std::string_view>()(text));
+}
 
 fs::path cache_folder() {
-  for (const auto& [variable, below] : {std::pair("UIRC_CACHE", ""), {"XDG_CACHE_HOME", "uirc"}, {"HOME", ".cache/uirc"}}) {
+  for (const auto& [variable, below] :
+       {std::pair("UIRC_CACHE", ""), {"XDG_CACHE_HOME", "uirc"}, {"HOME", ".cache/uirc"}}) {
     if (const char* value = std::getenv(variable); value && *value) return fs::path(value) / below;
   }
   return {};
@@ -41,7 +44,8 @@ void prune() {
 TemporaryFolder::TemporaryFolder() {
   const char* base = std::getenv("TMPDIR");
   std::string pattern = fs::path(base && *base ? base : "/tmp") / "uirc-XXXXXX";
-  if (!mkdtemp(pattern.data())) throw fault("cannot make a temporary folder {}: {}", pattern, std::strerror(errno));
+  if (!mkdtemp(pattern.data()))
+    throw fault("cannot make a temporary folder {}: {}", pattern, std::strerror(errno));
   path_ = fs::absolute(pattern);
 }
 
@@ -55,7 +59,8 @@ std::optional<std::string> cached(const std::string& key) {
   try {
     const std::string entry = read_file(entry_for(key), kMostBytes);
     const size_t start = key.size() + digest("").size();
-    if (entry.size() < start || !entry.starts_with(key + digest(std::string_view(entry).substr(start)))) return std::nullopt;
+    if (entry.size() < start || !entry.starts_with(key + digest(std::string_view(entry).substr(start))))
+      return std::nullopt;
     std::error_code ignored;
     fs::last_write_time(entry_for(key), fs::file_time_type::clock::now(), ignored);
     return entry.substr(start);

@@ -21,8 +21,8 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-// The cache is $UIRC_CACHE, or uirc in the user's cache folder. An entry holds its whole key and a checksum, so a
-// damaged one is only a miss; and a cache that cannot be written is only slow.
+// The cache is $UIRC_CACHE, or uirc in the user's cache folder. An entry holds its whole key and a checksum,
+// so a damaged one is only a miss; and a cache that cannot be written is only slow.
 std::optional<std::string> cached(const std::string& key);
 void remember(const std::string& key, const std::string& contents);
 

@@ -29,7 +29,8 @@ std::vector<std::string> compiler_command() {
     if (!word.empty()) words.emplace_back(word);
   }
   const std::optional<std::string> path = find_program(words[0]);
-  if (!path) throw fault("the C compiler '{}', named in CC, was not found; --backend oracle needs none", words[0]);
+  if (!path)
+    throw fault("the C compiler '{}', named in CC, was not found; --backend oracle needs none", words[0]);
   words[0] = *path;
   return words;
 }
@@ -42,21 +43,26 @@ std::string cpu_entry(std::string_view key) {
   return "";
 }
 
-// All that the library depends on besides its source. Machines may share a home folder, so the CPU is part of it.
+// All that the library depends on besides its source. Machines may share a home folder, so the CPU is part of
+// it.
 std::string circumstances(const std::vector<std::string>& command) {
   std::error_code ignored;
   const auto changed = std::filesystem::last_write_time(command[0], ignored).time_since_epoch().count();
-  return fmt::format("{}\n{}\n{}{}\n", join(command, " "), changed, cpu_entry("flags"), cpu_entry("Features"));
+  return fmt::format("{}\n{}\n{}{}\n", join(command, " "), changed, cpu_entry("flags"),
+                     cpu_entry("Features"));
 }
 
 std::string with_entry_point(const std::string& source, size_t slots) {
   std::vector<std::string> arguments(slots);
   for (size_t slot = 0; slot < slots; slot++) arguments[slot] = fmt::format("slots[{}]", slot);
-  return fmt::format("{}\nint uir_entry(void *const *slots) {{ (void)slots; return kernel({}); }}\n"
-                     "#ifdef _OPENMP\nint uir_has_openmp;\n#endif\n", source, join(arguments, ", "));
+  return fmt::format(
+      "{}\nint uir_entry(void *const *slots) {{ (void)slots; return kernel({}); }}\n"
+      "#ifdef _OPENMP\nint uir_has_openmp;\n#endif\n",
+      source, join(arguments, ", "));
 }
 
-std::string compile(const std::vector<std::string>& command, const std::string& source, bool threads, const TemporaryFolder& folder) {
+std::string compile(const std::vector<std::string>& command, const std::string& source, bool threads,
+                    const TemporaryFolder& folder) {
   write_file(folder / "kernel.c", source);
   const auto attempt = [&](bool openmp) {
     std::vector<std::string> words = command;
@@ -65,9 +71,11 @@ std::string compile(const std::vector<std::string>& command, const std::string& 
     return run_process(words);
   };
   Finished finished = attempt(threads);
-  if (threads && !finished.succeeded && finished.output.find("omp") != std::string::npos) finished = attempt(false);
+  if (threads && !finished.succeeded && finished.output.find("omp") != std::string::npos)
+    finished = attempt(false);
   if (!finished.succeeded || !std::filesystem::exists(folder / "kernel.so")) {
-    throw fault("the C compiler {} made no library ({}){}{}", command[0], finished.how, finished.output.empty() ? "" : ":\n", trim(finished.output.substr(0, 2000)));
+    throw fault("the C compiler {} made no library ({}){}{}", command[0], finished.how,
+                finished.output.empty() ? "" : ":\n", trim(finished.output.substr(0, 2000)));
   }
   return read_file(folder / "kernel.so", size_t{1} << 30);
 }
@@ -77,8 +85,10 @@ std::string compile(const std::vector<std::string>& command, const std::string& 
 CompiledKernel::CompiledKernel(const std::string& source, size_t slots) {
   std::vector<std::string> command = compiler_command();
   // sqrt vectorizes only if it need not set errno.
-  command.insert(command.end(), {"-std=c11", "-O2", "-march=native", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-shared"});
-  if (cpu_entry("flags").find("avx512f") != std::string::npos) command.emplace_back("-mprefer-vector-width=512");  // or Clang halves them on Intel
+  command.insert(command.end(), {"-std=c11", "-O2", "-march=native", "-ffp-contract=off", "-fno-math-errno",
+                                 "-fPIC", "-shared"});
+  if (cpu_entry("flags").find("avx512f") != std::string::npos)
+    command.emplace_back("-mprefer-vector-width=512");  // or Clang halves them on Intel
   const bool threads = source.find("#pragma omp") != std::string::npos;
   const std::string text = with_entry_point(source, slots);
   const std::string key = circumstances(command) + text;
@@ -92,7 +102,8 @@ CompiledKernel::CompiledKernel(const std::string& source, size_t slots) {
   } else {
     write_file(folder / "kernel.so", *library);
   }
-  void* handle = dlopen((folder / "kernel.so").c_str(), RTLD_NOW | RTLD_LOCAL);  // never closed: OpenMP's threads outlive a call
+  void* handle = dlopen((folder / "kernel.so").c_str(),
+                        RTLD_NOW | RTLD_LOCAL);  // never closed: OpenMP's threads outlive a call
   if (handle) entry_ = reinterpret_cast<decltype(entry_)>(dlsym(handle, "uir_entry"));
   if (!entry_) throw fault("the compiled kernel cannot be loaded: {}", dlerror());
   has_its_threads_ = !threads || dlsym(handle, "uir_has_openmp") != nullptr;
@@ -102,7 +113,8 @@ CompiledKernel::CompiledKernel(const std::string& source, size_t slots) {
 void CompiledKernel::operator()(std::vector<Tensor>& slots) const {
   std::vector<void*> pointers(slots.size());
   for (size_t slot = 0; slot < slots.size(); slot++) pointers[slot] = slots[slot].data();
-  if (entry_(pointers.data()) != 0) throw limit_error("not enough memory: the kernel could not get its scratch");
+  if (entry_(pointers.data()) != 0)
+    throw limit_error("not enough memory: the kernel could not get its scratch");
 }
 
 std::string compiler_version() {

@@ -10,7 +10,8 @@ namespace uir {
 
 class CompiledKernel {
  public:
-  // `source` defines `kernel` with one pointer for each of `slots`. Throws if there is no compiler, or it fails.
+  // `source` defines `kernel` with one pointer for each of `slots`. Throws if there is no compiler, or it
+  // fails.
   CompiledKernel(const std::string& source, size_t slots);
 
   void operator()(std::vector<Tensor>& slots) const;

@@ -19,7 +19,8 @@ Finished run_process(const std::vector<std::string>& words) {
   std::vector<char*> arguments(words.size() + 1, nullptr);
   for (size_t k = 0; k < words.size(); k++) arguments[k] = const_cast<char*>(words[k].c_str());
   std::array<int, 2> channel{};
-  if (pipe2(channel.data(), O_CLOEXEC) != 0) throw fault("cannot start {}: {}", words[0], std::strerror(errno));
+  if (pipe2(channel.data(), O_CLOEXEC) != 0)
+    throw fault("cannot start {}: {}", words[0], std::strerror(errno));
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -32,7 +33,8 @@ Finished run_process(const std::vector<std::string>& words) {
 
   std::string output;
   std::array<char, 4096> chunk{};
-  for (ssize_t count = 0; (count = read(channel[0], chunk.data(), chunk.size())) > 0 || (count < 0 && errno == EINTR);) {
+  for (ssize_t count = 0;
+       (count = read(channel[0], chunk.data(), chunk.size())) > 0 || (count < 0 && errno == EINTR);) {
     if (count > 0 && output.size() < kMostOutput) output.append(chunk.data(), count);
   }
   close(channel[0]);
@@ -40,7 +42,10 @@ Finished run_process(const std::vector<std::string>& words) {
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return {status == 0, WIFSIGNALED(status) ? fmt::format("signal {}", WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status)), output};
+  return {status == 0,
+          WIFSIGNALED(status) ? fmt::format("signal {}", WTERMSIG(status))
+                              : fmt::format("exit status {}", WEXITSTATUS(status)),
+          output};
 }
 
 std::optional<std::string> find_program(const std::string& name) {

@@ -20,7 +20,8 @@ std::vector<Timing> time_in_turns(const std::vector<std::function<void()>>& riva
   for (int turn = 0; turn <= kTurns; turn++) {
     for (size_t k = 0; k < rivals.size(); k++) {
       std::vector<double>& samples = timings[k].samples_ms;
-      if (!samples.empty() && samples.back() > seconds * 1000 && turn > 1) continue;  // one run is the whole budget
+      if (!samples.empty() && samples.back() > seconds * 1000 && turn > 1)
+        continue;  // one run is the whole budget
       double spent = 0;
       for (int run = 0; run == 0 || (spent < turn_ms && run < kMostRunsInATurn); run++) {
         const double sample = milliseconds_for(rivals[k]);

@@ -7,7 +7,8 @@
 namespace uir {
 namespace {
 
-constexpr std::array<std::string_view, 6> kKinds = {"serial", "unroll", "vector", "parallel", "block", "thread"};
+constexpr std::array<std::string_view, 6> kKinds = {"serial",   "unroll", "vector",
+                                                    "parallel", "block",  "thread"};
 constexpr std::array<std::string_view, 4> kModes = {"constant", "edge", "reflect", "wrap"};
 constexpr std::array<std::string_view, 6> kFolds = {"add", "mul", "min", "max", "and", "or"};
 constexpr std::array<std::string_view, 2> kTruths = {"false", "true"};

@@ -12,7 +12,20 @@
 namespace uir {
 
 enum class Attr : uint8_t {
-  Slot, DType, Shape, Kind, Axes, Axis, Before, After, Mode, Value, Stride, Dilation, Op, Keep,
+  Slot,
+  DType,
+  Shape,
+  Kind,
+  Axes,
+  Axis,
+  Before,
+  After,
+  Mode,
+  Value,
+  Stride,
+  Dilation,
+  Op,
+  Keep,
 };
 
 enum class AttrForm : uint8_t { Integer, Integers, Word, Constant };

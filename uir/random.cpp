@@ -26,10 +26,14 @@ Word Random::varied(DType dtype) {
 Word Random::edge(DType dtype, bool finite) {
   return with_type(dtype, [&]<class T>(T) {
     using Limits = std::numeric_limits<T>;
-    std::vector<Word> edges = {to_word(T(0)), to_word(T(1)), to_word(static_cast<T>(-1)), to_word(Limits::lowest()), to_word(Limits::max())};
+    std::vector<Word> edges = {to_word(T(0)), to_word(T(1)), to_word(static_cast<T>(-1)),
+                               to_word(Limits::lowest()), to_word(Limits::max())};
     if constexpr (std::is_floating_point_v<T>) {
-      edges.insert(edges.end(), {to_word(-T(0)), to_word(Limits::denorm_min()), to_word(Limits::min()), to_word(T(0.5))});
-      if (!finite) edges.insert(edges.end(), {to_word(Limits::infinity()), to_word(-Limits::infinity()), to_word(Limits::quiet_NaN())});
+      edges.insert(edges.end(),
+                   {to_word(-T(0)), to_word(Limits::denorm_min()), to_word(Limits::min()), to_word(T(0.5))});
+      if (!finite)
+        edges.insert(edges.end(), {to_word(Limits::infinity()), to_word(-Limits::infinity()),
+                                   to_word(Limits::quiet_NaN())});
     }
     return pick(edges);
   });

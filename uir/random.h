@@ -13,7 +13,9 @@ class Random {
   explicit Random(uint64_t seed) : engine_(seed) {}
 
   uint64_t bits() { return engine_(); }
-  int64_t between(int64_t lo, int64_t hi) { return lo + static_cast<int64_t>(bits() % static_cast<uint64_t>(hi - lo + 1)); }
+  int64_t between(int64_t lo, int64_t hi) {
+    return lo + static_cast<int64_t>(bits() % static_cast<uint64_t>(hi - lo + 1));
+  }
   bool one_in(int64_t count) { return between(1, count) == 1; }
 
   template <class Items>
@@ -27,7 +29,8 @@ class Random {
   // Whole numbers from -9 to 9, as far as the dtype has them.
   Word small(DType dtype);
 
-  // Floats of both signs and many sizes, with full fractions, so that the order of a sum shows; and any integer.
+  // Floats of both signs and many sizes, with full fractions, so that the order of a sum shows; and any
+  // integer.
   Word varied(DType dtype);
 
   // Zeros, ones, and the ends of the dtype; infinities and NaN too unless `finite`.

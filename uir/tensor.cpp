@@ -25,7 +25,8 @@ double available_bytes() {
   for (std::string word; machine >> word;) {
     if (double kib = 0; word == "MemAvailable:" && machine >> kib) available = kib * 1024;
   }
-  if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) available = std::min(available, limit);
+  if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
+    available = std::min(available, limit);
   return available;
 }
 
@@ -39,13 +40,15 @@ void require_memory(double bytes, const std::string& purpose) {
   }
 }
 
-Tensor::Tensor(DType dtype, Shape shape) : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)) {
+Tensor::Tensor(DType dtype, Shape shape)
+    : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)) {
   const double wanted = static_cast<double>(size_) * bytes_of(dtype);
   if (wanted > 1 << 20) require_memory(wanted, "a tensor of " + type_text(dtype, shape_));
   size_t room = bytes() + kAlignment;
   if (wanted < 0x1p62) block_.reset(std::calloc(room, 1));  // unlike aligned_alloc, touches no page
   if (!block_) {
-    throw limit_error("not enough memory: a tensor of {} would take {}", type_text(dtype, shape_), bytes_text(wanted));
+    throw limit_error("not enough memory: a tensor of {} would take {}", type_text(dtype, shape_),
+                      bytes_text(wanted));
   }
   data_ = block_.get();
   std::align(kAlignment, bytes(), data_, room);

@@ -1,5 +1,5 @@
-// What a command is. CLI11 is slow to compile, so commands describe their options through this interface, and only
-// main.cpp sees the library.
+// What a command is. CLI11 is slow to compile, so commands describe their options through this interface, and
+// only main.cpp sees the library.
 #pragma once
 
 #include <cstdint>
@@ -22,9 +22,12 @@ class Options {
   virtual ~Options() = default;
 
   virtual void flag(const std::string& name, bool& value, const std::string& help) = 0;
-  virtual void text(const std::string& name, const std::string& placeholder, std::string& value, const std::string& help) = 0;
-  virtual void texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help) = 0;
-  virtual void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices, const std::string& help) = 0;
+  virtual void text(const std::string& name, const std::string& placeholder, std::string& value,
+                    const std::string& help) = 0;
+  virtual void texts(const std::string& name, const std::string& placeholder,
+                     std::vector<std::string>& values, const std::string& help) = 0;
+  virtual void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+                      const std::string& help) = 0;
   virtual void count(const std::string& name, uint64_t& value, const std::string& help) = 0;
   virtual void seconds(const std::string& name, double& value, const std::string& help) = 0;
 };

@@ -30,10 +30,13 @@ void flush_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) throw output_failed();
 }
 
-void deliver(const std::string& path, const std::string& text) { path.empty() || path == "-" ? print(text) : write_file(path, text); }
+void deliver(const std::string& path, const std::string& text) {
+  path.empty() || path == "-" ? print(text) : write_file(path, text);
+}
 
 void complain(const std::string& message) {
-  to_standard_error(fmt::format("{}: {}\n", wants_colour(stderr) ? "\x1b[1;31merror\x1b[0m" : "error", printable(message, true)));
+  to_standard_error(fmt::format("{}: {}\n", wants_colour(stderr) ? "\x1b[1;31merror\x1b[0m" : "error",
+                                printable(message, true)));
 }
 
 void remark(const std::string& message) { to_standard_error(printable(message, true) + "\n"); }
@@ -41,10 +44,13 @@ void remark(const std::string& message) { to_standard_error(printable(message, t
 void show(const std::vector<Diagnostic>& diagnostics, const Source& source) {
   constexpr size_t kMostShown = 100;
   std::vector<Diagnostic> shown = diagnostics;
-  if (shown.size() > kMostShown) std::stable_partition(shown.begin(), shown.end(), std::mem_fn(&Diagnostic::is_error));
+  if (shown.size() > kMostShown)
+    std::stable_partition(shown.begin(), shown.end(), std::mem_fn(&Diagnostic::is_error));
   shown.resize(std::min(shown.size(), kMostShown));
   to_standard_error(render(shown, source, wants_colour(stderr)));
-  if (diagnostics.size() > kMostShown) remark(fmt::format("\n... and {} more; uirc check --json lists them all", diagnostics.size() - kMostShown));
+  if (diagnostics.size() > kMostShown)
+    remark(
+        fmt::format("\n... and {} more; uirc check --json lists them all", diagnostics.size() - kMostShown));
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
@@ -72,7 +78,8 @@ std::filesystem::path own_path() { return std::filesystem::read_symlink("/proc/s
 std::filesystem::path data_folder() {
   if (const char* given = std::getenv("UIRC_DATA"); given && *given) return given;
   const std::filesystem::path built = own_path().parent_path() / "share/uirc";
-  return std::filesystem::exists(built) ? built : (own_path().parent_path() / UIRC_DATA_FROM_BIN).lexically_normal();
+  return std::filesystem::exists(built) ? built
+                                        : (own_path().parent_path() / UIRC_DATA_FROM_BIN).lexically_normal();
 }
 
 }  // namespace uir

@@ -43,7 +43,8 @@ class ProgressLine {
   void update(const std::string& text);
 
  private:
-  std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(700);
+  std::chrono::steady_clock::time_point next_ =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(700);
   bool shown_ = false;
 };
 

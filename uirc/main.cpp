@@ -15,28 +15,38 @@ class CliOptions : public Options {
  public:
   explicit CliOptions(CLI::App& app) : app_(app) {}
 
-  void flag(const std::string& name, bool& value, const std::string& help) override { app_.add_flag(name, value, help); }
+  void flag(const std::string& name, bool& value, const std::string& help) override {
+    app_.add_flag(name, value, help);
+  }
 
-  void text(const std::string& name, const std::string& placeholder, std::string& value, const std::string& help) override {
+  void text(const std::string& name, const std::string& placeholder, std::string& value,
+            const std::string& help) override {
     app_.add_option(name, value, help)->type_name(placeholder)->required(name[0] != '-');
   }
 
   // Each value is taken as it is: CLI11 would otherwise read one in brackets as a list of values.
-  void texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& values, const std::string& help) override {
+  void texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
+             const std::string& help) override {
     CLI::Option* option = app_.add_option(name, values, help)->type_name(placeholder);
     name[0] == '-' ? option->allow_extra_args(false) : option->required();
   }
 
-  void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices, const std::string& help) override {
+  void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+              const std::string& help) override {
     const auto take = [name, &value, choices](const std::string& text) {
-      if (std::ranges::count(choices, text) == 0) throw input_error("{} cannot be '{}'; it is {}", name, excerpt(text), prose_list(choices, "or"));
+      if (std::ranges::count(choices, text) == 0)
+        throw input_error("{} cannot be '{}'; it is {}", name, excerpt(text), prose_list(choices, "or"));
       value = text;
     };
     app_.add_option_function<std::string>(name, take, help)->type_name(join(choices, "|"));
   }
 
-  void count(const std::string& name, uint64_t& value, const std::string& help) override { number(name, "N", value, help); }
-  void seconds(const std::string& name, double& value, const std::string& help) override { number(name, "SECONDS", value, help); }
+  void count(const std::string& name, uint64_t& value, const std::string& help) override {
+    number(name, "N", value, help);
+  }
+  void seconds(const std::string& name, double& value, const std::string& help) override {
+    number(name, "SECONDS", value, help);
+  }
 
  private:
   template <class T>
@@ -45,7 +55,8 @@ class CliOptions : public Options {
       const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
       const bool sensible = std::is_integral_v<T> || (value > 0 && static_cast<double>(value) < 1e7);
       if (error != std::errc() || end != text.data() + text.size() || !sensible) {
-        throw input_error("{} cannot be '{}'; it is {}", name, excerpt(text), std::is_integral_v<T> ? "a whole number, from 0" : "a positive number");
+        throw input_error("{} cannot be '{}'; it is {}", name, excerpt(text),
+                          std::is_integral_v<T> ? "a whole number, from 0" : "a positive number");
       }
     };
     app_.add_option_function<std::string>(name, take, help)->type_name(placeholder);
@@ -57,24 +68,30 @@ class CliOptions : public Options {
 Exit dispatch(int count, char** words) {
   CLI::App app("uirc verifies, runs, compiles and grades .uir programs.", "uirc");
   app.set_version_flag("--version", "uirc " UIRC_VERSION);
-  app.footer("Example:\n  uirc run conv.uir --in 'x=[1, 2, 3, 4, 5, 6]' --in 'w=[1, 0, -1]'\n\nuirc COMMAND --help says more of each command.");
+  app.footer(
+      "Example:\n  uirc run conv.uir --in 'x=[1, 2, 3, 4, 5, 6]' --in 'w=[1, 0, -1]'\n\nuirc COMMAND --help "
+      "says more of each command.");
   app.require_subcommand(1);
-  const std::array commands = {check_command(), run_command(), emit_command(), lower_command(), explain_command(), schedule_command(),
-                               bench_command(), tune_command(), fmt_command(), grade_command(), exercises_command()};
+  const std::array commands = {check_command(),   run_command(),      emit_command(),     lower_command(),
+                               explain_command(), schedule_command(), bench_command(),    tune_command(),
+                               fmt_command(),     grade_command(),    exercises_command()};
   std::vector<std::string> names;
   for (const std::unique_ptr<Command>& command : commands) {
     const Command::About about = command->about();
-    CliOptions options(*app.add_subcommand(names.emplace_back(about.name), about.summary)->footer("Example:\n  " + about.example));
+    CliOptions options(*app.add_subcommand(names.emplace_back(about.name), about.summary)
+                            ->footer("Example:\n  " + about.example));
     command->declare(options);
   }
   if (count < 2) throw input_error("a command is needed: {}; uirc --help says more", prose_list(names, "or"));
   const auto chosen = std::ranges::find(names, words[1]);
   if (chosen == names.end() && words[1][0] != '-') {
     const std::optional<std::string_view> close = closest(words[1], {names.begin(), names.end()});
-    throw input_error("there is no command '{}'; {}", excerpt(words[1]), close ? fmt::format("did you mean {}?", *close) : "uirc --help lists them");
+    throw input_error("there is no command '{}'; {}", excerpt(words[1]),
+                      close ? fmt::format("did you mean {}?", *close) : "uirc --help lists them");
   }
   for (const std::string_view word : std::span(words, count)) {
-    if (word.size() == 3 && word.starts_with("-O") && std::isdigit(static_cast<unsigned char>(word[2]))) throw input_error("-O takes no level; write -O alone");
+    if (word.size() == 3 && word.starts_with("-O") && std::isdigit(static_cast<unsigned char>(word[2])))
+      throw input_error("-O takes no level; write -O alone");
   }
   try {
     app.parse(count, words);
@@ -82,7 +99,8 @@ Exit dispatch(int count, char** words) {
     app.exit(help);
     return Exit::Success;
   } catch (const CLI::ParseError& error) {
-    throw input_error("{}; uirc {}--help says more", error.what(), chosen == names.end() ? "" : *chosen + " ");
+    throw input_error("{}; uirc {}--help says more", error.what(),
+                      chosen == names.end() ? "" : *chosen + " ");
   }
   return commands[std::ranges::find(names, app.get_subcommands()[0]->get_name()) - names.begin()]->run();
 }
@@ -97,7 +115,9 @@ Exit run(int count, char** words) {
     return Exit::Failed;
   } catch (const Error& error) {
     complain(error.what());
-    return error.cause() == Error::Cause::Limit ? Exit::Failed : error.cause() == Error::Cause::Input ? Exit::Usage : Exit::Fault;
+    return error.cause() == Error::Cause::Limit   ? Exit::Failed
+           : error.cause() == Error::Cause::Input ? Exit::Usage
+                                                  : Exit::Fault;
   } catch (const std::bad_alloc&) {
     complain("not enough memory");
   } catch (const std::exception& error) {

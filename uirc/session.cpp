@@ -34,13 +34,16 @@ void ProgramFlags::declare_program(Options& options) {
 }
 
 void ProgramFlags::declare_inputs(Options& options) {
-  options.texts("--in", "NAME=SOURCE", inputs, "Fill a param from a literal, or a .npy, CSV, text or image file");
+  options.texts("--in", "NAME=SOURCE", inputs,
+                "Fill a param from a literal, or a .npy, CSV, text or image file");
 }
 
 void ProgramFlags::declare_target(Options& options) {
   options.text("--cpu", "NAME", cpu, "Schedule for native (the default), sse2, avx2, avx512 or neon");
-  options.flag("--relaxed-math", relaxed_math, "Allow fused multiply-adds and regrouped float sums, which change results");
-  options.choice("--reduce", reduce, {"strided", "permute"}, "Reduce in place (the default), or from a copy with the reduced axes last");
+  options.flag("--relaxed-math", relaxed_math,
+               "Allow fused multiply-adds and regrouped float sums, which change results");
+  options.choice("--reduce", reduce, {"strided", "permute"},
+                 "Reduce in place (the default), or from a copy with the reduced axes last");
 }
 
 void ProgramFlags::declare_passes(Options& options) {
@@ -49,7 +52,9 @@ void ProgramFlags::declare_passes(Options& options) {
   declare_target(options);
 }
 
-PassOptions ProgramFlags::pass_options() const { return {target_named(cpu), relaxed_math, reduce == "permute" ? ReduceStyle::Permute : ReduceStyle::Strided}; }
+PassOptions ProgramFlags::pass_options() const {
+  return {target_named(cpu), relaxed_math, reduce == "permute" ? ReduceStyle::Permute : ReduceStyle::Strided};
+}
 
 LoadedSchedule LoadedSchedule::read(const std::string& path) {
   LoadedSchedule loaded{read_source(path), {}};
@@ -59,26 +64,32 @@ LoadedSchedule LoadedSchedule::read(const std::string& path) {
   return loaded;
 }
 
-EmitOptions ScalarLoops::emit_options() const { return {.tuned = tuned, .written_before_read = lowered.written_before_read, .streamed = lowered.streamed}; }
+EmitOptions ScalarLoops::emit_options() const {
+  return {.tuned = tuned, .written_before_read = lowered.written_before_read, .streamed = lowered.streamed};
+}
 
 CompiledKernel ScalarLoops::compile() const {
   CompiledKernel kernel(emit_c(lowered.analysis, emit_options()), lowered.analysis.params.size());
-  if (!kernel.has_its_threads()) remark("note: the C compiler has no OpenMP, so the parallel loops run on one thread");
+  if (!kernel.has_its_threads())
+    remark("note: the C compiler has no OpenMP, so the parallel loops run on one thread");
   return kernel;
 }
 
 Session::Session(const ProgramFlags& flags, bool quiet) : flags_(flags), source_(read_source(flags.file)) {
   flags.pass_options();  // a wrong --cpu is wrong whether or not it comes to matter
   Program program = parse(source_.text, diagnostics_);
-  if (diagnostics_.error_count() == 0) bindings_.emplace(program, settings_of("-D", flags.sizes), settings_of("--in", flags.inputs));
+  if (diagnostics_.error_count() == 0)
+    bindings_.emplace(program, settings_of("-D", flags.sizes), settings_of("--in", flags.inputs));
   analysis_ = analyse(std::move(program), diagnostics_);
-  if (diagnostics_.error_count() > 0) throw Rejected{source_, diagnostics_.all(), std::make_shared<Analysis>(std::move(analysis_))};
+  if (diagnostics_.error_count() > 0)
+    throw Rejected{source_, diagnostics_.all(), std::make_shared<Analysis>(std::move(analysis_))};
   if (!quiet) show(diagnostics_.all(), source_);
 }
 
 std::vector<Tensor> Session::slots(std::optional<uint64_t> seed) {
   std::vector<Tensor> slots = zeroed_slots(analysis_);
-  const std::vector<bool> given = bindings_ ? bindings_->fill(analysis_, slots) : std::vector<bool>(slots.size());
+  const std::vector<bool> given =
+      bindings_ ? bindings_->fill(analysis_, slots) : std::vector<bool>(slots.size());
   Random random(seed.value_or(0));
   for (size_t slot = 0; seed && slot < slots.size(); slot++) {
     if (!given[slot]) random.fill(slots[slot], [&](DType dtype) { return random.typical(dtype); });
@@ -86,10 +97,13 @@ std::vector<Tensor> Session::slots(std::optional<uint64_t> seed) {
   return slots;
 }
 
-LoadedSchedule Session::automatic() const { return {{"-O", ""}, automatic_schedule(analysis_, flags_.pass_options())}; }
+LoadedSchedule Session::automatic() const {
+  return {{"-O", ""}, automatic_schedule(analysis_, flags_.pass_options())};
+}
 
 std::optional<LoadedSchedule> Session::schedule() const {
-  if (flags_.schedules.size() + (flags_.optimize ? 1 : 0) > 1) throw input_error("give -O or one --schedule; only uirc bench compares several");
+  if (flags_.schedules.size() + (flags_.optimize ? 1 : 0) > 1)
+    throw input_error("give -O or one --schedule; only uirc bench compares several");
   if (flags_.optimize) return automatic();
   if (flags_.schedules.empty()) return std::nullopt;
   return LoadedSchedule::read(flags_.schedules[0]);
@@ -98,14 +112,20 @@ std::optional<LoadedSchedule> Session::schedule() const {
 ScalarLoops Session::loops(const std::optional<LoadedSchedule>& schedule) const {
   if (!schedule && !flags_.relaxed_math && is_scalar_form(analysis_)) return {{analysis_}};
   const PassOptions options = flags_.pass_options();
-  ScalarLoops loops{schedule ? blaming(*schedule, [&] { return scheduled_program(analysis_, schedule->schedule, options); }) : plain_program(analysis_, options), schedule.has_value()};
-  for (const std::string& loop : loops.lowered.made_serial) remark(fmt::format("note: %{} runs serially, since it could not be proved free of races after lowering", loop));
+  ScalarLoops loops{
+      schedule ? blaming(*schedule, [&] { return scheduled_program(analysis_, schedule->schedule, options); })
+               : plain_program(analysis_, options),
+      schedule.has_value()};
+  for (const std::string& loop : loops.lowered.made_serial)
+    remark(fmt::format("note: %{} runs serially, since it could not be proved free of races after lowering",
+                       loop));
   return loops;
 }
 
 LoopTree Session::tree(const std::optional<LoadedSchedule>& schedule) const {
   if (!schedule) return plain_loops(analysis_, flags_.pass_options());
-  return blaming(*schedule, [&] { return arrange_loops(analysis_, schedule->schedule, flags_.pass_options()); });
+  return blaming(*schedule,
+                 [&] { return arrange_loops(analysis_, schedule->schedule, flags_.pass_options()); });
 }
 
 }  // namespace uir

@@ -1,5 +1,5 @@
-// The way from a file and some flags to a verified program, and on to scalar loops and C. Every command that takes a
-// program goes this way.
+// The way from a file and some flags to a verified program, and on to scalar loops and C. Every command that
+// takes a program goes this way.
 #pragma once
 
 #include "emit_c/emit_c.h"

@@ -10,7 +10,8 @@ std::vector<Id> Placement::loops_around(Id statement) const {
 }
 
 bool Analysis::is_static(Id id) const {
-  return has_interval(id) && dtype(id) == DType::I32 && is_scalar(id) && !facts[id].varies && interval(id).is_point();
+  return has_interval(id) && dtype(id) == DType::I32 && is_scalar(id) && !facts[id].varies &&
+         interval(id).is_point();
 }
 
 std::span<const Word> Analysis::elements(Id id) const {
@@ -45,7 +46,8 @@ Word Analysis::pad_value(Id pad) const {
 
 Shape Analysis::scatter_domain(Id scatter) const {
   Shape domain;
-  for (const Operand& operand : program[scatter].operands) domain = broadcast(domain, shape(operand.id)).value_or(domain);
+  for (const Operand& operand : program[scatter].operands)
+    domain = broadcast(domain, shape(operand.id)).value_or(domain);
   return domain;
 }
 

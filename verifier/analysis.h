@@ -96,7 +96,9 @@ struct Analysis {
   Shape taken_by(Id shrink) const;
 
   // The size of a buffer, and of all the allocs that are needed.
-  double bytes_in(Id buffer) const { return static_cast<double>(element_count(shape(buffer))) * bytes_of(dtype(buffer)); }
+  double bytes_in(Id buffer) const {
+    return static_cast<double>(element_count(shape(buffer))) * bytes_of(dtype(buffer));
+  }
   double scratch_bytes() const;
 
   // For each slot, whether some store writes to it.

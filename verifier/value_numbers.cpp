@@ -16,7 +16,8 @@ IdMap<Id> value_numbers(const Analysis& analysis) {
     if (analysis.is_scalar(id) && (is_constant(statement.op) || analysis.is_static(id))) {
       append(Op::Literal);
       append(analysis.dtype(id));
-      append(is_float(analysis.dtype(id)) ? analysis.elements(id)[0] : static_cast<Word>(analysis.interval(id).lo));
+      append(is_float(analysis.dtype(id)) ? analysis.elements(id)[0]
+                                          : static_cast<Word>(analysis.interval(id).lo));
     } else if (is_arithmetic(statement.op) || info(statement.op).op_class == OpClass::Movement) {
       append(statement.op);
       for (const Operand& operand : statement.operands) append(first[operand.id]);

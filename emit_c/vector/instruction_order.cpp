@@ -9,11 +9,14 @@ namespace {
 // Orders a run of statements that holds no loop, and loads nothing that it stores.
 class RunOrderer {
  public:
-  RunOrderer(const Analysis& analysis, std::span<const Id> run, const std::function<bool(Id)>& is_vector, std::vector<Id>& out)
+  RunOrderer(const Analysis& analysis, std::span<const Id> run, const std::function<bool(Id)>& is_vector,
+             std::vector<Id>& out)
       : analysis_(analysis), run_(run), out_(out) {
     for (Id id : run) {
       const Statement& statement = analysis[id];
-      Node node{.on_demand = !is_effect(statement.op) && !(is_vector(id) && analysis.facts[id].from_load && is_arithmetic(statement.op)), .is_vector = is_vector(id)};
+      Node node{.on_demand = !is_effect(statement.op) &&
+                             !(is_vector(id) && analysis.facts[id].from_load && is_arithmetic(statement.op)),
+                .is_vector = is_vector(id)};
       for (const Operand& operand : statement.operands) {
         const auto source = nodes_.find(operand.id);
         if (source == nodes_.end()) continue;
@@ -45,10 +48,11 @@ class RunOrderer {
   };
 
   bool is_ready(Id id) const {
-    return !nodes_.at(id).on_demand && is_arithmetic(analysis_[id].op) && std::ranges::all_of(analysis_[id].operands, [&](const Operand& operand) {
-      const auto source = nodes_.find(operand.id);
-      return source == nodes_.end() || source->second.emitted || source->second.on_demand;
-    });
+    return !nodes_.at(id).on_demand && is_arithmetic(analysis_[id].op) &&
+           std::ranges::all_of(analysis_[id].operands, [&](const Operand& operand) {
+             const auto source = nodes_.find(operand.id);
+             return source == nodes_.end() || source->second.emitted || source->second.on_demand;
+           });
   }
 
   void emit(Id id) {
@@ -57,7 +61,8 @@ class RunOrderer {
     for (const Operand& operand : analysis_[id].operands) emit(operand.id);
     out_.push_back(id);
     const Node& node = found->second;
-    if (node.is_vector && analysis_.facts[id].from_load) candidates_.insert(candidates_.end(), node.users.rbegin(), node.users.rend());
+    if (node.is_vector && analysis_.facts[id].from_load)
+      candidates_.insert(candidates_.end(), node.users.rbegin(), node.users.rend());
   }
 
   const Analysis& analysis_;
@@ -72,15 +77,18 @@ bool loads_what_it_stores(const Analysis& analysis, std::span<const Id> run) {
   for (Id id : run) {
     if (analysis[id].op == Op::Store) stored.insert(analysis.facts[id].buffer);
   }
-  return std::ranges::any_of(run, [&](Id id) { return analysis[id].op == Op::Load && stored.contains(analysis.facts[id].buffer); });
+  return std::ranges::any_of(
+      run, [&](Id id) { return analysis[id].op == Op::Load && stored.contains(analysis.facts[id].buffer); });
 }
 
 }  // namespace
 
-std::vector<Id> instruction_order(const Analysis& analysis, Id loop, const std::function<bool(Id)>& is_vector) {
+std::vector<Id> instruction_order(const Analysis& analysis, Id loop,
+                                  const std::function<bool(Id)>& is_vector) {
   std::vector<Id> order;
   for (std::span<const Id> rest = analysis.placement.inside(loop); !rest.empty();) {
-    const auto stop = std::ranges::find_if(rest, [&](Id id) { return analysis[id].op == Op::Range || analysis[id].op == Op::End; });
+    const auto stop = std::ranges::find_if(
+        rest, [&](Id id) { return analysis[id].op == Op::Range || analysis[id].op == Op::End; });
     const std::span<const Id> run = rest.first(std::max<size_t>(stop - rest.begin(), 1));
     if (run.size() == 1 || loads_what_it_stores(analysis, run)) {
       order.insert(order.end(), run.begin(), run.end());

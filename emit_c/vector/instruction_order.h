@@ -12,6 +12,7 @@
 namespace uir {
 
 // The statements inside the loop. Loops, stores, and loads of what is stored keep their order.
-std::vector<Id> instruction_order(const Analysis& analysis, Id loop, const std::function<bool(Id)>& is_vector);
+std::vector<Id> instruction_order(const Analysis& analysis, Id loop,
+                                  const std::function<bool(Id)>& is_vector);
 
 }  // namespace uir

@@ -9,10 +9,13 @@ namespace uir {
 namespace {
 
 // So that the difference between any two lanes fits in an i32 too.
-bool is_modest(const Analysis& analysis, Id id) { return analysis.dtype(id) == DType::I32 && analysis.interval(id).magnitude() < 1 << 30; }
+bool is_modest(const Analysis& analysis, Id id) {
+  return analysis.dtype(id) == DType::I32 && analysis.interval(id).magnitude() < 1 << 30;
+}
 
 void add_scaled(std::vector<int64_t>& sum, const std::vector<int64_t>& offsets, Wide scale) {
-  for (size_t lane = 0; lane < sum.size(); lane++) sum[lane] = static_cast<int64_t>(sum[lane] + offsets[lane] * scale);
+  for (size_t lane = 0; lane < sum.size(); lane++)
+    sum[lane] = static_cast<int64_t>(sum[lane] + offsets[lane] * scale);
 }
 
 }  // namespace
@@ -22,7 +25,8 @@ bool steps_by(const LaneOffsets& offsets, int64_t step) {
   return offsets && std::ranges::all_of(*offsets, [&](int64_t offset) { return offset == (wanted += step); });
 }
 
-LaneAnalysis::LaneAnalysis(const Analysis& analysis, Id loop, int lanes) : analysis_(analysis), loop_(loop), lanes_(lanes) {
+LaneAnalysis::LaneAnalysis(const Analysis& analysis, Id loop, int lanes)
+    : analysis_(analysis), loop_(loop), lanes_(lanes) {
   std::vector<Word> counter(lanes_);
   std::iota(counter.begin(), counter.end(), 0);
   offsets_[loop] = std::vector<int64_t>(counter.begin(), counter.end());
@@ -44,7 +48,8 @@ LaneOffsets LaneAnalysis::offsets(Id id) const {
 }
 
 std::optional<std::vector<Word>> LaneAnalysis::known(Id id) const {
-  if (is_constant(analysis_[id].op) && analysis_.is_scalar(id)) return std::vector<Word>(lanes_, analysis_.elements(id)[0]);
+  if (is_constant(analysis_[id].op) && analysis_.is_scalar(id))
+    return std::vector<Word>(lanes_, analysis_.elements(id)[0]);
   const auto found = known_.find(id);
   return found == known_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -69,14 +74,17 @@ bool LaneAnalysis::work_out(Id id) {
     const std::span<const Word> table = analysis_.elements(statement.operand(0));
     for (size_t lane = 0; lane < lanes_; lane++) {
       Word position = 0;
-      for (size_t axis = 0; axis < in.size(); axis++) position = position * analysis_.shape(statement.operand(0))[axis] + in[axis][lane];
+      for (size_t axis = 0; axis < in.size(); axis++)
+        position = position * analysis_.shape(statement.operand(0))[axis] + in[axis][lane];
       words[lane] = table[position % table.size()];
     }
   } else {
-    kernel_for(statement.op, analysis_.operand_dtype(id), analysis_.dtype(id))(words.data(), in[0].data(), in[in.size() / 2].data(), in.back().data(), lanes_);
+    kernel_for(statement.op, analysis_.operand_dtype(id), analysis_.dtype(id))(
+        words.data(), in[0].data(), in[in.size() / 2].data(), in.back().data(), lanes_);
   }
   std::vector<int64_t> offsets(lanes_);
-  std::ranges::transform(words, offsets.begin(), [&](Word word) { return static_cast<int64_t>(word - words[0]); });
+  std::ranges::transform(words, offsets.begin(),
+                         [&](Word word) { return static_cast<int64_t>(word - words[0]); });
   offsets_[id] = is_modest(analysis_, id) || steps_by(offsets, 0) ? LaneOffsets(offsets) : std::nullopt;
   return true;
 }
@@ -84,7 +92,8 @@ bool LaneAnalysis::work_out(Id id) {
 LaneOffsets LaneAnalysis::arithmetic_offsets(Id id) const {
   const Statement& statement = analysis_[id];
   std::vector<int64_t> sum(lanes_);
-  if (std::ranges::all_of(statement.operands, [&](const Operand& operand) { return is_uniform(operand.id); })) return sum;
+  if (std::ranges::all_of(statement.operands, [&](const Operand& operand) { return is_uniform(operand.id); }))
+    return sum;
   const Id left = statement.operand(0);
   const Id right = statement.operands.back().id;
   const LaneOffsets a = offsets(left);

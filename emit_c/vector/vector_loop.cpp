@@ -1,5 +1,6 @@
-// A value that is the same in all lanes, or that differs between them by constants, stays a scalar: lane 0's. That is
-// what makes a load contiguous, or a shuffle, and not a gather. An alloc of the loop becomes an array of vectors.
+// A value that is the same in all lanes, or that differs between them by constants, stays a scalar: lane 0's.
+// That is what makes a load contiguous, or a shuffle, and not a gather. An alloc of the loop becomes an array
+// of vectors.
 #include "emit_c/vector/vector_loop.h"
 
 #include "emit_c/vector/instruction_order.h"
@@ -12,7 +13,13 @@ namespace {
 class VectorLoop {
  public:
   VectorLoop(Printer& printer, Id range, int lanes)
-      : printer_(printer), analysis_(printer.analysis), code_(printer.code), ops_(printer.prelude, printer.code, lanes), forms_(analysis_, range, lanes), range_(range), lanes_(lanes) {}
+      : printer_(printer),
+        analysis_(printer.analysis),
+        code_(printer.code),
+        ops_(printer.prelude, printer.code, lanes),
+        forms_(analysis_, range, lanes),
+        range_(range),
+        lanes_(lanes) {}
 
   bool is_printable() const {
     constexpr double kMostPrivateBytes = 16 << 10;
@@ -28,7 +35,8 @@ class VectorLoop {
   void print() {
     code_.open("");
     code_.remark(fmt::format("{} lanes at once", lanes_));
-    for (const auto& [id, words] : forms_.all_known()) printer_.spell(id, c_literal(printer_.prelude, analysis_.dtype(id), words[0]));
+    for (const auto& [id, words] : forms_.all_known())
+      printer_.spell(id, c_literal(printer_.prelude, analysis_.dtype(id), words[0]));
     for (Id id : instruction_order(analysis_, range_, [&](Id id) { return !forms_.offsets(id); })) {
       if (!forms_.known(id) && !printer_.is_folded_away(id)) print(id);
     }
@@ -38,20 +46,26 @@ class VectorLoop {
  private:
   Lanes lanes_of(Id id) {
     const DType dtype = analysis_.dtype(id);
-    if (forms_.is_uniform(id)) return ops_.spread(dtype, printer_.value(id), is_constant(analysis_[id].op) ? std::optional(analysis_.elements(id)[0]) : std::nullopt);
+    if (forms_.is_uniform(id))
+      return ops_.spread(
+          dtype, printer_.value(id),
+          is_constant(analysis_[id].op) ? std::optional(analysis_.elements(id)[0]) : std::nullopt);
     if (const std::optional<std::vector<Word>> words = forms_.known(id)) return ops_.listed(dtype, *words);
     if (const LaneOffsets offsets = forms_.offsets(id)) return ops_.offset_from(printer_.name(id), *offsets);
     return ops_.named(dtype, printer_.name(id));
   }
 
-  // The element of lane 0, for a view whose lanes lie at fixed distances; for a private one, the whole vector.
+  // The element of lane 0, for a view whose lanes lie at fixed distances; for a private one, the whole
+  // vector.
   std::string first_element(Id view) {
-    return fmt::format("{}[{}]", printer_.array_of(view), printer_.position_of(view, [&](Id id) { return printer_.value(id); }));
+    return fmt::format("{}[{}]", printer_.array_of(view),
+                       printer_.position_of(view, [&](Id id) { return printer_.value(id); }));
   }
 
   std::string lane_element(Id view) {
     const std::string position = printer_.position_of(view, [&](Id id) { return lanes_of(id).lane; });
-    return fmt::format("{}[{}]{}", printer_.array_of(view), position, forms_.is_private(view) ? "[uir_l]" : "");
+    return fmt::format("{}[{}]{}", printer_.array_of(view), position,
+                       forms_.is_private(view) ? "[uir_l]" : "");
   }
 
   void print(Id id) {
@@ -59,7 +73,8 @@ class VectorLoop {
     if (statement.op == Op::Range) return printer_.open_loop(id);
     if (statement.op == Op::End) return code_.close();
     if (statement.op == Op::Alloc) {
-      code_.line("{0} {1}[{2}] = {{{{0}}}}; (void){1};", ops_.type(analysis_.dtype(id)), printer_.name(id), element_count(analysis_.shape(id)));
+      code_.line("{0} {1}[{2}] = {{{{0}}}}; (void){1};", ops_.type(analysis_.dtype(id)), printer_.name(id),
+                 element_count(analysis_.shape(id)));
     } else if (statement.op == Op::Store) {
       print_store(statement);
     } else if (forms_.offsets(id)) {
@@ -79,11 +94,15 @@ class VectorLoop {
     const Id view = analysis_[id].op == Op::Load ? analysis_[id].operand(0) : id;
     const DType dtype = analysis_.dtype(id);
     const LaneOffsets offsets = forms_.address_offsets(view);
-    if (forms_.is_private(view) && steps_by(offsets, 0)) return code_.line("{} {} = {};", ops_.type(dtype), printer_.name(id), first_element(view));
-    if (!forms_.is_private(view) && offsets && dtype != DType::Bool && std::ranges::max(*offsets) - std::ranges::min(*offsets) < int64_t{4} * lanes_) {
+    if (forms_.is_private(view) && steps_by(offsets, 0))
+      return code_.line("{} {} = {};", ops_.type(dtype), printer_.name(id), first_element(view));
+    if (!forms_.is_private(view) && offsets && dtype != DType::Bool &&
+        std::ranges::max(*offsets) - std::ranges::min(*offsets) < int64_t{4} * lanes_) {
       return ops_.define_by_load(printer_.name(id), dtype, "&" + first_element(view), *offsets);
     }
-    ops_.define_by_lane(printer_.name(id), dtype, dtype == DType::Bool ? fmt::format("({} != 0)", lane_element(view)) : lane_element(view));
+    ops_.define_by_lane(
+        printer_.name(id), dtype,
+        dtype == DType::Bool ? fmt::format("({} != 0)", lane_element(view)) : lane_element(view));
   }
 
   void print_store(const Statement& store) {
@@ -91,15 +110,19 @@ class VectorLoop {
     const DType dtype = analysis_.dtype(view);
     const Lanes value = lanes_of(store.operand(1));
     const Id gate = store.operands.size() == 3 ? store.operand(2) : Id::None;
-    if ((gate != Id::None && !forms_.is_uniform(gate)) || !steps_by(forms_.address_offsets(view), forms_.is_private(view) ? 0 : 1)) {
+    if ((gate != Id::None && !forms_.is_uniform(gate)) ||
+        !steps_by(forms_.address_offsets(view), forms_.is_private(view) ? 0 : 1)) {
       const std::string test = gate == Id::None ? "" : fmt::format("if ({}) ", lanes_of(gate).lane);
-      return ops_.for_each_lane(fmt::format("{}{} = {}{}", test, lane_element(view), forms_.is_private(view) && dtype == DType::Bool ? "-" : "", value.lane));
+      return ops_.for_each_lane(fmt::format("{}{} = {}{}", test, lane_element(view),
+                                            forms_.is_private(view) && dtype == DType::Bool ? "-" : "",
+                                            value.lane));
     }
     if (gate != Id::None) code_.open("if ({})", printer_.value(gate));
     if (forms_.is_private(view)) {
       code_.line("{} = {};", first_element(view), value.vector);
     } else {
-      const bool streamed = printer_.options.streamed.contains(analysis_.facts[view].buffer) && bytes_of(dtype) * lanes_ >= 16;
+      const bool streamed =
+          printer_.options.streamed.contains(analysis_.facts[view].buffer) && bytes_of(dtype) * lanes_ >= 16;
       printer_.streams |= streamed;
       ops_.store("&" + first_element(view), dtype, value, streamed);
     }
@@ -120,8 +143,11 @@ class VectorLoop {
 bool print_vector_loop(Printer& printer, Id range) {
   const Analysis& analysis = printer.analysis;
   const Interval bound = analysis.interval(analysis[range].operand(0));
-  const bool fits = bound.is_point() && bound.lo >= 2 && bound.lo <= 64 && std::has_single_bit(static_cast<unsigned>(bound.lo));
-  if (analysis[range].kind() != LoopKind::Vector || !fits || !is_constant(analysis[analysis[range].operand(0)].op)) return false;
+  const bool fits = bound.is_point() && bound.lo >= 2 && bound.lo <= 64 &&
+                    std::has_single_bit(static_cast<unsigned>(bound.lo));
+  if (analysis[range].kind() != LoopKind::Vector || !fits ||
+      !is_constant(analysis[analysis[range].operand(0)].op))
+    return false;
   VectorLoop loop(printer, range, static_cast<int>(bound.lo));
   if (!loop.is_printable()) return false;
   loop.print();

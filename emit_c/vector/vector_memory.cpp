@@ -9,7 +9,8 @@ namespace uir {
 namespace {
 
 // <immintrin.h> would add 0.3 s to each compile, so these use the compilers' own builtins.
-constexpr std::string_view kStreaming = R"(/* A store that bypasses the cache, where the address is aligned. A fence must follow. */
+constexpr std::string_view kStreaming =
+    R"(/* A store that bypasses the cache, where the address is aligned. A fence must follow. */
 #if defined __clang__ && defined __SSE2__
 #define UIR_STREAM(p, v) \
   if ((uintptr_t)(p) % sizeof v == 0) __builtin_nontemporal_store(v, (__typeof__(v) *)(p)); else memcpy(p, &v, sizeof v)
@@ -22,15 +23,19 @@ constexpr std::string_view kStreaming = R"(/* A store that bypasses the cache, w
 }  // namespace
 
 // Loads the few vectors that span the lanes, and never an element beyond them, and shuffles the lanes out.
-void VectorOps::define_by_load(const std::string& name, DType dtype, const std::string& address, const std::vector<int64_t>& offsets) {
+void VectorOps::define_by_load(const std::string& name, DType dtype, const std::string& address,
+                               const std::vector<int64_t>& offsets) {
   prelude_.include("string.h");
   const auto [first, last] = std::ranges::minmax(offsets);
-  const int64_t width = std::min<int64_t>(lanes_, static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(last - first + 1))));
+  const int64_t width = std::min<int64_t>(
+      lanes_, static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(last - first + 1))));
   const auto load = [&](const std::string& into, int64_t offset) {
-    code_.line("{0} {1}; memcpy(&{1}, {2}{3}, sizeof {1});", VectorOps(prelude_, code_, static_cast<int>(width)).type(dtype), into, address,
+    code_.line("{0} {1}; memcpy(&{1}, {2}{3}, sizeof {1});",
+               VectorOps(prelude_, code_, static_cast<int>(width)).type(dtype), into, address,
                offset == 0 ? "" : fmt::format(" + {}", offset));
   };
-  const auto shuffle = [&](const std::string& a, const std::string& b, const std::function<int64_t(int)>& pick) {
+  const auto shuffle = [&](const std::string& a, const std::string& b,
+                           const std::function<int64_t(int)>& pick) {
     std::vector<std::string> picks(lanes_);
     for (int lane = 0; lane < lanes_; lane++) picks[lane] = std::to_string(pick(lane));
     return fmt::format("__builtin_shufflevector({}, {}, {})", a, b, join(picks, ", "));
@@ -42,8 +47,11 @@ void VectorOps::define_by_load(const std::string& name, DType dtype, const std::
     const auto holds = [&](int lane) { return offsets[lane] >= start && offsets[lane] < start + width; };
     const std::string part = fmt::format("uir_{}_{}", name, next - first);
     load(part, start);
-    const std::string placed = shuffle(part, part, [&](int lane) { return holds(lane) ? offsets[lane] - start : 0; });
-    gathered = gathered.empty() ? placed : shuffle(gathered, placed, [&](int lane) { return holds(lane) ? lanes_ + lane : lane; });
+    const std::string placed =
+        shuffle(part, part, [&](int lane) { return holds(lane) ? offsets[lane] - start : 0; });
+    gathered = gathered.empty()
+                   ? placed
+                   : shuffle(gathered, placed, [&](int lane) { return holds(lane) ? lanes_ + lane : lane; });
   }
   declare(name, dtype, gathered);
 }
@@ -54,7 +62,8 @@ void VectorOps::store(const std::string& address, DType dtype, const Lanes& valu
   const bool mask = dtype == DType::Bool;
   const std::string contents = mask ? convert(value.vector + " & 1", DType::U8) : value.vector;
   code_.line("{{ {} uir_v = {}; {}; }}", type(mask ? DType::U8 : dtype), contents,
-             streamed ? fmt::format("UIR_STREAM({}, uir_v)", address) : fmt::format("memcpy({}, &uir_v, sizeof uir_v)", address));
+             streamed ? fmt::format("UIR_STREAM({}, uir_v)", address)
+                      : fmt::format("memcpy({}, &uir_v, sizeof uir_v)", address));
 }
 
 }  // namespace uir

@@ -12,7 +12,10 @@ namespace uir {
 std::string VectorOps::type(DType dtype) {
   if (dtype == DType::Bool) dtype = DType::I32;
   const std::string name = fmt::format("uir_{}x{}", name_of(dtype), lanes_);
-  return prelude_.define(name, [&] { return fmt::format("typedef {} {} __attribute__((vector_size({})));", c_type(dtype), name, bytes_of(dtype) * lanes_); });
+  return prelude_.define(name, [&] {
+    return fmt::format("typedef {} {} __attribute__((vector_size({})));", c_type(dtype), name,
+                       bytes_of(dtype) * lanes_);
+  });
 }
 
 Lanes VectorOps::named(DType dtype, const std::string& name) const {
@@ -21,13 +24,19 @@ Lanes VectorOps::named(DType dtype, const std::string& name) const {
 
 Lanes VectorOps::spread(DType dtype, const std::string& scalar, std::optional<Word> constant) {
   const std::string macro = fmt::format("UIR_ALL{}", lanes_);
-  prelude_.define(macro, [&] { return fmt::format("#define {}(T, x) ((T){{{}}})", macro, join(std::vector<std::string>(lanes_, "x"), ", ")); });
-  return {fmt::format("{}({}, {}{})", macro, type(dtype), dtype == DType::Bool ? "-" : "", scalar), scalar, constant};
+  prelude_.define(macro, [&] {
+    return fmt::format("#define {}(T, x) ((T){{{}}})", macro,
+                       join(std::vector<std::string>(lanes_, "x"), ", "));
+  });
+  return {fmt::format("{}({}, {}{})", macro, type(dtype), dtype == DType::Bool ? "-" : "", scalar), scalar,
+          constant};
 }
 
 Lanes VectorOps::listed(DType dtype, const std::vector<Word>& words) {
   std::vector<std::string> elements(words.size());
-  std::ranges::transform(words, elements.begin(), [&](Word word) { return dtype == DType::Bool && word != 0 ? "-1" : c_literal(prelude_, dtype, word); });
+  std::ranges::transform(words, elements.begin(), [&](Word word) {
+    return dtype == DType::Bool && word != 0 ? "-1" : c_literal(prelude_, dtype, word);
+  });
   return named(dtype, fmt::format("(({}){{{}}})", type(dtype), join(elements, ", ")));
 }
 
@@ -41,19 +50,29 @@ Lanes VectorOps::declare(const std::string& name, DType dtype, const std::string
   return named(dtype, name);
 }
 
-std::string VectorOps::number(DType dtype, Word word) { return spread(dtype, c_literal(prelude_, dtype, word)).vector; }
+std::string VectorOps::number(DType dtype, Word word) {
+  return spread(dtype, c_literal(prelude_, dtype, word)).vector;
+}
 
-std::string VectorOps::convert(const std::string& source, DType to) { return fmt::format("__builtin_convertvector({}, {})", source, type(to)); }
+std::string VectorOps::convert(const std::string& source, DType to) {
+  return fmt::format("__builtin_convertvector({}, {})", source, type(to));
+}
 
 // `mask` has lanes as wide as `dtype`'s.
-std::string VectorOps::select(DType dtype, const std::string& mask, const std::string& a, const std::string& b) {
-  prelude_.define("UIR_SELECT", [] { return "#define UIR_SELECT(T, I, mask, a, b) ((T)(((I)(mask) & (I)(a)) | (~(I)(mask) & (I)(b))))"; });
-  return fmt::format("UIR_SELECT({}, {}, {}, {}, {})", type(dtype), bits_type(dtype == DType::Bool ? DType::I32 : dtype), mask, a, b);
+std::string VectorOps::select(DType dtype, const std::string& mask, const std::string& a,
+                              const std::string& b) {
+  prelude_.define("UIR_SELECT", [] {
+    return "#define UIR_SELECT(T, I, mask, a, b) ((T)(((I)(mask) & (I)(a)) | (~(I)(mask) & (I)(b))))";
+  });
+  return fmt::format("UIR_SELECT({}, {}, {}, {}, {})", type(dtype),
+                     bits_type(dtype == DType::Bool ? DType::I32 : dtype), mask, a, b);
 }
 
 // Unless the loop is unrolled, its vectors go through memory.
 void VectorOps::for_each_lane(const std::string& statement) {
-  prelude_.define("UIR_EACH_LANE", [] { return R"c(#define UIR_EACH_LANE(n) _Pragma("GCC unroll 64") for (int uir_l = 0; uir_l < n; uir_l++))c"; });
+  prelude_.define("UIR_EACH_LANE", [] {
+    return R"c(#define UIR_EACH_LANE(n) _Pragma("GCC unroll 64") for (int uir_l = 0; uir_l < n; uir_l++))c";
+  });
   code_.line("UIR_EACH_LANE({}) {};", lanes_, statement);
 }
 
@@ -65,9 +84,14 @@ void VectorOps::define_by_lane(const std::string& name, DType dtype, const std::
 void VectorOps::define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
   if (has_recipe(operation.op)) return follow_recipe(name, operation, in[0]);
   if (operation.op == Op::Fma) {  // the macro repeats its arguments, so they get names
-    const auto operand = [&](size_t k) { return in[k].vector.find('(') == std::string::npos ? in[k].vector : declare(fmt::format("uir_{}_in{}", name, k), operation.result, in[k].vector).vector; };
+    const auto operand = [&](size_t k) {
+      return in[k].vector.find('(') == std::string::npos
+                 ? in[k].vector
+                 : declare(fmt::format("uir_{}_in{}", name, k), operation.result, in[k].vector).vector;
+    };
     const std::array operands = {operand(0), operand(1), operand(2)};
-    return code_.line("{}({}, {}, {}, {});", fma_macro(operation.result), name, operands[0], operands[1], operands[2]);
+    return code_.line("{}({}, {}, {}, {});", fma_macro(operation.result), name, operands[0], operands[1],
+                      operands[2]);
   }
   if (const std::optional<std::string> value = expression(name, operation, in)) {
     declare(name, operation.result, *value);
@@ -79,15 +103,16 @@ void VectorOps::define(const std::string& name, const Operation& operation, cons
   define_by_lane(name, operation.result, scalar_expression(prelude_, operation, elements));
 }
 
-// The extensions have no fma. This macro uses the target's instruction, or else does each half by itself, and in the
-// end each lane.
+// The extensions have no fma. This macro uses the target's instruction, or else does each half by itself, and
+// in the end each lane.
 std::string VectorOps::fma_macro(DType dtype) {
   const std::string macro = fmt::format("UIR_FMA_{}x{}", name_of(dtype), lanes_);
   const std::string vector = type(dtype);
   const int bits = bits_of(dtype) * lanes_;
   return prelude_.define(macro, [&] {
-    std::string fallback = fmt::format("{} v = {{0}}; for (int uir_l = 0; uir_l < {}; uir_l++) v[uir_l] = {}", vector, lanes_,
-                                       scalar_expression(prelude_, {Op::Fma, dtype, dtype}, {"(a)[uir_l]", "(b)[uir_l]", "(c)[uir_l]"}));
+    std::string fallback = fmt::format(
+        "{} v = {{0}}; for (int uir_l = 0; uir_l < {}; uir_l++) v[uir_l] = {}", vector, lanes_,
+        scalar_expression(prelude_, {Op::Fma, dtype, dtype}, {"(a)[uir_l]", "(b)[uir_l]", "(c)[uir_l]"}));
     if (bits > 128) {
       const auto pick = [](const std::string& x, const std::string& y, int first, int count) {
         std::string text = "__builtin_shufflevector(" + x + ", " + y;
@@ -97,15 +122,20 @@ std::string VectorOps::fma_macro(DType dtype) {
       const int half = lanes_ / 2;
       fallback.clear();
       for (const int first : {0, half}) {
-        fallback += fmt::format("{}(v##_h{}, {}, {}, {}); \\\n  ", VectorOps(prelude_, code_, half).fma_macro(dtype), first, pick("a", "a", first, half), pick("b", "b", first, half), pick("c", "c", first, half));
+        fallback += fmt::format(
+            "{}(v##_h{}, {}, {}, {}); \\\n  ", VectorOps(prelude_, code_, half).fma_macro(dtype), first,
+            pick("a", "a", first, half), pick("b", "b", first, half), pick("c", "c", first, half));
       }
       fallback += fmt::format("{} v = {}", vector, pick("v##_h0", fmt::format("v##_h{}", half), 0, lanes_));
     }
     const std::string head = fmt::format("#define {}(v, a, b, c) ", macro);
     if (bits < 128 || bits > 512) return head + "\\\n  " + fallback;
-    const std::string call = bits == 512 ? fmt::format("512_mask(a, b, c, {}, 4)", (1 << lanes_) - 1) : bits == 256 ? "256(a, b, c)" : "(a, b, c)";
-    return fmt::format("#ifdef {0}\n{1}{2} v = __builtin_ia32_vfmaddp{3}{4}\n#else\n{1}\\\n  {5}\n#endif", bits == 512 ? "__AVX512F__" : "__FMA__", head, vector,
-                       dtype == DType::F32 ? 's' : 'd', call, fallback);
+    const std::string call = bits == 512   ? fmt::format("512_mask(a, b, c, {}, 4)", (1 << lanes_) - 1)
+                             : bits == 256 ? "256(a, b, c)"
+                                           : "(a, b, c)";
+    return fmt::format("#ifdef {0}\n{1}{2} v = __builtin_ia32_vfmaddp{3}{4}\n#else\n{1}\\\n  {5}\n#endif",
+                       bits == 512 ? "__AVX512F__" : "__FMA__", head, vector, dtype == DType::F32 ? 's' : 'd',
+                       call, fallback);
   });
 }
 
@@ -114,25 +144,37 @@ void VectorOps::follow_recipe(const std::string& name, const Operation& operatio
   std::vector<Lanes> results;
   for (const RecipeStep& step : function.usual) {
     if (step.operands.empty()) {
-      results.push_back(step.op == Op::Param ? x : spread(step.dtype, c_literal(prelude_, step.dtype, step.bits), step.bits));
+      results.push_back(step.op == Op::Param
+                            ? x
+                            : spread(step.dtype, c_literal(prelude_, step.dtype, step.bits), step.bits));
       continue;
     }
     std::vector<Lanes> in;
     in.reserve(step.operands.size());
     for (size_t operand : step.operands) in.push_back(results[operand]);
-    const std::string part = &step == &function.usual.back() ? name : fmt::format("uir_{}_{}", name, results.size());
+    const std::string part =
+        &step == &function.usual.back() ? name : fmt::format("uir_{}_{}", name, results.size());
     // Every recipe gives NaN for NaN, whatever becomes of its bits on the way.
-    define(part, {.op = step.op, .operand = function.usual[step.operands.back()].dtype, .result = step.dtype, .any_nan = true}, in);
+    define(part,
+           {.op = step.op,
+            .operand = function.usual[step.operands.back()].dtype,
+            .result = step.dtype,
+            .any_nan = true},
+           in);
     results.push_back(named(step.dtype, part));
   }
   if (function.rare.empty()) return;
-  const std::string magnitude = scalar_expression(prelude_, {Op::Abs, operation.result, operation.result}, {x.lane});
-  const std::string limit = c_literal(prelude_, operation.result, from_double(operation.result, function.rare_from));
-  for_each_lane(fmt::format("if ({} >= {}) {}[uir_l] = {}", magnitude, limit, name, scalar_expression(prelude_, operation, {x.lane})));
+  const std::string magnitude =
+      scalar_expression(prelude_, {Op::Abs, operation.result, operation.result}, {x.lane});
+  const std::string limit =
+      c_literal(prelude_, operation.result, from_double(operation.result, function.rare_from));
+  for_each_lane(fmt::format("if ({} >= {}) {}[uir_l] = {}", magnitude, limit, name,
+                            scalar_expression(prelude_, operation, {x.lane})));
 }
 
 // May declare vectors of its own first. Gives nothing for an op that must go lane by lane.
-std::optional<std::string> VectorOps::expression(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
+std::optional<std::string> VectorOps::expression(const std::string& name, const Operation& operation,
+                                                 const std::vector<Lanes>& in) {
   const DType dtype = operation.operand;
   const std::string& a = in[0].vector;
   if (is_comparison(operation.op)) {
@@ -140,25 +182,34 @@ std::optional<std::string> VectorOps::expression(const std::string& name, const 
     return convert(fmt::format("{} {} {}", a, c_operator(operation.op), in[1].vector), DType::Bool);
   }
   switch (operation.op) {
-    case Op::Where: return select(dtype, dtype == DType::Bool ? a : convert(a, integer_dtype(bytes_of(dtype), true)), in[1].vector, in[2].vector);
+    case Op::Where:
+      return select(dtype, dtype == DType::Bool ? a : convert(a, integer_dtype(bytes_of(dtype), true)),
+                    in[1].vector, in[2].vector);
     case Op::Min:
     case Op::Max: return extreme(operation.op, dtype, in[0], in[1]);
-    case Op::Clamp: return extreme(Op::Min, dtype, declare("uir_" + name + "_low", dtype, extreme(Op::Max, dtype, in[0], in[1])), in[2]);
+    case Op::Clamp:
+      return extreme(Op::Min, dtype,
+                     declare("uir_" + name + "_low", dtype, extreme(Op::Max, dtype, in[0], in[1])), in[2]);
     case Op::Cast: return cast(name, dtype, operation.result, a);
     case Op::Bitcast: {
       const std::string bits = fmt::format("({}){}", type(operation.result), a);
-      return is_float(dtype) && !operation.any_nan ? select(operation.result, a + " != " + a, number(operation.result, canonical(dtype, from_double(dtype, NAN))), bits) : bits;
+      return is_float(dtype) && !operation.any_nan
+                 ? select(operation.result, a + " != " + a,
+                          number(operation.result, canonical(dtype, from_double(dtype, NAN))), bits)
+                 : bits;
     }
     default: break;
   }
   if (!is_float(dtype)) return integer_expression(operation, in);
   if (operation.op == Op::Neg) return "-" + a;
-  if (operation.op == Op::Abs) return fmt::format("({})(({}){} & INT{}_MAX)", type(dtype), bits_type(dtype), a, bits_of(dtype));
+  if (operation.op == Op::Abs)
+    return fmt::format("({})(({}){} & INT{}_MAX)", type(dtype), bits_type(dtype), a, bits_of(dtype));
   if (c_operator(operation.op).empty()) return std::nullopt;
   return fmt::format("{} {} {}", a, c_operator(operation.op), in[1].vector);
 }
 
-std::optional<std::string> VectorOps::integer_expression(const Operation& operation, const std::vector<Lanes>& in) {
+std::optional<std::string> VectorOps::integer_expression(const Operation& operation,
+                                                         const std::vector<Lanes>& in) {
   const DType dtype = operation.result;
   const std::string& a = in[0].vector;
   const std::string& b = in.back().vector;
@@ -176,7 +227,8 @@ std::optional<std::string> VectorOps::integer_expression(const Operation& operat
     case Op::Mod:
       if (!operation.safe_divisor) return std::nullopt;
       return fmt::format("{} {} {}", a, c_operator(operation.op), b);
-    default: return fmt::format("({0})(({1}){2} {3} ({1}){4})", own, wrapping, a, c_operator(operation.op), b);
+    default:
+      return fmt::format("({0})(({1}){2} {3} ({1}){4})", own, wrapping, a, c_operator(operation.op), b);
   }
 }
 
@@ -184,17 +236,24 @@ std::string VectorOps::extreme(Op op, DType dtype, const Lanes& a, const Lanes& 
   if (a.constant && !b.constant) return extreme(op, dtype, b, a);
   const char* beats = op == Op::Min ? "<" : ">";
   if (a.vector == b.vector) return a.vector;
-  if (!is_float(dtype)) return select(dtype, fmt::format("{} {} {}", a.vector, beats, b.vector), a.vector, b.vector);
+  if (!is_float(dtype))
+    return select(dtype, fmt::format("{} {} {}", a.vector, beats, b.vector), a.vector, b.vector);
   if (b.constant && !is_nan(dtype, *b.constant)) {
     // One comparison is enough: a NaN fails it and stays, and it is known which zero should win a tie.
     const double limit = to_double(dtype, *b.constant);
     const bool wins_ties = limit == 0 && std::signbit(limit) == (op == Op::Min);
-    return select(dtype, fmt::format("{} {}{} {}", b.vector, beats, wins_ties ? "=" : "", a.vector), b.vector, a.vector);
+    return select(dtype, fmt::format("{} {}{} {}", b.vector, beats, wins_ties ? "=" : "", a.vector), b.vector,
+                  a.vector);
   }
-  // Picked both ways round, the two differ only for zeros of opposite sign or a NaN. Their bits then settle it.
-  const auto pick = [&](const Lanes& x, const Lanes& y) { return fmt::format("({}){}", bits_type(dtype), select(dtype, fmt::format("{} {} {}", x.vector, beats, y.vector), x.vector, y.vector)); };
+  // Picked both ways round, the two differ only for zeros of opposite sign or a NaN. Their bits then settle
+  // it.
+  const auto pick = [&](const Lanes& x, const Lanes& y) {
+    return fmt::format("({}){}", bits_type(dtype),
+                       select(dtype, fmt::format("{} {} {}", x.vector, beats, y.vector), x.vector, y.vector));
+  };
   if (op == Op::Min) return fmt::format("({})({} | {})", type(dtype), pick(a, b), pick(b, a));
-  return fmt::format("({0})(({1} & {2}) | ({3})({4} != {4}) | ({3})({5} != {5}))", type(dtype), pick(a, b), pick(b, a), bits_type(dtype), a.vector, b.vector);
+  return fmt::format("({0})(({1} & {2}) | ({3})({4} != {4}) | ({3})({5} != {5}))", type(dtype), pick(a, b),
+                     pick(b, a), bits_type(dtype), a.vector, b.vector);
 }
 
 std::string VectorOps::cast(const std::string& name, DType from, DType to, const std::string& source) {
@@ -210,18 +269,24 @@ std::string VectorOps::cast(const std::string& name, DType from, DType to, const
   return convert(source, to);
 }
 
-std::string VectorOps::saturating_cast(const std::string& name, DType from, DType to, const std::string& source) {
+std::string VectorOps::saturating_cast(const std::string& name, DType from, DType to,
+                                       const std::string& source) {
   const auto real = [&](Wide value) { return number(from, from_double(from, static_cast<double>(value))); };
   const std::string low = real(lowest(to));
-  const std::string known = is_signed(to) ? declare("uir_" + name + "_real", from, select(from, source + " == " + source, source, real(0))).vector : source;
-  const std::string raised = declare("uir_" + name + "_low", from, select(from, known + " > " + low, known, low)).vector;
+  const std::string known = is_signed(to) ? declare("uir_" + name + "_real", from,
+                                                    select(from, source + " == " + source, source, real(0)))
+                                                .vector
+                                          : source;
+  const std::string raised =
+      declare("uir_" + name + "_low", from, select(from, known + " > " + low, known, low)).vector;
   if (bytes_of(to) < 4) {
     const std::string high = real(highest(to));
     return convert(convert(select(from, raised + " < " + high, raised, high), DType::I32), to);
   }
   // The highest integer of a wide type is no float, so it is put in after the conversion.
   const std::string fits = raised + " < " + real(highest(to) + 1);
-  return select(to, convert(fits, integer_dtype(bytes_of(to), true)), convert(select(from, fits, raised, real(0)), to), number(to, static_cast<Word>(highest(to))));
+  return select(to, convert(fits, integer_dtype(bytes_of(to), true)),
+                convert(select(from, fits, raised, real(0)), to), number(to, static_cast<Word>(highest(to))));
 }
 
 }  // namespace uir

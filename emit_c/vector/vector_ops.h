@@ -31,13 +31,15 @@ class VectorOps {
   // Each of these declares a vector.
   void define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in);
   void define_by_lane(const std::string& name, DType dtype, const std::string& element);
-  void define_by_load(const std::string& name, DType dtype, const std::string& address, const std::vector<int64_t>& offsets);
+  void define_by_load(const std::string& name, DType dtype, const std::string& address,
+                      const std::vector<int64_t>& offsets);
 
   void store(const std::string& address, DType dtype, const Lanes& value, bool streamed);
   void for_each_lane(const std::string& statement);
 
  private:
-  std::optional<std::string> expression(const std::string& name, const Operation& operation, const std::vector<Lanes>& in);
+  std::optional<std::string> expression(const std::string& name, const Operation& operation,
+                                        const std::vector<Lanes>& in);
   std::optional<std::string> integer_expression(const Operation& operation, const std::vector<Lanes>& in);
   std::string extreme(Op op, DType dtype, const Lanes& a, const Lanes& b);
   std::string cast(const std::string& name, DType from, DType to, const std::string& source);

@@ -1,5 +1,6 @@
-// Three decisions, in turn: which stages to recompute in registers, which to compute a few rows at a time inside their
-// consumer, and then the loops of each nest. The first two are tried out on the real tree and measured there.
+// Three decisions, in turn: which stages to recompute in registers, which to compute a few rows at a time
+// inside their consumer, and then the loops of each nest. The first two are tried out on the real tree and
+// measured there.
 #include "passes/auto/auto_schedule.h"
 
 #include <map>
@@ -10,7 +11,8 @@
 namespace uir {
 namespace {
 
-constexpr size_t kLargestProgram = 20'000;  // past which planning would take too long, and the loops stay as they are
+constexpr size_t kLargestProgram =
+    20'000;  // past which planning would take too long, and the loops stay as they are
 constexpr int kMostTrials = 48;
 constexpr int64_t kBeyondCaches = int64_t{64} << 20;
 constexpr double kMostRecomputation = 1.4;
@@ -29,7 +31,9 @@ std::vector<Nest> nests_of(const LoopTree& tree) {
     const Node& node = tree.body[k];
     if (!node.is_loop()) continue;
     Buffer* buffer = k > 0 && node.is_stage() ? tree.body[k - 1].buffer : nullptr;
-    nests.push_back({&node, buffer && "%" + buffer->name == node.loop.label && !buffer->shape.empty() ? buffer : nullptr, buffer_use(only(node))});
+    nests.push_back(
+        {&node, buffer && "%" + buffer->name == node.loop.label && !buffer->shape.empty() ? buffer : nullptr,
+         buffer_use(only(node))});
   }
   return nests;
 }
@@ -38,13 +42,17 @@ int64_t bytes_in(const Buffer& buffer) { return element_count(buffer.shape) * by
 
 double work_of(const LoopTree& tree, const std::string& stage) {
   double work = 0;
-  for_each_execution(tree.body, stage, [&](const Node& statement, const std::vector<const Node*>& /*loops*/, double times) { work += times * (operations_in(statement) + 1); });
+  for_each_execution(tree.body, stage,
+                     [&](const Node& statement, const std::vector<const Node*>& /*loops*/, double times) {
+                       work += times * (operations_in(statement) + 1);
+                     });
   return work;
 }
 
 class AutoScheduler {
  public:
-  AutoScheduler(const Analysis& analysis, const PassOptions& options, const Knobs& knobs) : analysis_(analysis), options_(options), knobs_(knobs) {}
+  AutoScheduler(const Analysis& analysis, const PassOptions& options, const Knobs& knobs)
+      : analysis_(analysis), options_(options), knobs_(knobs) {}
 
   Schedule run() {
     LoopTree tree = arrange_loops(analysis_, schedule_, options_);
@@ -56,7 +64,9 @@ class AutoScheduler {
   }
 
  private:
-  NestPlan plan(const LoopTree& tree, const Node& nest, Role role) { return plan_nest({*tree.exprs, conflicts_, options_, knobs_}, nest, role); }
+  NestPlan plan(const LoopTree& tree, const Node& nest, Role role) {
+    return plan_nest({*tree.exprs, conflicts_, options_, knobs_}, nest, role);
+  }
 
   std::optional<LoopTree> attempt(const std::vector<Directive>& more) {
     if (--trials_left_ < 0) return std::nullopt;
@@ -71,18 +81,22 @@ class AutoScheduler {
 
   void keep(const std::vector<Directive>& more) {
     for (const Directive& directive : more) {
-      const auto is_same = [&](const Directive& other) { return other.verb == directive.verb && other.names == directive.names && other.part == directive.part; };
+      const auto is_same = [&](const Directive& other) {
+        return other.verb == directive.verb && other.names == directive.names && other.part == directive.part;
+      };
       if (std::ranges::none_of(schedule_.directives, is_same)) schedule_.directives.push_back(directive);
     }
   }
 
-  // The cost of the nests that pass `test`. Only one that fills no buffer is sure to get a tile of several rows.
+  // The cost of the nests that pass `test`. Only one that fills no buffer is sure to get a tile of several
+  // rows.
   double cost_of(const LoopTree& tree, const std::function<bool(const Nest&)>& test) {
     double cost = 0;
     for (const Nest& nest : nests_of(tree)) {
       if (!test(nest)) continue;
       cost += plan(tree, *nest.node, nest.buffer ? Role::Producer : Role::Consumer).cost;
-      if (nest.buffer) cost += kCacheTrip * static_cast<double>(bytes_in(*nest.buffer)) / options_.target.vector_bytes;
+      if (nest.buffer)
+        cost += kCacheTrip * static_cast<double>(bytes_in(*nest.buffer)) / options_.target.vector_bytes;
     }
     return cost;
   }
@@ -91,8 +105,11 @@ class AutoScheduler {
     const std::vector<std::string> stages = tree.stages;
     for (size_t k = stages.size(); k-- > 0 && trials_left_ > kMostTrials / 2;) {
       const std::vector<Nest> nests = nests_of(tree);
-      const auto producer = std::ranges::find(nests, stages[k], [](const Nest& nest) { return nest.node->loop.label; });
-      if (producer == nests.end() || !producer->buffer || bytes_in(*producer->buffer) <= options_.target.l1_bytes) continue;
+      const auto producer =
+          std::ranges::find(nests, stages[k], [](const Nest& nest) { return nest.node->loop.label; });
+      if (producer == nests.end() || !producer->buffer ||
+          bytes_in(*producer->buffer) <= options_.target.l1_bytes)
+        continue;
       std::set<std::string> unaffected;
       for (const Nest& nest : nests) {
         if (!nest.use.touches(producer->buffer)) unaffected.insert(nest.node->loop.label);
@@ -101,32 +118,48 @@ class AutoScheduler {
       std::optional<LoopTree> trial = attempt(inlining);
       if (!trial || work_in(trial->body) > 4 * work_in(tree.body)) continue;
       const auto is_affected = [&](const Nest& nest) { return !unaffected.contains(nest.node->loop.label); };
-      if (cost_of(*trial, is_affected) > (knobs_.recompute == true ? 1.5 : 1) * cost_of(tree, is_affected)) continue;
+      if (cost_of(*trial, is_affected) > (knobs_.recompute == true ? 1.5 : 1) * cost_of(tree, is_affected))
+        continue;
       keep(inlining);
       tree = std::move(*trial);
     }
   }
 
-  // A stage joins the nest that holds all its readers, if that recomputes little and keeps what it makes in the cache.
+  // A stage joins the nest that holds all its readers, if that recomputes little and keeps what it makes in
+  // the cache.
   bool try_placing(const LoopTree& tree, const Nest& nest, const NestPlan& host) {
     const std::string& stage = nest.node->loop.label;
     const bool slides = !host.rows.empty() && knobs_.fusion == Knobs::Fusion::Slide;
     if (!slides && host.strip.empty()) return false;
     std::vector<Directive> placing = {{Verb::ComputeAt, {stage, slides ? host.rows : host.strip}}};
-    if (slides) placing.push_back(host.strip.empty() ? Directive{Verb::StoreRoot, {stage}} : Directive{Verb::StoreAt, {stage, host.strip}});
+    if (slides)
+      placing.push_back(host.strip.empty() ? Directive{Verb::StoreRoot, {stage}}
+                                           : Directive{Verb::StoreAt, {stage, host.strip}});
     const std::optional<LoopTree> trial = attempt(placing);
-    const auto is_large = [&](const Node& node) { return node.buffer && node.buffer->name == nest.buffer->name && 2 * bytes_in(*node.buffer) > bytes_in(*nest.buffer); };
-    if (!trial || any_node(trial->body, is_large) || work_of(*trial, stage) > kMostRecomputation * work_of(tree, stage)) return false;
+    const auto is_large = [&](const Node& node) {
+      return node.buffer && node.buffer->name == nest.buffer->name &&
+             2 * bytes_in(*node.buffer) > bytes_in(*nest.buffer);
+    };
+    if (!trial || any_node(trial->body, is_large) ||
+        work_of(*trial, stage) > kMostRecomputation * work_of(tree, stage))
+      return false;
     keep(placing);
-    if (const Shape& shape = nest.buffer->shape; shape.size() > 1 && shape.back() >= 128) {  // so that each row starts a cache line
-      keep({{Verb::AlignStorage, {stage}, {static_cast<int64_t>(nest.buffer->number_of(shape.size() - 1)), 64 / bytes_of(nest.buffer->dtype)}}});
+    if (const Shape& shape = nest.buffer->shape;
+        shape.size() > 1 && shape.back() >= 128) {  // so that each row starts a cache line
+      keep({{Verb::AlignStorage,
+             {stage},
+             {static_cast<int64_t>(nest.buffer->number_of(shape.size() - 1)),
+              64 / bytes_of(nest.buffer->dtype)}}});
     }
     return true;
   }
 
   void place_stages(const LoopTree& tree) {
     const std::vector<Nest> nests = nests_of(tree);
-    const auto is_movable = [&](const Nest& nest) { return nest.buffer && knobs_.fusion != Knobs::Fusion::None && bytes_in(*nest.buffer) > options_.target.l2_bytes / 4; };
+    const auto is_movable = [&](const Nest& nest) {
+      return nest.buffer && knobs_.fusion != Knobs::Fusion::None &&
+             bytes_in(*nest.buffer) > options_.target.l2_bytes / 4;
+    };
     std::map<size_t, NestPlan> hosts;
     std::vector<size_t> host_of(nests.size());
     for (size_t k = nests.size(); k-- > 0;) {
@@ -141,7 +174,9 @@ class AutoScheduler {
         continue;
       }
       NestPlan own = plan(tree, *nest.node, Role::Alone);
-      const auto feeds_it = [&](const Nest& other) { return is_movable(other) && nest.use.loaded.contains(other.buffer) && &other != &nest; };
+      const auto feeds_it = [&](const Nest& other) {
+        return is_movable(other) && nest.use.loaded.contains(other.buffer) && &other != &nest;
+      };
       const bool has_panels = std::ranges::count(own.directives, Verb::Stage, &Directive::verb) > 0;
       if (!has_panels && std::ranges::any_of(nests, feeds_it)) own = plan(tree, *nest.node, Role::Consumer);
       keep(own.directives);
@@ -161,7 +196,8 @@ class AutoScheduler {
     }
   }
 
-  // The planner judges each nest by itself, so now and then a directive is refused in the company of the others.
+  // The planner judges each nest by itself, so now and then a directive is refused in the company of the
+  // others.
   void drop_refused() {
     std::vector<Directive>& directives = schedule_.directives;
     for (int tries = 0; tries < kMostTrials; tries++) {
@@ -186,6 +222,8 @@ class AutoScheduler {
 
 }  // namespace
 
-Schedule automatic_schedule(const Analysis& analysis, const PassOptions& options, const Knobs& knobs) { return AutoScheduler(analysis, options, knobs).run(); }
+Schedule automatic_schedule(const Analysis& analysis, const PassOptions& options, const Knobs& knobs) {
+  return AutoScheduler(analysis, options, knobs).run();
+}
 
 }  // namespace uir

@@ -9,9 +9,9 @@ namespace uir {
 struct Knobs {
   enum class Fusion : uint8_t { Slide, Strips, None };
 
-  int rows = 0;     // of a register tile; 0 leaves it to the model
-  int columns = 0;  // in vectors
-  int strip = 0;    // rows that a thread takes at a time
+  int rows = 0;         // of a register tile; 0 leaves it to the model
+  int columns = 0;      // in vectors
+  int strip = 0;        // rows that a thread takes at a time
   int lane_factor = 0;  // registers in a vector
   Fusion fusion = Fusion::Slide;
   std::optional<bool> recompute = {};  // inline a stage that only rows of one tile share

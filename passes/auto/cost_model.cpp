@@ -1,5 +1,5 @@
-// A tile's cost is found by writing the tile out and counting its distinct expressions, so whatever its outputs
-// share, be it a row of a stencil or an operand of a product, counts once.
+// A tile's cost is found by writing the tile out and counting its distinct expressions, so whatever its
+// outputs share, be it a row of a stencil or an operand of a product, counts once.
 #include "passes/auto/cost_model.h"
 
 #include <cmath>
@@ -22,10 +22,13 @@ struct Kernel {
 };
 
 void gather(Exprs& exprs, Nodes nodes, Kernel& kernel) {
-  const auto hottest = std::ranges::max_element(nodes, {}, [](const Node& node) { return node.is_loop() && !is_short(node) ? work_in(only(node)) : 0; });
+  const auto hottest = std::ranges::max_element(nodes, {}, [](const Node& node) {
+    return node.is_loop() && !is_short(node) ? work_in(only(node)) : 0;
+  });
   if (hottest != nodes.end() && hottest->is_loop() && !is_short(*hottest)) {
     const BufferUse use = buffer_use(hottest->body);
-    kernel.accumulators = std::max(kernel.accumulators, static_cast<int>(use.stored.size() - use.allocated.size()));
+    kernel.accumulators =
+        std::max(kernel.accumulators, static_cast<int>(use.stored.size() - use.allocated.size()));
     return gather(exprs, hottest->body, kernel);
   }
   Block flat(nodes.begin(), nodes.end());
@@ -49,9 +52,12 @@ struct Count {
   double cycles() const { return std::max(loads, operations / 1.5) + 0.25 * std::min(loads, operations); }
 };
 
-Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node& column, Tile tile, int lanes, int width) {
+Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node& column, Tile tile,
+                 int lanes, int width) {
   // Far from the borders, where no clamp is left to keep equal expressions apart.
-  const auto middle = [&](const Node& loop, int64_t offset) { return exprs.integer(loop.most_iterations() / 2 + offset); };
+  const auto middle = [&](const Node& loop, int64_t offset) {
+    return exprs.integer(loop.most_iterations() / 2 + offset);
+  };
   std::vector<Expr> values;
   for (int y = 0; y < tile.rows; y++) {
     for (int64_t x = 0; x < tile.columns; x++) {
@@ -64,8 +70,12 @@ Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node
   const double stores = kernel.accumulators > 0 ? 0 : static_cast<double>(values.size()) * width;
   Count count{stores, stores};
   for (Expr part : parts_of(values)) {
-    if (part->op == Op::Load && !part->operands.empty()) count.loads += mentions(part, column.variable) ? 1.3 * width : 1;
-    if (is_arithmetic(part->op) && part->is_data && part->op != Op::Where) count.operations += width * (has_recipe(part->op) ? 20 : part->op == Op::Min || part->op == Op::Max ? 3 : 1);
+    if (part->op == Op::Load && !part->operands.empty())
+      count.loads += mentions(part, column.variable) ? 1.3 * width : 1;
+    if (is_arithmetic(part->op) && part->is_data && part->op != Op::Where)
+      count.operations += width * (has_recipe(part->op)                         ? 20
+                                   : part->op == Op::Min || part->op == Op::Max ? 3
+                                                                                : 1);
   }
   return count;
 }
@@ -73,7 +83,10 @@ Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node
 }  // namespace
 
 bool is_short(const Node& loop) {
-  const auto is_long = [](const Node& node) { return node.is_loop() && (!node.is_static_loop() || node.most_iterations() > 11 || node.loop.kind == LoopKind::Parallel); };
+  const auto is_long = [](const Node& node) {
+    return node.is_loop() &&
+           (!node.is_static_loop() || node.most_iterations() > 11 || node.loop.kind == LoopKind::Parallel);
+  };
   return !any_node(only(loop), is_long) && work_in(only(loop)) <= kLargestUnrolled;
 }
 
@@ -83,18 +96,27 @@ double vector_cost(const Node& loop, Nodes body, int lanes) {
     double times = 1;
     for (const Node* inner : access.loops) times *= static_cast<double>(inner->most_iterations());
     const std::optional<double> stride = place_stride(access.place, loop.variable);
-    const bool gated = access.is_store && access.statement->gate && mentions(access.statement->gate, loop.variable);
+    const bool gated =
+        access.is_store && access.statement->gate && mentions(access.statement->gate, loop.variable);
     if (lanes == 1 || (!gated && (stride == 1.0 || stride == 0.0))) continue;
-    cost += times * (!access.is_store && stride && std::fabs(*stride) <= 4 ? 1 + 1.5 * std::fabs(*stride) : (!stride ? 2.5 : std::fabs(*stride) < 16 ? 1.5 : access.is_store ? 12 : 3) * lanes);
+    cost += times * (!access.is_store && stride && std::fabs(*stride) <= 4
+                         ? 1 + 1.5 * std::fabs(*stride)
+                         : (!stride                   ? (access.is_store ? 8 : 2.5)
+                            : std::fabs(*stride) < 16 ? 1.5
+                            : access.is_store         ? 12
+                                                      : 3) *
+                               lanes);
   }
   for (Expr part : parts_in(body)) {  // these go lane by lane
-    const bool divides = (part->op == Op::Div || part->op == Op::Mod) && is_integer(part->dtype) && !part->operands[1]->is_constant();
+    const bool divides = (part->op == Op::Div || part->op == Op::Mod) && is_integer(part->dtype) &&
+                         !part->operands[1]->is_constant();
     if (lanes > 1 && divides && mentions(part, loop.variable)) cost += 2 * lanes;
   }
   return cost / lanes;
 }
 
-Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes, const Target& target) {
+Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes,
+                 const Target& target) {
   const int width = std::max(lanes / lanes_for(column, target), 1);  // registers in a vector
   Kernel kernel;
   gather(exprs, body, kernel);
@@ -108,12 +130,20 @@ Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, 
   for (const int rows : {1, 2, 3, 4, 6, 8}) {
     for (const int columns : {1, 2, 3, 4, 8}) {
       const int outputs = rows * columns;
-      const int registers = width * (outputs * std::max(kernel.accumulators, 1) + (rows > 1 ? columns : 0)) + (kernel.accumulators > 0 ? 2 : 6);
-      if (outputs == 1 || registers > target.vector_registers || (single.loads + single.operations) * outputs > kLargestTile) continue;
-      if ((rows > 1 && (!row || row->most_iterations() < int64_t{2} * rows)) || column.most_iterations() < int64_t{columns} * lanes) continue;
+      const int registers = width * (outputs * std::max(kernel.accumulators, 1) + (rows > 1 ? columns : 0)) +
+                            (kernel.accumulators > 0 ? 2 : 6);
+      if (outputs == 1 || registers > target.vector_registers ||
+          (single.loads + single.operations) * outputs > kLargestTile)
+        continue;
+      if ((rows > 1 && (!row || row->most_iterations() < int64_t{2} * rows)) ||
+          column.most_iterations() < int64_t{columns} * lanes)
+        continue;
       if (columns == 3 && column.most_iterations() % (int64_t{3} * lanes) != 0) continue;
       const Count count = count_tile(exprs, kernel, row, column, {rows, columns}, lanes, width);
-      if (rows > 1 && count.loads >= rows * count_tile(exprs, kernel, row, column, {1, columns}, lanes, width).loads - 0.5) continue;  // they share nothing
+      if (rows > 1 &&
+          count.loads >=
+              rows * count_tile(exprs, kernel, row, column, {1, columns}, lanes, width).loads - 0.5)
+        continue;  // they share nothing
       const double cost = cost_of(count, outputs);
       if (cost < 0.95 * best.cost) best = {rows, columns, cost};  // more code must earn its keep
     }

@@ -18,7 +18,9 @@ struct Tile {
   double cost = 0;  // of one vector of outputs
 };
 
-// The best register tile for `body`, which runs for each iteration of `row`, if there is one, and of `column`.
-Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes, const Target& target);
+// The best register tile for `body`, which runs for each iteration of `row`, if there is one, and of
+// `column`.
+Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes,
+                 const Target& target);
 
 }  // namespace uir

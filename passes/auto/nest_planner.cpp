@@ -1,5 +1,5 @@
-// A band is a run of perfectly nested loops. Of its independent loops, the one with the best strides becomes the
-// vector, another becomes the rows of a register tile, and the outermost is shared among threads:
+// A band is a run of perfectly nested loops. Of its independent loops, the one with the best strides becomes
+// the vector, another becomes the rows of a register tile, and the outermost is shared among threads:
 //
 //   strip (parallel), rows, tile, lane (vector), [the reduction], row (unrolled), column (unrolled)
 //
@@ -22,7 +22,8 @@ constexpr double kWorthThreads = 200'000;  // operations
 
 class NestPlanner {
  public:
-  NestPlanner(const PlanningContext& context, Role role) : context_(context), target_(context.options.target), role_(role) {}
+  NestPlanner(const PlanningContext& context, Role role)
+      : context_(context), target_(context.options.target), role_(role) {}
 
   NestPlan run(const Node& nest) {
     visit(only(nest), role_ != Role::Producer && target_.cores > 1);
@@ -30,17 +31,22 @@ class NestPlanner {
   }
 
  private:
-  void add(Verb verb, std::vector<std::string> names, std::vector<int64_t> numbers = {}, std::optional<Tail> tail = {}) {
-    plan_.directives.push_back({verb, std::move(names), std::move(numbers), tail == Tail::Peel ? std::nullopt : tail, part_});
+  void add(Verb verb, std::vector<std::string> names, std::vector<int64_t> numbers = {},
+           std::optional<Tail> tail = {}) {
+    plan_.directives.push_back(
+        {verb, std::move(names), std::move(numbers), tail == Tail::Peel ? std::nullopt : tail, part_});
   }
 
   // A name for a new loop, from that of the stage or range that it comes from.
   std::string fresh(const Node& loop, const std::string& role) const {
     const std::string stem = counter_name(loop.loop.stage.empty() ? loop.loop.label : loop.loop.stage);
-    return (std::isdigit(static_cast<unsigned char>(stem[0])) ? "_" : "") + stem + (part_ == Part::Init ? "_init_" : "_") + role;
+    return (std::isdigit(static_cast<unsigned char>(stem[0])) ? "_" : "") + stem +
+           (part_ == Part::Init ? "_init_" : "_") + role;
   }
 
-  bool is_free(const Node& loop) const { return !loop.loop.label.empty() && !context_.conflicts.across(loop); }
+  bool is_free(const Node& loop) const {
+    return !loop.loop.label.empty() && !context_.conflicts.across(loop);
+  }
   bool is_worth_threads(const Node& loop) const { return work_in(only(loop)) >= kWorthThreads; }
 
   void visit(Nodes nodes, bool threads) {
@@ -48,7 +54,8 @@ class NestPlanner {
       if (!node.is_loop()) continue;
       if (node.is_stage()) {
         // A scatter's initialization and its update share their loops' names.
-        const bool two_parts = any_node(node.body, [](const Node& inner) { return inner.loop.part == Part::Init; });
+        const bool two_parts =
+            any_node(node.body, [](const Node& inner) { return inner.loop.part == Part::Init; });
         for (const Node& inner : node.body) {
           part_ = two_parts ? std::optional(inner.loop.part) : std::nullopt;
           visit(only(inner), threads);
@@ -64,21 +71,29 @@ class NestPlanner {
 
   void unroll_all(Nodes nodes) {
     for (const Node& node : nodes) {
-      if (node.is_loop() && !node.is_stage() && is_short(node) && node.loop.kind != LoopKind::Unroll) add(Verb::Unroll, {node.loop.label});
+      if (node.is_loop() && !node.is_stage() && is_short(node) && node.loop.kind != LoopKind::Unroll)
+        add(Verb::Unroll, {node.loop.label});
       unroll_all(node.body);
     }
   }
 
   int lanes_of(const Node& loop, int factor = 1) const {
     const int lanes = lanes_for(loop, target_) * factor;
-    return static_cast<int>(std::min<uint64_t>({static_cast<uint64_t>(lanes), 64, std::bit_floor(static_cast<uint64_t>(loop.most_iterations()))}));
+    return static_cast<int>(std::min<uint64_t>(
+        {static_cast<uint64_t>(lanes), 64, std::bit_floor(static_cast<uint64_t>(loop.most_iterations()))}));
   }
 
   // What running the loop as vectors costs, as a share of what it costs as it is.
   double vector_share(const Node& loop, Nodes body) const {
-    const auto is_uneven = [&](const Node& inner) { return inner.is_loop() && (mentions(inner.value, loop.variable) || inner.value->is_data); };
-    const auto is_large = [](const Node& inner) { return inner.buffer && element_count(inner.buffer->shape) > 32; };
-    if (loop.most_iterations() < 4 || any_node(loop.body, is_uneven) || any_node(loop.body, is_large) || !is_free(loop)) return INFINITY;
+    const auto is_uneven = [&](const Node& inner) {
+      return inner.is_loop() && (mentions(inner.value, loop.variable) || inner.value->is_data);
+    };
+    const auto is_large = [](const Node& inner) {
+      return inner.buffer && element_count(inner.buffer->shape) > 32;
+    };
+    if (loop.most_iterations() < 4 || any_node(loop.body, is_uneven) || any_node(loop.body, is_large) ||
+        !is_free(loop))
+      return INFINITY;
     return vector_cost(loop, body, lanes_of(loop)) / std::max(vector_cost(loop, body, 1), 1.0);
   }
 
@@ -92,14 +107,17 @@ class NestPlanner {
 
   void plan_band(const Node& first, bool threads) {
     Loops band = band_from(first);
-    const Node* column = std::ranges::min(Loops(band.rbegin(), band.rend()), {}, [&](const Node* loop) { return vector_share(*loop, band.back()->body); });
+    const Node* column = std::ranges::min(Loops(band.rbegin(), band.rend()), {}, [&](const Node* loop) {
+      return vector_share(*loop, band.back()->body);
+    });
     double share = vector_share(*column, band.back()->body);
 
     // Two short innermost axes, such as a pixel's channels and the pixels of a row, may be contiguous as one.
     std::optional<Node> fused;
     if (const size_t n = band.size(); n >= 2 && can_fuse(*band[n - 2], *band[n - 1])) {
       fused = fuse(context_.exprs, *band[n - 2], fresh(first, "run"));
-      if (const double its = vector_share(*fused, fused->body); its < 0.9 * share || (its <= share && band[n - 1]->most_iterations() < 64)) {
+      if (const double its = vector_share(*fused, fused->body);
+          its < 0.9 * share || (its <= share && band[n - 1]->most_iterations() < 64)) {
         add(Verb::Fuse, {band[n - 2]->loop.label, band[n - 1]->loop.label, fused->loop.label});
         band.resize(n - 1);
         column = band.back() = &*fused;
@@ -109,29 +127,38 @@ class NestPlanner {
     const Nodes body = band.back()->body;
     const double inside = best_share_inside(body);
     if (folds_across_lanes(band, threads)) return;
-    if (const std::optional<bool> stores_along_inner = transposes(band); stores_along_inner && share >= 0.5 && is_free(**band.rbegin()) && is_free(**(band.rbegin() + 1))) {
+    if (const std::optional<bool> stores_along_inner = transposes(band);
+        stores_along_inner && share >= 0.5 && is_free(**band.rbegin()) && is_free(**(band.rbegin() + 1))) {
       return plan_blocks(band, *stores_along_inner, threads);
     }
-    if (share < 0.8 && share < 0.7 * inside && !any_node(body, &Node::is_stage)) return plan_tile(band, *column, threads);
+    if (share < 0.8 && share < 0.7 * inside && !any_node(body, &Node::is_stage))
+      return plan_tile(band, *column, threads);
 
     if (!std::isfinite(inside)) plan_.cost += work_in(only(first));
     const bool shared_out = threads && share_out(band);
     if (!std::isfinite(inside)) overlap_sums(band, body, shared_out);
-    if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1) add(Verb::Unroll, {band.back()->loop.label}, {4});
-    if (is_short(*band.back()) && band.size() > 1) return unroll_all(only(**std::ranges::find_if(band, [](const Node* loop) { return is_short(*loop); })));
+    if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1)
+      add(Verb::Unroll, {band.back()->loop.label}, {4});
+    if (is_short(*band.back()) && band.size() > 1)
+      return unroll_all(only(**std::ranges::find_if(band, [](const Node* loop) { return is_short(*loop); })));
     visit(body, threads && !shared_out);
   }
 
   // A fold that may be regrouped, and that reads memory in order, keeps a partial result in each lane.
   bool folds_across_lanes(const Loops& band, bool threads) {
     const Nodes body = band.back()->body;
-    const auto inner = std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
+    const auto inner =
+        std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
     const Node& fold = inner == body.end() ? *band.back() : *band_from(*inner).back();
-    if (long_loops_in(body).size() > 2 || !long_loops_in(fold.body).empty() || !fold.is_static_loop() || !reads_in_order(fold)) return false;
+    if (long_loops_in(body).size() > 2 || !long_loops_in(fold.body).empty() || !fold.is_static_loop() ||
+        !reads_in_order(fold))
+      return false;
     const int lanes = lanes_of(fold, 4);
-    if (fold.most_iterations() < int64_t{4} * lanes || !only_folds(fold, context_.options.relaxed_math)) return false;
+    if (fold.most_iterations() < int64_t{4} * lanes || !only_folds(fold, context_.options.relaxed_math))
+      return false;
     const bool shared_out = threads && share_out(band);
-    const std::string terms = shared_out && factored_ && &fold == band[0] ? fresh(fold, "term") : fold.loop.label;
+    const std::string terms =
+        shared_out && factored_ && &fold == band[0] ? fresh(fold, "term") : fold.loop.label;
     add(Verb::Split, {terms, fresh(fold, "step"), fresh(fold, "lane")}, {lanes});
     add(Verb::Rfactor, {fresh(fold, "lane")});
     add(Verb::Vectorize, {fresh(fold, "lane")});
@@ -145,23 +172,32 @@ class NestPlanner {
     constexpr int64_t kBlock = 8;
     const Node& rows = **(band.rbegin() + (stores_along_inner ? 1 : 0));
     const Node& columns = **(band.rbegin() + (stores_along_inner ? 0 : 1));
-    const std::vector<std::string> names = {fresh(rows, "rows"), fresh(columns, "tile"), fresh(rows, "row"), fresh(columns, "column")};
-    add(Verb::Tile, {rows.loop.label, columns.loop.label, names[0], names[1], names[2], names[3]}, {4 * kBlock, kBlock});
+    const std::vector<std::string> names = {fresh(rows, "rows"), fresh(columns, "tile"), fresh(rows, "row"),
+                                            fresh(columns, "column")};
+    add(Verb::Tile, {rows.loop.label, columns.loop.label, names[0], names[1], names[2], names[3]},
+        {4 * kBlock, kBlock});
     add(Verb::Vectorize, {names[3]});
-    if (threads && is_worth_threads(*band[0]) && (band.size() == 2 || !share_out({band.begin(), band.end() - 2}))) add(Verb::Parallel, {names[0]});
+    if (threads && is_worth_threads(*band[0]) &&
+        (band.size() == 2 || !share_out({band.begin(), band.end() - 2})))
+      add(Verb::Parallel, {names[0]});
     unroll_all(band.back()->body);
     plan_.cost += work_in(only(*band[0]));
   }
 
   bool can_fuse(const Node& outer, const Node& inner) const {
-    return outer.is_static_loop() && inner.is_static_loop() && inner.most_iterations() < 64 && inner.most_iterations() % target_.lanes(4) != 0 &&
-           outer.most_iterations() * inner.most_iterations() <= kMaxExtent && outer.loop.kind == LoopKind::Serial && is_free(outer) && is_free(inner);
+    return outer.is_static_loop() && inner.is_static_loop() && inner.most_iterations() < 64 &&
+           inner.most_iterations() % target_.lanes(4) != 0 &&
+           outer.most_iterations() * inner.most_iterations() <= kMaxExtent &&
+           outer.loop.kind == LoopKind::Serial && is_free(outer) && is_free(inner);
   }
 
-  // Rows for a thread at a time: a multiple of the tile's, and if possible such that all threads get the same.
+  // Rows for a thread at a time: a multiple of the tile's, and if possible such that all threads get the
+  // same.
   int64_t strip_height(int64_t extent, int rows) const {
     if (context_.knobs.strip > 0) return int64_t{(context_.knobs.strip + rows - 1) / rows} * rows;
-    const int64_t strips = std::max<int64_t>(target_.cores, std::min<int64_t>(extent / 96 / target_.cores * target_.cores, int64_t{8} * target_.cores));
+    const int64_t strips = std::max<int64_t>(
+        target_.cores,
+        std::min<int64_t>(extent / 96 / target_.cores * target_.cores, int64_t{8} * target_.cores));
     return static_cast<int64_t>(ceil_div(ceil_div(extent, strips), rows)) * rows;
   }
 
@@ -178,7 +214,9 @@ class NestPlanner {
     const Node& first = *band[0];
     if (!is_worth_threads(first) || !can_factor(first)) return false;
     const std::string part = fresh(first, "part");
-    add(Verb::Split, {first.loop.label, part, first.loop.label == band.back()->loop.label ? fresh(first, "term") : fresh(first, "rows")},
+    add(Verb::Split,
+        {first.loop.label, part,
+         first.loop.label == band.back()->loop.label ? fresh(first, "term") : fresh(first, "rows")},
         {static_cast<int64_t>(ceil_div(first.most_iterations(), target_.cores))}, Tail::Guard);
     add(Verb::Rfactor, {part});
     add(Verb::Parallel, {part});
@@ -189,7 +227,9 @@ class NestPlanner {
   bool can_factor(const Node& loop) const {
     if (!loop.is_static_loop() || loop.most_iterations() < int64_t{2} * target_.cores) return false;
     const BufferUse use = buffer_use(only(loop));
-    const auto is_large = [&](const Buffer* buffer) { return static_cast<double>(element_count(buffer->shape)) * target_.cores * 50 > work_in(only(loop)); };
+    const auto is_large = [&](const Buffer* buffer) {
+      return static_cast<double>(element_count(buffer->shape)) * target_.cores * 50 > work_in(only(loop));
+    };
     return std::ranges::none_of(use.stored, is_large) && only_folds(loop, context_.options.relaxed_math);
   }
 
@@ -197,9 +237,14 @@ class NestPlanner {
   void overlap_sums(const Loops& band, Nodes body, bool parallel) {
     constexpr int64_t kSums = 8;
     const Node& last = *band.back();
-    const auto sum = std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
-    if (sum == body.end() || factored_ || !can_jam(last, body) || last.most_iterations() < kSums * (parallel ? target_.cores : 1) || !is_free(last)) return;
-    if (!any_node(only(*sum), [](const Node& node) { return node.is_store() && is_float(node.place->dtype); })) return;  // the C compiler regroups integers
+    const auto sum =
+        std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
+    if (sum == body.end() || factored_ || !can_jam(last, body) ||
+        last.most_iterations() < kSums * (parallel ? target_.cores : 1) || !is_free(last))
+      return;
+    if (!any_node(only(*sum),
+                  [](const Node& node) { return node.is_store() && is_float(node.place->dtype); }))
+      return;  // the C compiler regroups integers
     const std::string row = fresh(last, "row");
     add(Verb::Split, {last.loop.label, fresh(last, "rows"), row}, {kSums});
     std::vector<std::string> order = long_loops_in(body);
@@ -208,13 +253,21 @@ class NestPlanner {
     add(Verb::Unroll, {row});
   }
 
-  Tail tail_for(const Node& loop) const { return can_repeat(context_.conflicts, loop) ? Tail::Shift : Tail::Peel; }
+  // A shifted start is not a multiple of anything, so a division of the counter would no longer simplify.
+  Tail tail_for(const Node& loop) const {
+    const auto divides = [&](Expr part) {
+      return (part->op == Op::Div || part->op == Op::Mod) && !part->is_data && mentions(part, loop.variable);
+    };
+    const bool keeps_alignment =
+        loop.most_iterations() < 256 && std::ranges::any_of(parts_in(loop.body), divides);
+    return !keeps_alignment && can_repeat(context_.conflicts, loop) ? Tail::Shift : Tail::Peel;
+  }
 
   // The loops of a nest that is to be tiled.
   struct Tiling {
     const Node& column;
-    Nodes body;            // of the loop that ends up innermost, short loops aside
-    Loops outer = {};      // the band's other long loops
+    Nodes body;                 // of the loop that ends up innermost, short loops aside
+    Loops outer = {};           // the band's other long loops
     const Node* row = nullptr;  // the last of those, if it is independent
     int lanes = 1;
     Tile tile = {};
@@ -224,14 +277,20 @@ class NestPlanner {
   void plan_tile(Loops band, const Node& column, bool threads) {
     while (band.back() != &column && is_short(*band.back())) band.pop_back();
     Tiling nest{column, band.back()->body};
-    std::ranges::copy_if(band, std::back_inserter(nest.outer), [&](const Node* loop) { return loop != &column; });
+    std::ranges::copy_if(band, std::back_inserter(nest.outer),
+                         [&](const Node* loop) { return loop != &column; });
     if (!nest.outer.empty() && is_free(*nest.outer.back())) nest.row = nest.outer.back();
-    const Buffer* panel = nest.row && role_ == Role::Alone ? panel_for(*nest.row, column, nest.body, target_) : nullptr;
-    const bool crosses_rows = !panel && walks_rows(column, nest.body);  // more lanes would only crowd the cache
-    nest.lanes = lanes_of(column, context_.knobs.lane_factor > 0 ? context_.knobs.lane_factor : crosses_rows ? 1 : registers_a_vector(column, nest.body, target_));
+    const Buffer* panel =
+        nest.row && role_ == Role::Alone ? panel_for(*nest.row, column, nest.body, target_) : nullptr;
+    const bool crosses_rows =
+        !panel && walks_rows(column, nest.body);  // more lanes would only crowd the cache
+    nest.lanes = lanes_of(column, context_.knobs.lane_factor > 0 ? context_.knobs.lane_factor
+                                  : crosses_rows                 ? 1
+                                                 : registers_a_vector(column, nest.body, target_));
     const bool jams_rows = nest.row && can_jam(*nest.row, nest.body) && role_ != Role::Producer;
     if (can_jam(column, nest.body) && !crosses_rows) {
-      nest.tile = choose_tile(context_.exprs, jams_rows ? nest.row : nullptr, column, nest.body, nest.lanes, target_);
+      nest.tile =
+          choose_tile(context_.exprs, jams_rows ? nest.row : nullptr, column, nest.body, nest.lanes, target_);
       if (context_.knobs.rows > 0 && jams_rows) nest.tile.rows = context_.knobs.rows;
       if (context_.knobs.columns > 0) nest.tile.columns = context_.knobs.columns;
     }
@@ -252,7 +311,8 @@ class NestPlanner {
   // Gives the label of the loop over groups of rows.
   std::string split_rows(const Tiling& nest) {
     if (nest.tile.rows == 1) return nest.row->loop.label;
-    add(Verb::Split, {nest.row->loop.label, fresh(nest.column, "rows"), fresh(nest.column, "row")}, {nest.tile.rows});
+    add(Verb::Split, {nest.row->loop.label, fresh(nest.column, "rows"), fresh(nest.column, "row")},
+        {nest.tile.rows});
     return fresh(nest.column, "rows");
   }
 
@@ -279,12 +339,15 @@ class NestPlanner {
     for (const Node* loop : nest.outer) {
       const int64_t count = loop->most_iterations();
       if (loop->loop.kind == LoopKind::Parallel) return loop;
-      if (loop != nest.row && (count % target_.cores == 0 || count >= int64_t{4} * target_.cores) && is_free(*loop)) return loop;
+      if (loop != nest.row && (count % target_.cores == 0 || count >= int64_t{4} * target_.cores) &&
+          is_free(*loop))
+        return loop;
     }
     return nullptr;
   }
 
-  // Columns for a thread at a time, if there are no rows to share: few enough to fit in the cache with their producers.
+  // Columns for a thread at a time, if there are no rows to share: few enough to fit in the cache with their
+  // producers.
   int64_t stretch_for(const Tiling& nest, bool threads) const {
     const int64_t tile = int64_t{nest.lanes} * nest.tile.columns;
     const int64_t most = context_.knobs.strip > 0 ? int64_t{context_.knobs.strip} * 256 : 8192;
@@ -294,15 +357,18 @@ class NestPlanner {
 
   void plan_strips(Tiling& nest, bool threads) {
     const Node* shared = threads ? shared_loop(nest) : nullptr;
-    const bool by_rows = nest.row && nest.row->most_iterations() >= int64_t{2} * nest.tile.rows * target_.cores;
+    const bool by_rows =
+        nest.row && nest.row->most_iterations() >= int64_t{2} * nest.tile.rows * target_.cores;
     const std::string strip = fresh(nest.column, "strip");
     std::string columns = nest.column.loop.label;
-    for (const Node* loop : nest.outer) nest.order.push_back(loop == nest.row ? split_rows(nest) : loop->loop.label);
+    for (const Node* loop : nest.outer)
+      nest.order.push_back(loop == nest.row ? split_rows(nest) : loop->loop.label);
     if (shared) {
       plan_.strip = shared == nest.row ? nest.order.back() : shared->loop.label;
     } else if (threads && by_rows) {
       const int64_t height = strip_height(nest.row->most_iterations(), nest.tile.rows);
-      add(Verb::Split, {nest.order.back(), plan_.strip = strip, fresh(nest.column, "rows")}, {height / nest.tile.rows}, Tail::Guard);
+      add(Verb::Split, {nest.order.back(), plan_.strip = strip, fresh(nest.column, "rows")},
+          {height / nest.tile.rows}, Tail::Guard);
       nest.order.back() = strip;
       nest.order.push_back(fresh(nest.column, "rows"));
     } else if (const int64_t stretch = stretch_for(nest, threads)) {
@@ -311,7 +377,10 @@ class NestPlanner {
       nest.order.push_back(strip);
     }
     if (nest.row && nest.order.back() != plan_.strip) plan_.rows = nest.order.back();
-    finish_tile(nest, columns, nest.column.is_static_loop() && nest.column.loop.kind != LoopKind::Parallel ? tail_for(nest.column) : Tail::Peel);
+    finish_tile(nest, columns,
+                nest.column.is_static_loop() && nest.column.loop.kind != LoopKind::Parallel
+                    ? tail_for(nest.column)
+                    : Tail::Peel);
     if (threads && !plan_.strip.empty()) add(Verb::Parallel, {plan_.strip});
   }
 
@@ -319,15 +388,21 @@ class NestPlanner {
     const std::string panel = "%" + fresh(nest.column, "panel");
     const std::string tile = fresh(nest.column, "tile");
     const Node* shared = threads ? shared_loop(nest) : nullptr;
-    add(Verb::Stage, {"%" + source.name, first.loop.stage.empty() ? first.loop.label : first.loop.stage, panel});
-    for (const Node* loop : std::span(nest.outer).first(nest.outer.size() - 1)) nest.order.push_back(loop->loop.label);
+    add(Verb::Stage,
+        {"%" + source.name, first.loop.stage.empty() ? first.loop.label : first.loop.stage, panel});
+    for (const Node* loop : std::span(nest.outer).first(nest.outer.size() - 1))
+      nest.order.push_back(loop->loop.label);
     finish_tile(nest, nest.column.loop.label, Tail::Peel, split_rows(nest));
     if (threads) add(Verb::Parallel, {shared && shared != nest.row ? shared->loop.label : tile});
     add(Verb::ComputeAt, {panel, tile});
     const std::vector<Access> reads = accesses_in(nest.body);
-    const Expr read = std::ranges::find(reads, &source, [](const Access& access) { return access.place->buffer; })->place;
-    const auto number = [&](size_t from_end) { return static_cast<int64_t>(source.number_of(source.shape.size() - from_end)); };
-    if (read->operands.back() == nest.column.variable) return add(Verb::Vectorize, {fmt::format("{}.{}", panel, number(1))});
+    const Expr read =
+        std::ranges::find(reads, &source, [](const Access& access) { return access.place->buffer; })->place;
+    const auto number = [&](size_t from_end) {
+      return static_cast<int64_t>(source.number_of(source.shape.size() - from_end));
+    };
+    if (read->operands.back() == nest.column.variable)
+      return add(Verb::Vectorize, {fmt::format("{}.{}", panel, number(1))});
     add(Verb::ReorderStorage, {panel}, {number(1), number(2)});
   }
 
@@ -335,7 +410,10 @@ class NestPlanner {
     const std::string run = fresh(nest.column, "run");
     const std::string tile = fresh(nest.column, "tile");
     const bool shared_out = threads && !nest.outer.empty() && share_out(nest.outer);
-    const int64_t share = static_cast<int64_t>(ceil_div(nest.column.most_iterations(), int64_t{threads && !shared_out ? target_.cores : 1} * 16)) * 16;
+    const int64_t share =
+        static_cast<int64_t>(ceil_div(nest.column.most_iterations(),
+                                      int64_t{threads && !shared_out ? target_.cores : 1} * 16)) *
+        16;
     add(Verb::Split, {nest.column.loop.label, tile, run}, {std::min(target_.l1_bytes / 16, share)});
     for (const Node* loop : nest.outer) nest.order.push_back(loop->loop.label);
     nest.order.push_back(tile);
@@ -357,6 +435,8 @@ class NestPlanner {
 
 }  // namespace
 
-NestPlan plan_nest(const PlanningContext& context, const Node& nest, Role role) { return NestPlanner(context, role).run(nest); }
+NestPlan plan_nest(const PlanningContext& context, const Node& nest, Role role) {
+  return NestPlanner(context, role).run(nest);
+}
 
 }  // namespace uir

@@ -14,7 +14,7 @@ struct NestPlan {
   std::string rows;   // steps through the strip
 
   bool fills_lines = false;  // it stores whole cache lines at a time
-  double cost = 0;  // in cycles, roughly
+  double cost = 0;           // in cycles, roughly
 };
 
 enum class Role : uint8_t {

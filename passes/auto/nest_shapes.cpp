@@ -14,7 +14,9 @@ Loops band_from(const Node& first) {
   ExprSet counters = {first.variable};
   while (band.back()->body.size() == 1) {
     const Node& inner = band.back()->body[0];
-    if (!inner.is_loop() || inner.is_stage() || inner.value->is_data || mentions_any(inner.value, counters) || (is_short(inner) && inner.loop.reduces)) break;
+    if (!inner.is_loop() || inner.is_stage() || inner.value->is_data || mentions_any(inner.value, counters) ||
+        (is_short(inner) && inner.loop.reduces))
+      break;
     band.push_back(&inner);
     counters.insert(inner.variable);
   }
@@ -24,14 +26,16 @@ Loops band_from(const Node& first) {
 std::vector<std::string> long_loops_in(Nodes body) {
   std::vector<std::string> labels;
   for_each_node(body, [&](const Node& node) {
-    if (node.is_loop() && !is_short(node) && std::ranges::count(labels, node.loop.label) == 0) labels.push_back(node.loop.label);
+    if (node.is_loop() && !is_short(node) && std::ranges::count(labels, node.loop.label) == 0)
+      labels.push_back(node.loop.label);
   });
   return labels;
 }
 
 bool can_jam(const Node& loop, Nodes body) {
   const auto is_obstacle = [&](const Node& node) {
-    return node.kind == Node::Kind::Let || node.is_stage() || (node.is_loop() && (node.value->is_data || mentions(node.value, loop.variable)));
+    return node.kind == Node::Kind::Let || node.is_stage() ||
+           (node.is_loop() && (node.value->is_data || mentions(node.value, loop.variable)));
   };
   return loop.is_static_loop() && (long_loops_in(body).empty() || !any_node(body, is_obstacle));
 }
@@ -39,7 +43,8 @@ bool can_jam(const Node& loop, Nodes body) {
 bool strides_down(const Node& column, Nodes body) {
   return std::ranges::any_of(accesses_in(body), [&](const Access& access) {
     if (access.loops.empty() || access.is_store || is_short(*access.loops.back())) return false;
-    const double step = std::fabs(place_stride(access.place, access.loops.back()->variable).value_or(0)) * bytes_of(access.place->dtype);
+    const double step = std::fabs(place_stride(access.place, access.loops.back()->variable).value_or(0)) *
+                        bytes_of(access.place->dtype);
     return place_stride(access.place, column.variable) == 1.0 && step >= 1024;
   });
 }
@@ -55,30 +60,39 @@ bool reads_in_order(const Node& fold) {
   const std::vector<Access> accesses = accesses_in(fold.body);
   const auto stride = [&](const Access& access) { return place_stride(access.place, fold.variable); };
   return std::ranges::any_of(accesses, [&](const Access& access) { return stride(access) == 1.0; }) &&
-         std::ranges::all_of(accesses, [&](const Access& access) { return access.is_store ? access.place->operands.empty() : stride(access) == 1.0 || stride(access) == 0.0; });
+         std::ranges::all_of(accesses, [&](const Access& access) {
+           return access.is_store ? access.place->operands.empty()
+                                  : stride(access) == 1.0 || stride(access) == 0.0;
+         });
 }
 
 std::optional<bool> transposes(const Loops& band) {
   if (band.size() < 2 || !long_loops_in(band.back()->body).empty()) return std::nullopt;
   const Node& inner = *band.back();
   const Node& outer = **(band.rbegin() + 1);
-  if (!inner.is_static_loop() || !outer.is_static_loop() || std::min(inner.most_iterations(), outer.most_iterations()) < 32) return std::nullopt;
+  if (!inner.is_static_loop() || !outer.is_static_loop() ||
+      std::min(inner.most_iterations(), outer.most_iterations()) < 32)
+    return std::nullopt;
   const std::vector<Access> accesses = accesses_in(inner.body);
   const auto runs_along = [&](bool is_store, const Node& along, const Node& across) {
     return std::ranges::any_of(accesses, [&](const Access& access) {
-      return access.is_store == is_store && place_stride(access.place, along.variable) == 1.0 && std::fabs(place_stride(access.place, across.variable).value_or(0)) >= 32;
+      return access.is_store == is_store && place_stride(access.place, along.variable) == 1.0 &&
+             std::fabs(place_stride(access.place, across.variable).value_or(0)) >= 32;
     });
   };
   if (runs_along(true, inner, outer) && runs_along(false, outer, inner)) return true;
-  return runs_along(true, outer, inner) && runs_along(false, inner, outer) ? std::optional(false) : std::nullopt;
+  return runs_along(true, outer, inner) && runs_along(false, inner, outer) ? std::optional(false)
+                                                                           : std::nullopt;
 }
 
 int registers_a_vector(const Node& column, Nodes body, const Target& target) {
   const std::vector<Expr> parts = parts_in(body);
-  const bool gathers = std::ranges::any_of(parts, [&](Expr part) { return part->op == Op::Load && !place_stride(part, column.variable); });
+  const bool gathers = std::ranges::any_of(
+      parts, [&](Expr part) { return part->op == Op::Load && !place_stride(part, column.variable); });
   const bool long_chains = std::ranges::any_of(parts, [](Expr part) { return has_recipe(part->op); });
-  int registers = gathers ? 1 : long_chains ? std::min(4, 128 / target.vector_bytes) : std::min(2, 64 / target.vector_bytes);
-  while (registers > 1 && column.most_iterations() < int64_t{4} * registers * lanes_for(column, target)) registers /= 2;
+  int registers = gathers ? 1 : long_chains ? 2 : std::min(2, 64 / target.vector_bytes);
+  while (registers > 1 && column.most_iterations() < int64_t{4} * registers * lanes_for(column, target))
+    registers /= 2;
   return registers;
 }
 
@@ -87,13 +101,20 @@ const Buffer* panel_for(const Node& row, const Node& column, Nodes body, const T
   const BufferUse use = buffer_use(body);
   for (const Access& access : accesses) {
     Buffer* buffer = access.place->buffer;
-    const bool alone = std::ranges::count(accesses, buffer, [](const Access& other) { return other.place->buffer; }) == 1;
-    if (access.loops.empty() || !alone || use.stored.contains(buffer) || buffer->shape.size() < 2 || mentions(access.place, row.variable)) continue;
+    const bool alone =
+        std::ranges::count(accesses, buffer, [](const Access& other) { return other.place->buffer; }) == 1;
+    if (access.loops.empty() || !alone || use.stored.contains(buffer) || buffer->shape.size() < 2 ||
+        mentions(access.place, row.variable))
+      continue;
     const Node& sum = *access.loops.back();
     const std::span<const Expr> matrix = std::span(access.place->operands).last(2);
-    if (std::ranges::count(matrix, column.variable) != 1 || std::ranges::count(matrix, sum.variable) != 1 || row.most_iterations() < 32) continue;
+    if (std::ranges::count(matrix, column.variable) != 1 || std::ranges::count(matrix, sum.variable) != 1 ||
+        row.most_iterations() < 32)
+      continue;
     const bool transposed = matrix[0] == column.variable;
-    if (transposed || sum.most_iterations() * buffer->shape.back() * bytes_of(buffer->dtype) > target.l1_bytes) return buffer;
+    if (transposed ||
+        sum.most_iterations() * buffer->shape.back() * bytes_of(buffer->dtype) > target.l1_bytes)
+      return buffer;
   }
   return nullptr;
 }

@@ -19,8 +19,8 @@ std::vector<std::string> long_loops_in(Nodes body);
 // Whether the loop can sink through everything in `body`.
 bool can_jam(const Node& loop, Nodes body);
 
-// Whether a long reduction takes large steps through memory. It is then better done for a whole row of outputs at a
-// time, which reads memory in order.
+// Whether a long reduction takes large steps through memory. It is then better done for a whole row of
+// outputs at a time, which reads memory in order.
 bool strides_down(const Node& column, Nodes body);
 
 // Whether each lane would walk along a row of its own, far from the other lanes' rows.
@@ -32,8 +32,8 @@ bool reads_in_order(const Node& fold);
 // If the last two loops load along one axis and store along the other: whether the inner one is the stores'.
 std::optional<bool> transposes(const Loops& band);
 
-// A vector of several registers fills a cache line, and gives the CPU independent instructions side by side, which
-// hides the latency of long chains such as exp's.
+// A vector of several registers fills a cache line, and gives the CPU independent instructions side by side,
+// which hides the latency of long chains such as exp's.
 int registers_a_vector(const Node& column, Nodes body, const Target& target);
 
 // A matrix that every row of outputs reads again, if there is one. It is worth copying into dense panels.

@@ -1,5 +1,5 @@
-// After unrolling, an accumulator is a row of stores and loads. As lets they are plain values, which the outputs of a
-// tile can share.
+// After unrolling, an accumulator is a row of stores and loads. As lets they are plain values, which the
+// outputs of a tile can share.
 #include <map>
 
 #include "passes/finish/finish.h"
@@ -16,7 +16,8 @@ std::set<Buffer*> forwardable(const Block& block) {
   if (buffers.empty()) return buffers;
   for (const Access& access : accesses_in(block)) {
     const bool constant = std::ranges::all_of(access.place->operands, &ExprNode::is_constant);
-    if (!constant || (access.is_store && (!access.loops.empty() || access.statement->gate))) buffers.erase(access.place->buffer);
+    if (!constant || (access.is_store && (!access.loops.empty() || access.statement->gate)))
+      buffers.erase(access.place->buffer);
   }
   return buffers;
 }
@@ -29,10 +30,13 @@ void forward_in(Exprs& exprs, Block& block) {
   for (Node& node : block) {
     if (buffers.contains(node.buffer)) continue;
     Block one = block_of(std::move(node));
-    const Expr place = one[0].is_store() && buffers.contains(one[0].place->buffer) ? std::exchange(one[0].place, nullptr) : nullptr;
+    const Expr place = one[0].is_store() && buffers.contains(one[0].place->buffer)
+                           ? std::exchange(one[0].place, nullptr)
+                           : nullptr;
     Rewriter rewrite(exprs);
     for (Expr part : parts_in(one)) {
-      if (buffers.contains(part->buffer)) rewrite.replace(part, contents.contains(part) ? contents[part] : exprs.constant(part->dtype, 0));
+      if (buffers.contains(part->buffer))
+        rewrite.replace(part, contents.contains(part) ? contents[part] : exprs.constant(part->dtype, 0));
     }
     rewrite.edit(one);
     if (const Expr value = one[0].value; !place) {
@@ -61,7 +65,8 @@ void remove_dead_scratch(Block& block) {
     for_each_block(block, [&](Block& nodes) {
       removed += std::erase_if(nodes, [&](const Node& node) {
         Buffer* buffer = node.is_store() ? node.place->buffer : node.buffer;
-        return node.is_loop() ? node.body.empty() : buffer && buffer->op == Op::Alloc && !loaded.contains(buffer);
+        return node.is_loop() ? node.body.empty()
+                              : buffer && buffer->op == Op::Alloc && !loaded.contains(buffer);
       });
     });
   }

@@ -1,8 +1,8 @@
-// The interior is found by asking the simplifier: it is the widest stretch of iterations, around the middle, for which
-// as few of the loop's clamps and masks are left as for the middle itself.
+// The interior is found by asking the simplifier: it is the widest stretch of iterations, around the middle,
+// for which as few of the loop's clamps and masks are left as for the middle itself.
 //
-// A loop with long loops inside it keeps its iterations together, since they may be shared out among threads, and
-// picks the copy of its body with guards.
+// A loop with long loops inside it keeps its iterations together, since they may be shared out among threads,
+// and picks the copy of its body with guards.
 #include "passes/finish/finish.h"
 #include "passes/tree/rewriter.h"
 
@@ -10,7 +10,8 @@ namespace uir {
 namespace {
 
 bool is_test(Expr part) {
-  const bool chooses = part->op == Op::Min || part->op == Op::Max || part->op == Op::Div || part->op == Op::Mod || part->op == Op::Abs || is_comparison(part->op);
+  const bool chooses = part->op == Op::Min || part->op == Op::Max || part->op == Op::Div ||
+                       part->op == Op::Mod || part->op == Op::Abs || is_comparison(part->op);
   return chooses && !part->is_data && !is_float(part->operands[0]->dtype);
 }
 
@@ -60,7 +61,8 @@ class Peeler {
     collect_busiest(loop, busiest);
     Tests tests;
     for (Expr part : parts_in(loop.body)) {
-      if (is_test(part) && mentions(part, loop.variable) && mentions_any(part, busiest)) tests.all.push_back(part);
+      if (is_test(part) && mentions(part, loop.variable) && mentions_any(part, busiest))
+        tests.all.push_back(part);
     }
     tests.per_lane = !tests.all.empty();
     ExprSet seen;
@@ -72,7 +74,8 @@ class Peeler {
     std::erase_if(tests.all, [&](Expr test) { return !mentions(test, loop.variable); });
     // Masks that a long inner loop can shed by itself, for most of its iterations, are left to it.
     const auto sheds_them = [&](const Node& inner) {
-      return inner.is_loop() && inner.most_iterations() >= 16 && std::ranges::all_of(tests.all, [&](Expr test) { return mentions(test, inner.variable); });
+      return inner.is_loop() && inner.most_iterations() >= 16 &&
+             std::ranges::all_of(tests.all, [&](Expr test) { return mentions(test, inner.variable); });
     };
     return !tests.per_lane && any_node(loop.body, sheds_them) ? Tests() : tests;
   }
@@ -115,8 +118,10 @@ class Peeler {
     room_ -= growth;
     std::vector<Interval> stretches = {{0, interior.lo - 1}, interior, {interior.hi + 1, all.hi}};
     std::erase_if(stretches, [](Interval stretch) { return stretch.lo > stretch.hi; });
-    const bool splits = loop.is_static_loop() && loop.loop.kind == LoopKind::Serial && (tests.per_lane || stretches.size() == 2);
-    return splits ? in_sequence(loop, stretches) : with_guards(std::move(loop), stretches, interior, tests.per_lane);
+    const bool splits = loop.is_static_loop() && loop.loop.kind == LoopKind::Serial &&
+                        (tests.per_lane || stretches.size() == 2);
+    return splits ? in_sequence(loop, stretches)
+                  : with_guards(std::move(loop), stretches, interior, tests.per_lane);
   }
 
   Block in_sequence(const Node& loop, const std::vector<Interval>& stretches) {
@@ -124,7 +129,8 @@ class Peeler {
     for (const Interval stretch : stretches) {
       const Expr bound = exprs_.integer(stretch.hi - stretch.lo + 1);
       const Expr counter = exprs_.counter(loop.variable->name, bound);
-      Block body = body_at(exprs_, loop, exprs_.apply(Op::Add, stretch.is_point() ? exprs_.integer(0) : counter, stretch.lo));
+      Block body = body_at(
+          exprs_, loop, exprs_.apply(Op::Add, stretch.is_point() ? exprs_.integer(0) : counter, stretch.lo));
       peel(body);
       if (stretch.is_point()) {
         append(result, std::move(body));
@@ -138,9 +144,14 @@ class Peeler {
 
   // A guard narrows no interval, so under each guard the counter is clamped to its stretch.
   Block with_guards(Node loop, const std::vector<Interval>& stretches, Interval interior, bool each_border) {
-    const auto clamped = [&](Interval stretch) { return exprs_.clamp(loop.variable, stretch.lo, stretch.hi); };
-    const auto within = [&](Interval stretch) { return exprs_.apply(Op::CmpEq, {loop.variable, clamped(stretch)}); };
-    // Where a store needs no narrowing it keeps the counter itself, so that strides alone still prove it free of races.
+    const auto clamped = [&](Interval stretch) {
+      return exprs_.clamp(loop.variable, stretch.lo, stretch.hi);
+    };
+    const auto within = [&](Interval stretch) {
+      return exprs_.apply(Op::CmpEq, {loop.variable, clamped(stretch)});
+    };
+    // Where a store needs no narrowing it keeps the counter itself, so that strides alone still prove it free
+    // of races.
     const Expr unnarrowed = exprs_.counter(loop.variable->name, loop.value);
     const BufferUse use = buffer_use(loop.body);
     for_each_block(loop.body, [&](Block& block) {
@@ -149,7 +160,8 @@ class Peeler {
         const auto tests_counter = [&](Expr part) { return is_test(part) && mentions(part, loop.variable); };
         const Expr last = node.place->operands.empty() ? nullptr : node.place->operands.back();
         const bool proved = !last || last->interval.hi < node.place->buffer->shape.back();
-        if (proved && std::ranges::none_of(parts_of({node.place}), tests_counter)) node.place = Rewriter(exprs_).replace(loop.variable, unnarrowed)(node.place);
+        if (proved && std::ranges::none_of(parts_of({node.place}), tests_counter))
+          node.place = Rewriter(exprs_).replace(loop.variable, unnarrowed)(node.place);
       }
     });
     Block result;

@@ -1,5 +1,5 @@
-// A stage that needs no zeros may take over the buffer of one that is dead, if they have the same dtype and rank. The
-// buffer grows to hold either, unless that would take more than the two apart.
+// A stage that needs no zeros may take over the buffer of one that is dead, if they have the same dtype and
+// rank. The buffer grows to hold either, unless that would take more than the two apart.
 #include <map>
 
 #include "passes/finish/finish.h"
@@ -17,14 +17,19 @@ struct Pool {
 bool grow_to_hold(Pool& pool, const Buffer& buffer) {
   Shape shape = pool.buffer->shape;
   if (pool.buffer->dtype != buffer.dtype || shape.size() != buffer.shape.size()) return false;
-  std::ranges::transform(shape, buffer.shape, shape.begin(), [](int64_t a, int64_t b) { return std::max(a, b); });
-  if (element_count(shape) >= std::min(element_count(pool.buffer->shape) + element_count(buffer.shape), kMaxExtent)) return false;
+  std::ranges::transform(shape, buffer.shape, shape.begin(),
+                         [](int64_t a, int64_t b) { return std::max(a, b); });
+  if (element_count(shape) >=
+      std::min(element_count(pool.buffer->shape) + element_count(buffer.shape), kMaxExtent))
+    return false;
   pool.buffer->shape = std::move(shape);
   return true;
 }
 
 void share_in(Exprs& exprs, Block& block) {
-  const auto is_candidate = [](const Node& node) { return node.buffer && node.buffer->written_before_read && !node.buffer->shape.empty(); };
+  const auto is_candidate = [](const Node& node) {
+    return node.buffer && node.buffer->written_before_read && !node.buffer->shape.empty();
+  };
   if (std::ranges::count_if(block, is_candidate) < 2) return;
   std::map<Buffer*, size_t> last_use;
   for (size_t k = 0; k < block.size(); k++) {
@@ -36,7 +41,8 @@ void share_in(Exprs& exprs, Block& block) {
   for (size_t k = 0; k < block.size(); k++) {
     if (is_candidate(block[k])) {
       Buffer* buffer = block[k].buffer;
-      const auto free = std::ranges::find_if(pools, [&](Pool& pool) { return pool.busy_until < k && grow_to_hold(pool, *buffer); });
+      const auto free = std::ranges::find_if(
+          pools, [&](Pool& pool) { return pool.busy_until < k && grow_to_hold(pool, *buffer); });
       if (free != pools.end()) {
         free->busy_until = last_use[buffer];
         if (++free->users == 2) free->buffer->name += "_etc";

@@ -1,5 +1,5 @@
-// Only an element that is the block's sole access to its buffer qualifies, so nothing can change it behind the
-// scalar's back.
+// Only an element that is the block's sole access to its buffer qualifies, so nothing can change it behind
+// the scalar's back.
 #include <map>
 
 #include "passes/loops/loops.h"
@@ -23,7 +23,9 @@ std::vector<Usage> usages_in(const Block& block) {
   std::map<Buffer*, size_t> number_of;
   for (size_t k = 0; k < block.size(); k++) {
     for (const Access& access : accesses_in(only(block[k]))) {
-      const bool sure_store = access.is_store && !access.statement->gate && std::ranges::all_of(access.loops, [](const Node* loop) { return loop->value->interval.lo >= 1; });
+      const bool sure_store =
+          access.is_store && !access.statement->gate &&
+          std::ranges::all_of(access.loops, [](const Node* loop) { return loop->value->interval.lo >= 1; });
       const auto [entry, fresh] = number_of.try_emplace(access.place->buffer, usages.size());
       if (fresh) usages.push_back({.place = access.place, .first = k, .starts_with_store = sure_store});
       Usage& usage = usages[entry->second];
@@ -38,10 +40,13 @@ std::vector<Usage> usages_in(const Block& block) {
 
 bool qualifies(const Block& block, const Usage& usage, const BufferUse& use) {
   Buffer* buffer = usage.place->buffer;
-  if (!usage.one_place || !usage.stored_in_loop || !usage.surely_stored || use.allocated.contains(buffer) || !use.loaded.contains(buffer)) return false;
+  if (!usage.one_place || !usage.stored_in_loop || !usage.surely_stored || use.allocated.contains(buffer) ||
+      !use.loaded.contains(buffer))
+    return false;
   if (buffer->op == Op::Alloc && buffer->shape.empty()) return false;
   const ExprSet inner = variables_in(Nodes(block).subspan(usage.first, usage.last - usage.first + 1));
-  return std::ranges::none_of(usage.place->operands, [&](Expr index) { return reads_memory(index) || mentions_any(index, inner); });
+  return std::ranges::none_of(usage.place->operands,
+                              [&](Expr index) { return reads_memory(index) || mentions_any(index, inner); });
 }
 
 }  // namespace
@@ -57,7 +62,12 @@ void keep_accumulators(Exprs& exprs, Block& block) {
   std::map<size_t, Block> after;
   for (const Usage& usage : usages) {
     const Buffer& original = *usage.place->buffer;
-    const Expr scalar = exprs.element(exprs.buffer({.op = Op::Alloc, .name = original.name + "_acc", .dtype = original.dtype, .shape = {}, .written_before_read = true}), {});
+    const Expr scalar = exprs.element(exprs.buffer({.op = Op::Alloc,
+                                                    .name = original.name + "_acc",
+                                                    .dtype = original.dtype,
+                                                    .shape = {},
+                                                    .written_before_read = true}),
+                                      {});
     rewrite.replace(usage.place, scalar);
     before[usage.first].push_back(make_alloc(scalar->buffer));
     if (!usage.starts_with_store) before[usage.first].push_back(make_store(scalar, usage.place));

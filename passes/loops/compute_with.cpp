@@ -8,7 +8,8 @@ void compute_with(Exprs& exprs, Conflicts& conflicts, Block& block, size_t first
   Node fused = block[first];
   const Node& other = block[second];
   const std::string both = fused.loop.label + " and " + other.loop.label;
-  if (fused.value != other.value || reads_memory(fused.value)) throw refusal("{} have different bounds", both);
+  if (fused.value != other.value || reads_memory(fused.value))
+    throw refusal("{} have different bounds", both);
 
   // What stands between the two, such as the second one's initialization, moves ahead of the first.
   const Nodes between = Nodes(block).subspan(first + 1, second - first - 1);
@@ -17,7 +18,8 @@ void compute_with(Exprs& exprs, Conflicts& conflicts, Block& block, size_t first
   }
   const size_t own = fused.body.size();
   append(fused.body, body_at(exprs, other, fused.variable));
-  if (const Clash clash = conflicts.backwards(fused, Nodes(fused.body).first(own), Nodes(fused.body).subspan(own))) {
+  if (const Clash clash =
+          conflicts.backwards(fused, Nodes(fused.body).first(own), Nodes(fused.body).subspan(own))) {
     throw Refusal(both + " cannot be one loop: the second needs later iterations of the first", *clash);
   }
   if (fused.loop.kind != other.loop.kind || conflicts.across(fused)) fused.loop.kind = LoopKind::Serial;

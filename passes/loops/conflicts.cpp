@@ -17,7 +17,9 @@ struct Variation {
   BufferUse use = buffer_use(only(loop));
 
   bool varies(Expr expr) const {
-    const auto is_changing = [&](Expr part) { return part->op == Op::Load && use.stored.contains(part->buffer); };
+    const auto is_changing = [&](Expr part) {
+      return part->op == Op::Load && use.stored.contains(part->buffer);
+    };
     return mentions_any(expr, inner) || (expr->is_data && std::ranges::any_of(parts_of({expr}), is_changing));
   }
 
@@ -49,7 +51,8 @@ struct Variation {
 // One iteration, described to the solver.
 class Side {
  public:
-  Side(Problem& problem, const Variation& facts, Side* first) : problem_(problem), facts_(facts), first_(first) {}
+  Side(Problem& problem, const Variation& facts, Side* first)
+      : problem_(problem), facts_(facts), first_(first) {}
 
   Problem::Node operator()(Expr expr) {
     if (const auto found = nodes_.find(expr); found != nodes_.end()) return found->second;
@@ -69,7 +72,8 @@ class Side {
     std::vector<const Node*> loops = access.loops;
     loops.push_back(&facts_.loop);
     for (const Node* loop : loops) {
-      if (!loop->is_static_loop()) problem_.require(problem_.apply(Op::CmpLt, {(*this)(loop->variable), (*this)(loop->value)}));
+      if (!loop->is_static_loop())
+        problem_.require(problem_.apply(Op::CmpLt, {(*this)(loop->variable), (*this)(loop->value)}));
     }
     if (access.is_store && access.statement->gate) problem_.require((*this)(access.statement->gate));
   }
@@ -80,10 +84,12 @@ class Side {
     std::vector<std::string> counters;
     for (const Node* loop : loops) {
       const auto node = nodes_.find(loop->variable);
-      if (node == nodes_.end() || loop->loop.label.empty() || !solution.unknowns.contains(node->second)) continue;
+      if (node == nodes_.end() || loop->loop.label.empty() || !solution.unknowns.contains(node->second))
+        continue;
       counters.push_back(loop->loop.label + " = " + number_text(solution.unknowns.at(node->second)));
     }
-    return fmt::format("with {}, line {} {}", prose_list(counters), access.statement->line, access.is_store ? "stores" : "loads");
+    return fmt::format("with {}, line {} {}", prose_list(counters), access.statement->line,
+                       access.is_store ? "stores" : "loads");
   }
 
  private:
@@ -99,17 +105,24 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
   Side first(problem, facts, nullptr);
   Side second(problem, facts, &first);
   problem.require(problem.apply(Op::CmpLt, {first(facts.loop.variable), second(facts.loop.variable)}));
-  if (falling) problem.require(problem.apply(Op::CmpLt, {second(falling->variable), first(falling->variable)}));
+  if (falling)
+    problem.require(problem.apply(Op::CmpLt, {second(falling->variable), first(falling->variable)}));
   for (size_t axis = 0; axis < a.place->operands.size(); axis++) {
-    problem.require(problem.apply(Op::CmpEq, {first(a.place->operands[axis]), second(b.place->operands[axis])}));
+    problem.require(
+        problem.apply(Op::CmpEq, {first(a.place->operands[axis]), second(b.place->operands[axis])}));
   }
   first.require_reached(a);
   second.require_reached(b);
   const Solution& solution = solver.solve(problem);
   if (solution.verdict == Solution::Verdict::Impossible) return std::nullopt;
   const std::string& buffer = a.place->buffer->name;
-  if (solution.verdict == Solution::Verdict::TooHard) return {{fmt::format("the proof for %{} ran past its limit of steps", buffer)}};
-  return {{fmt::format("{} an element of %{}", first.text(a, solution), buffer), second.text(b, solution) + " the same element"}};
+  if (solution.verdict == Solution::Verdict::TooHard)
+    return {{fmt::format("the proof for %{} ran past its limit of steps", buffer)}};
+  const bool is_running_result = a.place->buffer->written_before_read && buffer.ends_with("_acc");
+  const std::string element = is_running_result
+                                  ? "the running result of %" + buffer.substr(0, buffer.size() - 4)
+                                  : "an element of %" + buffer;
+  return {{first.text(a, solution) + " " + element, second.text(b, solution) + " the same element"}};
 }
 
 }  // namespace
@@ -119,7 +132,10 @@ Clash Conflicts::find(const Node& loop, Nodes first, Nodes second, const Node* f
   const Variation facts{loop};
   const auto shared = [&](Nodes nodes) {
     std::vector<Access> accesses = accesses_in(nodes);
-    std::erase_if(accesses, [&](const Access& access) { return !facts.use.stored.contains(access.place->buffer) || facts.use.allocated.contains(access.place->buffer); });
+    std::erase_if(accesses, [&](const Access& access) {
+      return !facts.use.stored.contains(access.place->buffer) ||
+             facts.use.allocated.contains(access.place->buffer);
+    });
     return accesses;
   };
   const std::vector<Access> sources = shared(first);
@@ -127,7 +143,9 @@ Clash Conflicts::find(const Node& loop, Nodes first, Nodes second, const Node* f
   if (sources.size() * sinks.size() > 100'000) return {{"the loop has too many accesses to compare"}};
   for (const Access& a : sources) {
     for (const Access& b : sinks) {
-      if (a.place->buffer != b.place->buffer || !(a.is_store || b.is_store) || facts.quickly_apart(a.place, b.place)) continue;
+      if (a.place->buffer != b.place->buffer || !(a.is_store || b.is_store) ||
+          facts.quickly_apart(a.place, b.place))
+        continue;
       if (Clash clash = solve(solver_, facts, a, b, falling)) return clash;
     }
   }

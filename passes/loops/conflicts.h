@@ -19,9 +19,12 @@ class Conflicts {
   Clash across(const Node& loop) { return find(loop, loop.body, loop.body, nullptr); }
 
   // Between `later` in one iteration and `earlier` in a later one, both being parts of the loop's body.
-  Clash backwards(const Node& loop, Nodes earlier, Nodes later) { return find(loop, later, earlier, nullptr); }
+  Clash backwards(const Node& loop, Nodes earlier, Nodes later) {
+    return find(loop, later, earlier, nullptr);
+  }
 
-  // Between iterations that would change places if `inner`, a statement of the loop's body, became the outer loop.
+  // Between iterations that would change places if `inner`, a statement of the loop's body, became the outer
+  // loop.
   Clash crossing(const Node& loop, const Node& inner) { return find(loop, only(inner), only(inner), &inner); }
 
  private:

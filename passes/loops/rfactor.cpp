@@ -1,5 +1,5 @@
-// The partial results are declared outside the outermost loop that does nothing to the buffer but fold into it, so
-// that they are merged once, and so that the loops in between may then be reordered.
+// The partial results are declared outside the outermost loop that does nothing to the buffer but fold into
+// it, so that they are merged once, and so that the loops in between may then be reordered.
 #include "passes/loops/loops.h"
 #include "passes/refusal.h"
 #include "passes/tree/rewriter.h"
@@ -8,9 +8,12 @@
 namespace uir {
 namespace {
 
-// The op, if every access to the buffer in the loop is part of a statement `buffer[i] = op(buffer[i], other)`.
+// The op, if every access to the buffer in the loop is part of a statement `buffer[i] = op(buffer[i],
+// other)`.
 std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
-  const auto reads_buffer = [&](const std::vector<Expr>& roots) { return std::ranges::count(parts_of(roots), buffer, &ExprNode::buffer) > 0; };
+  const auto reads_buffer = [&](const std::vector<Expr>& roots) {
+    return std::ranges::count(parts_of(roots), buffer, &ExprNode::buffer) > 0;
+  };
   std::optional<Op> op;
   const bool other_use = any_node(only(loop), [&](const Node& node) {
     if (node.buffer == buffer) return true;
@@ -18,7 +21,8 @@ std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
     std::vector<Expr> rest = node.value->operands;
     const bool fused = node.value->op == Op::Fma && rest[2] == node.place;
     const Op own = fused ? Op::Add : node.value->op;
-    if (std::ranges::count(kFoldOps, own) == 0 || (op && op != own) || std::erase(rest, node.place) != 1) return true;
+    if (std::ranges::count(kFoldOps, own) == 0 || (op && op != own) || std::erase(rest, node.place) != 1)
+      return true;
     op = own;
     rest.insert(rest.end(), node.place->operands.begin(), node.place->operands.end());
     if (node.gate) rest.push_back(node.gate);
@@ -27,25 +31,30 @@ std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
   return other_use ? std::nullopt : op;
 }
 
-  std::vector<Buffer*> folded_by(const Node& loop, bool relaxed) {
-    const BufferUse use = buffer_use(only(loop));
-    std::vector<Buffer*> buffers;
-    for_each_node(loop.body, [&](const Node& node) {
-      Buffer* buffer = node.is_store() ? node.place->buffer : nullptr;
-      if (!buffer || use.allocated.contains(buffer) || std::ranges::count(buffers, buffer) > 0) return;
-      const std::optional<Op> op = fold_of(loop, buffer);
-      if (!op) throw refusal("{} does more to %{} than fold into it with one of add, mul, min, max, and, or", loop.loop.label, buffer->name);
-      if (is_float(buffer->dtype) && (op == Op::Add || op == Op::Mul) && !relaxed) {
-        throw Refusal(fmt::format("regrouping the float {} into %{} would change its rounding", name_of(*op), buffer->name), {"help: --relaxed-math allows that"});
-      }
-      buffers.push_back(buffer);
-    });
-    return buffers;
-  }
+std::vector<Buffer*> folded_by(const Node& loop, bool relaxed) {
+  const BufferUse use = buffer_use(only(loop));
+  std::vector<Buffer*> buffers;
+  for_each_node(loop.body, [&](const Node& node) {
+    Buffer* buffer = node.is_store() ? node.place->buffer : nullptr;
+    if (!buffer || use.allocated.contains(buffer) || std::ranges::count(buffers, buffer) > 0) return;
+    const std::optional<Op> op = fold_of(loop, buffer);
+    if (!op)
+      throw refusal("{} does more to %{} than fold into it with one of add, mul, min, max, and, or",
+                    loop.loop.label, buffer->name);
+    if (is_float(buffer->dtype) && (op == Op::Add || op == Op::Mul) && !relaxed) {
+      throw Refusal(fmt::format("regrouping the float {} into %{} would change its rounding", name_of(*op),
+                                buffer->name),
+                    {"help: --relaxed-math allows that"});
+    }
+    buffers.push_back(buffer);
+  });
+  return buffers;
+}
 
 class Factorer {
  public:
-  Factorer(Exprs& exprs, const std::function<bool(const Node&)>& test, bool relaxed) : exprs_(exprs), test_(test), relaxed_(relaxed) {}
+  Factorer(Exprs& exprs, const std::function<bool(const Node&)>& test, bool relaxed)
+      : exprs_(exprs), test_(test), relaxed_(relaxed) {}
 
   size_t run(Block& block) {
     size_t count = 0;
@@ -54,11 +63,13 @@ class Factorer {
       if (!loop.is_loop() || !test_(loop)) return;
       count++;
       for (Buffer* buffer : folded_by(loop, relaxed_)) {
-      if (buffer->shape.size() == kMaxRank || loop.most_iterations() * element_count(buffer->shape) > 1 << 26) {
-        throw refusal("a copy of %{} for each of the {} iterations of {} is too many; split it first", buffer->name, loop.most_iterations(), loop.loop.label);
+        if (buffer->shape.size() == kMaxRank ||
+            loop.most_iterations() * element_count(buffer->shape) > 1 << 26) {
+          throw refusal("a copy of %{} for each of the {} iterations of {} is too many; split it first",
+                        buffer->name, loop.most_iterations(), loop.loop.label);
+        }
+        work.emplace_back(loop.variable, buffer);
       }
-work.emplace_back(loop.variable, buffer);
-}
     });
     for (const auto& [counter, buffer] : work) factor(block, counter, buffer);
     return count;
@@ -68,11 +79,16 @@ work.emplace_back(loop.variable, buffer);
   // Changes the nodes in place, so that the other loops on the work list are still there.
   void factor(Block& block, Expr counter, Buffer* buffer) {
     const auto is_subject = [&](const Node& node) { return node.variable == counter; };
-    const auto host = std::ranges::find_if(block, [&](const Node& node) { return any_node(only(node), is_subject); });
+    const auto host =
+        std::ranges::find_if(block, [&](const Node& node) { return any_node(only(node), is_subject); });
     const std::optional<Op> op = fold_of(*host, buffer);
     if (!op) return factor(host->body, counter, buffer);
 
-    Buffer* partial = exprs_.buffer({.op = Op::Alloc, .name = buffer->name + "_partial", .dtype = buffer->dtype, .shape = buffer->shape, .written_before_read = true});
+    Buffer* partial = exprs_.buffer({.op = Op::Alloc,
+                                     .name = buffer->name + "_partial",
+                                     .dtype = buffer->dtype,
+                                     .shape = buffer->shape,
+                                     .written_before_read = true});
     partial->shape.insert(partial->shape.begin(), static_cast<int64_t>(counter->interval.hi) + 1);
     Rewriter rewrite(exprs_);
     rewrite.redirect(buffer, [&](std::vector<Expr> indices) {
@@ -87,8 +103,9 @@ work.emplace_back(loop.variable, buffer);
     };
     Block replacement = block_of(make_alloc(partial));
     append(replacement, make_nest(exprs_, partial->shape, describe, [&](const std::vector<Expr>& at) {
-      return block_of(make_store(exprs_.element(partial, at), exprs_.constant(buffer->dtype, identity_of(*op, buffer->dtype))));
-    }));
+             return block_of(make_store(exprs_.element(partial, at),
+                                        exprs_.constant(buffer->dtype, identity_of(*op, buffer->dtype))));
+           }));
     Block merge = make_nest(exprs_, partial->shape, describe, [&](const std::vector<Expr>& at) {
       const Expr total = exprs_.element(buffer, {at.begin() + 1, at.end()});
       return block_of(make_store(total, exprs_.apply(*op, {total, exprs_.element(partial, at)})));
@@ -103,7 +120,8 @@ work.emplace_back(loop.variable, buffer);
       node.place = rewrite(node.place);
       node.value = rewrite(node.value);
     }
-    for (Node& inner : node.body) redirect_inside(inner, counter, rewrite, inside || node.variable == counter);
+    for (Node& inner : node.body)
+      redirect_inside(inner, counter, rewrite, inside || node.variable == counter);
   }
 
   Exprs& exprs_;
@@ -121,6 +139,8 @@ bool only_folds(const Node& loop, bool relaxed) {
   }
 }
 
-size_t rfactor(Exprs& exprs, Block& block, const std::function<bool(const Node&)>& test, bool relaxed) { return Factorer(exprs, test, relaxed).run(block); }
+size_t rfactor(Exprs& exprs, Block& block, const std::function<bool(const Node&)>& test, bool relaxed) {
+  return Factorer(exprs, test, relaxed).run(block);
+}
 
 }  // namespace uir

@@ -1,5 +1,5 @@
-// Sinking a loop is two classic rewrites: its body is cut into pieces with a loop apiece (distribution), and where
-// a piece is itself a loop, the two change places (interchange).
+// Sinking a loop is two classic rewrites: its body is cut into pieces with a loop apiece (distribution), and
+// where a piece is itself a loop, the two change places (interchange).
 #include <map>
 
 #include "passes/loops/loops.h"
@@ -19,7 +19,8 @@ struct Piece {
 std::vector<Piece> cut(const Block& body, const std::function<bool(const Node&)>& test) {
   std::vector<Piece> pieces;
   for (const Node& node : body) {
-    const bool swaps = any_node(only(node), [&](const Node& inner) { return inner.is_loop() && test(inner); });
+    const bool swaps =
+        any_node(only(node), [&](const Node& inner) { return inner.is_loop() && test(inner); });
     if (swaps || pieces.empty() || pieces.back().swaps) {
       pieces.push_back({only(node), swaps});
     } else {
@@ -36,17 +37,22 @@ void check(Conflicts& conflicts, const Node& loop, const std::vector<Piece>& pie
     const Node& first = pieces[k].nodes[0];
     const std::string other = first.loop.label.empty() ? "an inner loop" : first.loop.label;
     if (k + 1 < pieces.size() && std::ranges::count(pieces[k].nodes, Node::Kind::Let, &Node::kind) > 0) {
-      throw refusal("{} cannot move inwards: each of its iterations holds a value that the inner loop uses", name);
+      throw refusal("{} cannot move inwards: each of its iterations holds a value that the inner loop uses",
+                    name);
     }
     if (pieces[k].swaps && (mentions(first.value, loop.variable) || reads_memory(first.value))) {
       throw refusal("{} cannot move inside {}, whose bound depends on it", name, other);
     }
     const Nodes before(loop.body.data(), &first);
     if (const Clash clash = conflicts.backwards(loop, before, pieces[k].nodes)) {
-      throw Refusal(fmt::format("{} cannot move inwards: the statements of its body would run in another order", name), *clash);
+      throw Refusal(
+          fmt::format("{} cannot move inwards: the statements of its body would run in another order", name),
+          *clash);
     }
     if (const Clash clash = pieces[k].swaps ? conflicts.crossing(loop, first) : std::nullopt) {
-      throw Refusal(fmt::format("{} cannot move inside {}: that would reverse two accesses to one element", name, other), *clash);
+      throw Refusal(fmt::format("{} cannot move inside {}: that would reverse two accesses to one element",
+                                name, other),
+                    *clash);
     }
   }
 }
@@ -61,13 +67,17 @@ Block sink(Exprs& exprs, Conflicts& conflicts, Node loop, const std::function<bo
   Block result;
   std::map<Buffer*, Buffer*> expanded;
   for (const Piece& piece : pieces) {
-    const BufferUse later = buffer_use(Nodes(piece.nodes.data() + piece.nodes.size(), loop.body.data() + loop.body.size()));
+    const BufferUse later =
+        buffer_use(Nodes(piece.nodes.data() + piece.nodes.size(), loop.body.data() + loop.body.size()));
     for (const Node& node : piece.nodes) {
       if (!node.buffer || !later.touches(node.buffer)) continue;
       Buffer* wider = expanded[node.buffer] = exprs.buffer(*node.buffer);
       wider->shape.insert(wider->shape.begin(), std::max<int64_t>(loop.most_iterations(), 1));
       if (element_count(wider->shape) > kLargestExpansion || wider->shape.size() > kMaxRank) {
-        throw refusal("moving {} inwards would need a copy of %{} for each of its iterations, which is too many; split it first", loop.loop.label, wider->name);
+        throw refusal(
+            "moving {} inwards would need a copy of %{} for each of its iterations, which is too many; split "
+            "it first",
+            loop.loop.label, wider->name);
       }
       result.push_back(make_alloc(wider));
     }
@@ -98,7 +108,8 @@ Block sink(Exprs& exprs, Conflicts& conflicts, Node loop, const std::function<bo
     } else {
       if (copy.loop.part == Part::Update) copy.loop.part = past_a_swap ? Part::Result : Part::Init;
       for_each_block(copy.body, [&](Block& block) {
-        for (Node& inner : block) inner.loop.part = inner.loop.part == Part::Update ? copy.loop.part : inner.loop.part;
+        for (Node& inner : block)
+          inner.loop.part = inner.loop.part == Part::Update ? copy.loop.part : inner.loop.part;
       });
       result.push_back(std::move(copy));
     }

@@ -6,7 +6,9 @@ namespace uir {
 
 bool can_repeat(Conflicts& conflicts, const Node& loop) {
   const BufferUse use = buffer_use(only(loop));
-  const auto is_updated = [&](Buffer* buffer) { return use.loaded.contains(buffer) && !use.allocated.contains(buffer); };
+  const auto is_updated = [&](Buffer* buffer) {
+    return use.loaded.contains(buffer) && !use.allocated.contains(buffer);
+  };
   return std::ranges::none_of(use.stored, is_updated) && !conflicts.across(loop);
 }
 
@@ -20,7 +22,8 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
   const Expr factor = exprs.integer(how.factor);
 
   // `start` and `length` give the inner loop's stretch from the outer counter.
-  const auto add_loops = [&](Expr tiles, const std::function<Expr(Expr)>& start, const std::function<Expr(Expr)>& length) {
+  const auto add_loops = [&](Expr tiles, const std::function<Expr(Expr)>& start,
+                             const std::function<Expr(Expr)>& length) {
     if (tiles->interval.hi <= 0) return;
     LoopInfo outer = loop.loop;
     outer.axis = -1;
@@ -33,7 +36,9 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
     const Expr which = tiles->interval.hi == 1 ? exprs.integer(0) : tile;
     const Expr bound = length(which);
     if (bound->interval.hi <= 0) return;
-    const Expr step = exprs.counter(how.inner.empty() ? (how.inner_kind == LoopKind::Vector ? "lane" : "step") : counter_name(how.inner), bound);
+    const Expr step = exprs.counter(
+        how.inner.empty() ? (how.inner_kind == LoopKind::Vector ? "lane" : "step") : counter_name(how.inner),
+        bound);
     Block body = body_at(exprs, loop, exprs.add(start(which), step));
     result.push_back(make_loop(tile, tiles, block_of(make_loop(step, bound, std::move(body), inner)), outer));
     result.back().line = result.back().body[0].line = loop.line;
@@ -46,30 +51,51 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
 
   if (how.tail == Tail::Shift && !rest->is(0) && count->interval.lo >= how.factor) {
     if (!can_repeat(conflicts, loop)) {
-      throw Refusal(fmt::format("a shifted tail would run some iterations of {} twice, and that would change the result", loop.loop.label),
-                    {"the loop updates what it stores, or its iterations depend on each other", "help: use tail=peel or tail=guard"});
+      throw Refusal(
+          fmt::format(
+              "a shifted tail would run some iterations of {} twice, and that would change the result",
+              loop.loop.label),
+          {"the loop updates what it stores, or its iterations depend on each other",
+           "help: use tail=peel or tail=guard"});
     }
-    if (loop.loop.kind == LoopKind::Parallel) throw refusal("a shifted tail overlaps its neighbour, which is a race in the parallel loop {}", loop.loop.label);
-    add_loops(all_tiles, [&](Expr tile) { return exprs.apply(Op::Min, {aligned(tile), exprs.sub(count, factor)}); }, full);
+    if (loop.loop.kind == LoopKind::Parallel)
+      throw refusal("a shifted tail overlaps its neighbour, which is a race in the parallel loop {}",
+                    loop.loop.label);
+    add_loops(
+        all_tiles,
+        [&](Expr tile) {
+          return exprs.apply(Op::Min, {aligned(tile), exprs.sub(count, factor)});
+        },
+        full);
   } else if (how.tail == Tail::Guard && !rest->is(0)) {
-    add_loops(all_tiles, aligned, [&](Expr tile) { return exprs.apply(Op::Min, {exprs.sub(count, aligned(tile)), factor}); });
+    add_loops(all_tiles, aligned, [&](Expr tile) {
+      return exprs.apply(Op::Min, {exprs.sub(count, aligned(tile)), factor});
+    });
   } else {
     add_loops(whole_tiles, aligned, full);
-    add_loops(exprs.integer(1), [&](Expr /*tile*/) { return aligned(whole_tiles); }, [&](Expr /*tile*/) { return rest; });
+    add_loops(
+        exprs.integer(1), [&](Expr /*tile*/) { return aligned(whole_tiles); },
+        [&](Expr /*tile*/) { return rest; });
   }
   return result;
 }
 
 Node fuse(Exprs& exprs, const Node& outer, const std::string& label) {
   const Node& inner = outer.body[0];
-  if (!outer.is_static_loop() || !inner.is_static_loop()) throw refusal("only loops with static bounds can be fused");
+  if (!outer.is_static_loop() || !inner.is_static_loop())
+    throw refusal("only loops with static bounds can be fused");
   const int64_t count = outer.most_iterations() * inner.most_iterations();
-  if (count > kMaxExtent) throw refusal("the fused loop would have {} iterations, and the limit is 2^31 - 1", count);
+  if (count > kMaxExtent)
+    throw refusal("the fused loop would have {} iterations, and the limit is 2^31 - 1", count);
   const Expr both = exprs.counter(counter_name(label), exprs.integer(count));
   Rewriter rewrite(exprs);
-  rewrite.replace(outer.variable, exprs.apply(Op::Div, {both, inner.value})).replace(inner.variable, exprs.apply(Op::Mod, {both, inner.value}));
+  rewrite.replace(outer.variable, exprs.apply(Op::Div, {both, inner.value}))
+      .replace(inner.variable, exprs.apply(Op::Mod, {both, inner.value}));
   Node fused = make_loop(both, exprs.integer(count), rewrite(inner.body),
-                         {.label = label, .stage = outer.loop.stage, .part = outer.loop.part, .reduces = outer.loop.reduces || inner.loop.reduces});
+                         {.label = label,
+                          .stage = outer.loop.stage,
+                          .part = outer.loop.part,
+                          .reduces = outer.loop.reduces || inner.loop.reduces});
   fused.line = outer.line;
   return fused;
 }

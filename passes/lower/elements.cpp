@@ -1,4 +1,5 @@
-// One element of each kind of value, as an expression. A reduction also leaves its loops in the current block.
+// One element of each kind of value, as an expression. A reduction also leaves its loops in the current
+// block.
 #include <numeric>
 
 #include "passes/lower/lowerer.h"
@@ -43,19 +44,22 @@ Expr Lowerer::compute(Id id, const Coordinates& at) {
     std::vector<Expr> operands;
     operands.reserve(statement.operands.size());
     for (const Operand& operand : statement.operands) operands.push_back(broadcast_element(operand.id, at));
-    return statement.find(Attr::DType) ? exprs_.convert(statement.op, dtype, operands[0]) : exprs_.apply(statement.op, std::move(operands));
+    return statement.find(Attr::DType) ? exprs_.convert(statement.op, dtype, operands[0])
+                                       : exprs_.apply(statement.op, std::move(operands));
   }
   switch (statement.op) {
     case Op::Load: return place(statement.operand(0), at);
     case Op::Iota: return at[analysis_.axis(id)];
-    case Op::Shrink: return element(statement.operand(0), shrink_source(exprs_, at, analysis_.shape(id), offsets(id)));
+    case Op::Shrink:
+      return element(statement.operand(0), shrink_source(exprs_, at, analysis_.shape(id), offsets(id)));
     case Op::Concat: return concat_element(id, at);
     case Op::Gather: return gather_element(id, at);
     case Op::Reduce: return reduce_element(id, at);
     case Op::Pad: {
       // The fill comes after whatever the source computes, so the border is never 1/0 of a fill.
       const PaddedSource source = pad_source(exprs_, analysis_, id, at);
-      return exprs_.apply(Op::Where, {source.inside, element(statement.operand(0), source.at), exprs_.constant(dtype, analysis_.pad_value(id))});
+      return exprs_.apply(Op::Where, {source.inside, element(statement.operand(0), source.at),
+                                      exprs_.constant(dtype, analysis_.pad_value(id))});
     }
     default: return element(statement.operand(0), moved_source(exprs_, analysis_, id, at));
   }
@@ -63,13 +67,16 @@ Expr Lowerer::compute(Id id, const Coordinates& at) {
 
 Coordinates Lowerer::offsets(Id shrink) {
   Coordinates all;
-  for (const Operand& offset : std::span(analysis_[shrink].operands).subspan(1)) all.push_back(exprs_.cast(DType::I32, element(offset.id, {})));
+  for (const Operand& offset : std::span(analysis_[shrink].operands).subspan(1))
+    all.push_back(exprs_.cast(DType::I32, element(offset.id, {})));
   return all;
 }
 
 Expr Lowerer::place(Id view, Coordinates at) {
-  for (view = analysis_.facts[view].base; !is_buffer(analysis_[view].op); view = analysis_.facts[analysis_[view].operand(0)].base) {
-    at = analysis_[view].op == Op::Shrink ? shrink_source(exprs_, at, analysis_.shape(view), offsets(view)) : moved_source(exprs_, analysis_, view, at);
+  for (view = analysis_.facts[view].base; !is_buffer(analysis_[view].op);
+       view = analysis_.facts[analysis_[view].operand(0)].base) {
+    at = analysis_[view].op == Op::Shrink ? shrink_source(exprs_, at, analysis_.shape(view), offsets(view))
+                                          : moved_source(exprs_, analysis_, view, at);
   }
   return exprs_.element(buffers_[view], std::move(at));
 }
@@ -79,11 +86,13 @@ Expr Lowerer::concat_element(Id id, const Coordinates& at) {
   const Statement& statement = analysis_[id];
   const size_t axis = analysis_.axis(id);
   std::vector<int64_t> starts = {0};
-  for (const Operand& source : statement.operands) starts.push_back(starts.back() + analysis_.shape(source.id)[axis]);
+  for (const Operand& source : statement.operands)
+    starts.push_back(starts.back() + analysis_.shape(source.id)[axis]);
   const std::function<Expr(size_t, size_t)> among = [&](size_t first, size_t last) {
     if (first + 1 == last) {
       Coordinates from = at;
-      from[axis] = exprs_.clamp(exprs_.apply(Op::Sub, at[axis], starts[first]), 0, starts[last] - starts[first] - 1);
+      from[axis] =
+          exprs_.clamp(exprs_.apply(Op::Sub, at[axis], starts[first]), 0, starts[last] - starts[first] - 1);
       return element(statement.operand(first), from);
     }
     const size_t middle = (first + last) / 2;
@@ -104,7 +113,8 @@ Expr Lowerer::gather_element(Id id, const Coordinates& at) {
     from.push_back(exprs_.cast(DType::I32, element(statement.operand(1), {first, last})));
     from.insert(from.end(), last, at.end());
   } else {
-    for (const Operand& index : std::span(statement.operands).subspan(1)) from.push_back(exprs_.cast(DType::I32, broadcast_element(index.id, at)));
+    for (const Operand& index : std::span(statement.operands).subspan(1))
+      from.push_back(exprs_.cast(DType::I32, broadcast_element(index.id, at)));
   }
   return element(statement.operand(0), from);
 }
@@ -114,7 +124,8 @@ std::vector<size_t> Lowerer::permutation(Id reduce) const {
   const std::vector<size_t> reduced = analysis_.axes(reduce);
   std::vector<size_t> order(analysis_.shape(analysis_[reduce].operand(0)).size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_partition(order.begin(), order.end(), [&](size_t axis) { return std::ranges::count(reduced, axis) == 0; });
+  std::stable_partition(order.begin(), order.end(),
+                        [&](size_t axis) { return std::ranges::count(reduced, axis) == 0; });
   return order;
 }
 
@@ -130,16 +141,19 @@ Expr Lowerer::reduce_element(Id id, const Coordinates& at) {
     if (k >= kept) terms[order[k]] = shape[order[k]];
   }
   const Expr total = accumulator(id);
-  nest(terms, [&](size_t axis) { return reduction_loop(id, axis); }, [&](const Coordinates& term) {
-    Coordinates in_order;
-    Shape permuted;
-    for (size_t k = 0; k < order.size(); k++) {
-      if (k >= kept) from[order[k]] = term[order[k]];
-      in_order.push_back(from[order[k]]);
-      permuted.push_back(shape[order[k]]);
-    }
-    fold_into(total, id, permuted_[id] ? stored_element(permuted_[id], permuted, in_order) : element(source, from));
-  });
+  nest(
+      terms, [&](size_t axis) { return reduction_loop(id, axis); },
+      [&](const Coordinates& term) {
+        Coordinates in_order;
+        Shape permuted;
+        for (size_t k = 0; k < order.size(); k++) {
+          if (k >= kept) from[order[k]] = term[order[k]];
+          in_order.push_back(from[order[k]]);
+          permuted.push_back(shape[order[k]]);
+        }
+        fold_into(total, id,
+                  permuted_[id] ? stored_element(permuted_[id], permuted, in_order) : element(source, from));
+      });
   return with_interval(id, total);
 }
 

@@ -8,7 +8,8 @@ DType index_dtype(int64_t elements) { return elements > kMaxExtent ? DType::I64 
 
 Expr padded_index(Exprs& exprs, PadMode mode, Expr at, int64_t before, int64_t extent) {
   const Expr shifted = exprs.apply(Op::Sub, at, before);
-  if (extent == 1 || mode == PadMode::Constant || mode == PadMode::Edge) return exprs.clamp(shifted, 0, extent - 1);
+  if (extent == 1 || mode == PadMode::Constant || mode == PadMode::Edge)
+    return exprs.clamp(shifted, 0, extent - 1);
   const int64_t last = extent - 1;
   const auto periodic = [&](int64_t period) {
     const Expr wide = exprs.cast(index_dtype(static_cast<int64_t>(at->interval.hi) + period), at);
@@ -16,7 +17,8 @@ Expr padded_index(Exprs& exprs, PadMode mode, Expr at, int64_t before, int64_t e
   };
   if (mode == PadMode::Wrap) return exprs.cast(DType::I32, periodic(extent));
   // Mirrored at 0 by the magnitude, and then at the far end.
-  const Expr phase = Interval{-2 * last, 2 * last}.holds(shifted->interval) ? exprs.apply(Op::Abs, {shifted}) : periodic(2 * last);
+  const Expr phase = Interval{-2 * last, 2 * last}.holds(shifted->interval) ? exprs.apply(Op::Abs, {shifted})
+                                                                            : periodic(2 * last);
   const Expr from_end = exprs.apply(Op::Abs, {exprs.apply(Op::Sub, phase, last)});
   return exprs.cast(DType::I32, exprs.sub(exprs.integer(last, from_end->dtype), from_end));
 }
@@ -47,9 +49,11 @@ Coordinates reshape_source(Exprs& exprs, const Coordinates& at, const Shape& sha
     }
     const DType dtype = index_dtype(elements);
     Expr position = exprs.integer(0, dtype);
-    for (size_t axis = first_own; axis < own; axis++) position = exprs.add(exprs.apply(Op::Mul, position, shape[axis]), exprs.cast(dtype, at[axis]));
+    for (size_t axis = first_own; axis < own; axis++)
+      position = exprs.add(exprs.apply(Op::Mul, position, shape[axis]), exprs.cast(dtype, at[axis]));
     for (size_t axis = theirs; axis-- > first_theirs;) {
-      from[axis] = exprs.cast(DType::I32, axis == first_theirs ? position : exprs.apply(Op::Mod, position, source[axis]));
+      from[axis] = exprs.cast(DType::I32,
+                              axis == first_theirs ? position : exprs.apply(Op::Mod, position, source[axis]));
       position = exprs.apply(Op::Div, position, source[axis]);
     }
   }
@@ -77,7 +81,8 @@ Coordinates moved_source(Exprs& exprs, const Analysis& analysis, Id id, const Co
     const std::vector<int64_t> dilation = analysis.integers(id, Attr::Dilation, count, 1);
     for (size_t k = 0; k < count; k++) {
       Expr& origin = from[source.size() - count + k];
-      origin = exprs.add(exprs.apply(Op::Mul, origin, stride[k]), exprs.apply(Op::Mul, at[source.size() + k], dilation[k]));
+      origin = exprs.add(exprs.apply(Op::Mul, origin, stride[k]),
+                         exprs.apply(Op::Mul, at[source.size() + k], dilation[k]));
     }
     return from;
   }
@@ -97,7 +102,8 @@ PaddedSource pad_source(Exprs& exprs, const Analysis& analysis, Id pad, const Co
     if (analysis.shape(pad)[axis] == source[axis]) continue;
     result.at[axis] = padded_index(exprs, mode, at[axis], before[axis], source[axis]);
     if (mode != PadMode::Constant) continue;
-    const Expr unmoved = exprs.apply(Op::CmpEq, {exprs.apply(Op::Sub, at[axis], before[axis]), result.at[axis]});
+    const Expr unmoved =
+        exprs.apply(Op::CmpEq, {exprs.apply(Op::Sub, at[axis], before[axis]), result.at[axis]});
     result.inside = exprs.apply(Op::And, {result.inside, unmoved});
   }
   return result;

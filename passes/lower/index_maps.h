@@ -15,7 +15,8 @@ Coordinates shrink_source(Exprs& exprs, const Coordinates& at, const Shape& shap
 // For reshape, permute, flip, expand and window.
 Coordinates moved_source(Exprs& exprs, const Analysis& analysis, Id id, const Coordinates& at);
 
-// The coordinates are always within the source. For a constant pad, `inside` says whether they are the real ones.
+// The coordinates are always within the source. For a constant pad, `inside` says whether they are the real
+// ones.
 struct PaddedSource {
   Coordinates at;
   Expr inside;

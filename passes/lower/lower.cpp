@@ -13,15 +13,22 @@ Shape without_units(Shape shape) {
 
 }  // namespace
 
-LoopTree lower(const Analysis& analysis, const LowerOptions& options) { return Lowerer(analysis, options).run(); }
+LoopTree lower(const Analysis& analysis, const LowerOptions& options) {
+  return Lowerer(analysis, options).run();
+}
 
 Lowerer::Lowerer(const Analysis& analysis, const LowerOptions& options)
-    : analysis_(analysis), plan_(plan_storage(analysis, options)), exprs_(*tree_.exprs), buffers_(analysis.program.size(), nullptr),
-      permuted_(buffers_), scalars_(analysis.program.size(), nullptr) {}
+    : analysis_(analysis),
+      plan_(plan_storage(analysis, options)),
+      exprs_(*tree_.exprs),
+      buffers_(analysis.program.size(), nullptr),
+      permuted_(buffers_),
+      scalars_(analysis.program.size(), nullptr) {}
 
 LoopTree Lowerer::run() {
   for (Id param : analysis_.params) {
-    tree_.params.push_back(buffers_[param] = exprs_.buffer({Op::Param, analysis_[param].name, analysis_.dtype(param), analysis_.shape(param)}));
+    tree_.params.push_back(buffers_[param] = exprs_.buffer({Op::Param, analysis_[param].name,
+                                                            analysis_.dtype(param), analysis_.shape(param)}));
   }
   tree_.body = collect([&] { lower_block(analysis_.placement.order); });
   return std::move(tree_);
@@ -47,14 +54,20 @@ void Lowerer::lower_block(std::span<const Id> statements) {
       const Expr bound = element(statement.operand(0), {});
       scalars_[id] = exprs_.counter(statement.name, bound);
       Block body = collect([&] { lower_block(analysis_.placement.inside(id)); });
-      block_->push_back(make_loop(scalars_[id], bound, std::move(body), {.label = "%" + statement.name, .kind = statement.kind()}));
+      block_->push_back(make_loop(scalars_[id], bound, std::move(body),
+                                  {.label = "%" + statement.name, .kind = statement.kind()}));
       block_->back().line = statement.where.line;
       k += analysis_.placement.inside(id).size() + 1;
     } else if (statement.op == Op::Alloc) {
-      block_->push_back(make_alloc(buffers_[id] = exprs_.buffer({Op::Alloc, statement.name, analysis_.dtype(id), shape})));
+      block_->push_back(
+          make_alloc(buffers_[id] = exprs_.buffer({Op::Alloc, statement.name, analysis_.dtype(id), shape})));
     } else if (statement.op == Op::Const && element_count(shape) > 1) {
       const std::span<const Word> table = analysis_.elements(id);
-      buffers_[id] = exprs_.buffer({Op::Const, statement.name, analysis_.dtype(id), without_units(shape), {table.begin(), table.end()}});
+      buffers_[id] = exprs_.buffer({Op::Const,
+                                    statement.name,
+                                    analysis_.dtype(id),
+                                    without_units(shape),
+                                    {table.begin(), table.end()}});
     } else if (statement.op == Op::Store) {
       lower_store(id);
     } else if (plan_.stored[id]) {
@@ -75,21 +88,30 @@ void Lowerer::stage(Id id, const std::string& name, const std::function<void()>&
   stage_.clear();
 }
 
-void Lowerer::nest(const Shape& shape, const std::function<LoopInfo(size_t)>& describe, const std::function<void(const Coordinates&)>& emit) {
-  append(*block_, make_nest(exprs_, shape, describe, [&](const Coordinates& at) { return collect([&] { emit(at); }); }));
+void Lowerer::nest(const Shape& shape, const std::function<LoopInfo(size_t)>& describe,
+                   const std::function<void(const Coordinates&)>& emit) {
+  append(*block_, make_nest(exprs_, shape, describe,
+                            [&](const Coordinates& at) { return collect([&] { emit(at); }); }));
 }
 
 LoopInfo Lowerer::axis_loop(const std::string& name, const Shape& shape, size_t axis) const {
-  const auto in_buffer = std::count_if(shape.begin(), shape.begin() + static_cast<int64_t>(axis), [](int64_t extent) { return extent > 1; });
-  return {.label = "%" + name + "." + std::to_string(axis), .stage = stage_, .axis = static_cast<int>(in_buffer)};
+  const auto in_buffer = std::count_if(shape.begin(), shape.begin() + static_cast<int64_t>(axis),
+                                       [](int64_t extent) { return extent > 1; });
+  return {
+      .label = "%" + name + "." + std::to_string(axis), .stage = stage_, .axis = static_cast<int>(in_buffer)};
 }
 
 LoopInfo Lowerer::reduction_loop(Id fold, size_t axis) const {
-  return {.label = "%" + analysis_[fold].name + ".r" + std::to_string(axis), .stage = stage_, .reduces = true};
+  return {
+      .label = "%" + analysis_[fold].name + ".r" + std::to_string(axis), .stage = stage_, .reduces = true};
 }
 
 Buffer* Lowerer::allocate(const std::string& name, DType dtype, const Shape& shape) {
-  Buffer* buffer = exprs_.buffer({.op = Op::Alloc, .name = name, .dtype = dtype, .shape = without_units(shape), .written_before_read = true});
+  Buffer* buffer = exprs_.buffer({.op = Op::Alloc,
+                                  .name = name,
+                                  .dtype = dtype,
+                                  .shape = without_units(shape),
+                                  .written_before_read = true});
   for (size_t axis = 0; axis < shape.size(); axis++) {
     if (shape[axis] > 1) buffer->axis_numbers.push_back(axis);
   }
@@ -120,7 +142,10 @@ void Lowerer::lower_store(Id id) {
     block_->back().line = store.where.line;
   };
   if (shape.empty()) return emit({});
-  stage(id, store.name, [&] { nest(shape, [&](size_t axis) { return axis_loop(store.name, shape, axis); }, emit); });
+  stage(id, store.name, [&] {
+    nest(
+        shape, [&](size_t axis) { return axis_loop(store.name, shape, axis); }, emit);
+  });
 }
 
 void Lowerer::keep_scalar(Id id) {
@@ -145,11 +170,13 @@ void Lowerer::keep_tensor(Id id) {
   stage(id, statement.name, [&] {
     if (statement.op == Op::Scan) return lower_scan(id, buffer);
     if (statement.op == Op::Scatter) return lower_scatter(id, buffer);
-    nest(shape, [&](size_t axis) { return axis_loop(statement.name, shape, axis); }, [&](const Coordinates& at) {
-      const Expr value = element(id, at);
-      block_->push_back(make_store(stored_element(buffer, shape, at), value));
-      block_->back().line = statement.where.line;
-    });
+    nest(
+        shape, [&](size_t axis) { return axis_loop(statement.name, shape, axis); },
+        [&](const Coordinates& at) {
+          const Expr value = element(id, at);
+          block_->push_back(make_store(stored_element(buffer, shape, at), value));
+          block_->back().line = statement.where.line;
+        });
   });
   buffers_[id] = buffer;
 }
@@ -162,12 +189,14 @@ void Lowerer::keep_permuted(Id reduce) {
   const std::string name = analysis_[reduce].name + "_permuted";
   Buffer* buffer = permuted_[reduce] = allocate(name, analysis_.dtype(source), shape);
   stage(reduce, name, [&] {
-    nest(shape, [&](size_t axis) { return axis_loop(name, shape, axis); }, [&](const Coordinates& at) {
-      Coordinates from(at.size());
-      for (size_t k = 0; k < order.size(); k++) from[order[k]] = at[k];
-      const Expr value = element(source, from);
-      block_->push_back(make_store(stored_element(buffer, shape, at), value));
-    });
+    nest(
+        shape, [&](size_t axis) { return axis_loop(name, shape, axis); },
+        [&](const Coordinates& at) {
+          Coordinates from(at.size());
+          for (size_t k = 0; k < order.size(); k++) from[order[k]] = at[k];
+          const Expr value = element(source, from);
+          block_->push_back(make_store(stored_element(buffer, shape, at), value));
+        });
   });
 }
 
@@ -176,14 +205,18 @@ void Lowerer::lower_scan(Id id, Buffer* buffer) {
   const size_t along = analysis_.axis(id);
   Shape others = shape;
   others[along] = 1;
-  nest(others, [&](size_t axis) { return axis_loop(analysis_[id].name, shape, axis); }, [&](Coordinates at) {
-    const Expr total = accumulator(id);
-    nest({shape[along]}, [&](size_t /*axis*/) { return reduction_loop(id, along); }, [&](const Coordinates& step) {
-      at[along] = step[0];
-      fold_into(total, id, element(analysis_[id].operand(0), at));
-      block_->push_back(make_store(stored_element(buffer, shape, at), total));
-    });
-  });
+  nest(
+      others, [&](size_t axis) { return axis_loop(analysis_[id].name, shape, axis); },
+      [&](Coordinates at) {
+        const Expr total = accumulator(id);
+        nest(
+            {shape[along]}, [&](size_t /*axis*/) { return reduction_loop(id, along); },
+            [&](const Coordinates& step) {
+              at[along] = step[0];
+              fold_into(total, id, element(analysis_[id].operand(0), at));
+              block_->push_back(make_store(stored_element(buffer, shape, at), total));
+            });
+      });
 }
 
 void Lowerer::lower_scatter(Id id, Buffer* buffer) {
@@ -195,12 +228,16 @@ void Lowerer::lower_scatter(Id id, Buffer* buffer) {
     return info;
   };
   const Expr identity = exprs_.constant(buffer->dtype, identity_of(scatter.fold_op(), buffer->dtype));
-  nest(shape, init_loop, [&](const Coordinates& at) { block_->push_back(make_store(stored_element(buffer, shape, at), identity)); });
+  nest(shape, init_loop, [&](const Coordinates& at) {
+    block_->push_back(make_store(stored_element(buffer, shape, at), identity));
+  });
 
   // A loop whose counter is itself the index of a whole axis is that axis's loop, and no part of the fold.
   const Shape domain = analysis_.scatter_domain(id);
   std::map<size_t, size_t> axis_of_loop;
-  const auto update_loop = [&](size_t k) { return axis_of_loop.contains(k) ? axis_loop(scatter.name, shape, axis_of_loop[k]) : reduction_loop(id, k); };
+  const auto update_loop = [&](size_t k) {
+    return axis_of_loop.contains(k) ? axis_loop(scatter.name, shape, axis_of_loop[k]) : reduction_loop(id, k);
+  };
   nest(domain, update_loop, [&](const Coordinates& at) {
     Coordinates bin;
     for (size_t axis = 0; axis < shape.size(); axis++) {

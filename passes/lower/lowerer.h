@@ -23,7 +23,8 @@ class Lowerer {
   void lower_scatter(Id id, Buffer* buffer);
   Block collect(const std::function<void()>& emit);
   void stage(Id id, const std::string& name, const std::function<void()>& emit);
-  void nest(const Shape& shape, const std::function<LoopInfo(size_t)>& describe, const std::function<void(const Coordinates&)>& emit);
+  void nest(const Shape& shape, const std::function<LoopInfo(size_t)>& describe,
+            const std::function<void(const Coordinates&)>& emit);
   LoopInfo axis_loop(const std::string& name, const Shape& shape, size_t axis) const;
   LoopInfo reduction_loop(Id fold, size_t axis) const;
   Buffer* allocate(const std::string& name, DType dtype, const Shape& shape);
@@ -32,7 +33,9 @@ class Lowerer {
 
   // elements.cpp
   Expr element(Id id, const Coordinates& at);
-  Expr broadcast_element(Id id, const Coordinates& at) { return element(id, broadcast_source(exprs_, at, analysis_.shape(id))); }
+  Expr broadcast_element(Id id, const Coordinates& at) {
+    return element(id, broadcast_source(exprs_, at, analysis_.shape(id)));
+  }
   Expr compute(Id id, const Coordinates& at);
   Expr concat_element(Id id, const Coordinates& at);
   Expr gather_element(Id id, const Coordinates& at);

@@ -1,6 +1,6 @@
-// Going backwards from the stores, each value learns how it is asked for: through how many different index maps,
-// which is how many copies of its code there would be, and for how many elements in all. Too many of either,
-// and it gets a buffer. That bounds both the work and the code's size.
+// Going backwards from the stores, each value learns how it is asked for: through how many different index
+// maps, which is how many copies of its code there would be, and for how many elements in all. Too many of
+// either, and it gets a buffer. That bounds both the work and the code's size.
 #include "passes/lower/storage_plan.h"
 
 #include "uir/error.h"
@@ -24,14 +24,19 @@ struct Demand {
 
 uint64_t mixed(uint64_t a, uint64_t b) {
   a = (a ^ b) * 0x9e3779b97f4a7c15;
-  return a ^ a >> 32 ^ uint64_t{1} << 63;  // the top bit tells it from a root's own hash, which is its Id
+  return a ^ a >> 32 ^ uint64_t { 1 } << 63;  // the top bit tells it from a root's own hash, which is its Id
 }
 
 class Planner {
  public:
   Planner(const Analysis& analysis, const LowerOptions& options)
-      : analysis_(analysis), placement_(analysis.placement), options_(options), numbers_(value_numbers(analysis)), demands_(analysis.program.size()),
-        cost_(analysis.program.size(), 0), spread_out_(analysis.program.size(), false) {
+      : analysis_(analysis),
+        placement_(analysis.placement),
+        options_(options),
+        numbers_(value_numbers(analysis)),
+        demands_(analysis.program.size()),
+        cost_(analysis.program.size(), 0),
+        spread_out_(analysis.program.size(), false) {
     const IdMap<bool> none(analysis.program.size(), false);
     plan_ = {none, none, none, none};
   }
@@ -53,13 +58,17 @@ class Planner {
   double size(Id id) const { return static_cast<double>(element_count(analysis_.shape(id))); }
 
   void measure() {
-    IdMap<double> footprint(analysis_.program.size(), 1);  // elements in the largest thing that it is made from
+    IdMap<double> footprint(analysis_.program.size(),
+                            1);  // elements in the largest thing that it is made from
     for (Id id : placement_.order) {
       const Statement& statement = analysis_[id];
       if (statement.op == Op::Store) stores_[analysis_.facts[id].buffer].push_back(placement_.position[id]);
       if (analysis_.facts[id].category != Category::Value || analysis_.is_scalar(id)) continue;
       const bool fold = info(statement.op).op_class == OpClass::Fold;
-      cost_[id] = fold ? kFoldCost : is_arithmetic(statement.op) || statement.op == Op::Gather || statement.op == Op::Concat ? 1 : 0;
+      cost_[id] = fold ? kFoldCost
+                  : is_arithmetic(statement.op) || statement.op == Op::Gather || statement.op == Op::Concat
+                      ? 1
+                      : 0;
       for (const Operand& operand : statement.operands) {
         cost_[id] = std::min(cost_[id] + cost_[operand.id], 1000);
         footprint[id] = std::max(footprint[id], footprint[operand.id]);
@@ -86,13 +95,15 @@ class Planner {
   // Whether a scalar is picked or folded out of a tensor that is computed by a fold.
   bool needs_loops(Id id) const {
     const Statement& statement = analysis_[id];
-    return statement.op == Op::Reduce || (info(statement.op).op_class == OpClass::Movement && cost_[statement.operand(0)] >= kFoldCost);
+    return statement.op == Op::Reduce ||
+           (info(statement.op).op_class == OpClass::Movement && cost_[statement.operand(0)] >= kFoldCost);
   }
 
   // A source that is spread out is never copied: its permute stays index arithmetic.
   bool wants_permuted_copy(Id reduce) const {
     const Id source = analysis_[reduce].operand(0);
-    if (options_.reduce != ReduceStyle::Permute || spread_out_[source] || size(source) > kMaxExtent) return false;
+    if (options_.reduce != ReduceStyle::Permute || spread_out_[source] || size(source) > kMaxExtent)
+      return false;
     const std::vector<size_t> reduced = analysis_.axes(reduce);
     std::vector<bool> is_reduced;
     for (size_t axis = 0; axis < analysis_.shape(source).size(); axis++) {
@@ -106,13 +117,20 @@ class Planner {
     plan_.permutes[id] = op == Op::Reduce && wants_permuted_copy(id);
     const Demand& demand = demands_[id];
     const bool fits = size(id) <= kMaxExtent;
-    plan_.must_store[id] = op == Op::Scan || op == Op::Scatter || (op == Op::Load && would_come_too_late(id)) ||
-                           (analysis_.is_scalar(id) && needs_loops(id)) || (fits && (demand.chain > kLongestChain || (static_cast<double>(demand.paths.size()) * demand.copies > 32 * kMostCopies && cost_[id] > 0)));
-    if (!fits && (plan_.must_store[id] || demand.chain > 10 * kLongestChain || demand.paths.size() > 10'000)) {
-      throw limit_error("{} (line {}) needs a buffer, but has more than the limit of 2^31 - 1 elements", analysis_.program.spelling(id), analysis_.program.line(id));
+    plan_.must_store[id] =
+        op == Op::Scan || op == Op::Scatter || (op == Op::Load && would_come_too_late(id)) ||
+        (analysis_.is_scalar(id) && needs_loops(id)) ||
+        (fits &&
+         (demand.chain > kLongestChain ||
+          (static_cast<double>(demand.paths.size()) * demand.copies > 32 * kMostCopies && cost_[id] > 0)));
+    if (!fits &&
+        (plan_.must_store[id] || demand.chain > 10 * kLongestChain || demand.paths.size() > 10'000)) {
+      throw limit_error("{} (line {}) needs a buffer, but has more than the limit of 2^31 - 1 elements",
+                        analysis_.program.spelling(id), analysis_.program.line(id));
     }
     const auto wish = options_.stored.find(id);
-    plan_.stored[id] = plan_.must_store[id] || (fits && (wish != options_.stored.end() ? wish->second : worth_storing(id)));
+    plan_.stored[id] =
+        plan_.must_store[id] || (fits && (wish != options_.stored.end() ? wish->second : worth_storing(id)));
     if (!plan_.stored[id] && wish != options_.stored.end() && worth_storing(id)) inline_stage(id);
   }
 
@@ -127,7 +145,8 @@ class Planner {
   bool worth_storing(Id id) const {
     const Op op = analysis_[id].op;
     const bool computes = is_arithmetic(op) || op == Op::Reduce || op == Op::Gather || op == Op::Concat;
-    const bool cheap = cost_[id] <= (analysis_.facts[id].from_load ? 1 : 24);  // a cast of a load, or an index
+    const bool cheap =
+        cost_[id] <= (analysis_.facts[id].from_load ? 1 : 24);  // a cast of a load, or an index
     if (!computes || cheap || analysis_.is_scalar(id)) return false;
     double asked = 0;
     for (const auto& [path, elements] : demands_[id].paths) asked += elements;
@@ -137,7 +156,9 @@ class Planner {
   void become_root(Id id) {
     const Op op = analysis_[id].op;
     const Id shaped = op == Op::Store ? analysis_[id].operand(0) : id;
-    demands_[id] = {{{index_of(id), size(shaped)}}, placement_.position[id], op == Op::Store && !analysis_.is_scalar(shaped) ? 1 : 0};
+    demands_[id] = {{{index_of(id), size(shaped)}},
+                    placement_.position[id],
+                    op == Op::Store && !analysis_.is_scalar(shaped) ? 1 : 0};
   }
 
   void pass_on(Id id) {
@@ -145,7 +166,11 @@ class Planner {
     const Demand& own = demands_[id];
     const Shape& shape = analysis_.shape(statement.op == Op::Store ? statement.operand(0) : id);
     const bool fold = info(statement.op).op_class == OpClass::Fold;
-    const double terms = !fold ? 1 : static_cast<double>(element_count(statement.op == Op::Scatter ? analysis_.scatter_domain(id) : analysis_.shape(statement.operand(0)))) / size(id);
+    const double terms = !fold ? 1
+                               : static_cast<double>(element_count(
+                                     statement.op == Op::Scatter ? analysis_.scatter_domain(id)
+                                                                 : analysis_.shape(statement.operand(0)))) /
+                                     size(id);
     for (size_t k = 0; k < (statement.op == Op::After ? 1 : statement.operands.size()); k++) {
       const Id source = statement.operand(k);
       plan_.steers[source] = plan_.steers[source] || steers(id, k);
@@ -154,22 +179,30 @@ class Planner {
       // A use in a deeper loop is repeated, and lasts until that loop's end.
       double repeats = terms;
       uint32_t last_use = own.last_use;
-      for (Id loop = placement_.loop_of[id]; placement_.depth_of(loop) > placement_.depth_of(placement_.loop_of[source]); loop = placement_.loop_of[loop]) {
+      for (Id loop = placement_.loop_of[id];
+           placement_.depth_of(loop) > placement_.depth_of(placement_.loop_of[source]);
+           loop = placement_.loop_of[loop]) {
         repeats *= static_cast<double>(analysis_.interval(loop).hi + 1);
         last_use = std::max(last_use, placement_.position[placement_.end_of[loop]]);
       }
       Demand& demand = demands_[source];
-      const bool same_map = (is_arithmetic(statement.op) || statement.op == Op::Store) && analysis_.shape(source) == shape;
+      const bool same_map =
+          (is_arithmetic(statement.op) || statement.op == Op::Store) && analysis_.shape(source) == shape;
       if (last_use > demand.last_use) demand.uses_there = 0;
-      if (last_use >= demand.last_use && own.uses_there > 0) demand.uses_there = std::max(demand.uses_there, same_map ? own.uses_there : 2);
+      if (last_use >= demand.last_use && own.uses_there > 0)
+        demand.uses_there = std::max(demand.uses_there, same_map ? own.uses_there : 2);
       demand.last_use = std::max(demand.last_use, last_use);
       demand.copies = std::max(demand.copies, own.copies);
-      demand.chain = std::max(demand.chain, own.chain + (statement.op == Op::After ? 0 : statement.op == Op::Reduce ? 30 : 1));
+      demand.chain = std::max(demand.chain, own.chain + (statement.op == Op::After    ? 0
+                                                         : statement.op == Op::Reduce ? 30
+                                                                                      : 1));
       if (analysis_.is_scalar(source) || analysis_.facts[source].category == Category::View) continue;
-      const uint64_t step = is_arithmetic(statement.op) ? static_cast<uint64_t>(size(id)) : index_of(numbers_[id]) * 64 + k;
+      const uint64_t step =
+          is_arithmetic(statement.op) ? static_cast<uint64_t>(size(id)) : index_of(numbers_[id]) * 64 + k;
       for (const auto& [path, elements] : own.paths) {
         double& asked = demand.paths[same_map ? path : mixed(path, step)];
-        asked = std::max(asked, elements * repeats * (statement.op == Op::Concat ? size(source) / size(id) : 1));
+        asked =
+            std::max(asked, elements * repeats * (statement.op == Op::Concat ? size(source) / size(id) : 1));
       }
     }
   }
@@ -191,7 +224,7 @@ class Planner {
   const LowerOptions& options_;
   IdMap<Id> numbers_;
   IdMap<Demand> demands_;
-  IdMap<int> cost_;  // ops for one element, if nothing is stored
+  IdMap<int> cost_;         // ops for one element, if nothing is stored
   IdMap<bool> spread_out_;  // has far more elements than what it is made from, as a product of windows does
   std::map<Id, std::vector<uint32_t>> stores_;  // their positions, by buffer
   StoragePlan plan_;
@@ -199,6 +232,8 @@ class Planner {
 
 }  // namespace
 
-StoragePlan plan_storage(const Analysis& analysis, const LowerOptions& options) { return Planner(analysis, options).run(); }
+StoragePlan plan_storage(const Analysis& analysis, const LowerOptions& options) {
+  return Planner(analysis, options).run();
+}
 
 }  // namespace uir

@@ -18,7 +18,8 @@ struct Placing {
 
 class Scheduler {
  public:
-  Scheduler(const Analysis& analysis, const Schedule& schedule, const PassOptions& options) : analysis_(analysis), directives_(schedule.directives), options_(options) {}
+  Scheduler(const Analysis& analysis, const Schedule& schedule, const PassOptions& options)
+      : analysis_(analysis), directives_(schedule.directives), options_(options) {}
 
   LoopTree run() {
     try {
@@ -27,11 +28,15 @@ class Scheduler {
       schedule_stage("");
       for (size_t k = tree_.stages.size(); k-- > 0;) schedule_stage(tree_.stages[k]);
       each([&](const Directive& directive) {
-        if (directive.is_about_loops() && !applied_.contains(&directive)) refuse_unknown_loop(tree_, directive.names[0]);
+        if (directive.is_about_loops() && !applied_.contains(&directive))
+          refuse_unknown_loop(tree_, directive.names[0]);
         if (directive.is_about_layout()) lay_out(directive);
       });
     } catch (const Refusal& refused) {
-      throw ScheduleError({.code = Code::Schedule, .where = current_->where, .message = refused.what(), .notes = refused.notes});
+      throw ScheduleError({.code = Code::Schedule,
+                           .where = current_->where,
+                           .message = refused.what(),
+                           .notes = refused.notes});
     }
     skip_stale_slices(*tree_.exprs, tree_.body);
     return std::move(tree_);
@@ -49,16 +54,21 @@ class Scheduler {
         names.push_back(analysis_[id].name);
         continue;
       }
-      if (analysis_.facts[id].category == Category::Value && !analysis_.is_scalar(id) && analysis_[id].op != Op::Const) return id;
+      if (analysis_.facts[id].category == Category::Value && !analysis_.is_scalar(id) &&
+          analysis_[id].op != Op::Const)
+        return id;
       throw refusal("{} is not a computed value with a shape, so it has no stage to place", name);
     }
     const std::optional<std::string_view> close = closest(std::string_view(name).substr(1), names);
-    throw Refusal("the program needs no value " + excerpt(name), close ? std::vector{fmt::format("help: did you mean %{}?", *close)} : std::vector<std::string>());
+    throw Refusal(
+        "the program needs no value " + excerpt(name),
+        close ? std::vector{fmt::format("help: did you mean %{}?", *close)} : std::vector<std::string>());
   }
 
   void note_placing(const Directive& directive) {
     const bool storage = directive.verb == Verb::StoreAt || directive.verb == Verb::StoreRoot;
-    const Directive*& slot = storage ? placings_[directive.names[0]].stored : placings_[directive.names[0]].computed;
+    const Directive*& slot =
+        storage ? placings_[directive.names[0]].stored : placings_[directive.names[0]].computed;
     if (slot) throw refusal("{} is placed twice; line {} did so first", directive.names[0], slot->where.line);
     slot = &directive;
   }
@@ -73,9 +83,11 @@ class Scheduler {
     for (const auto& [name, placing] : placings_) {
       const bool inlined = placing.computed && placing.computed->verb == Verb::Inline;
       const bool moved = placing.computed && placing.computed->verb == Verb::ComputeAt;
-      if (current_ = placing.stored; current_ && !moved && (inlined || current_->verb == Verb::StoreAt)) throw refusal("{} needs a compute_at to be stored there", name);
+      if (current_ = placing.stored; current_ && !moved && (inlined || current_->verb == Verb::StoreAt))
+        throw refusal("{} needs a compute_at to be stored there", name);
       current_ = placing.computed ? placing.computed : placing.stored;
-      if (made.contains(name) && inlined) throw refusal("{} is made by the schedule, and cannot be inlined", name);
+      if (made.contains(name) && inlined)
+        throw refusal("{} is made by the schedule, and cannot be inlined", name);
       if (!made.contains(name)) lowering.stored[value_named(name)] = !inlined;
     }
     if (!lowering.stored.empty()) check_wishes(lowering);
@@ -85,7 +97,9 @@ class Scheduler {
     for_each_block(tree_.body, [](Block& block) {
       for (Node& node : block) {
         LoopKind& kind = node.loop.kind;
-        kind = kind == LoopKind::Block ? LoopKind::Parallel : kind == LoopKind::Thread ? LoopKind::Serial : kind;
+        kind = kind == LoopKind::Block    ? LoopKind::Parallel
+               : kind == LoopKind::Thread ? LoopKind::Serial
+                                          : kind;
       }
     });
   }
@@ -99,7 +113,7 @@ class Scheduler {
       if (stored) throw refusal("{} has too many elements for a buffer", name);
       const Op op = analysis_[id].op;
       throw refusal("{} cannot be inlined: {}", name,
-                    op == Op::Load                          ? "its buffer is overwritten before its last use"
+                    op == Op::Load                        ? "its buffer is overwritten before its last use"
                     : op == Op::Scan || op == Op::Scatter ? "its elements are not computed one by one"
                                                           : "the code would grow too large");
     }
@@ -109,8 +123,11 @@ class Scheduler {
     if (directive.verb != Verb::Stage && directive.verb != Verb::Clone) return;
     const std::vector<std::string>& names = directive.names;
     const auto is_taken = [&](Id id) { return analysis_[id].name == names[2].substr(1); };
-    if (std::ranges::any_of(analysis_.placement.order, is_taken) || std::ranges::count(tree_.stages, names[2]) > 0) throw refusal("the name {} is taken", names[2]);
-    duplicate(tree_, directive.verb == Verb::Stage ? Duplicate::Copy : Duplicate::Clone, names[0], names[1], names[2]);
+    if (std::ranges::any_of(analysis_.placement.order, is_taken) ||
+        std::ranges::count(tree_.stages, names[2]) > 0)
+      throw refusal("the name {} is taken", names[2]);
+    duplicate(tree_, directive.verb == Verb::Stage ? Duplicate::Copy : Duplicate::Clone, names[0], names[1],
+              names[2]);
   }
 
   void place(const std::string& stage) {
@@ -119,7 +136,9 @@ class Scheduler {
     for (const Directive* directive : {placing.stored, placing.computed}) {
       current_ = directive;
       if (!directive || directive->verb == Verb::StoreRoot) continue;
-      const auto is_target = [&](const Node& node) { return node.loop.label == directive->names[1] && !node.is_stage(); };
+      const auto is_target = [&](const Node& node) {
+        return node.loop.label == directive->names[1] && !node.is_stage();
+      };
       if (!any_node(tree_.body, is_target)) refuse_unknown_loop(tree_, directive->names[1]);
     }
     std::optional<std::string> stored_at;
@@ -159,6 +178,8 @@ class Scheduler {
 
 }  // namespace
 
-LoopTree arrange_loops(const Analysis& analysis, const Schedule& schedule, const PassOptions& options) { return Scheduler(analysis, schedule, options).run(); }
+LoopTree arrange_loops(const Analysis& analysis, const Schedule& schedule, const PassOptions& options) {
+  return Scheduler(analysis, schedule, options).run();
+}
 
 }  // namespace uir

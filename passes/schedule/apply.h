@@ -15,13 +15,14 @@ struct PassOptions {
 
 // A directive that was refused, with its place in the schedule's text.
 struct ScheduleError : std::runtime_error {
-  explicit ScheduleError(Diagnostic diagnostic) : std::runtime_error(diagnostic.message), diagnostic(std::move(diagnostic)) {}
+  explicit ScheduleError(Diagnostic diagnostic)
+      : std::runtime_error(diagnostic.message), diagnostic(std::move(diagnostic)) {}
 
   Diagnostic diagnostic;
 };
 
-// Stages are scheduled from the last to the first, since a producer's region depends on its consumer's loops. Each
-// is placed first, and then its loop directives apply in the order of their lines. Layouts come last.
+// Stages are scheduled from the last to the first, since a producer's region depends on its consumer's loops.
+// Each is placed first, and then its loop directives apply in the order of their lines. Layouts come last.
 LoopTree arrange_loops(const Analysis& analysis, const Schedule& schedule, const PassOptions& options);
 
 }  // namespace uir

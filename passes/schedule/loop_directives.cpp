@@ -13,7 +13,11 @@ constexpr size_t kLargestTree = 200'000;
 class LoopEditor {
  public:
   LoopEditor(const LoopContext& context, const Directive& directive)
-      : context_(context), directive_(directive), names_(directive.names), body_(context.tree.body), exprs_(*context.tree.exprs) {}
+      : context_(context),
+        directive_(directive),
+        names_(directive.names),
+        body_(context.tree.body),
+        exprs_(*context.tree.exprs) {}
 
   bool run() {
     if (!any_node(body_, named(names_[0]))) return false;
@@ -40,19 +44,23 @@ class LoopEditor {
  private:
   std::function<bool(const Node&)> named(const std::string& label) const {
     return [this, label](const Node& node) {
-      return node.is_loop() && !node.is_stage() && node.loop.label == label && node.loop.stage == context_.stage &&
-             (!directive_.part || directive_.part == node.loop.part);
+      return node.is_loop() && !node.is_stage() && node.loop.label == label &&
+             node.loop.stage == context_.stage && (!directive_.part || directive_.part == node.loop.part);
     };
   }
 
   void require(const std::string& label) const {
     if (any_node(body_, named(label))) return;
-    if (!any_node(body_, [&](const Node& node) { return node.loop.label == label; })) refuse_unknown_loop(context_.tree, label);
+    if (!any_node(body_, [&](const Node& node) { return node.loop.label == label; }))
+      refuse_unknown_loop(context_.tree, label);
     throw refusal("{} and {} are not in the same stage", names_[0], label);
   }
 
   void require_unused(const std::string& label) const {
-    const auto clashes = [&](const Node& node) { return node.loop.label == label && node.loop.stage == context_.stage && (!directive_.part || directive_.part == node.loop.part); };
+    const auto clashes = [&](const Node& node) {
+      return node.loop.label == label && node.loop.stage == context_.stage &&
+             (!directive_.part || directive_.part == node.loop.part);
+    };
     if (any_node(body_, clashes)) throw refusal("there is a loop {} already", label);
   }
 
@@ -62,8 +70,10 @@ class LoopEditor {
       if (name != label) require_unused(name);
     }
     how.tail = directive_.tail.value_or(Tail::Peel);
-    replace_loops(body_, named(label), [&](Node loop) { return split(exprs_, context_.conflicts, std::move(loop), how); });
-    if (size_of(body_) > kLargestTree) throw refusal("the peeled tails have made the program too large; use tail=guard");
+    replace_loops(body_, named(label),
+                  [&](Node loop) { return split(exprs_, context_.conflicts, std::move(loop), how); });
+    if (size_of(body_) > kLargestTree)
+      throw refusal("the peeled tails have made the program too large; use tail=guard");
   }
 
   // From the innermost name outwards, each loop sinks below those that are named before it.
@@ -74,9 +84,12 @@ class LoopEditor {
     }
     for (size_t k = order.size(); k-- > 1;) {
       const auto goes_outside = [&](const Node& node) {
-        return node.loop.stage == context_.stage && std::count(order.begin(), order.begin() + static_cast<int64_t>(k), node.loop.label) > 0;
+        return node.loop.stage == context_.stage &&
+               std::count(order.begin(), order.begin() + static_cast<int64_t>(k), node.loop.label) > 0;
       };
-      replace_loops(body_, named(order[k]), [&](Node loop) { return sink(exprs_, context_.conflicts, std::move(loop), goes_outside); });
+      replace_loops(body_, named(order[k]), [&](Node loop) {
+        return sink(exprs_, context_.conflicts, std::move(loop), goes_outside);
+      });
     }
   }
 
@@ -84,7 +97,8 @@ class LoopEditor {
     require(names_[1]);
     require_unused(names_[2]);
     replace_loops(body_, named(names_[0]), [&](const Node& outer) {
-      if (outer.body.size() != 1 || outer.body[0].loop.label != names_[1]) throw refusal("{} is not the one statement of {}'s body", names_[1], names_[0]);
+      if (outer.body.size() != 1 || outer.body[0].loop.label != names_[1])
+        throw refusal("{} is not the one statement of {}'s body", names_[1], names_[0]);
       return block_of(fuse(exprs_, outer, names_[2]));
     });
   }
@@ -106,14 +120,20 @@ class LoopEditor {
 
   void check_kind(const Node& loop, LoopKind kind, int64_t count) const {
     if (kind == LoopKind::Unroll) {
-      if (count == 0) throw Refusal(fmt::format("the bound of {} is not static, so it cannot be unrolled", loop.loop.label), {"help: give a factor, or use a peeled tail"});
-      if (count > kMostUnrolled) throw refusal("unrolling {} iterations is too many: the limit is {}", count, kMostUnrolled);
+      if (count == 0)
+        throw Refusal(fmt::format("the bound of {} is not static, so it cannot be unrolled", loop.loop.label),
+                      {"help: give a factor, or use a peeled tail"});
+      if (count > kMostUnrolled)
+        throw refusal("unrolling {} iterations is too many: the limit is {}", count, kMostUnrolled);
     } else if (const Clash clash = context_.conflicts.across(loop)) {
-      throw Refusal(fmt::format("the iterations of {} depend on each other, so it cannot be {}", loop.loop.label, kind == LoopKind::Vector ? "vectorized" : "parallel"), *clash);
+      throw Refusal(fmt::format("the iterations of {} depend on each other, so it cannot be {}",
+                                loop.loop.label, kind == LoopKind::Vector ? "vectorized" : "parallel"),
+                    *clash);
     }
   }
 
-  // With a factor, the loop is split first. The outer loop keeps the name, and it is the one that runs in parallel.
+  // With a factor, the loop is split first. The outer loop keeps the name, and it is the one that runs in
+  // parallel.
   void set_kind(LoopKind kind) {
     const int64_t factor = directive_.numbers.empty() ? 0 : directive_.numbers[0];
     replace_loops(body_, named(names_[0]), [&](Node loop) {
@@ -121,7 +141,8 @@ class LoopEditor {
       if (kind == LoopKind::Parallel || factor == 0) loop.loop.kind = kind;
       if (factor == 0) return block_of(std::move(loop));
       const Tail tail = directive_.tail.value_or(kind == LoopKind::Parallel ? Tail::Guard : Tail::Peel);
-      return split(exprs_, context_.conflicts, std::move(loop), {names_[0], "", factor, tail, kind == LoopKind::Parallel ? LoopKind::Serial : kind});
+      return split(exprs_, context_.conflicts, std::move(loop),
+                   {names_[0], "", factor, tail, kind == LoopKind::Parallel ? LoopKind::Serial : kind});
     });
   }
 
@@ -134,15 +155,22 @@ class LoopEditor {
 
 }  // namespace
 
-bool apply_to_loops(const LoopContext& context, const Directive& directive) { return LoopEditor(context, directive).run(); }
+bool apply_to_loops(const LoopContext& context, const Directive& directive) {
+  return LoopEditor(context, directive).run();
+}
 
 void refuse_unknown_loop(const LoopTree& tree, const std::string& label) {
   std::vector<std::string> labels;
   for_each_node(tree.body, [&](const Node& node) {
-    if (!node.loop.label.empty() && !node.is_stage() && labels.size() < 40 && std::ranges::count(labels, node.loop.label) == 0) labels.push_back(node.loop.label);
+    if (!node.loop.label.empty() && !node.is_stage() && labels.size() < 40 &&
+        std::ranges::count(labels, node.loop.label) == 0)
+      labels.push_back(node.loop.label);
   });
-  std::vector<std::string> notes = {labels.empty() ? "the program has no loops" : "the loops are " + prose_list(labels)};
-  if (label.find('.') != std::string::npos) notes.emplace_back("only a store or a stored value has loops over its axes, and an axis of extent 1 has none");
+  std::vector<std::string> notes = {labels.empty() ? "the program has no loops"
+                                                   : "the loops are " + prose_list(labels)};
+  if (label.find('.') != std::string::npos)
+    notes.emplace_back(
+        "only a store or a stored value has loops over its axes, and an axis of extent 1 has none");
   throw Refusal("there is no loop " + excerpt(label), notes);
 }
 

@@ -14,8 +14,8 @@ struct LoopContext {
   std::string stage;  // whose loops the directive is for; empty for the program's own ranges
 };
 
-// Applies the directive to each of the stage's loops that bears its first name, and gives whether there was one.
-// Throws a Refusal if it cannot be done.
+// Applies the directive to each of the stage's loops that bears its first name, and gives whether there was
+// one. Throws a Refusal if it cannot be done.
 bool apply_to_loops(const LoopContext& context, const Directive& directive);
 
 // Says that no loop has this label, and which do exist.

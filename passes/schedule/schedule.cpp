@@ -16,8 +16,8 @@ constexpr std::string_view kHeader = "uir-schedule";
 constexpr size_t kMostDirectives = 2000;
 constexpr int64_t kLargestNumber = 1 << 30;
 
-// In a form, LOOP is a loop, NEW a new loop's name, %.. a value, N a positive number and AXIS any; a word in lower
-// case stands for itself. The last may be optional, in brackets, or repeat, with dots.
+// In a form, LOOP is a loop, NEW a new loop's name, %.. a value, N a positive number and AXIS any; a word in
+// lower case stands for itself. The last may be optional, in brackets, or repeat, with dots.
 struct VerbInfo {
   std::string_view name;
   std::string_view form;
@@ -73,13 +73,17 @@ std::vector<Token> tokens_of(std::string_view line, uint32_t number) {
 }
 
 bool is_word(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
+  return !text.empty() &&
+         std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
 }
-bool is_new_name(std::string_view text) { return is_word(text) && !std::isdigit(static_cast<unsigned char>(text[0])); }
+bool is_new_name(std::string_view text) {
+  return is_word(text) && !std::isdigit(static_cast<unsigned char>(text[0]));
+}
 bool is_value(std::string_view text) { return text.starts_with('%') && is_word(text.substr(1)); }
 bool is_loop(std::string_view text) {
   const size_t dot = text.find('.');
-  return is_new_name(text) || (is_value(text.substr(0, dot)) && (dot == std::string_view::npos || is_word(text.substr(dot + 1))));
+  return is_new_name(text) ||
+         (is_value(text.substr(0, dot)) && (dot == std::string_view::npos || is_word(text.substr(dot + 1))));
 }
 
 std::string_view bare(std::string_view slot) {
@@ -89,7 +93,8 @@ std::string_view bare(std::string_view slot) {
 
 class LineReader {
  public:
-  LineReader(std::vector<Token> tokens, Diagnostics& diagnostics) : tokens_(std::move(tokens)), diagnostics_(diagnostics) {}
+  LineReader(std::vector<Token> tokens, Diagnostics& diagnostics)
+      : tokens_(std::move(tokens)), diagnostics_(diagnostics) {}
 
   Directive read() {
     std::vector<std::string_view> names(kVerbs.size());
@@ -97,17 +102,22 @@ class LineReader {
     const size_t number = choose(tokens_[0], tokens_[0].text, names, "directive");
     verb_ = &kVerbs[number];
     const Span last = tokens_.back().where;
-    directive_ = {.verb = static_cast<Verb>(number), .where = {last.line, tokens_[0].where.column, last.column + last.length - tokens_[0].where.column}};
+    directive_ = {
+        .verb = static_cast<Verb>(number),
+        .where = {last.line, tokens_[0].where.column, last.column + last.length - tokens_[0].where.column}};
     while (tokens_.back().text.find('=') != std::string_view::npos) {
       read_option(tokens_.back());
       tokens_.pop_back();
     }
     const std::vector<std::string_view> slots = split(verb_->form, ' ');
     const size_t words = tokens_.size() - 1;
-    if (words < slots.size() - (slots.back().starts_with('[') ? 1 : 0)) fail(directive_.where, fmt::format("{} needs more words", verb_->name));
-    if (words > slots.size() && !slots.back().ends_with("...")) fail(tokens_[slots.size() + 1].where, fmt::format("{} has too many words", verb_->name));
+    if (words < slots.size() - (slots.back().starts_with('[') ? 1 : 0))
+      fail(directive_.where, fmt::format("{} needs more words", verb_->name));
+    if (words > slots.size() && !slots.back().ends_with("..."))
+      fail(tokens_[slots.size() + 1].where, fmt::format("{} has too many words", verb_->name));
     for (size_t k = 0; k < words; k++) read_word(bare(slots[std::min(k, slots.size() - 1)]), tokens_[k + 1]);
-    if (directive_.tail && directive_.numbers.empty()) fail(directive_.where, "tail= needs a factor to split by");
+    if (directive_.tail && directive_.numbers.empty())
+      fail(directive_.where, "tail= needs a factor to split by");
     return std::move(directive_);
   }
 
@@ -119,12 +129,14 @@ class LineReader {
     throw BadLine();
   }
 
-  size_t choose(const Token& token, std::string_view word, const std::vector<std::string_view>& choices, std::string_view what) {
+  size_t choose(const Token& token, std::string_view word, const std::vector<std::string_view>& choices,
+                std::string_view what) {
     const auto found = std::ranges::find(choices, word);
     if (found != choices.end()) return found - choices.begin();
     const std::optional<std::string_view> close = closest(word, choices);
     fail(token.where, fmt::format("there is no {} '{}'", what, excerpt(word)),
-         close ? fmt::format("help: did you mean {}?", *close) : "the choices are " + prose_list({choices.begin(), choices.end()}));
+         close ? fmt::format("help: did you mean {}?", *close)
+               : "the choices are " + prose_list({choices.begin(), choices.end()}));
   }
 
   void read_option(const Token& token) {
@@ -148,7 +160,8 @@ class LineReader {
     if (slot == "N" || slot == "AXIS") {
       int64_t number = -1;
       const bool whole = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
-      expect(whole && number >= (slot == "N" ? 1 : 0) && number <= kLargestNumber, slot == "N" ? "a number from 1 to 2^30" : "the number of an axis");
+      expect(whole && number >= (slot == "N" ? 1 : 0) && number <= kLargestNumber,
+             slot == "N" ? "a number from 1 to 2^30" : "the number of an axis");
       directive_.numbers.push_back(number);
     } else if (slot == "in" || slot == "as") {
       expect(text == slot, fmt::format("'{}'", slot));
@@ -169,11 +182,16 @@ class LineReader {
 bool check_header(const std::vector<Token>& tokens, Diagnostics& diagnostics) {
   const std::string wanted = fmt::format("{} {}", kHeader, kScheduleVersion);
   if (tokens.size() != 2 || tokens[0].text != kHeader) {
-    diagnostics.report(Code::Syntax, tokens.empty() ? Span{1, 1, 1} : tokens[0].where, "a schedule starts with its version").help("make the first line: " + wanted);
+    diagnostics
+        .report(Code::Syntax, tokens.empty() ? Span{1, 1, 1} : tokens[0].where,
+                "a schedule starts with its version")
+        .help("make the first line: " + wanted);
     return false;
   }
   if (tokens[1].text == std::to_string(kScheduleVersion)) return true;
-  diagnostics.report(Code::Syntax, tokens[1].where, fmt::format("this schedule has version {}, and this uirc reads version {}", excerpt(tokens[1].text), kScheduleVersion));
+  diagnostics.report(Code::Syntax, tokens[1].where,
+                     fmt::format("this schedule has version {}, and this uirc reads version {}",
+                                 excerpt(tokens[1].text), kScheduleVersion));
   return false;
 }
 
@@ -181,7 +199,8 @@ std::string directive_text(const Directive& directive) {
   const VerbInfo& verb = kVerbs[static_cast<size_t>(directive.verb)];
   std::vector<std::string> words = {std::string(verb.name)};
   words.insert(words.end(), directive.names.begin(), directive.names.end());
-  if (directive.verb == Verb::Stage || directive.verb == Verb::Clone) words = {words[0], words[1], "in", words[2], "as", words[3]};
+  if (directive.verb == Verb::Stage || directive.verb == Verb::Clone)
+    words = {words[0], words[1], "in", words[2], "as", words[3]};
   for (int64_t number : directive.numbers) words.push_back(std::to_string(number));
   if (directive.tail) words.push_back(fmt::format("tail={}", kTails[static_cast<size_t>(*directive.tail)]));
   if (directive.part) words.push_back(fmt::format("part={}", kParts[static_cast<size_t>(*directive.part)]));
@@ -200,7 +219,9 @@ Schedule parse_schedule(const std::string& text, Diagnostics& diagnostics) {
     if (!std::exchange(started, true)) {
       if (!check_header(tokens, diagnostics)) return {};
     } else if (schedule.directives.size() + diagnostics.error_count() >= kMostDirectives) {
-      diagnostics.report(Code::Limit, tokens[0].where, fmt::format("the schedule is too long: the limit is {} directives", kMostDirectives));
+      diagnostics.report(
+          Code::Limit, tokens[0].where,
+          fmt::format("the schedule is too long: the limit is {} directives", kMostDirectives));
       return {};
     } else {
       try {

@@ -13,9 +13,26 @@ namespace uir {
 inline constexpr int kScheduleVersion = 1;
 
 enum class Verb : uint8_t {
-  Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, ComputeWith,
-  Inline, ComputeRoot, ComputeAt, StoreAt, StoreRoot, Stage, Clone,
-  ReorderStorage, AlignStorage, SplitStorage, Stream,
+  Split,
+  Tile,
+  Reorder,
+  Fuse,
+  Unroll,
+  Vectorize,
+  Parallel,
+  Rfactor,
+  ComputeWith,
+  Inline,
+  ComputeRoot,
+  ComputeAt,
+  StoreAt,
+  StoreRoot,
+  Stage,
+  Clone,
+  ReorderStorage,
+  AlignStorage,
+  SplitStorage,
+  Stream,
 };
 
 struct Directive {

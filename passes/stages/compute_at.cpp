@@ -1,5 +1,5 @@
-// A region may reach past the stage's edges, since its length is static. There the stage computes its nearest real
-// element. A consumer that clamped its index, as padding does, then needs no clamp at all.
+// A region may reach past the stage's edges, since its length is static. There the stage computes its nearest
+// real element. A consumer that clamped its index, as padding does, then needs no clamp at all.
 #include "passes/refusal.h"
 #include "passes/stages/region.h"
 #include "passes/stages/stages.h"
@@ -18,7 +18,8 @@ struct Axis {
 
 class Mover {
  public:
-  Mover(Exprs& exprs, Node producer, Buffer* buffer, const std::string& loop, const std::optional<std::string>& stored_at)
+  Mover(Exprs& exprs, Node producer, Buffer* buffer, const std::string& loop,
+        const std::optional<std::string>& stored_at)
       : exprs_(exprs), producer_(std::move(producer)), buffer_(buffer), loop_(loop), stored_at_(stored_at) {}
 
   // Gives the allocs that belong further out.
@@ -45,8 +46,10 @@ class Mover {
       const LoopInfo& info = (*loop)->loop;
       if (info.label == *stored_at_ && !info.label.empty()) return;
       if (is_concurrent(info.kind)) {
-        throw Refusal(fmt::format("the {} loop {} lies between where {} is stored and where it is computed", name_of(info.kind), info.label, producer_.loop.label),
-                      {"its iterations would all write to one buffer", fmt::format("help: store it at {} or further in", info.label)});
+        throw Refusal(fmt::format("the {} loop {} lies between where {} is stored and where it is computed",
+                                  name_of(info.kind), info.label, producer_.loop.label),
+                      {"its iterations would all write to one buffer",
+                       fmt::format("help: store it at {} or further in", info.label)});
       }
     }
     if (!stored_at_->empty()) throw refusal("{} is not a loop around {}", *stored_at_, loop_);
@@ -56,8 +59,9 @@ class Mover {
   bool is_separable(size_t axis) const {
     return std::ranges::all_of(accesses_in(only(producer_)), [&](const Access& access) {
       return access.place->buffer != buffer_ || std::ranges::any_of(access.loops, [&](const Node* loop) {
-        return loop->loop.axis == static_cast<int>(axis) && loop->variable == access.place->operands[axis];
-      });
+               return loop->loop.axis == static_cast<int>(axis) &&
+                      loop->variable == access.place->operands[axis];
+             });
     });
   }
 
@@ -81,15 +85,18 @@ class Mover {
     if (!axis.ring) return exprs_.sub(coordinate, axis.stretch.start);
     // Lifted by whole turns of the ring until its interval, too, is not negative.
     const Wide turns = ceil_div(std::max<Wide>(-coordinate->interval.lo, 0), axis.stretch.length);
-    return exprs_.apply(Op::Mod, exprs_.apply(Op::Add, coordinate, turns * axis.stretch.length), axis.stretch.length);
+    return exprs_.apply(Op::Mod, exprs_.apply(Op::Add, coordinate, turns * axis.stretch.length),
+                        axis.stretch.length);
   }
 
   // How many slices at the start of the stretch the previous iteration left in the ring.
   Expr slices_kept(const Node& loop, const Stretch& stretch) const {
-    const Expr previous = Rewriter(exprs_).replace(loop.variable, exprs_.apply(Op::Sub, loop.variable, 1))(stretch.start);
+    const Expr previous =
+        Rewriter(exprs_).replace(loop.variable, exprs_.apply(Op::Sub, loop.variable, 1))(stretch.start);
     const Expr advance = exprs_.sub(stretch.start, previous);
     const Expr zero = exprs_.integer(0);
-    const Expr follows = exprs_.apply(Op::And, {exprs_.apply(Op::CmpLt, {zero, loop.variable}), exprs_.apply(Op::CmpLe, {zero, advance})});
+    const Expr follows = exprs_.apply(
+        Op::And, {exprs_.apply(Op::CmpLt, {zero, loop.variable}), exprs_.apply(Op::CmpLe, {zero, advance})});
     return exprs_.apply(Op::Where, {follows, exprs_.sub(exprs_.integer(stretch.length), advance), zero});
   }
 
@@ -107,9 +114,13 @@ class Mover {
     }
     part_ = exprs_.buffer(*buffer_);
     for (size_t axis = 0; axis < axes_.size(); axis++) part_->shape[axis] = axes_[axis].stretch.length;
-    if (element_count(part_->shape) > kMaxExtent) throw refusal("the part of {} that {} reads is too large for a buffer", producer_.loop.label, loop_);
+    if (element_count(part_->shape) > kMaxExtent)
+      throw refusal("the part of {} that {} reads is too large for a buffer", producer_.loop.label, loop_);
 
-    const auto first_reader = std::ranges::find_if(loop.body, [&](const Node& node) { return buffer_use(only(node)).loaded.contains(buffer_); }) - loop.body.begin();
+    const auto first_reader =
+        std::ranges::find_if(
+            loop.body, [&](const Node& node) { return buffer_use(only(node)).loaded.contains(buffer_); }) -
+        loop.body.begin();
     redirect_reads(loop.body);
     local_.assign(axes_.size(), nullptr);
     coordinates_.clear();
@@ -122,7 +133,8 @@ class Mover {
     Rewriter rewrite(exprs_);
     rewrite.redirect(buffer_, [&](std::vector<Expr> indices) {
       for (size_t axis = 0; axis < indices.size(); axis++) {
-        if (axes_[axis].partial) indices[axis] = slot(axes_[axis], unclamped(indices[axis], buffer_->shape[axis]));
+        if (axes_[axis].partial)
+          indices[axis] = slot(axes_[axis], unclamped(indices[axis], buffer_->shape[axis]));
       }
       return exprs_.element(part_, std::move(indices));
     });
@@ -135,8 +147,10 @@ class Mover {
     if (number >= 0 && axes_[number].partial) {
       const Stretch& stretch = axes_[number].stretch;
       node.value = exprs_.integer(stretch.length);
-      const Expr original = std::exchange(node.variable, local_[number] = exprs_.counter(node.variable->name, node.value));
-      coordinates_.emplace_back(original, exprs_.clamp(exprs_.add(stretch.start, node.variable), 0, buffer_->shape[number] - 1));
+      const Expr original =
+          std::exchange(node.variable, local_[number] = exprs_.counter(node.variable->name, node.value));
+      coordinates_.emplace_back(
+          original, exprs_.clamp(exprs_.add(stretch.start, node.variable), 0, buffer_->shape[number] - 1));
     } else if (!node.is_static_loop()) {
       localize(node);
     }
@@ -149,7 +163,8 @@ class Mover {
     for (const auto& [original, coordinate] : coordinates_) rewrite.replace(original, coordinate);
     rewrite.redirect(buffer_, [&](std::vector<Expr> indices) {
       for (size_t axis = 0; axis < indices.size(); axis++) {
-        if (axes_[axis].partial) indices[axis] = slot(axes_[axis], exprs_.add(axes_[axis].stretch.start, local_[axis]));
+        if (axes_[axis].partial)
+          indices[axis] = slot(axes_[axis], exprs_.add(axes_[axis].stretch.start, local_[axis]));
       }
       return exprs_.element(part_, std::move(indices));
     });
@@ -173,17 +188,21 @@ class Mover {
   std::vector<std::pair<Expr, Expr>> coordinates_;  // the producer's counters, in terms of those
 };
 
-void move_stage(Exprs& exprs, Block& block, size_t at, const std::string& loop, const std::optional<std::string>& stored_at) {
+void move_stage(Exprs& exprs, Block& block, size_t at, const std::string& loop,
+                const std::optional<std::string>& stored_at) {
   const std::string stage = block[at].loop.label;
   const BufferUse own = buffer_use(only(block[at]));
-  if (at == 0 || !block[at - 1].buffer || !own.stored.contains(block[at - 1].buffer)) throw refusal("{} is a store, which runs where the program says", stage);
+  if (at == 0 || !block[at - 1].buffer || !own.stored.contains(block[at - 1].buffer))
+    throw refusal("{} is a store, which runs where the program says", stage);
   Buffer* buffer = block[at - 1].buffer;
 
   size_t end = block.size();
   while (end > at + 1 && !buffer_use(only(block[end - 1])).loaded.contains(buffer)) end--;
   const std::span<Node> passed = std::span(block).subspan(at + 1, end - at - 1);
   for (Buffer* stored : buffer_use(passed).stored) {
-    if (own.loaded.contains(stored)) throw refusal("{} cannot be computed later: it reads %{}, which is overwritten by then", stage, stored->name);
+    if (own.loaded.contains(stored))
+      throw refusal("{} cannot be computed later: it reads %{}, which is overwritten by then", stage,
+                    stored->name);
   }
   Mover mover(exprs, block[at], buffer, loop, stored_at);
   Block outermost;
@@ -191,7 +210,8 @@ void move_stage(Exprs& exprs, Block& block, size_t at, const std::string& loop, 
     std::vector<const Node*> around;
     append(outermost, mover.visit(node, around));
     if (!buffer_use(only(node)).loaded.contains(buffer)) continue;
-    throw Refusal(fmt::format("{} cannot be computed at {}: it is also read outside that loop, by line {}", stage, loop, node.line),
+    throw Refusal(fmt::format("{} cannot be computed at {}: it is also read outside that loop, by line {}",
+                              stage, loop, node.line),
                   {"help: choose a loop around all its readers, or give one reader a clone"});
   }
   const auto place = block.begin() + static_cast<int64_t>(at);
@@ -200,10 +220,12 @@ void move_stage(Exprs& exprs, Block& block, size_t at, const std::string& loop, 
 
 }  // namespace
 
-void compute_at(LoopTree& tree, const std::string& stage, const std::string& loop, const std::optional<std::string>& stored_at) {
+void compute_at(LoopTree& tree, const std::string& stage, const std::string& loop,
+                const std::optional<std::string>& stored_at) {
   for_each_block(tree.body, [&](Block& block) {
     for (size_t at = block.size(); at-- > 0;) {
-      if (at < block.size() && block[at].is_stage() && block[at].loop.label == stage) move_stage(*tree.exprs, block, at, loop, stored_at);
+      if (at < block.size() && block[at].is_stage() && block[at].loop.label == stage)
+        move_stage(*tree.exprs, block, at, loop, stored_at);
     }
   });
 }

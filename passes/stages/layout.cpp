@@ -12,7 +12,8 @@ namespace {
 using Indices = std::vector<Expr>;
 
 // `change` edits a copy of the buffer, and gives the map from old indices to new.
-void change_layout(LoopTree& tree, const std::string& name, const std::function<std::function<Indices(Indices)>(Buffer&)>& change) {
+void change_layout(LoopTree& tree, const std::string& name,
+                   const std::function<std::function<Indices(Indices)>(Buffer&)>& change) {
   Exprs& exprs = *tree.exprs;
   size_t found = 0;
   for_each_block(tree.body, [&](Block& block) {
@@ -24,18 +25,25 @@ void change_layout(LoopTree& tree, const std::string& name, const std::function<
         changed->axis_numbers.resize(changed->shape.size());
         std::iota(changed->axis_numbers.begin(), changed->axis_numbers.end(), 0);
       }
-      if (changed->axis_numbers.size() != changed->shape.size()) throw refusal("{} has been given an axis by a reorder, so its layout is settled", name);
+      if (changed->axis_numbers.size() != changed->shape.size())
+        throw refusal("{} has been given an axis by a reorder, so its layout is settled", name);
       const std::function<Indices(Indices)> map = change(*changed);
-      if (element_count(changed->shape) > kMaxExtent || changed->shape.size() > kMaxRank) throw refusal("that layout makes {} too large for a buffer", name);
-      Rewriter(exprs).redirect(std::exchange(node.buffer, changed), [&](Indices indices) { return exprs.element(changed, map(std::move(indices))); }).edit(block);
+      if (element_count(changed->shape) > kMaxExtent || changed->shape.size() > kMaxRank)
+        throw refusal("that layout makes {} too large for a buffer", name);
+      Rewriter(exprs)
+          .redirect(std::exchange(node.buffer, changed),
+                    [&](Indices indices) { return exprs.element(changed, map(std::move(indices))); })
+          .edit(block);
     }
   });
-  if (found == 0) throw refusal("{} is neither an alloc nor a stored value; the layout of a param is the caller's", name);
+  if (found == 0)
+    throw refusal("{} is neither an alloc nor a stored value; the layout of a param is the caller's", name);
 }
 
 size_t axis_numbered(const Buffer& buffer, int64_t number) {
   const auto found = std::ranges::find(buffer.axis_numbers, static_cast<size_t>(number));
-  if (found == buffer.axis_numbers.end()) throw refusal("%{} has no axis {} that is longer than 1", buffer.name, number);
+  if (found == buffer.axis_numbers.end())
+    throw refusal("%{} has no axis {} that is longer than 1", buffer.name, number);
   return found - buffer.axis_numbers.begin();
 }
 
@@ -84,10 +92,13 @@ void split_storage(LoopTree& tree, const std::string& name, int64_t axis, int64_
 }
 
 void stream(LoopTree& tree, const std::string& name) {
-  const auto param = std::ranges::find_if(tree.params, [&](const Buffer* buffer) { return "%" + buffer->name == name; });
+  const auto param =
+      std::ranges::find_if(tree.params, [&](const Buffer* buffer) { return "%" + buffer->name == name; });
   const BufferUse use = buffer_use(tree.body);
-  if (param == tree.params.end() || !use.stored.contains(*param)) throw refusal("{} is not a param that the program stores to", name);
-  if (use.loaded.contains(*param)) throw refusal("{} is loaded too, so its stores should stay in the cache", name);
+  if (param == tree.params.end() || !use.stored.contains(*param))
+    throw refusal("{} is not a param that the program stores to", name);
+  if (use.loaded.contains(*param))
+    throw refusal("{} is loaded too, so its stores should stay in the cache", name);
   Buffer* streamed = tree.exprs->buffer(**param);
   streamed->streamed = true;
   Rewriter(*tree.exprs).redirect(std::exchange(*param, streamed), streamed).edit(tree.body);

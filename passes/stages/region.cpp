@@ -1,5 +1,5 @@
-// Sums, min, max and division by a constant all keep or reverse order, so bounds pass through them as expressions.
-// Anything else falls back on its interval.
+// Sums, min, max and division by a constant all keep or reverse order, so bounds pass through them as
+// expressions. Anything else falls back on its interval.
 #include "passes/stages/region.h"
 
 #include "passes/tree/linear.h"
@@ -8,23 +8,28 @@
 namespace uir {
 namespace {
 
-Bounds by_interval(Exprs& exprs, Expr index) { return {exprs.integer(index->interval.lo), exprs.integer(index->interval.hi)}; }
+Bounds by_interval(Exprs& exprs, Expr index) {
+  return {exprs.integer(index->interval.lo), exprs.integer(index->interval.hi)};
+}
 
-// The greatest value of an expression of counters. Its interval can be far too wide, as for clamp(i + 2) - clamp(i),
-// so where the counters are few it is worked out for all of them.
+// The greatest value of an expression of counters. Its interval can be far too wide, as for clamp(i + 2) -
+// clamp(i), so where the counters are few it is worked out for all of them.
 Wide greatest(Expr expr) {
   const std::optional<Samples> samples = sample({expr}, 1 << 18);
   if (!samples) return expr->interval.hi;
-  return static_cast<int64_t>(std::ranges::max(std::span(samples->of(expr), samples->count), {}, [](Word word) { return static_cast<int64_t>(word); }));
+  return static_cast<int64_t>(std::ranges::max(std::span(samples->of(expr), samples->count), {},
+                                               [](Word word) { return static_cast<int64_t>(word); }));
 }
 
 }  // namespace
 
 Bounds bounds_of(Exprs& exprs, Expr index, const ExprSet& inner) {
   if (!index->is_data && !mentions_any(index, inner)) return {index, index};
-  if (index->may_wrap || index->dtype != DType::I32 || index->operands.empty()) return by_interval(exprs, index);
+  if (index->may_wrap || index->dtype != DType::I32 || index->operands.empty())
+    return by_interval(exprs, index);
   const std::vector<Expr>& in = index->operands;
-  if (index->op == Op::Min || index->op == Op::Max || (index->op == Op::Div && in[1]->is_constant() && in[1]->number() > 0)) {
+  if (index->op == Op::Min || index->op == Op::Max ||
+      (index->op == Op::Div && in[1]->is_constant() && in[1]->number() > 0)) {
     const Bounds a = bounds_of(exprs, in[0], inner);
     const Bounds b = bounds_of(exprs, in[1], inner);
     return {exprs.apply(index->op, {a.lo, b.lo}), exprs.apply(index->op, {a.hi, b.hi})};
@@ -49,7 +54,8 @@ Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet
     anywhere = hull(anywhere, index->interval);
   }
   const Wide length = greatest(exprs.sub(all.hi, all.lo)) + 1;
-  if (length > anywhere.hi - anywhere.lo) return {exprs.integer(anywhere.lo), static_cast<int64_t>(anywhere.hi - anywhere.lo + 1)};
+  if (length > anywhere.hi - anywhere.lo)
+    return {exprs.integer(anywhere.lo), static_cast<int64_t>(anywhere.hi - anywhere.lo + 1)};
   return {all.lo, static_cast<int64_t>(length)};
 }
 

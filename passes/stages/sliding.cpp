@@ -1,5 +1,5 @@
-// This comes after all other placement, so that a stage further upstream was planned for the whole of this one's
-// region. Whatever is skipped here, its ring then holds all that this stage could ask for.
+// This comes after all other placement, so that a stage further upstream was planned for the whole of this
+// one's region. Whatever is skipped here, its ring then holds all that this stage could ask for.
 #include "passes/stages/region.h"
 #include "passes/stages/stages.h"
 
@@ -15,10 +15,14 @@ void own_stores(Block& block, std::vector<Node*>& stores) {
 }
 
 void guard(Exprs& exprs, Node& loop) {
-  if (loop.loop.slid_along || loop.loop.kind == LoopKind::Vector || loop.loop.kind == LoopKind::Unroll) return;
+  if (loop.loop.slid_along || loop.loop.kind == LoopKind::Vector || loop.loop.kind == LoopKind::Unroll)
+    return;
   std::vector<Node*> stores;
   own_stores(loop.body, stores);
-  if (std::ranges::none_of(stores, [&](const Node* store) { return store->freshness && mentions(store->freshness, loop.variable); })) return;
+  if (std::ranges::none_of(stores, [&](const Node* store) {
+        return store->freshness && mentions(store->freshness, loop.variable);
+      }))
+    return;
   const BufferUse use = buffer_use(loop.body);
   const ExprSet inner = variables_in(loop.body);
   Expr freshest = nullptr;
@@ -31,7 +35,9 @@ void guard(Exprs& exprs, Node& loop) {
   for (Node* store : stores) {
     if (store->freshness == freshest) store->freshness = nullptr;
   }
-  if (freshest) loop.body = block_of(make_guard(exprs, exprs.apply(Op::CmpLe, {exprs.integer(0), freshest}), std::move(loop.body)));
+  if (freshest)
+    loop.body = block_of(
+        make_guard(exprs, exprs.apply(Op::CmpLe, {exprs.integer(0), freshest}), std::move(loop.body)));
 }
 
 }  // namespace
@@ -42,13 +48,15 @@ void skip_stale_slices(Exprs& exprs, Block& block) {
     guard(exprs, node);
     skip_stale_slices(exprs, node.body);
     if (!node.is_stage()) continue;
-    // Computing a slice again is harmless, unless the stage builds it up in several steps, of which some were skipped.
+    // Computing a slice again is harmless, unless the stage builds it up in several steps, of which some were
+    // skipped.
     std::vector<Node*> stores;
     own_stores(node.body, stores);
     const BufferUse use = buffer_use(node.body);
     for (Node* store : stores) {
       const Expr freshness = std::exchange(store->freshness, nullptr);
-      if (freshness && use.loaded.contains(store->place->buffer)) store->gate = exprs.apply(Op::CmpLe, {exprs.integer(0), freshness});
+      if (freshness && use.loaded.contains(store->place->buffer))
+        store->gate = exprs.apply(Op::CmpLe, {exprs.integer(0), freshness});
     }
   }
 }

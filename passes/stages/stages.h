@@ -13,22 +13,25 @@ namespace uir {
 //   for y < 102: p[y] = f(y)                  for y < 100: for a < 3: p[a] = f(y + a)
 //   for y < 100: q[y] = p[y] + p[y + 2]   =>               q[y] = p[0] + p[2]
 //
-// With `stored_at`, a loop around that one or "" for the top level, the buffer outlives an iteration. If what is
-// read then moves along one axis, that axis becomes a ring, and only the new slices are computed.
-void compute_at(LoopTree& tree, const std::string& stage, const std::string& loop, const std::optional<std::string>& stored_at);
+// With `stored_at`, a loop around that one or "" for the top level, the buffer outlives an iteration. If what
+// is read then moves along one axis, that axis becomes a ring, and only the new slices are computed.
+void compute_at(LoopTree& tree, const std::string& stage, const std::string& loop,
+                const std::optional<std::string>& stored_at);
 
 // Makes each loop of a sliding stage skip the slices that are in its ring already.
 void skip_stale_slices(Exprs& exprs, Block& block);
 
-// Gives `consumer`, a stage or a range, a new stage to read in the place of `source`: a copy of its elements, or a
-// clone of its computation.
+// Gives `consumer`, a stage or a range, a new stage to read in the place of `source`: a copy of its elements,
+// or a clone of its computation.
 enum class Duplicate : uint8_t { Copy, Clone };
-void duplicate(LoopTree& tree, Duplicate how, const std::string& source, const std::string& consumer, const std::string& name);
+void duplicate(LoopTree& tree, Duplicate how, const std::string& source, const std::string& consumer,
+               const std::string& name);
 
 // Layouts. Axes are numbered as in the value.
 void reorder_storage(LoopTree& tree, const std::string& name, const std::vector<int64_t>& axes);
 void align_storage(LoopTree& tree, const std::string& name, int64_t axis, int64_t multiple);
-void split_storage(LoopTree& tree, const std::string& name, int64_t axis, int64_t width);  // into panels, outermost
+void split_storage(LoopTree& tree, const std::string& name, int64_t axis,
+                   int64_t width);  // into panels, outermost
 void stream(LoopTree& tree, const std::string& name);
 
 }  // namespace uir

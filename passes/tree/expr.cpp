@@ -13,7 +13,8 @@ size_t Exprs::Hash::operator()(Expr node) const {
 }
 
 bool Exprs::Same::operator()(Expr a, Expr b) const {
-  return a->op == b->op && a->dtype == b->dtype && a->bits == b->bits && a->buffer == b->buffer && a->operands == b->operands;
+  return a->op == b->op && a->dtype == b->dtype && a->bits == b->bits && a->buffer == b->buffer &&
+         a->operands == b->operands;
 }
 
 Expr Exprs::keep(ExprNode node) {
@@ -37,27 +38,40 @@ Expr Exprs::constant(DType dtype, Word bits) {
 }
 
 Expr Exprs::counter(std::string name, Expr bound) {
-  return keep({.op = Op::Param, .dtype = DType::I32, .interval = counter_interval(bound->interval), .name = std::move(name)});
+  return keep({.op = Op::Param,
+               .dtype = DType::I32,
+               .interval = counter_interval(bound->interval),
+               .name = std::move(name)});
 }
 
 Expr Exprs::variable_for(std::string name, Expr value) {
-  return keep({.op = Op::Param, .dtype = value->dtype, .interval = value->interval, .is_data = true, .name = std::move(name)});
+  return keep({.op = Op::Param,
+               .dtype = value->dtype,
+               .interval = value->interval,
+               .is_data = true,
+               .name = std::move(name)});
 }
 
 Expr Exprs::element(Buffer* buffer, std::vector<Expr> indices) {
   for (Expr& index : indices) index = cast(DType::I32, index);
-  ExprNode node{.op = Op::Load, .dtype = buffer->dtype, .operands = std::move(indices), .buffer = buffer, .interval = Interval::whole(buffer->dtype),
+  ExprNode node{.op = Op::Load,
+                .dtype = buffer->dtype,
+                .operands = std::move(indices),
+                .buffer = buffer,
+                .interval = Interval::whole(buffer->dtype),
                 .is_data = buffer->op != Op::Const};
   if (buffer->op != Op::Const) return intern(std::move(node));
   if (std::ranges::all_of(node.operands, &ExprNode::is_constant)) {
     int64_t position = 0;  // an index is out of range only in code that never runs
     for (size_t axis = 0; axis < buffer->shape.size(); axis++) {
-      position = position * buffer->shape[axis] + std::clamp<int64_t>(node.operands[axis]->number(), 0, buffer->shape[axis] - 1);
+      position = position * buffer->shape[axis] +
+                 std::clamp<int64_t>(node.operands[axis]->number(), 0, buffer->shape[axis] - 1);
     }
     return constant(buffer->dtype, buffer->table[position]);
   }
   if (!is_float(buffer->dtype)) {
-    const auto [lo, hi] = std::ranges::minmax(buffer->table, {}, [&](Word word) { return to_wide(buffer->dtype, word); });
+    const auto [lo, hi] =
+        std::ranges::minmax(buffer->table, {}, [&](Word word) { return to_wide(buffer->dtype, word); });
     node.interval = {to_wide(buffer->dtype, lo), to_wide(buffer->dtype, hi)};
   }
   return intern(std::move(node));
@@ -66,13 +80,18 @@ Expr Exprs::element(Buffer* buffer, std::vector<Expr> indices) {
 Expr Exprs::unsimplified(Op op, DType result, std::vector<Expr> operands) {
   const DType dtype = operands.back()->dtype;
   if (std::ranges::all_of(operands, &ExprNode::is_constant)) {
-    return constant(result, evaluate(op, dtype, result, operands[0]->bits, operands[operands.size() / 2]->bits, operands.back()->bits));
+    return constant(result, evaluate(op, dtype, result, operands[0]->bits,
+                                     operands[operands.size() / 2]->bits, operands.back()->bits));
   }
   std::array<Interval, 3> intervals{};
   std::ranges::transform(operands, intervals.begin(), &ExprNode::interval);
   const Derived derived = derive(op, dtype, result, intervals);
   if (derived.interval.is_point()) return integer(derived.interval.lo, result);
-  return intern({.op = op, .dtype = result, .operands = std::move(operands), .interval = derived.interval, .may_wrap = derived.may_wrap});
+  return intern({.op = op,
+                 .dtype = result,
+                 .operands = std::move(operands),
+                 .interval = derived.interval,
+                 .may_wrap = derived.may_wrap});
 }
 
 Expr Exprs::apply(Op op, std::vector<Expr> operands) {
@@ -84,7 +103,8 @@ Expr Exprs::apply(Op op, std::vector<Expr> operands) {
 
 Expr Exprs::convert(Op op, DType to, Expr operand) {
   if (operand->dtype == to) return operand;
-  const bool keeps_value = operand->op == Op::Cast && is_integer(operand->dtype) && is_integer(operand->operands[0]->dtype) && !operand->may_wrap;
+  const bool keeps_value = operand->op == Op::Cast && is_integer(operand->dtype) &&
+                           is_integer(operand->operands[0]->dtype) && !operand->may_wrap;
   return op == Op::Cast && keeps_value ? cast(to, operand->operands[0]) : unsimplified(op, to, {operand});
 }
 

@@ -1,5 +1,6 @@
 // Scalar expressions for the passes. Each exists once, so equal pointers mean equal expressions, and each is
-// simplified as it is made. Its interval follows the language's rules, so it is the one the verifier will find.
+// simplified as it is made. Its interval follows the language's rules, so it is the one the verifier will
+// find.
 #pragma once
 
 #include <deque>
@@ -31,8 +32,9 @@ struct ExprNode;
 using Expr = const ExprNode*;
 
 struct ExprNode {
-  // Literal; Param for a variable; Load for an element of a buffer, with an i32 operand an axis, which is read
-  // when the statement that holds it runs; or an arithmetic op. Never Clamp, which is a min of a max here.
+  // Literal; Param for a variable; Load for an element of a buffer, with an i32 operand an axis, which is
+  // read when the statement that holds it runs; or an arithmetic op. Never Clamp, which is a min of a max
+  // here.
   Op op;
   DType dtype;
   std::vector<Expr> operands = {};
@@ -41,9 +43,9 @@ struct ExprNode {
 
   Interval interval = {};
   bool may_wrap = false;
-  bool is_data = false;    // depends on memory, and not on counters and tables alone
-  uint32_t serial = 0;     // in order of making
-  uint64_t variables = 0;  // bit (serial mod 64) of each variable in it, to rule most out quickly
+  bool is_data = false;           // depends on memory, and not on counters and tables alone
+  uint32_t serial = 0;            // in order of making
+  uint64_t variables = 0;         // bit (serial mod 64) of each variable in it, to rule most out quickly
   mutable std::string name = {};  // what to call it in a program
   mutable uint32_t line = 0;      // of the source statement that it stands for
 

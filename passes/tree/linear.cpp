@@ -6,8 +6,11 @@ namespace {
 // `budget` keeps long or much-shared sums from taking long.
 void collect(Expr expr, Wide scale, Linear& sum, int& budget) {
   const std::vector<Expr>& in = expr->operands;
-  const bool open = is_signed(expr->dtype) && !expr->may_wrap && Interval::point(scale).magnitude() < Wide{1} << 31 && budget-- > 0;
-  const auto is_factor = [](Expr factor) { return factor->is_constant() && factor->interval.magnitude() < Wide{1} << 31; };
+  const bool open = is_signed(expr->dtype) && !expr->may_wrap &&
+                    Interval::point(scale).magnitude() < Wide{1} << 31 && budget-- > 0;
+  const auto is_factor = [](Expr factor) {
+    return factor->is_constant() && factor->interval.magnitude() < Wide{1} << 31;
+  };
   if (expr->is_constant() || expr->interval.is_point()) {
     sum.constant += expr->interval.lo * scale;
   } else if (open && (expr->op == Op::Add || expr->op == Op::Sub)) {
@@ -47,7 +50,8 @@ bool Linear::fits(DType dtype) const {
   Interval reach = hull(Interval::point(0), Interval::point(constant));
   for (const auto& [term, scale] : terms) {
     const Interval product = term->interval * scale;
-    if (Interval::point(scale).magnitude() > highest(dtype) || product.magnitude() > highest(dtype)) return false;
+    if (Interval::point(scale).magnitude() > highest(dtype) || product.magnitude() > highest(dtype))
+      return false;
     reach = reach + hull(Interval::point(0), product);
   }
   return reach.magnitude() <= highest(dtype);
@@ -62,7 +66,9 @@ Linear linear(Expr expr) {
 
 Expr sum_of(Exprs& exprs, const Linear& sum, DType dtype) {
   const auto raw = [&](Op op, Expr a, Expr b) { return exprs.unsimplified(op, dtype, {a, b}); };
-  const auto times = [&](Expr term, Wide scale) { return scale == 1 ? term : raw(Op::Mul, term, exprs.integer(scale, dtype)); };
+  const auto times = [&](Expr term, Wide scale) {
+    return scale == 1 ? term : raw(Op::Mul, term, exprs.integer(scale, dtype));
+  };
   Expr total = nullptr;
   for (const auto& [term, scale] : sum.terms) {
     if (scale > 0) total = total ? raw(Op::Add, total, times(term, scale)) : times(term, scale);
@@ -72,7 +78,8 @@ Expr sum_of(Exprs& exprs, const Linear& sum, DType dtype) {
   for (const auto& [term, scale] : sum.terms) {
     if (scale < 0) total = raw(Op::Sub, total, times(term, -scale));
   }
-  return constant_first || sum.constant == 0 ? total : raw(Op::Add, total, exprs.integer(sum.constant, dtype));
+  return constant_first || sum.constant == 0 ? total
+                                             : raw(Op::Add, total, exprs.integer(sum.constant, dtype));
 }
 
 }  // namespace uir

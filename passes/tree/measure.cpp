@@ -9,8 +9,8 @@
 namespace uir {
 namespace {
 
-// How often the innermost of these loops runs its body. The counters that some bound depends on are stepped through
-// together, a column of values each; the other loops only multiply.
+// How often the innermost of these loops runs its body. The counters that some bound depends on are stepped
+// through together, a column of values each; the other loops only multiply.
 double iterations_of(const std::vector<const Node*>& loops) {
   constexpr size_t kMostPoints = 1 << 18;
   std::vector<Expr> bounds;
@@ -23,7 +23,8 @@ double iterations_of(const std::vector<const Node*>& loops) {
     const Word* bound = samples && !loop->value->is_data ? samples->of(loop->value) : nullptr;
     const Word* counter = samples ? samples->of(loop->variable) : nullptr;
     for (size_t k = 0; k < times.size(); k++) {
-      const int64_t count = bound ? std::max<int64_t>(static_cast<int64_t>(bound[k]), 0) : loop->most_iterations();
+      const int64_t count =
+          bound ? std::max<int64_t>(static_cast<int64_t>(bound[k]), 0) : loop->most_iterations();
       times[k] *= counter ? (static_cast<int64_t>(counter[k]) < count ? 1 : 0) : static_cast<double>(count);
     }
   }
@@ -34,11 +35,14 @@ double iterations_of(const std::vector<const Node*>& loops) {
 
 const std::string& stage_of(const std::vector<const Node*>& loops) {
   static const std::string none;
-  const auto named = std::find_if(loops.rbegin(), loops.rend(), [](const Node* loop) { return loop->is_stage(); });
+  const auto named =
+      std::find_if(loops.rbegin(), loops.rend(), [](const Node* loop) { return loop->is_stage(); });
   return named == loops.rend() ? none : (*named)->loop.stage;
 }
 
-void for_each_execution(Nodes nodes, const std::optional<std::string>& stage, const std::function<void(const Node&, const std::vector<const Node*>&, double)>& visit) {
+void for_each_execution(
+    Nodes nodes, const std::optional<std::string>& stage,
+    const std::function<void(const Node&, const std::vector<const Node*>&, double)>& visit) {
   std::vector<const Node*> loops;
   const std::function<void(Nodes)> walk = [&](Nodes block) {
     std::optional<double> times;
@@ -61,7 +65,10 @@ double operations_in(const Node& statement) {
   for (Expr part : parts_of(expressions_of(statement))) {
     if (!is_arithmetic(part->op) || (!part->is_data && !is_float(part->dtype))) continue;
     const auto is_step = [](const RecipeStep& step) { return !step.operands.empty(); };
-    count += has_recipe(part->op) ? static_cast<double>(std::ranges::count_if(math_function(part->op, part->dtype).usual, is_step)) : 1;
+    count +=
+        has_recipe(part->op)
+            ? static_cast<double>(std::ranges::count_if(math_function(part->op, part->dtype).usual, is_step))
+            : 1;
   }
   return count;
 }
@@ -73,7 +80,9 @@ double work_in(Nodes nodes) {
       work += static_cast<double>(node.most_iterations()) * work_in(node.body);
     } else if (node.value) {
       const auto is_load = [](Expr part) { return part->op == Op::Load && !part->operands.empty(); };
-      work += operations_in(node) + static_cast<double>(std::ranges::count_if(parts_of(expressions_of(node)), is_load)) + (node.place && is_load(node.place) ? 1 : 0);
+      work += operations_in(node) +
+              static_cast<double>(std::ranges::count_if(parts_of(expressions_of(node)), is_load)) +
+              (node.place && is_load(node.place) ? 1 : 0);
     }
   }
   return work;
@@ -93,10 +102,13 @@ std::optional<double> stride_along(Expr index, Expr counter) {
     return stride;
   }
   if (index->is_data) return std::nullopt;
-  if (index->interval.hi - index->interval.lo < 16 && (index->op == Op::Mod || index->op == Op::Load)) return 0;  // a short repeating pattern
+  if (index->interval.hi - index->interval.lo < 16 && (index->op == Op::Mod || index->op == Op::Load))
+    return 0;  // a short repeating pattern
   const bool by_constant = in.size() == 2 && in[1]->is_constant() && in[1]->number() > 0;
-  const bool follows = index->op == Op::Min || index->op == Op::Max || index->op == Op::Abs || (index->op == Op::Mod && by_constant);
-  const std::optional<double> inner = follows || (index->op == Op::Div && by_constant) ? stride_along(in[0], counter) : std::nullopt;
+  const bool follows = index->op == Op::Min || index->op == Op::Max || index->op == Op::Abs ||
+                       (index->op == Op::Mod && by_constant);
+  const std::optional<double> inner =
+      follows || (index->op == Op::Div && by_constant) ? stride_along(in[0], counter) : std::nullopt;
   return inner && index->op == Op::Div ? *inner / static_cast<double>(in[1]->number()) : inner;
 }
 
@@ -104,8 +116,11 @@ std::optional<double> place_stride(Expr place, Expr counter) {
   double stride = 0;
   for (size_t axis = 0; axis < place->operands.size(); axis++) {
     const Expr index = place->operands[axis];
-    // A remainder by the axis's own extent goes with a quotient on the axis before, which counts the step already.
-    const bool wraps_around = axis > 0 && index->op == Op::Mod && index->operands[1]->is(place->buffer->shape[axis]) && mentions(place->operands[axis - 1], counter);
+    // A remainder by the axis's own extent goes with a quotient on the axis before, which counts the step
+    // already.
+    const bool wraps_around = axis > 0 && index->op == Op::Mod &&
+                              index->operands[1]->is(place->buffer->shape[axis]) &&
+                              mentions(place->operands[axis - 1], counter);
     const std::optional<double> own = wraps_around ? 0 : stride_along(index, counter);
     if (!own) return std::nullopt;
     stride = stride * static_cast<double>(place->buffer->shape[axis]) + *own;

@@ -7,9 +7,12 @@
 
 namespace uir {
 
-// Calls `visit` for each store and let, with the loops around it and the number of times that it runs. A bound that
-// depends on data counts as its highest, and a gate as open. With `stage`, only that stage's own statements count.
-void for_each_execution(Nodes nodes, const std::optional<std::string>& stage, const std::function<void(const Node&, const std::vector<const Node*>&, double)>& visit);
+// Calls `visit` for each store and let, with the loops around it and the number of times that it runs. A
+// bound that depends on data counts as its highest, and a gate as open. With `stage`, only that stage's own
+// statements count.
+void for_each_execution(
+    Nodes nodes, const std::optional<std::string>& stage,
+    const std::function<void(const Node&, const std::vector<const Node*>&, double)>& visit);
 
 // The innermost stage among these loops; empty if there is none.
 const std::string& stage_of(const std::vector<const Node*>& loops);

@@ -52,7 +52,8 @@ Id ProgramWriter::add_once(Statement statement, size_t depth, uint64_t version) 
 
 Id ProgramWriter::open_loop(Statement range) {
   if (depth() == kMaxLoopDepth) {
-    throw limit_error("line {} would need more loops than the limit of {} nested loops", range.where.line, kMaxLoopDepth);
+    throw limit_error("line {} would need more loops than the limit of {} nested loops", range.where.line,
+                      kMaxLoopDepth);
   }
   scopes_.emplace_back();
   const Id id = scopes_.back().range = add(std::move(range), depth());
@@ -65,7 +66,8 @@ Id ProgramWriter::close_loop(const std::vector<Id>& effects) {
   Statement group{.op = Op::Group, .name = draft_[range].name + "_body"};
   for (Id effect : effects) group.operands.push_back({effect});
   const Id body = effects.size() == 1 ? effects[0] : add(std::move(group), depth());
-  const Id end = add({.op = Op::End, .name = "end_" + draft_[range].name, .operands = {{body}, {range}}}, depth());
+  const Id end =
+      add({.op = Op::End, .name = "end_" + draft_[range].name, .operands = {{body}, {range}}}, depth());
   notes_[end] = {depth() - 1, notes_[end].open & ~(uint64_t{1} << (depth() - 1))};
   const std::vector<Id> lines = std::move(scopes_.back().lines);
   scopes_.pop_back();

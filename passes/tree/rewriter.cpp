@@ -3,7 +3,8 @@
 namespace uir {
 
 Rewriter& Rewriter::redirect(Buffer* from, Buffer* to) {
-  return redirect(from, [this, to](std::vector<Expr> indices) { return exprs_.element(to, std::move(indices)); });
+  return redirect(from,
+                  [this, to](std::vector<Expr> indices) { return exprs_.element(to, std::move(indices)); });
 }
 
 Expr Rewriter::operator()(Expr expr) {
@@ -12,7 +13,8 @@ Expr Rewriter::operator()(Expr expr) {
   std::vector<Expr> operands = expr->operands;
   for (Expr& operand : operands) operand = (*this)(operand);
   const auto moved = redirected_.find(expr->buffer);
-  return done_[expr] = moved != redirected_.end() ? moved->second(std::move(operands)) : exprs_.with_operands(expr, std::move(operands));
+  return done_[expr] = moved != redirected_.end() ? moved->second(std::move(operands))
+                                                  : exprs_.with_operands(expr, std::move(operands));
 }
 
 void Rewriter::edit(Block& block) {
@@ -29,7 +31,8 @@ void Rewriter::copy_loop(const Node& node, Block& out) {
   replace(node.variable, bound->interval.hi == 1 ? exprs_.integer(0) : counter);
   Block body = (*this)(node.body);
   if (dissolve_ && bound->is(1)) return append(out, std::move(body));
-  if (std::ranges::none_of(body, [](const Node& inner) { return inner.is_loop() || inner.is_store(); })) return;
+  if (std::ranges::none_of(body, [](const Node& inner) { return inner.is_loop() || inner.is_store(); }))
+    return;
   out.push_back(make_loop(counter, bound, std::move(body), node.loop));
   out.back().line = node.line;
 }
@@ -43,7 +46,8 @@ Block Rewriter::operator()(Nodes nodes) {
       out.push_back(make_alloc(exprs_.buffer(*node.buffer)));
       redirect(node.buffer, out.back().buffer);
     } else if (const Expr value = (*this)(node.value); node.kind == Node::Kind::Let) {
-      if (!value->operands.empty() || value->op == Op::Load) out.push_back(make_let(exprs_.variable_for(node.variable->name, value), value));
+      if (!value->operands.empty() || value->op == Op::Load)
+        out.push_back(make_let(exprs_.variable_for(node.variable->name, value), value));
       replace(node.variable, value->is_constant() || value->is_variable() ? value : out.back().variable);
     } else if (const Expr gate = (*this)(node.gate); !gate || !gate->is(0)) {
       out.push_back(make_store((*this)(node.place), value, gate && gate->is(1) ? nullptr : gate));

@@ -49,6 +49,8 @@ class Rewriter {
 };
 
 // A loop's body, with `value` for its counter.
-inline Block body_at(Exprs& exprs, const Node& loop, Expr value) { return Rewriter(exprs).replace(loop.variable, value)(loop.body); }
+inline Block body_at(Exprs& exprs, const Node& loop, Expr value) {
+  return Rewriter(exprs).replace(loop.variable, value)(loop.body);
+}
 
 }  // namespace uir

@@ -11,11 +11,14 @@
 namespace uir {
 namespace {
 
-bool is_index(Expr expr) { return (expr->dtype == DType::I32 || expr->dtype == DType::I64) && !expr->is_data; }
+bool is_index(Expr expr) {
+  return (expr->dtype == DType::I32 || expr->dtype == DType::I64) && !expr->is_data;
+}
 
 // The divisor, if this is a div or a mod of something not negative by a positive constant; else 0.
 Wide divisor_of(Expr expr, Op op) {
-  const bool plain = expr->op == op && expr->operands[0]->interval.lo >= 0 && expr->operands[1]->is_constant();
+  const bool plain =
+      expr->op == op && expr->operands[0]->interval.lo >= 0 && expr->operands[1]->is_constant();
   return plain ? std::max<Wide>(expr->operands[1]->interval.lo, 0) : 0;
 }
 
@@ -30,7 +33,9 @@ bool rejoin(Exprs& exprs, Linear& sum) {
       const Wide again = divisor_of(other, Op::Mod);
       const bool nested = again > 0 && other->operands[0] == quotient && by * again <= highest(whole->dtype);
       if (other_scale != scale * by || (other != quotient && !nested)) continue;
-      const Linear joined = linear(nested ? exprs.unsimplified(Op::Mod, whole->dtype, {whole, exprs.integer(by * again, whole->dtype)}) : whole);
+      const Linear joined = linear(
+          nested ? exprs.unsimplified(Op::Mod, whole->dtype, {whole, exprs.integer(by * again, whole->dtype)})
+                 : whole);
       const Wide factor = scale;
       for (Expr term : {rest, other}) sum.terms.erase(term);
       sum.add(joined, factor);
@@ -45,7 +50,9 @@ Expr simplify_sum(Exprs& exprs, Op op, Expr a, Expr b) {
   if (op == Op::Add && a->is(0)) return b;
   if (op != Op::Neg && b->is(op == Op::Mul ? 1 : 0)) return a;
   if (!is_index(a) || !is_index(b)) return nullptr;
-  if (op == Op::Mul && (!b->is_constant() || b->interval.magnitude() > INT32_MAX || !linear(a).fits(DType::I32))) return nullptr;
+  if (op == Op::Mul &&
+      (!b->is_constant() || b->interval.magnitude() > INT32_MAX || !linear(a).fits(DType::I32)))
+    return nullptr;
   Linear sum;
   sum.add(linear(a), op == Op::Mul ? b->interval.lo : op == Op::Neg ? -1 : 1);
   if (op == Op::Add || op == Op::Sub) sum.add(linear(b), op == Op::Add ? 1 : -1);
@@ -101,31 +108,40 @@ Expr simplify_division(Exprs& exprs, Op op, Expr a, Expr b) {
   for (const auto& [term, scale] : sum.terms) {
     const Wide factor = std::gcd(static_cast<int64_t>(scale), static_cast<int64_t>(by));
     const Division fine = divide(sum, factor);
-    if (factor == 1 || fine.rest.interval().hi >= factor || !fine.multiples.fits(dtype) || !fine.rest.fits(dtype)) continue;
+    if (factor == 1 || fine.rest.interval().hi >= factor || !fine.multiples.fits(dtype) ||
+        !fine.rest.fits(dtype))
+      continue;
     const Expr coarse = exprs.apply(op, sum_of(exprs, fine.multiples, dtype), by / factor);
-    return op == Op::Div ? coarse : exprs.add(exprs.apply(Op::Mul, coarse, factor), sum_of(exprs, fine.rest, dtype));
+    return op == Op::Div ? coarse
+                         : exprs.add(exprs.apply(Op::Mul, coarse, factor), sum_of(exprs, fine.rest, dtype));
   }
   return nullptr;
 }
 
 // The interval of a - b. Values from memory are not cancelled against each other: that would save next to
 // nothing, and hide which inputs an output is made from.
-Interval gap(Expr a, Expr b) { return a->is_data || b->is_data ? a->interval - b->interval : difference(a, b); }
+Interval gap(Expr a, Expr b) {
+  return a->is_data || b->is_data ? a->interval - b->interval : difference(a, b);
+}
 
 Expr simplify_extreme(Exprs& exprs, Op op, Expr a, Expr b) {
   const Interval apart = gap(a, b);
   if (apart.hi <= 0) return op == Op::Min ? a : b;
   if (apart.lo >= 0) return op == Op::Min ? b : a;
   if (a->is_constant()) return exprs.apply(op, {b, a});
-  if (a->op == op && b->is_constant() && a->operands[1]->is_constant()) return exprs.apply(op, {a->operands[0], exprs.apply(op, {a->operands[1], b})});
+  if (a->op == op && b->is_constant() && a->operands[1]->is_constant())
+    return exprs.apply(op, {a->operands[0], exprs.apply(op, {a->operands[1], b})});
   return nullptr;
 }
 
 Expr simplify_comparison(Exprs& exprs, Op op, Expr a, Expr b) {
   const Interval apart = gap(a, b);
-  const Interval holding = op == Op::CmpLt ? Interval{apart.lo, -1} : op == Op::CmpLe ? Interval{apart.lo, 0} : Interval{0, 0};
+  const Interval holding = op == Op::CmpLt   ? Interval{apart.lo, -1}
+                           : op == Op::CmpLe ? Interval{apart.lo, 0}
+                                             : Interval{0, 0};
   if (holding.holds(apart)) return exprs.integer(op == Op::CmpNe ? 0 : 1, DType::Bool);
-  if (holding.lo > holding.hi || !holding.meets(apart)) return exprs.integer(op == Op::CmpNe ? 1 : 0, DType::Bool);
+  if (holding.lo > holding.hi || !holding.meets(apart))
+    return exprs.integer(op == Op::CmpNe ? 1 : 0, DType::Bool);
   return nullptr;
 }
 

@@ -1,6 +1,6 @@
 // A tree says when things happen by their order; a program says it by dependence. So each access names, with
-// `after`, the last store to its buffer, and each store every loop around it. Values are shared and hoisted on
-// the way, and a load counts as a value until its buffer is stored to again.
+// `after`, the last store to its buffer, and each store every loop around it. Values are shared and hoisted
+// on the way, and a load counts as a value until its buffer is stored to again.
 #include "passes/tree/to_program.h"
 
 #include "passes/tree/linear.h"
@@ -12,14 +12,16 @@
 namespace uir {
 namespace {
 
-Statement statement(Op op, std::string name, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}, uint32_t line = 0) {
+Statement statement(Op op, std::string name, const std::vector<Id>& operands,
+                    std::vector<Attribute> attributes = {}, uint32_t line = 0) {
   Statement made{.op = op, .name = std::move(name), .attributes = std::move(attributes), .where = {line}};
   for (Id operand : operands) made.operands.push_back({operand});
   return made;
 }
 
 size_t divisions_in(const std::vector<Expr>& roots) {
-  return std::ranges::count_if(parts_of(roots), [](Expr part) { return part->op == Op::Div || part->op == Op::Mod; });
+  return std::ranges::count_if(parts_of(roots),
+                               [](Expr part) { return part->op == Op::Div || part->op == Op::Mod; });
 }
 
 class Converter {
@@ -59,7 +61,8 @@ class Converter {
 
   void changed(Buffer* buffer, Id effect) {
     BufferState& state = buffers_[buffer];
-    state = {state.declaration, effect == Id::None ? state.last_effect : effect, writer_.depth(), state.version + 1};
+    state = {state.declaration, effect == Id::None ? state.last_effect : effect, writer_.depth(),
+             state.version + 1};
   }
 
   // Gives the effects that the block's loop must end on.
@@ -75,7 +78,8 @@ class Converter {
       } else if (any_node(only(node), &Node::is_store)) {
         // This effect depends on the last one of each buffer that it stores to, and so stands for it.
         for_each_node(only(node), [&](const Node& inner) {
-          if (inner.is_store() && buffers_.contains(inner.place->buffer)) std::erase(effects, buffers_[inner.place->buffer].last_effect);
+          if (inner.is_store() && buffers_.contains(inner.place->buffer))
+            std::erase(effects, buffers_[inner.place->buffer].last_effect);
         });
         effects.push_back(node.is_store() ? write_store(node) : write_loop(node));
       }
@@ -85,10 +89,12 @@ class Converter {
 
   Id write_loop(const Node& node) {
     std::vector<Attribute> kind;
-    if (node.loop.kind != LoopKind::Serial && (node.loop.kind != LoopKind::Unroll || node.value->is_constant())) {
+    if (node.loop.kind != LoopKind::Serial &&
+        (node.loop.kind != LoopKind::Unroll || node.value->is_constant())) {
       kind.push_back(Attribute::choice(Attr::Kind, node.loop.kind));
     }
-    ranges_.push_back(variables_[node.variable] = writer_.open_loop(statement(Op::Range, node.variable->name, {value(node.value)}, kind, line_)));
+    ranges_.push_back(variables_[node.variable] = writer_.open_loop(
+                          statement(Op::Range, node.variable->name, {value(node.value)}, kind, line_)));
     const size_t outer_guard = guard_depth_;
     if (node.value->interval.lo < 1) guard_depth_ = writer_.depth();
     std::set<Buffer*> stored;
@@ -111,7 +117,8 @@ class Converter {
       ties.insert(ties.begin(), operands[0]);
       operands[0] = writer_.add_once(statement(Op::After, node.place->buffer->name + "_each", ties));
     }
-    const Id store = writer_.add(statement(Op::Store, "set_" + node.place->buffer->name, operands, {}, line_), writer_.depth());
+    const Id store = writer_.add(statement(Op::Store, "set_" + node.place->buffer->name, operands, {}, line_),
+                                 writer_.depth());
     changed(node.place->buffer, store);
     return store;
   }
@@ -143,13 +150,19 @@ class Converter {
     std::vector<Expr> indices = place->operands;
     if (buffer->op != Op::Const) merge_axes(shape, indices);
     std::vector<Id> operands = {state.declaration};
-    if (state.last_effect != Id::None) operands[0] = writer_.add_once(statement(Op::After, buffer->name + "_now", {operands[0], state.last_effect}));
-    if (shape != buffer->shape) operands[0] = writer_.add_once(statement(Op::Reshape, buffer->name + "_flat", operands, {writer_.integers(Attr::Shape, shape)}));
+    if (state.last_effect != Id::None)
+      operands[0] =
+          writer_.add_once(statement(Op::After, buffer->name + "_now", {operands[0], state.last_effect}));
+    if (shape != buffer->shape)
+      operands[0] = writer_.add_once(
+          statement(Op::Reshape, buffer->name + "_flat", operands, {writer_.integers(Attr::Shape, shape)}));
     if (shape.empty()) return operands[0];
-    // The index is in bounds whenever it is used, since the source program's was. Where intervals no longer show
-    // that, a clamp does, and changes nothing.
-    for (size_t axis = 0; axis < shape.size(); axis++) operands.push_back(value(exprs_.clamp(indices[axis], 0, shape[axis] - 1)));
-    return writer_.add_once(statement(Op::Shrink, buffer->name + "_at", operands, {writer_.integers(Attr::Shape, {})}, line_));
+    // The index is in bounds whenever it is used, since the source program's was. Where intervals no longer
+    // show that, a clamp does, and changes nothing.
+    for (size_t axis = 0; axis < shape.size(); axis++)
+      operands.push_back(value(exprs_.clamp(indices[axis], 0, shape[axis] - 1)));
+    return writer_.add_once(
+        statement(Op::Shrink, buffer->name + "_at", operands, {writer_.integers(Attr::Shape, {})}, line_));
   }
 
   // A constant that keeps its dtype with no other operand to take it from.
@@ -174,26 +187,35 @@ class Converter {
     // Hoisted out of a guard, a load could race with the stores that the guard keeps it from.
     const BufferState& state = buffers_[place->buffer];
     const size_t depth = state.version == 0 ? 0 : std::max(state.depth, guard_depth_);
-    return writer_.add_once(statement(Op::Load, place->name.empty() ? place->buffer->name + "_value" : place->name, {source}, {}, line_of(place)), depth, state.version);
+    return writer_.add_once(
+        statement(Op::Load, place->name.empty() ? place->buffer->name + "_value" : place->name, {source}, {},
+                  line_of(place)),
+        depth, state.version);
   }
 
   uint32_t line_of(Expr expr) const { return expr->line != 0 ? expr->line : line_; }
 
   Id operation(Op op, Expr result, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}) {
-    const std::string name = !result->name.empty() ? result->name : result->dtype == DType::Bool ? "inside" : result->is_data ? std::string(name_of(op)) : "index";
+    const std::string name = !result->name.empty()          ? result->name
+                             : result->dtype == DType::Bool ? "inside"
+                             : result->is_data              ? std::string(name_of(op))
+                                                            : "index";
     return writer_.add_once(statement(op, name, operands, std::move(attributes), line_of(result)));
   }
 
   Id arithmetic(Expr expr) {
     const std::vector<Expr>& in = expr->operands;
     if ((expr->op == Op::Add || expr->op == Op::Sub) && expr->dtype == DType::I32 && !expr->is_data) {
-      if (const Linear sum = linear(expr); sum.terms.size() > 1 && sum.fits(DType::I32)) return hoisted_sum(expr, sum);
+      if (const Linear sum = linear(expr); sum.terms.size() > 1 && sum.fits(DType::I32))
+        return hoisted_sum(expr, sum);
     }
-    if (expr->op == Op::Min && in[0]->op == Op::Max) return operation(Op::Clamp, expr, {value(in[0]->operands[0]), value(in[0]->operands[1]), value(in[1])});
+    if (expr->op == Op::Min && in[0]->op == Op::Max)
+      return operation(Op::Clamp, expr, {value(in[0]->operands[0]), value(in[0]->operands[1]), value(in[1])});
     std::vector<Id> operands;
     operands.reserve(in.size());
     for (Expr operand : in) operands.push_back(value(operand));
-    if (expr->op == Op::Where && in[1]->is_constant() && in[2]->is_constant()) operands[1] = typed_value(in[1]);
+    if (expr->op == Op::Where && in[1]->is_constant() && in[2]->is_constant())
+      operands[1] = typed_value(in[1]);
     if (expr->op != Op::Cast && expr->op != Op::Bitcast) return operation(expr->op, expr, operands);
     return operation(expr->op, expr, operands, {Attribute::choice(Attr::DType, expr->dtype)});
   }
@@ -201,15 +223,19 @@ class Converter {
   // Sums the terms of outer loops first, so that as much as possible is hoisted.
   Id hoisted_sum(Expr expr, const Linear& sum) {
     const auto number = [&](Wide n) { return writer_.literal(DType::I32, static_cast<Word>(n)); };
-    const auto partial = [&](Op op, Id a, Id b) { return writer_.add_once(statement(op, "index", {a, b}, {}, line_of(expr))); };
+    const auto partial = [&](Op op, Id a, Id b) {
+      return writer_.add_once(statement(op, "index", {a, b}, {}, line_of(expr)));
+    };
     std::vector<std::pair<Id, Wide>> terms;
     terms.reserve(sum.terms.size());
     for (const auto& [term, scale] : sum.terms) terms.emplace_back(value(term), scale);
     std::ranges::stable_sort(terms, {}, [&](const auto& term) { return writer_.depth_of(term.first); });
-    Id total = terms[0].second == 1 ? terms[0].first : partial(Op::Mul, terms[0].first, number(terms[0].second));
+    Id total =
+        terms[0].second == 1 ? terms[0].first : partial(Op::Mul, terms[0].first, number(terms[0].second));
     for (const auto& [term, scale] : std::span(terms).subspan(1)) {
       const Wide size = scale < 0 ? -scale : scale;
-      total = partial(scale < 0 ? Op::Sub : Op::Add, total, size == 1 ? term : partial(Op::Mul, term, number(size)));
+      total = partial(scale < 0 ? Op::Sub : Op::Add, total,
+                      size == 1 ? term : partial(Op::Mul, term, number(size)));
     }
     return sum.constant == 0 ? total : operation(Op::Add, expr, {total, number(sum.constant)});
   }
@@ -219,7 +245,8 @@ class Converter {
   ProgramWriter writer_;
   std::unordered_map<Buffer*, BufferState> buffers_;
   std::unordered_map<Expr, Id> variables_;
-  std::unordered_map<Expr, Id> in_statement_;  // a load in an expression may mean something else in the next statement
+  std::unordered_map<Expr, Id>
+      in_statement_;  // a load in an expression may mean something else in the next statement
   std::vector<Id> ranges_;
   size_t guard_depth_ = 0;  // of the innermost open loop that may not run
   uint32_t line_ = 0;
@@ -237,13 +264,16 @@ Lowered to_program(const LoopTree& tree) {
   // The tree means what it does when run serially, so a loop whose independence is no longer provable may be.
   program = std::move(lowered.analysis.program);
   for (const Diagnostic& error : diagnostics.all()) {
-    if (error.loop == Id::None) throw fault("a pass made a program that the verifier rejects: {} (from line {})", error.message, error.where.line);
+    if (error.loop == Id::None)
+      throw fault("a pass made a program that the verifier rejects: {} (from line {})", error.message,
+                  error.where.line);
     program[error.loop].attributes.clear();
     lowered.made_serial.push_back(program[error.loop].name);
   }
   diagnostics = {};
   lowered.analysis = analyse(std::move(program), diagnostics, Warnings::Skip);
-  if (diagnostics.error_count() > 0) throw fault("a pass made a program that the verifier rejects: {}", diagnostics.all()[0].message);
+  if (diagnostics.error_count() > 0)
+    throw fault("a pass made a program that the verifier rejects: {}", diagnostics.all()[0].message);
   return lowered;
 }
 

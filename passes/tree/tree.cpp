@@ -8,7 +8,7 @@ Node make_guard(Exprs& exprs, Expr condition, Block body) {
 }
 
 std::string counter_name(const std::string& label) {
-  std::string name = label.substr(label.starts_with('%') ? 1 : 0);
+  std::string name = label.empty() ? "i" : label.substr(label.starts_with('%') ? 1 : 0);
   std::ranges::replace(name, '.', '_');
   return name;
 }
@@ -17,11 +17,16 @@ Block make_nest(Exprs& exprs, const Shape& shape, const std::function<LoopInfo(s
                 const std::function<Block(const std::vector<Expr>&)>& innermost) {
   std::vector<Expr> coordinates(shape.size(), exprs.integer(0));
   for (size_t axis = 0; axis < shape.size(); axis++) {
-    if (shape[axis] > 1) coordinates[axis] = exprs.counter(describe(axis).label.empty() ? "i" + std::to_string(axis) : counter_name(describe(axis).label), exprs.integer(shape[axis]));
+    if (shape[axis] > 1)
+      coordinates[axis] = exprs.counter(
+          describe(axis).label.empty() ? "i" + std::to_string(axis) : counter_name(describe(axis).label),
+          exprs.integer(shape[axis]));
   }
   Block body = innermost(coordinates);
   for (size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] > 1) body = block_of(make_loop(coordinates[axis], exprs.integer(shape[axis]), std::move(body), describe(axis)));
+    if (shape[axis] > 1)
+      body =
+          block_of(make_loop(coordinates[axis], exprs.integer(shape[axis]), std::move(body), describe(axis)));
   }
   return body;
 }

@@ -1,5 +1,5 @@
-// The loop tree: the form in which passes see a program. Statements run in the order in which they stand, as in
-// C, so a pass need not think about placement; to_program.h turns a tree back into a program.
+// The loop tree: the form in which passes see a program. Statements run in the order in which they stand, as
+// in C, so a pass need not think about placement; to_program.h turns a tree back into a program.
 #pragma once
 
 #include <functional>
@@ -19,7 +19,8 @@ enum class Part : uint8_t { Update, Init, Result };
 // What a schedule needs to know of a loop.
 struct LoopInfo {
   std::string label = {};  // its name in a schedule: %i, %sum.0, %sum.r2 or one that the schedule gave
-  std::string stage = {};  // the stored value or store that it helps to compute; empty for a program's own range
+  std::string stage =
+      {};  // the stored value or store that it helps to compute; empty for a program's own range
   LoopKind kind = LoopKind::Serial;
   Part part = Part::Update;
   int axis = -1;            // of the stage's buffer, if each iteration computes its own slice along one
@@ -56,10 +57,18 @@ struct Node {
 };
 
 inline Node make_loop(Expr counter, Expr bound, Block body, LoopInfo info = {}) {
-  return {.kind = Node::Kind::Loop, .variable = counter, .value = bound, .body = std::move(body), .loop = std::move(info)};
+  return {.kind = Node::Kind::Loop,
+          .variable = counter,
+          .value = bound,
+          .body = std::move(body),
+          .loop = std::move(info)};
 }
-inline Node make_store(Expr place, Expr value, Expr gate = nullptr) { return {.kind = Node::Kind::Store, .value = value, .place = place, .gate = gate}; }
-inline Node make_let(Expr variable, Expr value) { return {.kind = Node::Kind::Let, .variable = variable, .value = value}; }
+inline Node make_store(Expr place, Expr value, Expr gate = nullptr) {
+  return {.kind = Node::Kind::Store, .value = value, .place = place, .gate = gate};
+}
+inline Node make_let(Expr variable, Expr value) {
+  return {.kind = Node::Kind::Let, .variable = variable, .value = value};
+}
 inline Node make_alloc(Buffer* buffer) { return {.kind = Node::Kind::Alloc, .buffer = buffer}; }
 
 // A loop that runs once if the condition holds.
@@ -73,7 +82,9 @@ Block make_nest(Exprs& exprs, const Shape& shape, const std::function<LoopInfo(s
 // A counter's name in a program, from its loop's label.
 std::string counter_name(const std::string& label);
 
-inline void append(Block& block, Block more) { block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end())); }
+inline void append(Block& block, Block more) {
+  block.insert(block.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
 
 inline Block block_of(Node node) {
   Block block;

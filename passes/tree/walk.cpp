@@ -13,13 +13,16 @@ template <class Test>
 bool finds_variable(Expr expr, uint64_t mask, Test test, std::unordered_set<Expr>& seen) {
   if ((expr->variables & mask) == 0) return false;
   if (expr->is_variable()) return test(expr);
-  return seen.insert(expr).second && std::ranges::any_of(expr->operands, [&](Expr operand) { return finds_variable(operand, mask, test, seen); });
+  return seen.insert(expr).second && std::ranges::any_of(expr->operands, [&](Expr operand) {
+           return finds_variable(operand, mask, test, seen);
+         });
 }
 
 void collect_accesses(Nodes nodes, std::vector<const Node*>& loops, std::vector<Access>& accesses) {
   for (const Node& node : nodes) {
     for (Expr part : parts_of(expressions_of(node))) {
-      if (part->op == Op::Load && part->buffer->op != Op::Const) accesses.push_back({part, &node, false, loops});
+      if (part->op == Op::Load && part->buffer->op != Op::Const)
+        accesses.push_back({part, &node, false, loops});
     }
     if (node.is_store()) accesses.push_back({node.place, &node, true, loops});
     loops.push_back(&node);
@@ -38,7 +41,8 @@ void for_each_node(Nodes nodes, const std::function<void(const Node&)>& visit) {
 }
 
 bool any_node(Nodes nodes, const std::function<bool(const Node&)>& test) {
-  return std::ranges::any_of(nodes, [&](const Node& node) { return test(node) || any_node(node.body, test); });
+  return std::ranges::any_of(nodes,
+                             [&](const Node& node) { return test(node) || any_node(node.body, test); });
 }
 
 void for_each_block(Block& block, const std::function<void(Block&)>& change) {
@@ -48,7 +52,8 @@ void for_each_block(Block& block, const std::function<void(Block&)>& change) {
   change(block);
 }
 
-size_t replace_loops(Block& block, const std::function<bool(const Node&)>& test, const std::function<Block(Node)>& replace) {
+size_t replace_loops(Block& block, const std::function<bool(const Node&)>& test,
+                     const std::function<Block(Node)>& replace) {
   size_t count = 0;
   Block result;
   for (Node& node : block) {
@@ -80,22 +85,28 @@ std::vector<Expr> parts_of(const std::vector<Expr>& roots) {
 
 std::vector<Expr> parts_in(Nodes nodes) {
   std::vector<Expr> roots;
-  for_each_node(nodes, [&](const Node& node) { std::ranges::copy(expressions_of(node), std::back_inserter(roots)); });
+  for_each_node(
+      nodes, [&](const Node& node) { std::ranges::copy(expressions_of(node), std::back_inserter(roots)); });
   return parts_of(roots);
 }
 
 bool reads_memory(Expr expr) {
-  return expr->is_data && std::ranges::any_of(parts_of({expr}), [](Expr part) { return part->op == Op::Load && part->buffer->op != Op::Const; });
+  return expr->is_data && std::ranges::any_of(parts_of({expr}), [](Expr part) {
+           return part->op == Op::Load && part->buffer->op != Op::Const;
+         });
 }
 
 bool mentions(Expr expr, Expr variable) {
   std::unordered_set<Expr> seen;
-  return finds_variable(expr, variable->variables, [&](Expr found) { return found == variable; }, seen);
+  return finds_variable(
+      expr, variable->variables, [&](Expr found) { return found == variable; }, seen);
 }
 
 bool mentions_any(Expr expr, const ExprSet& variables) {
   std::unordered_set<Expr> seen;
-  return !variables.empty() && finds_variable(expr, UINT64_MAX, [&](Expr found) { return variables.contains(found); }, seen);
+  return !variables.empty() &&
+         finds_variable(
+             expr, UINT64_MAX, [&](Expr found) { return variables.contains(found); }, seen);
 }
 
 ExprSet variables_in(Nodes nodes) {

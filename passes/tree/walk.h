@@ -21,7 +21,8 @@ void for_each_block(Block& block, const std::function<void(Block&)>& change);
 
 // Replaces each loop that passes `test` with what `replace` makes of it, and gives their number. Looks inside
 // neither those loops nor their replacements.
-size_t replace_loops(Block& block, const std::function<bool(const Node&)>& test, const std::function<Block(Node)>& replace);
+size_t replace_loops(Block& block, const std::function<bool(const Node&)>& test,
+                     const std::function<Block(Node)>& replace);
 
 // The expressions that a node itself works out: not a store's place, but that place's indices.
 std::vector<Expr> expressions_of(const Node& node);

@@ -15,7 +15,8 @@ constexpr size_t kLargestFile = size_t{1} << 34;
 constexpr size_t kLargestStream = size_t{1} << 30;  // whose length is not known beforehand
 
 bool is_image_name(const std::string& extension) {
-  return extension == ".png" || extension == ".jpg" || extension == ".jpeg" || extension == ".pgm" || extension == ".ppm";
+  return extension == ".png" || extension == ".jpg" || extension == ".jpeg" || extension == ".pgm" ||
+         extension == ".ppm";
 }
 
 std::string contents_of(const std::string& path) {
@@ -27,7 +28,8 @@ std::string contents_of(const std::string& path) {
     if (!not_a_file) require_memory(2.0 * static_cast<double>(size), "reading " + path);
     bytes = read_file(path, most);
   }
-  if (not_a_file ? bytes.size() > most : size > most) throw input_error("{} is too large: the limit is {}", path, bytes_text(static_cast<double>(most)));
+  if (not_a_file ? bytes.size() > most : size > most)
+    throw input_error("{} is too large: the limit is {}", path, bytes_text(static_cast<double>(most)));
   return bytes;
 }
 
@@ -40,13 +42,17 @@ Data decode(std::string bytes, const std::string& extension, const Wanted& wante
   if (bytes.starts_with(kNpyMagic) || extension == ".npy") {
     Tensor tensor = decode_npy(bytes);
     if (tensor.dtype() == wanted.dtype) return with_own_shape(std::move(tensor));
-    throw input_error("it holds {}, but the param is {}; convert it with astype(np.{})", name_of(tensor.dtype()), name_of(wanted.dtype), numpy_name(wanted.dtype));
+    throw input_error("it holds {}, but the param is {}; convert it with astype(np.{})",
+                      name_of(tensor.dtype()), name_of(wanted.dtype), numpy_name(wanted.dtype));
   }
   if (is_image(bytes) || is_image_name(extension)) {
-    return {tensor_from_image(decode_image(bytes), wanted.dtype, PixelLayout::of(wanted.shape, wanted.adjustable)), false};
+    return {tensor_from_image(decode_image(bytes), wanted.dtype,
+                              PixelLayout::of(wanted.shape, wanted.adjustable)),
+            false};
   }
   const std::string text = decode_text(std::move(bytes));
-  if (text.find('\0') != std::string::npos) throw input_error("it is neither text, nor .npy, PNG, JPEG, PGM or PPM");
+  if (text.find('\0') != std::string::npos)
+    throw input_error("it is neither text, nor .npy, PNG, JPEG, PGM or PPM");
   if (trim(text).starts_with('[')) return with_own_shape(decode_literal(text, wanted.dtype));
   Data table = with_own_shape(decode_table(text, wanted.dtype));
   // A table cannot show more than two axes, so its rows stand for all but the last.
@@ -58,9 +64,12 @@ Data decode(std::string bytes, const std::string& extension, const Wanted& wante
 
 Data read_data(const std::string& source, const Wanted& wanted) {
   std::error_code ignored;
-  const bool names_a_file = trim(source).starts_with('[') && !trim(source).ends_with(']') && std::filesystem::exists(source, ignored);
-  if (looks_like_literal(source) && !names_a_file) return with_own_shape(decode_literal(source, wanted.dtype));
-  if (source.find_first_not_of("0123456789.,-() ") == std::string::npos && !std::filesystem::exists(source, ignored)) {
+  const bool names_a_file = trim(source).starts_with('[') && !trim(source).ends_with(']') &&
+                            std::filesystem::exists(source, ignored);
+  if (looks_like_literal(source) && !names_a_file)
+    return with_own_shape(decode_literal(source, wanted.dtype));
+  if (source.find_first_not_of("0123456789.,-() ") == std::string::npos &&
+      !std::filesystem::exists(source, ignored)) {
     throw input_error("'{}' is neither a file nor a literal; a list is written [1, 2, 3]", excerpt(source));
   }
   std::string bytes = contents_of(source);

@@ -15,7 +15,8 @@ constexpr int64_t kMostPixels = int64_t{1} << 27;
 bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xff\xd8\xff"); }
 bool is_pnm(std::string_view bytes) {
-  return bytes.size() > 2 && bytes[0] == 'P' && std::string_view("2356").find(bytes[1]) != std::string_view::npos && bytes[2] <= '#';
+  return bytes.size() > 2 && bytes[0] == 'P' &&
+         std::string_view("2356").find(bytes[1]) != std::string_view::npos && bytes[2] <= '#';
 }
 
 std::string channels_text(int64_t channels) {
@@ -31,14 +32,16 @@ bool is_opaque(const Image& image) {
 }
 
 int64_t position_of(PixelLayout layout, int64_t pixels, int64_t pixel, int64_t channel) {
-  return layout.kind == PixelLayout::Kind::Planar ? channel * pixels + pixel : pixel * layout.channels + channel;
+  return layout.kind == PixelLayout::Kind::Planar ? channel * pixels + pixel
+                                                  : pixel * layout.channels + channel;
 }
 
 }  // namespace
 
 void Image::allocate() {
   if (width < 1 || height < 1) throw input_error("the image is empty");
-  if (width > kMostPixels / height) throw input_error("the image is too large: it is {} by {}, and the limit is 2^27 pixels", width, height);
+  if (width > kMostPixels / height)
+    throw input_error("the image is too large: it is {} by {}, and the limit is 2^27 pixels", width, height);
   require_memory(2.0 * static_cast<double>(width * height * channels), "the image");
   samples.reserve(width * height * channels);
 }
@@ -53,7 +56,8 @@ std::vector<uint8_t> Image::packed() const {
 }
 
 void Image::unpack(std::span<const uint8_t> bytes) {
-  for (size_t k = 0; k < bytes.size(); k += highest > 255 ? 2 : 1) samples.push_back(highest > 255 ? bytes[k] << 8 | bytes[k + 1] : bytes[k]);
+  for (size_t k = 0; k<bytes.size(); k += highest> 255 ? 2 : 1)
+    samples.push_back(highest > 255 ? bytes[k] << 8 | bytes[k + 1] : bytes[k]);
 }
 
 bool is_image(std::string_view bytes) { return is_png(bytes) || is_jpeg(bytes) || is_pnm(bytes); }
@@ -71,28 +75,35 @@ PixelLayout PixelLayout::of(const Shape& shape, const std::vector<bool>& adjusta
       return {axis == 2 ? Kind::Packed : Kind::Planar, adjustable[axis] ? 0 : shape[axis]};
     }
   }
-  throw input_error("shape {} is no image's: that is [h, w], [h, w, channels] or [channels, h, w], with 1 to 4 channels", list_text(shape));
+  throw input_error(
+      "shape {} is no image's: that is [h, w], [h, w, channels] or [channels, h, w], with 1 to 4 channels",
+      list_text(shape));
 }
 
 Tensor tensor_from_image(const Image& image, DType dtype, PixelLayout layout) {
   if (layout.channels == 0) layout.channels = image.channels;
   const bool drops_alpha = image.channels == 4 && layout.channels == 3 && is_opaque(image);
   if (layout.channels != image.channels && layout.channels != 1 && !drops_alpha) {
-    throw input_error("the image has {}, but the param takes {}", channels_text(image.channels), channels_text(layout.channels));
+    throw input_error("the image has {}, but the param takes {}", channels_text(image.channels),
+                      channels_text(layout.channels));
   }
   if (is_integer(dtype) && image.highest > highest(dtype)) {
-    throw input_error("the image's samples run to {}, which does not fit in {}", image.highest, name_of(dtype));
+    throw input_error("the image's samples run to {}, which does not fit in {}", image.highest,
+                      name_of(dtype));
   }
   Shape shape = {image.height, image.width};
-  if (layout.kind != PixelLayout::Kind::Grey) shape.insert(layout.kind == PixelLayout::Kind::Planar ? shape.begin() : shape.end(), layout.channels);
+  if (layout.kind != PixelLayout::Kind::Grey)
+    shape.insert(layout.kind == PixelLayout::Kind::Planar ? shape.begin() : shape.end(), layout.channels);
   Tensor tensor(dtype, shape);
   const int64_t pixels = image.height * image.width;
   for (int64_t pixel = 0; pixel < pixels; pixel++) {
     const uint16_t* samples = &image.samples[pixel * image.channels];
     for (int64_t channel = 0; channel < layout.channels; channel++) {
       const bool luma = layout.channels == 1 && image.channels >= 3;
-      const double value = luma ? (299 * samples[0] + 587 * samples[1] + 114 * samples[2]) / 1000.0 : samples[channel];
-      tensor.set(position_of(layout, pixels, pixel, channel), from_double(dtype, is_float(dtype) ? value / image.highest : std::round(value)));
+      const double value =
+          luma ? (299 * samples[0] + 587 * samples[1] + 114 * samples[2]) / 1000.0 : samples[channel];
+      tensor.set(position_of(layout, pixels, pixel, channel),
+                 from_double(dtype, is_float(dtype) ? value / image.highest : std::round(value)));
     }
   }
   return tensor;
@@ -111,8 +122,9 @@ Image image_from_tensor(const Tensor& tensor) {
     double value = to_double(dtype, tensor.get(position));
     if (!is_integer(dtype)) value = std::isnan(value) ? 0 : std::round(std::clamp(value, 0.0, 1.0) * 255);
     if (value < 0 || value > image.highest) {
-      throw input_error("{} is {}, and a sample is 0 to {}; cast to u8, to u16 or to a float in [0, 1]", element_text("element ", position, shape),
-                        value_text(dtype, tensor.get(position)), image.highest);
+      throw input_error("{} is {}, and a sample is 0 to {}; cast to u8, to u16 or to a float in [0, 1]",
+                        element_text("element ", position, shape), value_text(dtype, tensor.get(position)),
+                        image.highest);
     }
     image.samples.push_back(static_cast<uint16_t>(value));
   }

@@ -13,8 +13,8 @@ namespace uir {
 struct Image {
   int64_t height = 0;
   int64_t width = 0;
-  int64_t channels = 0;  // grey, grey and alpha, RGB, or RGBA
-  int highest = 255;     // the sample that stands for white
+  int64_t channels = 0;                // grey, grey and alpha, RGB, or RGBA
+  int highest = 255;                   // the sample that stands for white
   std::vector<uint16_t> samples = {};  // packed, row by row
 
   // Makes room for the samples, or throws if the image is past the limit on pixels.
@@ -46,7 +46,8 @@ struct PixelLayout {
   static PixelLayout of(const Shape& shape, const std::vector<bool>& adjustable);
 };
 
-// Floats are scaled to [0, 1], and integers are the samples as they are. One channel of a colour image is its luma.
+// Floats are scaled to [0, 1], and integers are the samples as they are. One channel of a colour image is its
+// luma.
 Tensor tensor_from_image(const Image& image, DType dtype, PixelLayout layout);
 Image image_from_tensor(const Tensor& tensor);
 

@@ -19,7 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Error cannot(std::string_view verb, const std::string& path, int code) { return input_error("cannot {} {}: {}", verb, path, std::strerror(code)); }
+Error cannot(std::string_view verb, const std::string& path, int code) {
+  return input_error("cannot {} {}: {}", verb, path, std::strerror(code));
+}
 
 // Closes the descriptor, and gives 0 or the reason for failing.
 int write_and_close(int descriptor, std::string_view contents) {
@@ -39,7 +41,8 @@ std::string read_file(const std::string& path, size_t most) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) throw cannot("read", path, errno);
   std::string contents;
-  if (struct stat status{}; fstat(descriptor, &status) == 0) contents.reserve(std::min(static_cast<size_t>(status.st_size), most + 1));
+  if (struct stat status{}; fstat(descriptor, &status) == 0)
+    contents.reserve(std::min(static_cast<size_t>(status.st_size), most + 1));
   std::array<char, 1 << 16> chunk;
   int code = 0;
   for (ssize_t count = 1; count != 0 && code == 0 && contents.size() <= most;) {
@@ -54,7 +57,8 @@ std::string read_file(const std::string& path, size_t most) {
 
 Source read_source(const std::string& path) {
   std::string bytes = read_file(path, kMaxSourceBytes);
-  return {path == "-" ? "<stdin>" : path, bytes.size() > kMaxSourceBytes ? std::move(bytes) : decode_text(std::move(bytes))};
+  return {path == "-" ? "<stdin>" : path,
+          bytes.size() > kMaxSourceBytes ? std::move(bytes) : decode_text(std::move(bytes))};
 }
 
 std::string extension_of(const std::string& path) {
@@ -76,11 +80,15 @@ void FileWriter::add(const std::string& path, std::string contents) {
   check_destination(path);
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (std::ranges::count(pending_, fs::absolute(path).lexically_normal(), &Pending::named) > 0) throw input_error("two outputs go to {}", path);
-  const bool is_stream = path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  if (exists && (is_stream || !S_ISREG(old.st_mode))) return pending_.push_back({path, path, "", std::move(contents)});
+  if (std::ranges::count(pending_, fs::absolute(path).lexically_normal(), &Pending::named) > 0)
+    throw input_error("two outputs go to {}", path);
+  const bool is_stream =
+      path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+  if (exists && (is_stream || !S_ISREG(old.st_mode)))
+    return pending_.push_back({path, path, "", std::move(contents)});
   const fs::path destination = exists ? fs::canonical(path) : fs::path(path);  // a link stays a link
-  const std::string temporary = destination.parent_path() / fmt::format(".uirc-{}-{}.tmp", getpid(), serial++);
+  const std::string temporary =
+      destination.parent_path() / fmt::format(".uirc-{}-{}.tmp", getpid(), serial++);
   pending_.push_back({fs::absolute(path).lexically_normal(), destination, temporary, ""});
   const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (exists && descriptor >= 0) fchmod(descriptor, old.st_mode & 0777);
@@ -90,10 +98,13 @@ void FileWriter::add(const std::string& path, std::string contents) {
 void FileWriter::commit() {
   for (const Pending& file : pending_) {
     if (!file.temporary.empty()) continue;
-    if (const int code = write_and_close(open(file.destination.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), file.contents)) throw cannot("write", file.destination, code);
+    if (const int code =
+            write_and_close(open(file.destination.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), file.contents))
+      throw cannot("write", file.destination, code);
   }
   for (const Pending& file : pending_) {
-    if (!file.temporary.empty() && rename(file.temporary.c_str(), file.destination.c_str()) != 0) throw cannot("write", file.destination, errno);
+    if (!file.temporary.empty() && rename(file.temporary.c_str(), file.destination.c_str()) != 0)
+      throw cannot("write", file.destination, errno);
   }
   pending_.clear();
 }

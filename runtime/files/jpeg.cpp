@@ -2,8 +2,8 @@
 #include <csetjmp>
 #include <cstdio>
 // clang-format off: jpeglib.h needs <cstdio> first
-#include <jpeglib.h>
 #include <jerror.h>
+#include <jpeglib.h>
 // clang-format on
 
 #include "runtime/files/image.h"
@@ -38,7 +38,8 @@ bool read_pixels(Session& session, std::string_view file, Image& image) {
   jpeg_create_decompress(&jpeg);
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(file.data()), file.size());
   jpeg_read_header(&jpeg, TRUE);
-  if (jpeg.num_components != 1 && jpeg.num_components != 3) throw input_error("the JPEG is CMYK; save it as RGB");
+  if (jpeg.num_components != 1 && jpeg.num_components != 3)
+    throw input_error("the JPEG is CMYK; save it as RGB");
   image.height = jpeg.image_height;
   image.width = jpeg.image_width;
   image.channels = jpeg.num_components;
@@ -61,10 +62,12 @@ Image decode_jpeg(std::string_view bytes) {
   session.jpeg.client_data = &session;
   session.errors.error_exit = on_error;
   session.errors.emit_message = on_message;
-  const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> closer(&session.jpeg, jpeg_destroy_decompress);
+  const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> closer(
+      &session.jpeg, jpeg_destroy_decompress);
   Image image;
   if (!read_pixels(session, bytes, image)) {
-    throw input_error("the JPEG cannot be read: {}", session.errors.msg_code == JWRN_JPEG_EOF ? "it is truncated" : session.problem.data());
+    throw input_error("the JPEG cannot be read: {}",
+                      session.errors.msg_code == JWRN_JPEG_EOF ? "it is truncated" : session.problem.data());
   }
   image.unpack(session.bytes);
   return image;

@@ -1,4 +1,5 @@
-// After the magic string and the version comes the length of a header, which is a Python dict of three entries.
+// After the magic string and the version comes the length of a header, which is a Python dict of three
+// entries.
 #include "runtime/files/npy.h"
 
 #include <algorithm>
@@ -24,24 +25,29 @@ std::string_view entry(std::string_view header, std::string_view key) {
 
 Shape shape_in(std::string_view header) {
   const std::string_view tuple = entry(header, "shape");
-  if (!tuple.starts_with('(') || tuple.find(')') == std::string_view::npos) throw input_error("the .npy header's shape is damaged");
+  if (!tuple.starts_with('(') || tuple.find(')') == std::string_view::npos)
+    throw input_error("the .npy header's shape is damaged");
   Shape shape;
   for (std::string_view item : split(tuple.substr(1, tuple.find(')') - 1), ',')) {
     if (item = trim(item); item.empty()) continue;
-    if (std::from_chars(item.begin(), item.end(), shape.emplace_back()).ec != std::errc() || shape.back() < 0 || shape.size() > kMaxRank) {
+    if (std::from_chars(item.begin(), item.end(), shape.emplace_back()).ec != std::errc() ||
+        shape.back() < 0 || shape.size() > kMaxRank) {
       throw input_error("the .npy header's shape is damaged, or has more than {} axes", kMaxRank);
     }
   }
   if (element_count(shape) == 0) throw input_error("the array is empty: its shape is {}", list_text(shape));
-  if (element_count(shape) > kMaxExtent) throw input_error("shape {} is too large: the limit is 2^31 - 1 elements", list_text(shape));
+  if (element_count(shape) > kMaxExtent)
+    throw input_error("shape {} is too large: the limit is 2^31 - 1 elements", list_text(shape));
   return shape;
 }
 
 DType dtype_in(std::string_view description) {
   for (size_t k = 0; k < kDTypeNames.size() && description.size() > 4; k++) {
-    if (description.substr(2, 2) == type_code(static_cast<DType>(k)) && description[4] == description[0]) return static_cast<DType>(k);
+    if (description.substr(2, 2) == type_code(static_cast<DType>(k)) && description[4] == description[0])
+      return static_cast<DType>(k);
   }
-  throw input_error("the array's dtype, {}, is none of uir's", excerpt(description.substr(0, description.find(','))));
+  throw input_error("the array's dtype, {}, is none of uir's",
+                    excerpt(description.substr(0, description.find(','))));
 }
 
 Tensor from_fortran_order(const Tensor& stored) {
@@ -51,7 +57,8 @@ Tensor from_fortran_order(const Tensor& stored) {
   for (int64_t k = 0; k < tensor.size(); k++) {
     int64_t position = 0;
     int64_t rest = k;
-    for (size_t axis = 0; axis < shape.size(); rest /= shape[axis++]) position += rest % shape[axis] * strides[axis];
+    for (size_t axis = 0; axis < shape.size(); rest /= shape[axis++])
+      position += rest % shape[axis] * strides[axis];
     tensor.set(position, stored.get(k));
   }
   return tensor;
@@ -76,22 +83,27 @@ Tensor decode_npy(std::string_view bytes) {
   const Shape shape = shape_in(header);
   const auto size = static_cast<size_t>(bytes_of(dtype));
   if (const size_t wanted = element_count(shape) * size; data.size() < wanted) {
-    throw input_error("the .npy file is cut short: {} takes {} bytes, and it has {}", type_text(dtype, shape), wanted, data.size());
+    throw input_error("the .npy file is cut short: {} takes {} bytes, and it has {}", type_text(dtype, shape),
+                      wanted, data.size());
   }
   Tensor tensor(dtype, shape);
   auto* elements = static_cast<char*>(tensor.data());
   std::memcpy(elements, data.data(), tensor.bytes());
-  for (size_t at = 0; description[1] == '>' && at < tensor.bytes(); at += size) std::reverse(elements + at, elements + at + size);
+  for (size_t at = 0; description[1] == '>' && at < tensor.bytes(); at += size)
+    std::reverse(elements + at, elements + at + size);
   return entry(header, "fortran_order").starts_with("True") ? from_fortran_order(tensor) : std::move(tensor);
 }
 
 std::string encode_npy(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   const std::string extents = list_text(tensor.shape());
-  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", bytes_of(dtype) == 1 ? '|' : '<', type_code(dtype),
-                                   extents.substr(1, extents.size() - 2), tensor.shape().size() == 1 ? "," : "");
+  std::string header = fmt::format(
+      "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", bytes_of(dtype) == 1 ? '|' : '<',
+      type_code(dtype), extents.substr(1, extents.size() - 2), tensor.shape().size() == 1 ? "," : "");
   header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
-  std::string bytes = std::string(kNpyMagic) + std::string{1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)} + header;
+  std::string bytes =
+      std::string(kNpyMagic) +
+      std::string{1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)} + header;
   const size_t start = bytes.size();
   bytes.append(static_cast<const char*>(tensor.data()), tensor.bytes());
   for (int64_t k = 0; !is_integer(dtype) && k < tensor.size(); k++) {

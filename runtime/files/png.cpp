@@ -1,4 +1,5 @@
-// libpng reports an error by longjmp, which runs no destructors. So each function that calls setjmp owns nothing.
+// libpng reports an error by longjmp, which runs no destructors. So each function that calls setjmp owns
+// nothing.
 #include <png.h>
 
 #include <cstring>
@@ -34,7 +35,9 @@ void on_read(png_structp png, png_bytep data, size_t count) {
   input.remove_prefix(count);
 }
 
-void on_write(png_structp png, png_bytep data, size_t count) { session_of(png).output.append(reinterpret_cast<const char*>(data), count); }
+void on_write(png_structp png, png_bytep data, size_t count) {
+  session_of(png).output.append(reinterpret_cast<const char*>(data), count);
+}
 
 bool read_pixels(Session& session, Image& image) {
   png_structp png = session.png;
@@ -55,7 +58,9 @@ bool read_pixels(Session& session, Image& image) {
   const size_t row_bytes = png_get_rowbytes(png, session.info);
   for (int pass = 0; pass < passes; pass++) {
     for (int64_t y = 0; y < image.height; y++) {
-      if (pass == 0) session.bytes.resize((y + 1) * row_bytes);  // as the data comes, so that a truncated file costs little
+      if (pass == 0)
+        session.bytes.resize((y + 1) *
+                             row_bytes);  // as the data comes, so that a truncated file costs little
       png_read_row(png, &session.bytes[y * row_bytes], nullptr);
     }
   }
@@ -64,16 +69,19 @@ bool read_pixels(Session& session, Image& image) {
 }
 
 bool write_pixels(Session& session, const Image& image) {
-  constexpr std::array<int, 4> kColourTypes = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+  constexpr std::array<int, 4> kColourTypes = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                               PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
   png_structp png = session.png;
   if (setjmp(png_jmpbuf(png))) return false;
   png_set_write_fn(png, nullptr, on_write, [](png_structp /*png*/) {});
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   png_set_compression_level(png, 3);
-  png_set_IHDR(png, session.info, image.width, image.height, image.highest > 255 ? 16 : 8, kColourTypes[image.channels - 1], PNG_INTERLACE_NONE,
-               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  png_set_IHDR(png, session.info, image.width, image.height, image.highest > 255 ? 16 : 8,
+               kColourTypes[image.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+               PNG_FILTER_TYPE_DEFAULT);
   png_write_info(png, session.info);
-  for (int64_t y = 0; y < image.height; y++) png_write_row(png, &session.bytes[y * (session.bytes.size() / image.height)]);
+  for (int64_t y = 0; y < image.height; y++)
+    png_write_row(png, &session.bytes[y * (session.bytes.size() / image.height)]);
   png_write_end(png, nullptr);
   return true;
 }
@@ -84,7 +92,8 @@ Image decode_png(std::string_view bytes) {
   Session session{bytes};
   session.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
   session.info = png_create_info_struct(session.png);
-  const std::unique_ptr<Session, void (*)(Session*)> closer(&session, [](Session* s) { png_destroy_read_struct(&s->png, &s->info, nullptr); });
+  const std::unique_ptr<Session, void (*)(Session*)> closer(
+      &session, [](Session* s) { png_destroy_read_struct(&s->png, &s->info, nullptr); });
   Image image;
   if (!read_pixels(session, image)) throw input_error("the PNG cannot be read: {}", session.problem);
   image.unpack(session.bytes);

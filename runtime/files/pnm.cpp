@@ -1,5 +1,5 @@
-// PGM and PPM: "P" and a digit, then the width, the height and the highest sample as text, then the samples, as text
-// (P2, P3) or as bytes (P5, P6).
+// PGM and PPM: "P" and a digit, then the width, the height and the highest sample as text, then the samples,
+// as text (P2, P3) or as bytes (P5, P6).
 #include <charconv>
 
 #include "runtime/files/image.h"
@@ -9,7 +9,8 @@ namespace uir {
 namespace {
 
 int64_t take_number(std::string_view& text) {
-  while (!text.empty() && (text[0] <= ' ' || text[0] == '#')) text.remove_prefix(text[0] == '#' ? std::min(text.find('\n'), text.size()) : 1);
+  while (!text.empty() && (text[0] <= ' ' || text[0] == '#'))
+    text.remove_prefix(text[0] == '#' ? std::min(text.find('\n'), text.size()) : 1);
   if (text.empty()) throw input_error("the image is truncated");
   int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -27,16 +28,20 @@ Image decode_pnm(std::string_view bytes) {
   image.width = take_number(bytes);
   image.height = take_number(bytes);
   const int64_t highest = take_number(bytes);
-  if (highest < 1 || highest > 65535) throw input_error("the image's highest sample is {}, and must be 1 to 65535", highest);
+  if (highest < 1 || highest > 65535)
+    throw input_error("the image's highest sample is {}, and must be 1 to 65535", highest);
   image.highest = static_cast<int>(highest);
   image.allocate();
   const int64_t count = image.width * image.height * image.channels;
   if (kind < '5') {
-    while (std::ssize(image.samples) < count) image.samples.push_back(static_cast<uint16_t>(std::min(take_number(bytes), highest)));
+    while (std::ssize(image.samples) < count)
+      image.samples.push_back(static_cast<uint16_t>(std::min(take_number(bytes), highest)));
     return image;
   }
   const size_t wanted = count * (highest > 255 ? 2 : 1);
-  if (bytes.size() <= wanted) throw input_error("the image is truncated: its pixels take {} bytes, and it has {}", wanted, bytes.size() - (bytes.empty() ? 0 : 1));
+  if (bytes.size() <= wanted)
+    throw input_error("the image is truncated: its pixels take {} bytes, and it has {}", wanted,
+                      bytes.size() - (bytes.empty() ? 0 : 1));
   image.unpack({reinterpret_cast<const uint8_t*>(bytes.data()) + 1, wanted});
   return image;
 }
@@ -44,7 +49,9 @@ Image decode_pnm(std::string_view bytes) {
 std::string encode_pnm(const Image& image) {
   if (image.channels % 2 == 0) throw input_error("PGM and PPM have no alpha channel; write a PNG");
   const std::vector<uint8_t> bytes = image.packed();
-  return fmt::format("P{}\n{} {}\n{}\n", image.channels == 1 ? 5 : 6, image.width, image.height, image.highest).append(bytes.begin(), bytes.end());
+  return fmt::format("P{}\n{} {}\n{}\n", image.channels == 1 ? 5 : 6, image.width, image.height,
+                     image.highest)
+      .append(bytes.begin(), bytes.end());
 }
 
 }  // namespace uir

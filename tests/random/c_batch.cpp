@@ -11,7 +11,8 @@
 namespace uir::testing {
 namespace {
 
-// Each buffer is a block of exactly its size, so that ASan sees any overrun; and fresh scratch is filled with junk.
+// Each buffer is a block of exactly its size, so that ASan sees any overrun; and fresh scratch is filled with
+// junk.
 constexpr std::string_view kMain = R"(
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,15 +29,18 @@ int main(int count, char **words) {{
 )";
 
 std::string with_prefix_changed(std::string text, const std::string& prefix, size_t number) {
-  for (size_t at = 0; (at = text.find(prefix + "_", at)) != std::string::npos; at++) text.insert(at + prefix.size(), std::to_string(number));
+  for (size_t at = 0; (at = text.find(prefix + "_", at)) != std::string::npos; at++)
+    text.insert(at + prefix.size(), std::to_string(number));
   return text;
 }
 
 }  // namespace
 
-void CBatch::add(const std::string& title, const Analysis& loops, EmitOptions options, const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected) {
+void CBatch::add(const std::string& title, const Analysis& loops, EmitOptions options,
+                 const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected) {
   options.function = fmt::format("kernel{}", size());
-  kernels_ += fmt::format("#line 1 \"{}\"\n", title) + with_prefix_changed(with_prefix_changed(emit_c(loops, options), "uir", size()), "UIR", size());
+  kernels_ += fmt::format("#line 1 \"{}\"\n", title) +
+              with_prefix_changed(with_prefix_changed(emit_c(loops, options), "uir", size()), "UIR", size());
   std::string gets;
   std::string arguments;
   std::string puts;
@@ -57,12 +61,24 @@ std::vector<std::string> CBatch::run(const std::string& compiler, const std::str
   // Sanitizers hide some of what an optimizer gets wrong, so there is a build of each kind.
   std::vector<std::string> failures;
   for (const bool sanitized : {false, true}) {
-    std::vector<std::string> command = {find_program(compiler).value_or(compiler), "-std=c11", "-Wall", "-Wextra", "-Werror", "-fopenmp", folder / "batch.c", "-o", folder / "batch", "-lm"};
-    if (sanitized) command.insert(command.end(), {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+    std::vector<std::string> command = {find_program(compiler).value_or(compiler),
+                                        "-std=c11",
+                                        "-Wall",
+                                        "-Wextra",
+                                        "-Werror",
+                                        "-fopenmp",
+                                        folder / "batch.c",
+                                        "-o",
+                                        folder / "batch",
+                                        "-lm"};
+    if (sanitized)
+      command.insert(command.end(),
+                     {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
     if (!sanitized) command.insert(command.end(), {"-O2", "-march=" + march});
     Finished finished = run_process(command);
     if (finished.succeeded) finished = run_process({folder / "batch", folder / "in", folder / "out"});
-    if (!finished.succeeded) return {fmt::format("{}: {}\n{}", compiler, finished.how, finished.output.substr(0, 2500))};
+    if (!finished.succeeded)
+      return {fmt::format("{}: {}\n{}", compiler, finished.how, finished.output.substr(0, 2500))};
     const std::string bytes = read_file(folder / "out", inputs_.size());
     size_t at = 0;
     for (const Entry& entry : entries_) {
@@ -71,7 +87,9 @@ std::vector<std::string> CBatch::run(const std::string& compiler, const std::str
         std::memcpy(got.data(), &bytes[at], got.bytes());
         at += got.bytes();
         if (const std::optional<int64_t> k = first_difference(got, wanted)) {
-          failures.push_back(fmt::format("{}, {}{}: element {} is {}, not {}", entry.title, compiler, sanitized ? " sanitized" : "", *k, value_text(got.dtype(), got.get(*k)), value_text(got.dtype(), wanted.get(*k))));
+          failures.push_back(fmt::format(
+              "{}, {}{}: element {} is {}, not {}", entry.title, compiler, sanitized ? " sanitized" : "", *k,
+              value_text(got.dtype(), got.get(*k)), value_text(got.dtype(), wanted.get(*k))));
         }
       }
     }

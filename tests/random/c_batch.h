@@ -11,7 +11,8 @@ namespace uir::testing {
 
 class CBatch {
  public:
-  void add(const std::string& title, const Analysis& loops, EmitOptions options, const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected);
+  void add(const std::string& title, const Analysis& loops, EmitOptions options,
+           const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected);
   size_t size() const { return entries_.size(); }
 
   // Gives a message for each failure.

@@ -1,4 +1,5 @@
-// Seeded random programs must give the oracle's bits after lowering, under -O, under random schedules, and in C.
+// Seeded random programs must give the oracle's bits after lowering, under -O, under random schedules, and in
+// C.
 //
 //   differential loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]
 //
@@ -20,7 +21,8 @@ namespace {
 
 class Tester {
  public:
-  Tester(std::string kind, std::vector<std::string> compilers, bool verbose) : kind_(std::move(kind)), compilers_(std::move(compilers)), verbose_(verbose) {}
+  Tester(std::string kind, std::vector<std::string> compilers, bool verbose)
+      : kind_(std::move(kind)), compilers_(std::move(compilers)), verbose_(verbose) {}
 
   void test(uint64_t seed) {
     try {
@@ -33,9 +35,11 @@ class Tester {
 
   int finish(int count) {
     compile();
-    fmt::print("{} of {} programs were accepted; {} schedule steps were accepted and {} refused\n", accepted_, count, directives_.accepted, directives_.refused);
+    fmt::print("{} of {} programs were accepted; {} schedule steps were accepted and {} refused\n", accepted_,
+               count, directives_.accepted, directives_.refused);
     if (count >= 20 && 2 * accepted_ < count) fail("most programs were rejected, so little was tested");
-    if (count >= 20 && directives_.accepted <= directives_.refused && kind_ == "schedules") fail("most directives were refused, so little was tested");
+    if (count >= 20 && directives_.accepted <= directives_.refused && kind_ == "schedules")
+      fail("most directives were refused, so little was tested");
     fmt::print("{} passed, {} failed\n", passed_, failed_);
     return failed_ == 0 ? 0 : 1;
   }
@@ -55,7 +59,9 @@ class Tester {
 
   void try_seed(uint64_t seed) {
     Random random(seed);
-    const std::string text = kind_ == "loops" ? random_loops(random) : kind_ == "tensors" ? random_tensors(random) : random_pipeline(random);
+    const std::string text = kind_ == "loops"     ? random_loops(random)
+                             : kind_ == "tensors" ? random_tensors(random)
+                                                  : random_pipeline(random);
     Diagnostics diagnostics;
     const Analysis analysis = analyse(parse(text, diagnostics), diagnostics, Warnings::Skip);
     if (verbose_) fmt::print("{}{}", text, render(diagnostics.all(), {"program", text}));
@@ -65,7 +71,11 @@ class Tester {
     inputs_ = zeroed_slots(analysis);
     const int64_t edges = kind_ == "schedules" ? 5000 : random.pick(std::array{4, 30, 5000});
     for (Tensor& tensor : inputs_) {
-      random.fill(tensor, [&](DType dtype) { return random.one_in(edges) ? random.edge(dtype) : random.one_in(2) ? random.small(dtype) : random.varied(dtype); });
+      random.fill(tensor, [&](DType dtype) {
+        return random.one_in(edges) ? random.edge(dtype)
+               : random.one_in(2)   ? random.small(dtype)
+                                    : random.varied(dtype);
+      });
     }
     // An observer makes the oracle take one statement of one iteration at a time.
     expected_ = inputs_;
@@ -73,22 +83,29 @@ class Tester {
     const auto title = [&](const char* how) { return fmt::format("seed {} {}", seed, how); };
     compare(title("as written"), analysis);
 
-    const PassOptions options{random.pick(known_targets()), false, random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided};
-    if (kind_ == "loops") batch_.add(title("plain"), analysis, {.annotate = random.one_in(4)}, inputs_, expected_);
+    const PassOptions options{random.pick(known_targets()), false,
+                              random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided};
+    if (kind_ == "loops")
+      batch_.add(title("plain"), analysis, {.annotate = random.one_in(4)}, inputs_, expected_);
     check(title("lowered"), plain_program(analysis, options), false, kind_ == "tensors");
     const auto scheduled = [&](const Schedule& schedule) {
-      if (verbose_) fmt::print("# for {}, reduce style {}\n{}", options.target.name, static_cast<int>(options.reduce), schedule_text(schedule));
+      if (verbose_)
+        fmt::print("# for {}, reduce style {}\n{}", options.target.name, static_cast<int>(options.reduce),
+                   schedule_text(schedule));
       return scheduled_program(analysis, schedule, options);
     };
-    check(title("-O"), scheduled(automatic_schedule(analysis, options)), true, kind_ != "schedules" || seed % 4 == 0);
-    check(title("scheduled"), scheduled(random_schedule(random, analysis, options, directives_)), true, kind_ == "schedules");
+    check(title("-O"), scheduled(automatic_schedule(analysis, options)), true,
+          kind_ != "schedules" || seed % 4 == 0);
+    check(title("scheduled"), scheduled(random_schedule(random, analysis, options, directives_)), true,
+          kind_ == "schedules");
   }
 
   void compare(const std::string& title, const Analysis& analysis) {
     std::vector<Tensor> got = inputs_;
     interpret(analysis, got);
     for (size_t slot = 0; slot < got.size(); slot++) {
-      if (const std::optional<int64_t> at = first_difference(got[slot], expected_[slot])) return fail(fmt::format("{}: slot {} differs at {}", title, slot, *at));
+      if (const std::optional<int64_t> at = first_difference(got[slot], expected_[slot]))
+        return fail(fmt::format("{}: slot {} differs at {}", title, slot, *at));
     }
     passed_++;
   }
@@ -97,9 +114,15 @@ class Tester {
     const std::string text = program_text(lowered.analysis.program);
     Diagnostics diagnostics;
     const Analysis again = analyse(parse(text, diagnostics), diagnostics, Warnings::Skip);
-    if (diagnostics.error_count() > 0 || !is_scalar_form(again)) return fail(title + ": its text is no program of scalar loops\n" + render(diagnostics.all(), {"lowered", text}));
+    if (diagnostics.error_count() > 0 || !is_scalar_form(again))
+      return fail(title + ": its text is no program of scalar loops\n" +
+                  render(diagnostics.all(), {"lowered", text}));
     compare(title, again);
-    if (in_c && !compilers_.empty()) batch_.add(title, lowered.analysis, {.tuned = tuned, .written_before_read = lowered.written_before_read, .streamed = lowered.streamed}, inputs_, expected_);
+    if (in_c && !compilers_.empty())
+      batch_.add(
+          title, lowered.analysis,
+          {.tuned = tuned, .written_before_read = lowered.written_before_read, .streamed = lowered.streamed},
+          inputs_, expected_);
   }
 
   std::string kind_;

@@ -6,21 +6,29 @@ Name Draft::param(DType dtype, const Shape& shape) {
   return {line("param slot={} dtype={} shape={}", slots_++, name_of(dtype), list_text(shape)), dtype, shape};
 }
 
-DType Draft::any_dtype() { return random.one_in(2) ? random.pick(std::array{DType::F32, DType::F32, DType::I32}) : static_cast<DType>(random.between(0, 10)); }
+DType Draft::any_dtype() {
+  return random.one_in(2) ? random.pick(std::array{DType::F32, DType::F32, DType::I32})
+                          : static_cast<DType>(random.between(0, 10));
+}
 
-std::string Draft::literal(DType dtype) { return value_text(dtype, random.one_in(4) ? random.edge(dtype) : random.small(dtype)); }
+std::string Draft::literal(DType dtype) {
+  return value_text(dtype, random.one_in(4) ? random.edge(dtype) : random.small(dtype));
+}
 
 Name Draft::converted(const Name& value, DType dtype) {
   if (value.dtype == dtype) return value;
-  const bool by_bits = bytes_of(dtype) == bytes_of(value.dtype) && dtype != DType::Bool && value.dtype != DType::Bool && random.one_in(4);
-  return {line("{} {} dtype={}", by_bits ? "bitcast" : "cast", value.text, name_of(dtype)), dtype, value.shape};
+  const bool by_bits = bytes_of(dtype) == bytes_of(value.dtype) && dtype != DType::Bool &&
+                       value.dtype != DType::Bool && random.one_in(4);
+  return {line("{} {} dtype={}", by_bits ? "bitcast" : "cast", value.text, name_of(dtype)), dtype,
+          value.shape};
 }
 
 Name Draft::arithmetic(const Name& a, const std::vector<Name>& others) {
   std::vector<Op> ops;
   for (const OpInfo& op : all_ops()) {
     const bool common = op.op == Op::Add || op.op == Op::Mul;
-    if (is_arithmetic(op.op) && op.op != Op::Bitcast && holds(op.domain, a.dtype)) ops.insert(ops.end(), common ? 4 : 1, op.op);
+    if (is_arithmetic(op.op) && op.op != Op::Bitcast && holds(op.domain, a.dtype))
+      ops.insert(ops.end(), common ? 4 : 1, op.op);
   }
   const Op op = random.pick(ops);
   if (op == Op::Cast) return converted(a, any_dtype());

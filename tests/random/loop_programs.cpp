@@ -1,5 +1,5 @@
-// Loop nests that favour what trips optimizers: aliasing, accumulators, clamps and masks, gates, loaded and triangular
-// bounds, loops that never run, and now and then a forgotten `after`.
+// Loop nests that favour what trips optimizers: aliasing, accumulators, clamps and masks, gates, loaded and
+// triangular bounds, loops that never run, and now and then a forgotten `after`.
 #include <map>
 
 #include "tests/random/draft.h"
@@ -13,31 +13,42 @@ class LoopWriter {
 
   std::string run() {
     extents_ = {random_.pick(std::array{1, 3, 8, 9, 19}), random_.pick(std::array{2, 7, 16, 37, 70})};
-    for (int64_t count = random_.between(2, 4); count > 0; count--) buffers_.push_back(draft_.param(draft_.any_dtype(), any_shape()));
+    for (int64_t count = random_.between(2, 4); count > 0; count--)
+      buffers_.push_back(draft_.param(draft_.any_dtype(), any_shape()));
     values_.push_back({draft_.line("const 3")});
     for (int64_t count = random_.between(1, 2); count > 0; count--) nest(0);
     return draft_.text;
   }
 
  private:
-  Shape any_shape() { return random_.pick(std::vector<Shape>{extents_, extents_, extents_, {extents_[1]}, {extents_[1], extents_[0]}, {5}, {}}); }
+  Shape any_shape() {
+    return random_.pick(
+        std::vector<Shape>{extents_, extents_, extents_, {extents_[1]}, {extents_[1], extents_[0]}, {5}, {}});
+  }
 
   std::string offset(int64_t extent, bool plain) {
     for (const Name& counter : counters_) {
       if (counter.shape[0] == extent && (plain || random_.one_in(3))) return counter.text;
     }
     if (counters_.empty() || random_.one_in(8)) return std::to_string(random_.between(0, extent - 1));
-    std::string index = random_.one_in(6) ? draft_.converted(random_.pick(values_), DType::I32).text : random_.pick(counters_).text;
-    if (random_.one_in(4)) index = draft_.line("{} {} {}", random_.pick(std::array{"mul", "div", "shr"}), index, random_.between(1, 3));
-    if (random_.one_in(2)) index = draft_.line("{} {} {}", random_.one_in(4) ? "sub" : "add", index, random_.pick(counters_).text);
+    std::string index = random_.one_in(6) ? draft_.converted(random_.pick(values_), DType::I32).text
+                                          : random_.pick(counters_).text;
+    if (random_.one_in(4))
+      index = draft_.line("{} {} {}", random_.pick(std::array{"mul", "div", "shr"}), index,
+                          random_.between(1, 3));
+    if (random_.one_in(2))
+      index = draft_.line("{} {} {}", random_.one_in(4) ? "sub" : "add", index, random_.pick(counters_).text);
     index = draft_.line("add {} {}", index, random_.between(-3, 2));
-    std::string safe = random_.one_in(4) ? draft_.line("mod {} {}", draft_.line("max {} 0", index), extent) : draft_.line("clamp {} 0 {}", index, extent - 1);
+    std::string safe = random_.one_in(4) ? draft_.line("mod {} {}", draft_.line("max {} 0", index), extent)
+                                         : draft_.line("clamp {} 0 {}", index, extent - 1);
     if (random_.one_in(2)) values_.push_back({draft_.line("cmpeq {} {}", index, safe), DType::Bool});
     return safe;
   }
 
   std::string current(const Name& buffer, const std::string& view) {
-    return last_effect_.contains(buffer.text) && !random_.one_in(40) ? draft_.line("after {} {}", view, last_effect_[buffer.text]) : view;
+    return last_effect_.contains(buffer.text) && !random_.one_in(40)
+               ? draft_.line("after {} {}", view, last_effect_[buffer.text])
+               : view;
   }
 
   std::string view(const Name& buffer, bool plain) {
@@ -49,23 +60,29 @@ class LoopWriter {
   Name value(DType dtype) {
     for (int64_t loads = random_.between(1, 2); loads > 0; loads--) {
       const Name buffer = random_.one_in(6) ? random_.pick(buffers_) : buffers_[0];
-      values_.push_back({draft_.line("load {}", current(buffer, view(buffer, random_.one_in(2)))), buffer.dtype});
+      values_.push_back(
+          {draft_.line("load {}", current(buffer, view(buffer, random_.one_in(2)))), buffer.dtype});
     }
-    for (int64_t ops = random_.between(0, 4); ops > 0; ops--) values_.push_back(draft_.arithmetic(values_.back(), values_));
+    for (int64_t ops = random_.between(0, 4); ops > 0; ops--)
+      values_.push_back(draft_.arithmetic(values_.back(), values_));
     return draft_.converted(values_.back(), dtype);
   }
 
   void store(const Name& buffer, const std::string& place, const std::string& stored) {
     std::string tied = current(buffer, place);
     for (const Name& counter : counters_) tied = draft_.line("after {} {}", tied, counter.text);
-    const std::string gate = random_.one_in(8) ? draft_.converted(random_.pick(values_), DType::Bool).text : "";
+    const std::string gate =
+        random_.one_in(8) ? draft_.converted(random_.pick(values_), DType::Bool).text : "";
     effects_.push_back(last_effect_[buffer.text] = draft_.line("store {} {} {}", tied, stored, gate));
   }
 
   void loop(int64_t extent, const std::function<void()>& body) {
     std::string bound = std::to_string(random_.one_in(30) ? 0 : extent);
-    if (random_.one_in(8)) bound = draft_.line("min {} {}", draft_.converted(random_.pick(values_), DType::I32).text, extent);
-    const char* kind = random_.one_in(8) ? random_.pick(std::array{"unroll", "vector", "parallel", "block", "thread"}) : "serial";
+    if (random_.one_in(8))
+      bound = draft_.line("min {} {}", draft_.converted(random_.pick(values_), DType::I32).text, extent);
+    const char* kind = random_.one_in(8)
+                           ? random_.pick(std::array{"unroll", "vector", "parallel", "block", "thread"})
+                           : "serial";
     counters_.push_back({draft_.line("range {} kind={}", bound, kind), DType::I32, {extent}});
     const std::string counter = counters_.back().text;
     const std::vector<Name> values = values_;
@@ -74,13 +91,16 @@ class LoopWriter {
     values_.push_back({counter});
     if (random_.one_in(8)) {
       const Name scratch = {"", draft_.any_dtype(), any_shape()};
-      buffers_.push_back({draft_.line("alloc {} dtype={} shape={}", counter, name_of(scratch.dtype), list_text(scratch.shape)), scratch.dtype, scratch.shape});
+      buffers_.push_back({draft_.line("alloc {} dtype={} shape={}", counter, name_of(scratch.dtype),
+                                      list_text(scratch.shape)),
+                          scratch.dtype, scratch.shape});
     }
     body();
     std::string group;
     for (const std::string& effect : effects_) group += " " + effect;
     outer.push_back(draft_.line("end {} {}", draft_.line("group{}", group), counter));
-    for (auto& [buffer, effect] : last_effect_) effect = std::ranges::count(effects_, effect) > 0 ? outer.back() : effect;
+    for (auto& [buffer, effect] : last_effect_)
+      effect = std::ranges::count(effects_, effect) > 0 ? outer.back() : effect;
     effects_ = outer;
     values_ = values;
     buffers_ = buffers;
@@ -88,14 +108,20 @@ class LoopWriter {
   }
 
   void statement() {
-    const Name target = random_.one_in(8) ? buffers_[0] : buffers_[random_.between(1, std::ssize(buffers_) - 1)];
+    const Name target =
+        random_.one_in(8) ? buffers_[0] : buffers_[random_.between(1, std::ssize(buffers_) - 1)];
     const std::string place = view(target, !random_.one_in(6));
     if (random_.one_in(2)) return store(target, place, value(target.dtype).text);
     if (!random_.one_in(4)) store(target, place, draft_.literal(target.dtype));
     loop(random_.pick(std::array{2, 3, 5, 13}), [&] {
       const std::string term = value(target.dtype).text;
       const std::string old = draft_.line("load {}", current(target, place));
-      store(target, place, draft_.line("{} {} {}", target.dtype == DType::Bool ? "xor" : random_.one_in(4) ? "max" : "add", old, term));
+      store(target, place,
+            draft_.line("{} {} {}",
+                        target.dtype == DType::Bool ? "xor"
+                        : random_.one_in(4)         ? "max"
+                                                    : "add",
+                        old, term));
     });
   }
 

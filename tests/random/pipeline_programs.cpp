@@ -1,4 +1,5 @@
-// Image pipelines: chained stencils, shared producers, resampling, transposes, histograms, scans and products.
+// Image pipelines: chained stencils, shared producers, resampling, transposes, histograms, scans and
+// products.
 #include "tests/random/draft.h"
 
 namespace uir::testing {
@@ -6,14 +7,21 @@ namespace {
 
 class PipelineWriter {
  public:
-  explicit PipelineWriter(Random& random) : draft_(random), random_(random), dtype_(random.pick(std::array{DType::F32, DType::F32, DType::I32, DType::U8, DType::F64})) {}
+  explicit PipelineWriter(Random& random)
+      : draft_(random),
+        random_(random),
+        dtype_(random.pick(std::array{DType::F32, DType::F32, DType::I32, DType::U8, DType::F64})) {}
 
   std::string run() {
     const Name input = draft_.param(dtype_, {random_.between(5, 26), random_.between(6, 45)});
     images_.push_back({draft_.line("load {}", input.text), dtype_, input.shape});
-    for (int64_t count = random_.between(2, 5); count > 0; count--) images_.push_back(stage(random_.one_in(6) ? random_.pick(images_) : images_.back()));
+    for (int64_t count = random_.between(2, 5); count > 0; count--)
+      images_.push_back(stage(random_.one_in(6) ? random_.pick(images_) : images_.back()));
     const Name& result = images_.back();
-    draft_.line("store {} {}", random_.one_in(5) && result.shape == input.shape ? input.text : draft_.param(dtype_, result.shape).text, result.text);
+    draft_.line("store {} {}",
+                random_.one_in(5) && result.shape == input.shape ? input.text
+                                                                 : draft_.param(dtype_, result.shape).text,
+                result.text);
     return draft_.text;
   }
 
@@ -21,11 +29,18 @@ class PipelineWriter {
   Name stencil(const Name& a, int64_t stride) {
     const Shape taps = {random_.between(1, 4), random_.between(1, 3)};
     const Shape before = {random_.between(0, taps[0] - 1), random_.between(0, taps[1] - 1)};
-    const std::string padded = draft_.line("pad {} before={} after=[{}, {}] mode={}", a.text, list_text(before), taps[0] - 1 - before[0], taps[1] - 1 - before[1],
-                                           random_.pick(std::array{"edge", "edge", "edge", "constant", "constant", "reflect", "wrap"}));
-    const std::string windows = draft_.line("window {0} shape={1} stride=[{2}, {2}]", padded, list_text(taps), stride);
-    const std::string weights = draft_.line("cast {} dtype={}", draft_.line("add {} 1", draft_.line("iota shape={} axis=0", list_text(taps))), name_of(dtype_));
-    return {draft_.line("reduce {} op={} axes=[2, 3]", draft_.line("mul {} {}", windows, weights), random_.one_in(5) ? "max" : "add"), dtype_,
+    const std::string padded = draft_.line(
+        "pad {} before={} after=[{}, {}] mode={}", a.text, list_text(before), taps[0] - 1 - before[0],
+        taps[1] - 1 - before[1],
+        random_.pick(std::array{"edge", "edge", "edge", "constant", "constant", "reflect", "wrap"}));
+    const std::string windows =
+        draft_.line("window {0} shape={1} stride=[{2}, {2}]", padded, list_text(taps), stride);
+    const std::string weights = draft_.line(
+        "cast {} dtype={}", draft_.line("add {} 1", draft_.line("iota shape={} axis=0", list_text(taps))),
+        name_of(dtype_));
+    return {draft_.line("reduce {} op={} axes=[2, 3]", draft_.line("mul {} {}", windows, weights),
+                        random_.one_in(5) ? "max" : "add"),
+            dtype_,
             {(a.shape[0] - 1) / stride + 1, (a.shape[1] - 1) / stride + 1}};
   }
 
@@ -34,7 +49,9 @@ class PipelineWriter {
     if (a.shape == shape) return a;
     const auto index = [&](int axis) {
       const std::string at = draft_.line("iota shape={} axis={}", list_text(shape), axis);
-      return draft_.line("min {} {}", draft_.line("div {} {}", at, (shape[axis] + a.shape[axis] - 1) / a.shape[axis]), a.shape[axis] - 1);
+      return draft_.line("min {} {}",
+                         draft_.line("div {} {}", at, (shape[axis] + a.shape[axis] - 1) / a.shape[axis]),
+                         a.shape[axis] - 1);
     };
     const std::string y = index(0);
     return {draft_.line("gather {} {} {}", a.text, y, index(1)), dtype_, shape};
@@ -44,22 +61,34 @@ class PipelineWriter {
     const auto same = [&](const std::string& text) { return Name{text, dtype_, a.shape}; };
     switch (random_.between(0, 12)) {
       case 0: return stencil(a, 2);
-      case 1: return resized(a, {std::min<int64_t>(2 * a.shape[0], 40), std::min<int64_t>(2 * a.shape[1], 60)});
+      case 1:
+        return resized(a, {std::min<int64_t>(2 * a.shape[0], 40), std::min<int64_t>(2 * a.shape[1], 60)});
       case 2:
       case 3: return same(draft_.line("sub {} {}", a.text, resized(random_.pick(images_), a.shape).text));
       case 4: return {draft_.line("permute {} axes=[1, 0]", a.text), dtype_, {a.shape[1], a.shape[0]}};
       case 5: return same(draft_.line("scan {} op=add axis={}", a.text, random_.between(0, 1)));
-      case 6: return same(draft_.line("sub {} {}", a.text, draft_.line("reduce {} op=add axes=[{}] keep=true", a.text, random_.between(0, 1))));
+      case 6:
+        return same(
+            draft_.line("sub {} {}", a.text,
+                        draft_.line("reduce {} op=add axes=[{}] keep=true", a.text, random_.between(0, 1))));
       case 7: {
         const std::string bin = draft_.line("and {} 7", draft_.line("cast {} dtype=i32", a.text));
         const std::string row = draft_.line("iota shape=[{}, 1] axis=0", a.shape[0]);
-        if (random_.one_in(2)) return same(draft_.line("gather {} {}", draft_.line("scatter {} {} shape=[8] op=add", bin, a.text), bin));
-        return {draft_.line("scatter {} {} {} shape=[{}, 8] op=add", row, bin, a.text, a.shape[0]), dtype_, {a.shape[0], 8}};
+        if (random_.one_in(2))
+          return same(
+              draft_.line("gather {} {}", draft_.line("scatter {} {} shape=[8] op=add", bin, a.text), bin));
+        return {draft_.line("scatter {} {} {} shape=[{}, 8] op=add", row, bin, a.text, a.shape[0]),
+                dtype_,
+                {a.shape[0], 8}};
       }
       case 8: {
         const Name other = draft_.param(dtype_, {a.shape[1], random_.between(4, 20)});
-        const std::string columns = draft_.line("reshape {} shape=[{}, {}, 1]", a.text, a.shape[0], a.shape[1]);
-        return {draft_.line("reduce {} op=add axes=[1]", draft_.line("mul {} {}", columns, draft_.line("load {}", other.text))), dtype_, {a.shape[0], other.shape[1]}};
+        const std::string columns =
+            draft_.line("reshape {} shape=[{}, {}, 1]", a.text, a.shape[0], a.shape[1]);
+        return {draft_.line("reduce {} op=add axes=[1]",
+                            draft_.line("mul {} {}", columns, draft_.line("load {}", other.text))),
+                dtype_,
+                {a.shape[0], other.shape[1]}};
       }
       default: return stencil(a, 1);
     }

@@ -10,12 +10,18 @@ namespace {
 class ScheduleWriter {
  public:
   ScheduleWriter(Random& random, const Analysis& analysis, const PassOptions& options, DirectiveCount& count)
-      : random_(random), analysis_(analysis), options_(options), count_(count), tree_(arrange_loops(analysis, {}, options)) {}
+      : random_(random),
+        analysis_(analysis),
+        options_(options),
+        count_(count),
+        tree_(arrange_loops(analysis, {}, options)) {}
 
   Schedule run() {
     for (Id id : analysis_.placement.order) {
-      const bool computed = analysis_.facts[id].category == Category::Value && !analysis_.is_scalar(id) && analysis_[id].op != Op::Const;
-      if (computed && random_.one_in(analysis_[id].op == Op::Reduce ? 3 : 25)) attempt({{random_.one_in(4) ? Verb::Inline : Verb::ComputeRoot, {"%" + analysis_[id].name}}});
+      const bool computed = analysis_.facts[id].category == Category::Value && !analysis_.is_scalar(id) &&
+                            analysis_[id].op != Op::Const;
+      if (computed && random_.one_in(analysis_[id].op == Op::Reduce ? 3 : 25))
+        attempt({{random_.one_in(4) ? Verb::Inline : Verb::ComputeRoot, {"%" + analysis_[id].name}}});
     }
     if (random_.one_in(4)) duplicate();
     std::vector<std::string> stages = tree_.stages;
@@ -33,18 +39,23 @@ class ScheduleWriter {
   void attempt(const std::vector<Directive>& directives) {
     Schedule trial = schedule_;
     for (const Directive& directive : directives) {
-      const auto is_replaced = [&](const Directive& old) { return old.verb == Verb::ComputeRoot && directive.verb == Verb::ComputeAt && old.names[0] == directive.names[0]; };
+      const auto is_replaced = [&](const Directive& old) {
+        return old.verb == Verb::ComputeRoot && directive.verb == Verb::ComputeAt &&
+               old.names[0] == directive.names[0];
+      };
       std::erase_if(trial.directives, is_replaced);
       trial.directives.push_back(directive);
     }
     try {
       Diagnostics diagnostics;
       tree_ = arrange_loops(analysis_, parse_schedule(schedule_text(trial), diagnostics), options_);
-      if (diagnostics.error_count() > 0) throw std::logic_error("a schedule does not read back: " + diagnostics.all()[0].message);
+      if (diagnostics.error_count() > 0)
+        throw std::logic_error("a schedule does not read back: " + diagnostics.all()[0].message);
       schedule_ = trial;
       count_.accepted++;
     } catch (const ScheduleError& error) {
-      if (error.diagnostic.message.empty() || error.diagnostic.where.line == 0) throw std::logic_error("a refusal has no reason or no line");
+      if (error.diagnostic.message.empty() || error.diagnostic.where.line == 0)
+        throw std::logic_error("a refusal has no reason or no line");
       count_.refused++;
     }
   }
@@ -55,24 +66,33 @@ class ScheduleWriter {
     if (tree_.stages.empty()) return;
     const std::string consumer = random_.pick(tree_.stages);
     for (const Access& access : accesses_in(tree_.body)) {
-      if (access.is_store || access.place->operands.empty() || access.loops.empty() || access.loops[0]->loop.label != consumer) continue;
+      if (access.is_store || access.place->operands.empty() || access.loops.empty() ||
+          access.loops[0]->loop.label != consumer)
+        continue;
       const bool clones = access.place->buffer->op == Op::Alloc && random_.one_in(2);
-      return attempt({{clones ? Verb::Clone : Verb::Stage, {"%" + access.place->buffer->name, consumer, "%" + fresh()}}});
+      return attempt({{clones ? Verb::Clone : Verb::Stage,
+                       {"%" + access.place->buffer->name, consumer, "%" + fresh()}}});
     }
   }
 
   // At a loop around the stage's first reader.
   void place(const std::string& stage) {
     for (const Access& access : accesses_in(tree_.body)) {
-      if (access.is_store || "%" + access.place->buffer->name != stage || std::ranges::any_of(access.loops, [&](const Node* loop) { return loop->loop.label == stage; })) continue;
+      if (access.is_store || "%" + access.place->buffer->name != stage ||
+          std::ranges::any_of(access.loops, [&](const Node* loop) { return loop->loop.label == stage; }))
+        continue;
       std::vector<std::string> loops;
       for (const Node* loop : access.loops) {
-        if (!loop->is_stage() && !loop->loop.label.empty() && loops.size() < 4) loops.push_back(loop->loop.label);
+        if (!loop->is_stage() && !loop->loop.label.empty() && loops.size() < 4)
+          loops.push_back(loop->loop.label);
       }
       if (loops.empty()) return;
       const int64_t at = random_.between(0, random_.between(0, std::ssize(loops) - 1));
       std::vector<Directive> directives = {{Verb::ComputeAt, {stage, loops[at]}}};
-      if (!random_.one_in(3)) directives.push_back(at == 0 || random_.one_in(3) ? Directive{Verb::StoreRoot, {stage}} : Directive{Verb::StoreAt, {stage, loops[random_.between(0, at - 1)]}});
+      if (!random_.one_in(3))
+        directives.push_back(at == 0 || random_.one_in(3)
+                                 ? Directive{Verb::StoreRoot, {stage}}
+                                 : Directive{Verb::StoreAt, {stage, loops[random_.between(0, at - 1)]}});
       return attempt(directives);
     }
   }
@@ -80,7 +100,9 @@ class ScheduleWriter {
   void change_loops(const std::string& stage) {
     std::vector<std::string> loops;
     for_each_node(tree_.body, [&](const Node& node) {
-      if (!node.is_stage() && node.loop.stage == stage && !node.loop.label.empty() && std::ranges::count(loops, node.loop.label) == 0) loops.push_back(node.loop.label);
+      if (!node.is_stage() && node.loop.stage == stage && !node.loop.label.empty() &&
+          std::ranges::count(loops, node.loop.label) == 0)
+        loops.push_back(node.loop.label);
     });
     if (loops.empty()) return;
     const size_t k = random_.between(0, std::ssize(loops) - 1);
@@ -88,16 +110,23 @@ class ScheduleWriter {
     const std::string& next = loops[(k + 1) % loops.size()];
     const int64_t factor = random_.pick(std::array{2, 3, 4, 4, 6, 8});
     const auto tail = static_cast<Tail>(random_.between(0, 2));
-    const std::optional<Part> part = random_.one_in(10) ? std::optional(static_cast<Part>(random_.between(0, 2))) : std::nullopt;
+    const std::optional<Part> part =
+        random_.one_in(10) ? std::optional(static_cast<Part>(random_.between(0, 2))) : std::nullopt;
     switch (random_.between(0, 12)) {
-      case 0: return attempt({{Verb::Tile, {loop, next, fresh(), fresh(), fresh(), fresh()}, {factor, 4}, tail}});
+      case 0:
+        return attempt({{Verb::Tile, {loop, next, fresh(), fresh(), fresh(), fresh()}, {factor, 4}, tail}});
       case 1:
-      case 2: return attempt({{Verb::Reorder, {next, random_.one_in(3) ? random_.pick(loops) : loop}, {}, {}, part}});
+      case 2:
+        return attempt(
+            {{Verb::Reorder, {next, random_.one_in(3) ? random_.pick(loops) : loop}, {}, {}, part}});
       case 3: return attempt({{Verb::Fuse, {loop, next, fresh()}}});
       case 4: return attempt({{Verb::Unroll, {loop}, {random_.between(2, 3)}, tail, part}});
       case 5: return attempt({{Verb::Vectorize, {loop}, {}, {}, part}});
-      case 6: return attempt({{Verb::Vectorize, {loop}, {random_.pick(std::array{2, 4, 8, 16})}, tail, part}});
-      case 7: return attempt({{Verb::Parallel, {loop}, random_.one_in(2) ? std::vector{factor} : std::vector<int64_t>()}});
+      case 6:
+        return attempt({{Verb::Vectorize, {loop}, {random_.pick(std::array{2, 4, 8, 16})}, tail, part}});
+      case 7:
+        return attempt(
+            {{Verb::Parallel, {loop}, random_.one_in(2) ? std::vector{factor} : std::vector<int64_t>()}});
       case 8: return attempt({{Verb::Rfactor, {loop}}});
       case 9: return attempt({{Verb::ComputeWith, {loop, random_.pick(loops)}}});
       default: return attempt({{Verb::Split, {loop, fresh(), fresh()}, {factor}, tail, part}});
@@ -121,6 +150,9 @@ class ScheduleWriter {
 
 }  // namespace
 
-Schedule random_schedule(Random& random, const Analysis& analysis, const PassOptions& options, DirectiveCount& count) { return ScheduleWriter(random, analysis, options, count).run(); }
+Schedule random_schedule(Random& random, const Analysis& analysis, const PassOptions& options,
+                         DirectiveCount& count) {
+  return ScheduleWriter(random, analysis, options, count).run();
+}
 
 }  // namespace uir::testing

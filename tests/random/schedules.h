@@ -11,7 +11,9 @@ struct DirectiveCount {
   int refused = 0;
 };
 
-// Grows a schedule a directive at a time, naming the loops that exist by then. A refused directive is counted and dropped.
-Schedule random_schedule(Random& random, const Analysis& analysis, const PassOptions& options, DirectiveCount& count);
+// Grows a schedule a directive at a time, naming the loops that exist by then. A refused directive is counted
+// and dropped.
+Schedule random_schedule(Random& random, const Analysis& analysis, const PassOptions& options,
+                         DirectiveCount& count);
 
 }  // namespace uir::testing

@@ -1,5 +1,5 @@
-// Chains of tensor ops, with loops around some, and stores that overwrite their own sources. Lines are proposed blindly,
-// and kept if they have a type.
+// Chains of tensor ops, with loops around some, and stores that overwrite their own sources. Lines are
+// proposed blindly, and kept if they have a type.
 #include "parser/parser.h"
 #include "tests/random/draft.h"
 #include "uir/text/strings.h"
@@ -14,10 +14,13 @@ class TensorWriter {
 
   std::string run() {
     for (int64_t count = random_.between(1, 2); count > 0; count--) {
-      views_.push_back(draft_.param(draft_.any_dtype(), numbers(random_.between(1, 3), 1, random_.one_in(3) ? 20 : 6)));
-      values_.push_back({draft_.line("load {}", views_.back().text), views_.back().dtype, views_.back().shape});
+      views_.push_back(
+          draft_.param(draft_.any_dtype(), numbers(random_.between(1, 3), 1, random_.one_in(3) ? 20 : 6)));
+      values_.push_back(
+          {draft_.line("load {}", views_.back().text), views_.back().dtype, views_.back().shape});
     }
-    for (int64_t count = random_.between(1, 3); count > 0; count--) random_.one_in(3) ? loop() : static_cast<void>(chain(""));
+    for (int64_t count = random_.between(1, 3); count > 0; count--)
+      random_.one_in(3) ? loop() : static_cast<void>(chain(""));
     return draft_.text;
   }
 
@@ -31,7 +34,9 @@ class TensorWriter {
   Shape some_axes(size_t rank, bool all) {
     Shape axes;
     for (size_t axis = 0; axis < rank; axis++) {
-      if (all || random_.one_in(2)) axes.insert(axes.begin() + random_.between(0, std::ssize(axes)), static_cast<int64_t>(axis - (random_.one_in(4) ? rank : 0)));
+      if (all || random_.one_in(2))
+        axes.insert(axes.begin() + random_.between(0, std::ssize(axes)),
+                    static_cast<int64_t>(axis - (random_.one_in(4) ? rank : 0)));
     }
     return axes;
   }
@@ -39,15 +44,21 @@ class TensorWriter {
   Shape regrouped(int64_t count) {
     Shape shape;
     for (int tries = 0; tries < 5; tries++) {
-      if (const int64_t factor = random_.between(1, 6); count % factor == 0 && shape.size() < 3) count /= shape.emplace_back(factor);
+      if (const int64_t factor = random_.between(1, 6); count % factor == 0 && shape.size() < 3)
+        count /= shape.emplace_back(factor);
     }
     shape.insert(shape.begin() + random_.between(0, std::ssize(shape)), count);
     return shape;
   }
 
-  std::string index_below(int64_t extent) { return draft_.line("clamp {} 0 {}", draft_.converted(random_.pick(values_), DType::I32).text, extent - 1); }
+  std::string index_below(int64_t extent) {
+    return draft_.line("clamp {} 0 {}", draft_.converted(random_.pick(values_), DType::I32).text, extent - 1);
+  }
 
-  std::string fold(DType dtype) { return dtype == DType::Bool ? random_.pick(std::array{"and", "or"}) : random_.pick(std::array{"add", "add", "mul", "min", "max"}); }
+  std::string fold(DType dtype) {
+    return dtype == DType::Bool ? random_.pick(std::array{"and", "or"})
+                                : random_.pick(std::array{"add", "add", "mul", "min", "max"});
+  }
 
   std::string shrink(const Name& a) {
     Shape taken = a.shape;
@@ -55,7 +66,8 @@ class TensorWriter {
     for (int64_t& extent : taken) {
       const int64_t spare = random_.one_in(2) ? 0 : random_.between(0, extent - 1);
       extent -= spare;
-      offsets += " " + (counter_.empty() || random_.one_in(2) ? std::to_string(random_.between(0, spare)) : draft_.line("min {} {}", counter_, spare));
+      offsets += " " + (counter_.empty() || random_.one_in(2) ? std::to_string(random_.between(0, spare))
+                                                              : draft_.line("min {} {}", counter_, spare));
     }
     if (taken.size() == 1 && random_.one_in(2)) taken = regrouped(taken[0]);
     if (!taken.empty() && taken.size() <= a.shape.size() && random_.one_in(4)) taken.erase(taken.begin());
@@ -75,12 +87,19 @@ class TensorWriter {
       case 4: return fmt::format("expand {} shape=[3 {}", a.text, list_text(a.shape).substr(1));
       case 5:
       case 6:
-        return fmt::format("pad {} before={} after={} {}", a.text, list_text(numbers(rank, 0, 2)), list_text(numbers(rank, 0, random_.one_in(4) ? 9 : 2)),
-                           random_.pick(std::array<std::string, 4>{"value=" + draft_.literal(a.dtype), "mode=edge", "mode=reflect", "mode=wrap"}));
-      case 7: return fmt::format("window {} shape={} stride={} dilation={}", a.text, list_text(numbers(some, 1, 3)), list_text(numbers(some, 1, 2)), list_text(numbers(some, 1, 2)));
+        return fmt::format(
+            "pad {} before={} after={} {}", a.text, list_text(numbers(rank, 0, 2)),
+            list_text(numbers(rank, 0, random_.one_in(4) ? 9 : 2)),
+            random_.pick(std::array<std::string, 4>{"value=" + draft_.literal(a.dtype), "mode=edge",
+                                                    "mode=reflect", "mode=wrap"}));
+      case 7:
+        return fmt::format("window {} shape={} stride={} dilation={}", a.text, list_text(numbers(some, 1, 3)),
+                           list_text(numbers(some, 1, 2)), list_text(numbers(some, 1, 2)));
       case 8: return fmt::format("concat {0} {1} {0} axis={2}", a.text, draft_.arithmetic(a, {a}).text, axis);
       case 9: return fmt::format("iota shape={} axis={}", list_text(a.shape), axis);
-      case 10: return rank == 0 ? "const [[1, 2], [3, 4]]" : fmt::format("gather {} {} axis={}", a.text, index_below(a.shape[axis]), axis);
+      case 10:
+        return rank == 0 ? "const [[1, 2], [3, 4]]"
+                         : fmt::format("gather {} {} axis={}", a.text, index_below(a.shape[axis]), axis);
       case 11: {
         std::string indices;
         for (int64_t extent : a.shape) indices += " " + index_below(extent);
@@ -88,7 +107,9 @@ class TensorWriter {
       }
       case 12: return fmt::format("scatter {} {} shape=[4] op={}", index_below(4), a.text, fold(a.dtype));
       case 13: return fmt::format("scan {} op={} axis={}", a.text, fold(a.dtype), axis);
-      default: return fmt::format("reduce {} op={} axes={} keep={}", a.text, fold(a.dtype), list_text(some_axes(rank, false)), random_.one_in(2));
+      default:
+        return fmt::format("reduce {} op={} axes={} keep={}", a.text, fold(a.dtype),
+                           list_text(some_axes(rank, false)), random_.one_in(2));
     }
   }
 
@@ -99,7 +120,9 @@ class TensorWriter {
     Analysis analysis{parse(draft_.text, diagnostics)};
     infer_types(analysis, diagnostics);
     const Id last = analysis.program.ids().back();
-    if (diagnostics.error_count() == 0 && element_count(analysis.shape(last)) <= 6000 && analysis.shape(last).size() <= 6) return {name, analysis.dtype(last), analysis.shape(last)};
+    if (diagnostics.error_count() == 0 && element_count(analysis.shape(last)) <= 6000 &&
+        analysis.shape(last).size() <= 6)
+      return {name, analysis.dtype(last), analysis.shape(last)};
     draft_.text = before;
     return a;
   }
@@ -113,19 +136,26 @@ class TensorWriter {
     }
     for (int64_t count = random_.between(1, 7); count > 0; count--) {
       const Name source = random_.one_in(4) ? random_.pick(values_) : values_.back();
-      values_.push_back(random_.one_in(3) ? draft_.arithmetic(source, {source, random_.pick(views_).shape == source.shape ? source : values_[0]}) : moved(source, 16));
+      values_.push_back(
+          random_.one_in(3)
+              ? draft_.arithmetic(source,
+                                  {source, random_.pick(views_).shape == source.shape ? source : values_[0]})
+              : moved(source, 16));
     }
     Name result = values_.back();
     Name target = moved(moved(views_[which], 4), 4);
     const bool in_place = random_.one_in(2) && element_count(result.shape) >= element_count(target.shape);
     if (in_place) {
       const std::string flat = draft_.line("reshape {} shape=[{}]", result.text, element_count(result.shape));
-      result = draft_.converted({draft_.line("shrink {} 0 shape={}", flat, list_text(target.shape)), result.dtype, target.shape}, target.dtype);
+      result = draft_.converted(
+          {draft_.line("shrink {} 0 shape={}", flat, list_text(target.shape)), result.dtype, target.shape},
+          target.dtype);
     } else {
       target = draft_.param(result.dtype, result.shape);
     }
     const std::string place = tie.empty() ? target.text : draft_.line("after {} {}", target.text, tie);
-    std::string store = draft_.line("store {} {} {}", place, result.text, random_.one_in(6) ? draft_.converted(result, DType::Bool).text : "");
+    std::string store = draft_.line("store {} {} {}", place, result.text,
+                                    random_.one_in(6) ? draft_.converted(result, DType::Bool).text : "");
     if (in_place) stored_ = which;
     if (in_place && tie.empty()) views_[which].text = draft_.line("after {} {}", views_[which].text, store);
     return store;

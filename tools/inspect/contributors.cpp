@@ -1,5 +1,6 @@
-// The oracle runs the program, and an observer gives each value a tag beside it. To list one output's contributors a
-// tag is a node in a graph of all that happened; to compare all outputs it is a hash that adds as multisets do.
+// The oracle runs the program, and an observer gives each value a tag beside it. To list one output's
+// contributors a tag is a node in a graph of all that happened; to compare all outputs it is a hash that adds
+// as multisets do.
 #include "tools/inspect/contributors.h"
 
 #include <unordered_map>
@@ -21,20 +22,26 @@ struct Tagging {
 
 class Follower {
  public:
-  Follower(const Analysis& analysis, const Tagging& tagging) : analysis_(analysis), tagging_(tagging), tags_(analysis.program.size(), 0) {}
+  Follower(const Analysis& analysis, const Tagging& tagging)
+      : analysis_(analysis), tagging_(tagging), tags_(analysis.program.size(), 0) {}
 
   // Gives the final tag of every element of every slot.
   std::vector<std::vector<Tag>> run(std::vector<Tensor> slots) {
     double elements = 0;
-    for (Id id : analysis_.placement.order) elements += is_buffer(analysis_[id].op) ? static_cast<double>(element_count(analysis_.shape(id))) : 0;
+    for (Id id : analysis_.placement.order)
+      elements += is_buffer(analysis_[id].op) ? static_cast<double>(element_count(analysis_.shape(id))) : 0;
     require_memory(elements * sizeof(Tag), "following contributors");
     for (size_t slot = 0; slot < slots.size(); slot++) {
-      for (int64_t position = 0; position < slots[slot].size(); position++) memory_[analysis_.params[slot]].push_back(tagging_.input({slot, position}));
+      for (int64_t position = 0; position < slots[slot].size(); position++)
+        memory_[analysis_.params[slot]].push_back(tagging_.input({slot, position}));
     }
     try {
-      interpret(analysis_, slots, {.max_steps = kMostSteps, .observer = [this](Id id, const OracleState& state) { observe(id, state); }});
+      interpret(analysis_, slots,
+                {.max_steps = kMostSteps,
+                 .observer = [this](Id id, const OracleState& state) { observe(id, state); }});
     } catch (const OutOfSteps&) {
-      throw limit_error("contributors can be followed for at most {} steps; choose smaller sizes with -D", kMostSteps);
+      throw limit_error("contributors can be followed for at most {} steps; choose smaller sizes with -D",
+                        kMostSteps);
     }
     std::vector<std::vector<Tag>> result;
     result.reserve(slots.size());
@@ -54,7 +61,9 @@ class Follower {
 
   void observe(Id id, const OracleState& state) {
     const Statement& statement = analysis_[id];
-    const auto element = [&]() -> Tag& { return memory_[analysis_.facts[id].buffer][state.scalar(statement.operand(0))]; };
+    const auto element = [&]() -> Tag& {
+      return memory_[analysis_.facts[id].buffer][state.scalar(statement.operand(0))];
+    };
     Tag& tag = tags_[id] = 0;
     if (statement.op == Op::Alloc) {
       memory_[id].assign(element_count(analysis_.shape(id)), 0);
@@ -63,7 +72,8 @@ class Follower {
     } else if (statement.op == Op::Store) {
       const Id gate = statement.operands.size() == 3 ? statement.operand(2) : Id::None;
       const bool open = gate == Id::None || state.scalar(gate) != 0;
-      const Tag written = both(tags_[statement.operand(1)], updates(statement) ? 0 : tags_[statement.operand(0)]);
+      const Tag written =
+          both(tags_[statement.operand(1)], updates(statement) ? 0 : tags_[statement.operand(0)]);
       element() = both(open ? written : element(), gate == Id::None ? 0 : tags_[gate]);
     } else if (statement.op == Op::Where && tags_[statement.operand(0)] == 0) {
       tag = tags_[statement.operand(state.scalar(statement.operand(0)) != 0 ? 1 : 2)];
@@ -86,11 +96,13 @@ Contributors contributors_of(const Analysis& loops, std::vector<Tensor> slots, E
   for (const Tensor& tensor : slots) first_of_slot.push_back(first_of_slot.back() + tensor.size());
   const Tag first_join = first_of_slot.back();
   std::vector<std::pair<Tag, Tag>> joins;
-  const Tagging tagging = {[&](Element input) { return first_of_slot[input.slot] + input.position; }, [&](Tag a, Tag b) {
+  const Tagging tagging = {[&](Element input) { return first_of_slot[input.slot] + input.position; },
+                           [&](Tag a, Tag b) {
                              joins.emplace_back(a, b);
                              return first_join + joins.size() - 1;
                            }};
-  std::map<Tag, uint64_t, std::greater<>> ways = {{Follower(loops, tagging).run(std::move(slots))[output.slot][output.position], 1}};
+  std::map<Tag, uint64_t, std::greater<>> ways = {
+      {Follower(loops, tagging).run(std::move(slots))[output.slot][output.position], 1}};
   Contributors contributors;
   for (const auto& [node, count] : ways) {  // a join's parts are older, so they are still to come
     if (node >= first_join) {
@@ -105,11 +117,13 @@ Contributors contributors_of(const Analysis& loops, std::vector<Tensor> slots, E
   return contributors;
 }
 
-std::optional<Element> first_with_other_contributors(const Analysis& a, const Analysis& b, const std::vector<Tensor>& slots) {
+std::optional<Element> first_with_other_contributors(const Analysis& a, const Analysis& b,
+                                                     const std::vector<Tensor>& slots) {
   constexpr Tag kPrime = (Tag{1} << 61) - 1;  // so that doubling never wears a hash down to 0
   const auto tags_of = [&](const Analysis& loops) {
     Random random(0);
-    const Tagging tagging = {[&](Element /*in order*/) { return 1 + random.bits() % (kPrime - 1); }, [](Tag x, Tag y) { return (x + y) % kPrime; }};
+    const Tagging tagging = {[&](Element /*in order*/) { return 1 + random.bits() % (kPrime - 1); },
+                             [](Tag x, Tag y) { return (x + y) % kPrime; }};
     return Follower(loops, tagging).run(slots);
   };
   const std::vector<std::vector<Tag>> first = tags_of(a);

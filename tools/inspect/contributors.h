@@ -1,8 +1,9 @@
 // Which input elements each output element is made from, and how often.
 //
-// An element counts once for each way in which it reaches the output. A `where` whose condition comes from counters
-// alone passes on only the arm that it takes, so a masked tap does not contribute. An index or a condition that comes
-// from data contributes too, and what it selects is what the given inputs make it select.
+// An element counts once for each way in which it reaches the output. A `where` whose condition comes from
+// counters alone passes on only the arm that it takes, so a masked tap does not contribute. An index or a
+// condition that comes from data contributes too, and what it selects is what the given inputs make it
+// select.
 #pragma once
 
 #include <map>
@@ -26,6 +27,7 @@ using Contributors = std::map<Element, uint64_t>;
 Contributors contributors_of(const Analysis& loops, std::vector<Tensor> slots, Element output);
 
 // The first element, of any slot, whose contributors differ between two programs with the same params.
-std::optional<Element> first_with_other_contributors(const Analysis& a, const Analysis& b, const std::vector<Tensor>& slots);
+std::optional<Element> first_with_other_contributors(const Analysis& a, const Analysis& b,
+                                                     const std::vector<Tensor>& slots);
 
 }  // namespace uir

@@ -16,37 +16,56 @@ std::string formula(Expr expr, int depth = 6) {
   const std::vector<Expr>& in = expr->operands;
   if (expr->is_constant()) return value_text(expr->dtype, expr->bits);
   if (expr->is_variable() || depth == 0) return expr->name.empty() ? "..." : expr->name;
-  const auto factor = [&](Expr part) { return part->op == Op::Add || part->op == Op::Sub || part->op == Op::Mul ? "(" + formula(part, depth - 1) + ")" : formula(part, depth - 1); };
-  if (const Linear sum = is_integer(expr->dtype) ? linear(expr) : Linear{0, {{expr, 1}}}; !sum.terms.contains(expr)) {
+  const auto factor = [&](Expr part) {
+    return part->op == Op::Add || part->op == Op::Sub || part->op == Op::Mul
+               ? "(" + formula(part, depth - 1) + ")"
+               : formula(part, depth - 1);
+  };
+  if (const Linear sum = is_integer(expr->dtype) ? linear(expr) : Linear{0, {{expr, 1}}};
+      !sum.terms.contains(expr)) {
     std::string text;
-    const auto add = [&](Wide scale, const std::string& term) { text += (scale < 0 ? (text.empty() ? "-" : " - ") : text.empty() ? "" : " + ") + term; };
+    const auto add = [&](Wide scale, const std::string& term) {
+      text += (scale < 0 ? (text.empty() ? "-" : " - ") : text.empty() ? "" : " + ") + term;
+    };
     const auto magnitude = [](Wide scale) { return number_text(scale < 0 ? -scale : scale); };
-    for (const auto& [term, scale] : sum.terms) add(scale, scale == 1 || scale == -1 ? factor(term) : factor(term) + "*" + magnitude(scale));
+    for (const auto& [term, scale] : sum.terms)
+      add(scale, scale == 1 || scale == -1 ? factor(term) : factor(term) + "*" + magnitude(scale));
     if (sum.constant != 0 || text.empty()) add(sum.constant, magnitude(sum.constant));
     return text;
   }
-  if (expr->op == Op::Div || expr->op == Op::Mod) return fmt::format("({} {} {})", factor(in[0]), expr->op == Op::Div ? "/" : "mod", factor(in[1]));
+  if (expr->op == Op::Div || expr->op == Op::Mod)
+    return fmt::format("({} {} {})", factor(in[0]), expr->op == Op::Div ? "/" : "mod", factor(in[1]));
   const bool clamps = expr->op == Op::Min && in[0]->op == Op::Max;
   std::vector<std::string> parts;
-  for (Expr part : clamps ? std::vector{in[0]->operands[0], in[0]->operands[1], in[1]} : in) parts.push_back(formula(part, depth - 1));
-  if (expr->op == Op::Load) return in.empty() ? expr->buffer->name : fmt::format("{}[{}]", expr->buffer->name, join(parts, ", "));
-  return expr->op == Op::Cast ? parts[0] : fmt::format("{}({})", clamps ? "clamp" : name_of(expr->op), join(parts, ", "));
+  for (Expr part : clamps ? std::vector{in[0]->operands[0], in[0]->operands[1], in[1]} : in)
+    parts.push_back(formula(part, depth - 1));
+  if (expr->op == Op::Load)
+    return in.empty() ? expr->buffer->name : fmt::format("{}[{}]", expr->buffer->name, join(parts, ", "));
+  return expr->op == Op::Cast
+             ? parts[0]
+             : fmt::format("{}({})", clamps ? "clamp" : name_of(expr->op), join(parts, ", "));
 }
 
-std::string loop_name(const Node& loop) { return loop.loop.label.empty() ? loop.variable->name : loop.loop.label; }
+std::string loop_name(const Node& loop) {
+  return loop.loop.label.empty() ? loop.variable->name : loop.loop.label;
+}
 
 void describe(Nodes nodes, const std::string& indent, const std::string& around, LoopFacts& facts) {
   for (const Node& node : nodes) {
     std::string line;
     if (node.is_stage()) {
       line = "compute " + node.loop.label;
-    } else if (node.is_loop() && node.loop.label.empty() && node.most_iterations() == 1 && !node.is_static_loop()) {
+    } else if (node.is_loop() && node.loop.label.empty() && node.most_iterations() == 1 &&
+               !node.is_static_loop()) {
       line = "if not computed already";
     } else if (node.is_loop()) {
-      line = fmt::format("for {} < {}{}", loop_name(node), excerpt(formula(node.value)), node.loop.kind == LoopKind::Serial ? "" : fmt::format(" ({})", name_of(node.loop.kind)));
+      line = fmt::format(
+          "for {} < {}{}", loop_name(node), excerpt(formula(node.value)),
+          node.loop.kind == LoopKind::Serial ? "" : fmt::format(" ({})", name_of(node.loop.kind)));
     } else if (node.buffer && !is_register(*node.buffer)) {
       facts.buffers.push_back({node.buffer->name, node.buffer->dtype, node.buffer->shape, around});
-      line = fmt::format("alloc {}: {}", node.buffer->name, type_text(node.buffer->dtype, node.buffer->shape));
+      line =
+          fmt::format("alloc {}: {}", node.buffer->name, type_text(node.buffer->dtype, node.buffer->shape));
     } else if (node.is_store()) {
       line = fmt::format("{} = {}", excerpt(formula(node.place), 100), excerpt(formula(node.value, 4), 100));
     }
@@ -57,9 +76,15 @@ void describe(Nodes nodes, const std::string& indent, const std::string& around,
 
 AccessFacts access_facts(const Access& access) {
   const Expr place = access.place;
-  AccessFacts facts{place->buffer->name, access.is_store, access.is_store || place->line == 0 ? access.statement->line : place->line, excerpt(formula(place), 200), bytes_of(place->dtype), {}};
+  AccessFacts facts{place->buffer->name,
+                    access.is_store,
+                    access.is_store || place->line == 0 ? access.statement->line : place->line,
+                    excerpt(formula(place), 200),
+                    bytes_of(place->dtype),
+                    {}};
   for (const Node* loop : access.loops) {
-    if (loop->most_iterations() > 1) facts.steps.push_back({loop_name(*loop), place_stride(place, loop->variable)});
+    if (loop->most_iterations() > 1)
+      facts.steps.push_back({loop_name(*loop), place_stride(place, loop->variable)});
   }
   return facts;
 }
@@ -70,19 +95,34 @@ std::vector<StageFacts> stage_facts(const Analysis& analysis, const LoopTree& tr
     if (analysis.facts[id].category == Category::Value) values["%" + analysis[id].name] = id;
   }
   std::vector<StageFacts> stages;
-  for_each_execution(tree.body, std::nullopt, [&](const Node& statement, const std::vector<const Node*>& loops, double times) {
-    const std::string& name = stage_of(loops);
-    auto stage = std::ranges::find(stages, name, &StageFacts::name);
-    if (stage == stages.end()) stage = stages.insert(stage, {.name = name, .needed = values.contains(name) ? static_cast<double>(element_count(analysis.shape(values[name]))) : 0});
-    stage->operations += times * operations_in(statement);
-    const auto is_accumulator = [](const Buffer& buffer) { return buffer.op == Op::Alloc && (buffer.shape.empty() || buffer.name.ends_with("_acc")); };
-    for (const Access& access : accesses_in(only(statement))) {
-      if (!is_accumulator(*access.place->buffer)) (access.is_store ? stage->bytes_stored : stage->bytes_loaded) += times * bytes_of(access.place->dtype);
-    }
-    // An element that is built up in several steps counts at its first.
-    const bool updates = statement.is_store() && buffer_use(only(statement)).loaded.contains(statement.place->buffer) && values.contains(name);
-    if (statement.is_store() && !updates && (!is_accumulator(*statement.place->buffer) || "%" + statement.place->buffer->name == name)) stage->elements += times;
-  });
+  for_each_execution(
+      tree.body, std::nullopt,
+      [&](const Node& statement, const std::vector<const Node*>& loops, double times) {
+        const std::string& name = stage_of(loops);
+        auto stage = std::ranges::find(stages, name, &StageFacts::name);
+        if (stage == stages.end())
+          stage = stages.insert(
+              stage, {.name = name,
+                      .needed = values.contains(name)
+                                    ? static_cast<double>(element_count(analysis.shape(values[name])))
+                                    : 0});
+        stage->operations += times * operations_in(statement);
+        const auto is_accumulator = [](const Buffer& buffer) {
+          return buffer.op == Op::Alloc && (buffer.shape.empty() || buffer.name.ends_with("_acc"));
+        };
+        for (const Access& access : accesses_in(only(statement))) {
+          if (!is_accumulator(*access.place->buffer))
+            (access.is_store ? stage->bytes_stored : stage->bytes_loaded) +=
+                times * bytes_of(access.place->dtype);
+        }
+        // An element that is built up in several steps counts at its first.
+        const bool updates = statement.is_store() &&
+                             buffer_use(only(statement)).loaded.contains(statement.place->buffer) &&
+                             values.contains(name);
+        if (statement.is_store() && !updates &&
+            (!is_accumulator(*statement.place->buffer) || "%" + statement.place->buffer->name == name))
+          stage->elements += times;
+      });
   return stages;
 }
 

@@ -1,4 +1,5 @@
-// The review sheet's part on loops: the nest, each access and its steps, and what each stage moves and computes.
+// The review sheet's part on loops: the nest, each access and its steps, and what each stage moves and
+// computes.
 #pragma once
 
 #include <optional>
@@ -23,7 +24,7 @@ struct AccessFacts {
 };
 
 struct StageFacts {
-  std::string name;  // "" for the program's own loops
+  std::string name;     // "" for the program's own loops
   double elements = 0;  // that it computes
   double needed = 0;    // the size of its value; 0 for a store
   double bytes_loaded = 0;

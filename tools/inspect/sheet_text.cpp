@@ -10,14 +10,18 @@ using Rows = std::vector<std::vector<std::string>>;
 
 constexpr size_t kMostContributors = 200;
 
-std::string section(std::string_view title, const Rows& rows, std::string_view alignment = {}) { return fmt::format("{}\n{}\n", title, table_text(rows, alignment, "  ")); }
+std::string section(std::string_view title, const Rows& rows, std::string_view alignment = {}) {
+  return fmt::format("{}\n{}\n", title, table_text(rows, alignment, "  "));
+}
 
 std::string values_text(const Sheet& sheet) {
   const Analysis& analysis = sheet.analysis;
   Rows rows = {{"line", "value", "type", "interval", "axes", ""}};
   for (const ValueFacts& value : sheet.values) {
-    rows.push_back({std::to_string(analysis.program.line(value.id)), analysis.program.spelling(value.id), type_text(analysis.dtype(value.id), analysis.shape(value.id)),
-                    analysis.has_interval(value.id) ? analysis.interval(value.id).text() : "", excerpt(join(value.axes, ", "), 80), join(value.hazards, ", ")});
+    rows.push_back({std::to_string(analysis.program.line(value.id)), analysis.program.spelling(value.id),
+                    type_text(analysis.dtype(value.id), analysis.shape(value.id)),
+                    analysis.has_interval(value.id) ? analysis.interval(value.id).text() : "",
+                    excerpt(join(value.axes, ", "), 80), join(value.hazards, ", ")});
   }
   return section("Values", rows, "r");
 }
@@ -27,20 +31,30 @@ std::string accesses_text(const Sheet& sheet) {
   for (const AccessFacts& access : sheet.loops.accesses) {
     Rows rows;
     for (const auto& [loop, step] : access.steps) {
-      const auto amount = [](double count, const char* unit) { return fmt::format("{:.10g} {}{}", count, unit, count == 1 ? " " : "s"); };
-      rows.push_back(step ? std::vector{loop, amount(*step, "element"), amount(*step * access.element_bytes, "byte")} : std::vector<std::string>{loop, "varies"});
+      const auto amount = [](double count, const char* unit) {
+        return fmt::format("{:.10g} {}{}", count, unit, count == 1 ? " " : "s");
+      };
+      rows.push_back(
+          step ? std::vector{loop, amount(*step, "element"), amount(*step * access.element_bytes, "byte")}
+               : std::vector<std::string>{loop, "varies"});
     }
-    text += fmt::format("  {} {}  (line {})\n{}", access.is_store ? "store" : "load ", access.formula, access.line, table_text(rows, "lrr", "          "));
+    text += fmt::format("  {} {}  (line {})\n{}", access.is_store ? "store" : "load ", access.formula,
+                        access.line, table_text(rows, "lrr", "          "));
   }
   return text + "\n";
 }
 
 std::string stages_text(const Sheet& sheet) {
-  Rows rows = {{"stage", "elements", "recomputation", "loaded", "stored", "operations", "bytes an operation"}};
+  Rows rows = {
+      {"stage", "elements", "recomputation", "loaded", "stored", "operations", "bytes an operation"}};
   for (const StageFacts& stage : sheet.loops.stages) {
-    rows.push_back({stage.name.empty() ? "(own loops)" : stage.name, fmt::format("{:.0f}", stage.elements), stage.needed > 0 ? fmt::format("{:.2f}x", stage.elements / stage.needed) : "",
-                    bytes_text(stage.bytes_loaded), bytes_text(stage.bytes_stored), fmt::format("{:.0f}", stage.operations),
-                    stage.operations > 0 ? fmt::format("{:.2f}", (stage.bytes_loaded + stage.bytes_stored) / stage.operations) : ""});
+    rows.push_back({stage.name.empty() ? "(own loops)" : stage.name, fmt::format("{:.0f}", stage.elements),
+                    stage.needed > 0 ? fmt::format("{:.2f}x", stage.elements / stage.needed) : "",
+                    bytes_text(stage.bytes_loaded), bytes_text(stage.bytes_stored),
+                    fmt::format("{:.0f}", stage.operations),
+                    stage.operations > 0
+                        ? fmt::format("{:.2f}", (stage.bytes_loaded + stage.bytes_stored) / stage.operations)
+                        : ""});
   }
   return section("Work and traffic", rows, "lrrrrrr");
 }
@@ -48,9 +62,13 @@ std::string stages_text(const Sheet& sheet) {
 std::string buffers_text(const Sheet& sheet) {
   Rows rows;
   for (const BufferFacts& buffer : sheet.loops.buffers) {
-    rows.push_back({buffer.name, type_text(buffer.dtype, buffer.shape), bytes_text(static_cast<double>(buffer.bytes())), buffer.loop.empty() ? "" : "in each iteration of " + buffer.loop});
+    rows.push_back({buffer.name, type_text(buffer.dtype, buffer.shape),
+                    bytes_text(static_cast<double>(buffer.bytes())),
+                    buffer.loop.empty() ? "" : "in each iteration of " + buffer.loop});
   }
-  return fmt::format("Scratch memory: {}\n{}", rows.empty() ? "none" : bytes_text(static_cast<double>(sheet.scratch_bytes())), table_text(rows, "llr", "  "));
+  return fmt::format("Scratch memory: {}\n{}",
+                     rows.empty() ? "none" : bytes_text(static_cast<double>(sheet.scratch_bytes())),
+                     table_text(rows, "llr", "  "));
 }
 
 std::string contributors_text(const Sheet& sheet, Element output, const Contributors& contributors) {
@@ -60,7 +78,8 @@ std::string contributors_text(const Sheet& sheet, Element output, const Contribu
     rows.push_back({sheet.name(element), count == 1 ? "once" : fmt::format("{} times", count)});
   }
   if (contributors.size() > rows.size()) rows.push_back({"...", "--json lists them all"});
-  return fmt::format("{} is made from {}\n{}", sheet.name(output), counted(std::ssize(contributors), "input element"), table_text(rows, "", "  "));
+  return fmt::format("{} is made from {}\n{}", sheet.name(output),
+                     counted(std::ssize(contributors), "input element"), table_text(rows, "", "  "));
 }
 
 std::string comparison_text(const Sheet& sheet, Comparison comparison) {
@@ -70,9 +89,11 @@ std::string comparison_text(const Sheet& sheet, Comparison comparison) {
   Rows rows = {{"input", "here", "there"}};
   for (const auto& [element, count] : comparison.here) {
     const uint64_t theirs = comparison.there[element];
-    if (count != theirs && rows.size() <= kMostContributors) rows.push_back({sheet.name(element), std::to_string(count), std::to_string(theirs)});
+    if (count != theirs && rows.size() <= kMostContributors)
+      rows.push_back({sheet.name(element), std::to_string(count), std::to_string(theirs)});
   }
-  return fmt::format("{} has other contributors in {}\n{}", sheet.name(*comparison.differing), other, table_text(rows, "lrr", "  "));
+  return fmt::format("{} has other contributors in {}\n{}", sheet.name(*comparison.differing), other,
+                     table_text(rows, "lrr", "  "));
 }
 
 }  // namespace
@@ -90,9 +111,11 @@ int64_t Sheet::scratch_bytes() const {
 
 std::string sheet_text(const Sheet& sheet) {
   std::string text = values_text(sheet) + "Loops\n";
-  for (std::string_view line : split(sheet.loops.nest, '\n')) text += line.empty() ? "\n" : fmt::format("  {}\n", line);
+  for (std::string_view line : split(sheet.loops.nest, '\n'))
+    text += line.empty() ? "\n" : fmt::format("  {}\n", line);
   text += accesses_text(sheet) + stages_text(sheet) + buffers_text(sheet);
-  for (const auto& [element, contributors] : sheet.elements) text += "\n" + contributors_text(sheet, element, contributors);
+  for (const auto& [element, contributors] : sheet.elements)
+    text += "\n" + contributors_text(sheet, element, contributors);
   return sheet.comparison ? text + "\n" + comparison_text(sheet, *sheet.comparison) : text;
 }
 

@@ -32,7 +32,8 @@ class OriginTracer {
     const Shape& shape = analysis_.shape(operand);
     for (size_t axis = 0; axis < shape.size(); axis++) {
       std::set<std::string>& names = into[into.size() - shape.size() + axis];
-      if (shape[axis] > 1 && names.size() < 4) names.insert(origins_[operand][axis].begin(), origins_[operand][axis].end());
+      if (shape[axis] > 1 && names.size() < 4)
+        names.insert(origins_[operand][axis].begin(), origins_[operand][axis].end());
     }
   }
 
@@ -57,7 +58,8 @@ class OriginTracer {
     const Shape& shape = analysis_.shape(id);
     Origins result(shape.size());
     if (is_buffer(statement.op) || statement.operands.empty() || statement.op == Op::Scatter) {
-      for (size_t axis = 0; axis < shape.size(); axis++) result[axis] = {statement.name + "." + std::to_string(axis)};
+      for (size_t axis = 0; axis < shape.size(); axis++)
+        result[axis] = {statement.name + "." + std::to_string(axis)};
       return result;
     }
     const Id source = statement.operand(0);
@@ -68,23 +70,28 @@ class OriginTracer {
         if (from.size() != 1) return {from.end() - std::ssize(shape), from.end()};
         std::ranges::fill(result, prefixed(shape.size() == 1 ? "" : "part of ", from[0]));
         return result;
-      case Op::Permute: std::ranges::transform(analysis_.axes(id), result.begin(), [&](size_t axis) { return from[axis]; }); return result;
+      case Op::Permute:
+        std::ranges::transform(analysis_.axes(id), result.begin(), [&](size_t axis) { return from[axis]; });
+        return result;
       case Op::Window:
         result = from;
-        for (size_t axis = 2 * from.size() - shape.size(); axis < from.size(); axis++) result.push_back(prefixed("taps of ", from[axis]));
+        for (size_t axis = 2 * from.size() - shape.size(); axis < from.size(); axis++)
+          result.push_back(prefixed("taps of ", from[axis]));
         return result;
       case Op::Reduce: return reduced(id, from);
       case Op::Gather:
         if (!statement.find(Attr::Axis)) break;
         result = from;
-        result.insert(result.erase(result.begin() + static_cast<int64_t>(analysis_.axis(id))), origins_[statement.operand(1)].begin(), origins_[statement.operand(1)].end());
+        result.insert(result.erase(result.begin() + static_cast<int64_t>(analysis_.axis(id))),
+                      origins_[statement.operand(1)].begin(), origins_[statement.operand(1)].end());
         return result;
       case Op::Pad:
       case Op::Load:
       case Op::After: return from;
       default: break;
     }
-    for (const Operand& operand : std::span(statement.operands).subspan(statement.op == Op::Gather ? 1 : 0)) merge(result, operand.id);
+    for (const Operand& operand : std::span(statement.operands).subspan(statement.op == Op::Gather ? 1 : 0))
+      merge(result, operand.id);
     return result;
   }
 
@@ -114,19 +121,26 @@ std::vector<std::string> hazards_of(const Analysis& analysis, Id id) {
     const DType from = analysis.operand_dtype(id);
     const Wide exact = Wide{1} << (dtype == DType::F32 ? 24 : 53);
     if (is_float(from) && is_integer(dtype)) return {"rounds toward zero", "may saturate"};
-    if (is_float(dtype) && (is_float(from) ? from > dtype : analysis.interval(statement.operand(0)).magnitude() > exact)) return {"may round"};
+    if (is_float(dtype) &&
+        (is_float(from) ? from > dtype : analysis.interval(statement.operand(0)).magnitude() > exact))
+      return {"may round"};
     return {};
   }
   if (is_float(dtype)) {
-    constexpr std::array kInexact = {Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Fma, Op::Sqrt, Op::Exp, Op::Log, Op::Sin, Op::Cos, Op::Floor, Op::Trunc, Op::Round};
-    return std::ranges::count(kInexact, op) > 0 ? std::vector<std::string>{"may round"} : std::vector<std::string>();
+    constexpr std::array kInexact = {Op::Add, Op::Sub, Op::Mul, Op::Div,   Op::Fma,   Op::Sqrt, Op::Exp,
+                                     Op::Log, Op::Sin, Op::Cos, Op::Floor, Op::Trunc, Op::Round};
+    return std::ranges::count(kInexact, op) > 0 ? std::vector<std::string>{"may round"}
+                                                : std::vector<std::string>();
   }
   if (op == Op::Div || op == Op::Shr) return {op == Op::Div ? "rounds toward zero" : "rounds down"};
   if (op == Op::Shl && analysis.interval(id) == Interval::whole(dtype)) return {"may wrap"};
   if (op != Op::Min && op != Op::Max && op != Op::Clamp) return {};
   // An extreme with a constant is a limit, if the other operand can pass it.
-  const bool limits = is_arithmetic(statement.op) && analysis.interval(statement.operands.back().id).is_point();
-  return limits && analysis.interval(id) != analysis.interval(statement.operand(0)) ? std::vector<std::string>{"may saturate"} : std::vector<std::string>();
+  const bool limits =
+      is_arithmetic(statement.op) && analysis.interval(statement.operands.back().id).is_point();
+  return limits && analysis.interval(id) != analysis.interval(statement.operand(0))
+             ? std::vector<std::string>{"may saturate"}
+             : std::vector<std::string>();
 }
 
 }  // namespace
@@ -136,11 +150,15 @@ std::vector<ValueFacts> value_facts(const Analysis& analysis) {
   std::vector<ValueFacts> values;
   for (Id id : analysis.program.ids()) {
     const Fact& fact = analysis.facts[id];
-    if (!analysis.placement.needed[id] || fact.category != Category::Value || (!fact.varies && fact.shape.empty() && !fact.may_wrap)) continue;
+    if (!analysis.placement.needed[id] || fact.category != Category::Value ||
+        (!fact.varies && fact.shape.empty() && !fact.may_wrap))
+      continue;
     ValueFacts& value = values.emplace_back(ValueFacts{id, {}, hazards_of(analysis, id)});
     for (size_t axis = 0; axis < fact.shape.size(); axis++) {
       const std::set<std::string>& names = origins[id][axis];
-      value.axes.push_back(fact.shape[axis] == 1 ? "1" : names.empty() ? "repeats" : join({names.begin(), names.end()}, " & "));
+      value.axes.push_back(fact.shape[axis] == 1 ? "1"
+                           : names.empty()       ? "repeats"
+                                                 : join({names.begin(), names.end()}, " & "));
     }
   }
   return values;

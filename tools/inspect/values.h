@@ -10,7 +10,7 @@ namespace uir {
 
 struct ValueFacts {
   Id id;
-  std::vector<std::string> axes;  // such as "x.0", "taps of x.1" or "x.0 & w.1"
+  std::vector<std::string> axes;     // such as "x.0", "taps of x.1" or "x.0 & w.1"
   std::vector<std::string> hazards;  // such as "may wrap" or "rounds toward zero"
 };
 

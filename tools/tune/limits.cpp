@@ -63,18 +63,24 @@ Limits measure_limits(const Analysis& analysis, const PassOptions& options) {
   int64_t read = 0;
   int64_t written = 0;
   for (Buffer* param : tree.params) {
-    if (use.touches(param)) (use.stored.contains(param) ? written : read) += element_count(param->shape) * bytes_of(param->dtype);
+    if (use.touches(param))
+      (use.stored.contains(param) ? written : read) += element_count(param->shape) * bytes_of(param->dtype);
   }
   double operations = 0;
-  for_each_execution(tree.body, std::nullopt, [&](const Node& statement, const std::vector<const Node*>& /*loops*/, double times) { operations += times * operations_in(statement); });
+  for_each_execution(tree.body, std::nullopt,
+                     [&](const Node& statement, const std::vector<const Node*>& /*loops*/, double times) {
+                       operations += times * operations_in(statement);
+                     });
 
   const int width = target_named("native").vector_bytes;
-  std::vector<Tensor> slots = {{DType::I64, {2}}, {DType::U8, {read + 1}}, {DType::U8, {written + 1}}, {DType::U8, {4096}}};
+  std::vector<Tensor> slots = {
+      {DType::I64, {2}}, {DType::U8, {read + 1}}, {DType::U8, {written + 1}}, {DType::U8, {4096}}};
   slots[0].set(0, read);
   slots[0].set(1, written);
   const double memory_ms = best_ms(fmt::format(kMemoryProbe, width), std::move(slots));
   const double probe_ms = best_ms(fmt::format(kArithmeticProbe, width, kRounds), {{DType::U8, {8192}}});
-  return {static_cast<double>(read + written), memory_ms, operations, probe_ms * operations / (64.0 * kRounds * 14 * width / 4)};
+  return {static_cast<double>(read + written), memory_ms, operations,
+          probe_ms * operations / (64.0 * kRounds * 14 * width / 4)};
 }
 
 }  // namespace uir

@@ -1,4 +1,5 @@
-// How fast this machine could at best run a program: the time to move its params, and the time to do its arithmetic.
+// How fast this machine could at best run a program: the time to move its params, and the time to do its
+// arithmetic.
 #pragma once
 
 #include "passes/schedule/apply.h"
@@ -14,7 +15,8 @@ struct Limits {
   double floor_ms() const { return std::max({memory_ms, arithmetic_ms, 1e-6}); }
 };
 
-// Times two small probes on all cores: one streams that many bytes, and one runs f32 multiplies and adds in registers.
+// Times two small probes on all cores: one streams that many bytes, and one runs f32 multiplies and adds in
+// registers.
 Limits measure_limits(const Analysis& analysis, const PassOptions& options);
 
 }  // namespace uir

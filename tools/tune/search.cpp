@@ -1,5 +1,5 @@
-// A hill climb. A step either turns one of the automatic scheduler's knobs, which changes the schedule's structure, or
-// doubles or halves one factor of the best schedule so far.
+// A hill climb. A step either turns one of the automatic scheduler's knobs, which changes the schedule's
+// structure, or doubles or halves one factor of the best schedule so far.
 #include "tools/tune/search.h"
 
 #include <chrono>
@@ -28,8 +28,14 @@ struct Candidate {
 
 class Search {
  public:
-  Search(const Analysis& analysis, const std::vector<Tensor>& inputs, const SearchOptions& options, const SearchHooks& hooks)
-      : analysis_(analysis), inputs_(inputs), slots_(inputs), options_(options), hooks_(hooks), random_(options.seed) {}
+  Search(const Analysis& analysis, const std::vector<Tensor>& inputs, const SearchOptions& options,
+         const SearchHooks& hooks)
+      : analysis_(analysis),
+        inputs_(inputs),
+        slots_(inputs),
+        options_(options),
+        hooks_(hooks),
+        random_(options.seed) {}
 
   SearchResult run(const Schedule& baseline) {
     const CompiledKernel reference = checked(baseline);
@@ -38,14 +44,18 @@ class Search {
     hooks_.improved(baseline, baseline_ms);
     ranked_ = {{baseline}};
     std::set<std::string> seen = {schedule_text(baseline)};
-    for (int stale = 0; stale < 300 && elapsed() < kSearchShare * options_.seconds && !hooks_.should_stop(); stale++) {
+    for (int stale = 0; stale < 300 && elapsed() < kSearchShare * options_.seconds && !hooks_.should_stop();
+         stale++) {
       Candidate candidate = neighbour(ranked_[0]);
       if (!seen.insert(schedule_text(candidate.schedule)).second || !measure(candidate, reference)) continue;
       stale = 0;
-      hooks_.report(fmt::format("[{:3.0f} s] candidate {}: {:.2f} of the baseline's time; the best so far is {:.2f}", elapsed(), ranked_.size(), candidate.ratio,
-                                std::min(candidate.ratio, ranked_[0].ratio)));
-      if (candidate.ratio < ranked_[0].ratio) hooks_.improved(candidate.schedule, candidate.ratio * baseline_ms);
-      ranked_.insert(std::ranges::upper_bound(ranked_, candidate.ratio, {}, &Candidate::ratio), std::move(candidate));
+      hooks_.report(fmt::format(
+          "[{:3.0f} s] candidate {}: {:.2f} of the baseline's time; the best so far is {:.2f}", elapsed(),
+          ranked_.size(), candidate.ratio, std::min(candidate.ratio, ranked_[0].ratio)));
+      if (candidate.ratio < ranked_[0].ratio)
+        hooks_.improved(candidate.schedule, candidate.ratio * baseline_ms);
+      ranked_.insert(std::ranges::upper_bound(ranked_, candidate.ratio, {}, &Candidate::ratio),
+                     std::move(candidate));
     }
     try {
       if (!hooks_.should_stop()) return retested(baseline, baseline_ms);
@@ -56,13 +66,19 @@ class Search {
   }
 
  private:
-  double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  double elapsed() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
 
   CompiledKernel checked(const Schedule& schedule) {
     const Lowered lowered = scheduled_program(analysis_, schedule, options_.passes);
-    CompiledKernel kernel(emit_c(lowered.analysis, {.tuned = true, .written_before_read = lowered.written_before_read, .streamed = lowered.streamed}), inputs_.size());
+    CompiledKernel kernel(emit_c(lowered.analysis, {.tuned = true,
+                                                    .written_before_read = lowered.written_before_read,
+                                                    .streamed = lowered.streamed}),
+                          inputs_.size());
     // Under relaxed math, a schedule that regroups a sum is a program with a result of its own.
-    const bool regroups = options_.passes.relaxed_math && std::ranges::count(schedule.directives, Verb::Rfactor, &Directive::verb) > 0;
+    const bool regroups = options_.passes.relaxed_math &&
+                          std::ranges::count(schedule.directives, Verb::Rfactor, &Directive::verb) > 0;
     if (expected_.empty() || regroups || std::exchange(expected_is_special_, false)) {
       expected_ = inputs_;
       expected_is_special_ = regroups;
@@ -71,7 +87,9 @@ class Search {
     slots_ = inputs_;
     kernel(slots_);
     for (size_t slot = 0; slot < slots_.size(); slot++) {
-      if (first_difference(slots_[slot], expected_[slot])) throw fault("this schedule does not give the oracle's bits, which is a bug in uirc:\n{}", schedule_text(schedule));
+      if (first_difference(slots_[slot], expected_[slot]))
+        throw fault("this schedule does not give the oracle's bits, which is a bug in uirc:\n{}",
+                    schedule_text(schedule));
     }
     return kernel;
   }
@@ -79,7 +97,8 @@ class Search {
   bool measure(Candidate& candidate, const CompiledKernel& reference) {
     try {
       const CompiledKernel kernel = checked(candidate.schedule);
-      const std::vector<Timing> timings = time_in_turns({[&] { kernel(slots_); }, [&] { reference(slots_); }}, 0.15);
+      const std::vector<Timing> timings =
+          time_in_turns({[&] { kernel(slots_); }, [&] { reference(slots_); }}, 0.15);
       candidate.ratio = timings[0].median_ms() / timings[1].median_ms();
       return true;
     } catch (const ScheduleError&) {
@@ -103,9 +122,11 @@ class Search {
       default: {
         std::vector<int64_t*> factors;
         for (Directive& directive : candidate.schedule.directives) {
-          if (directive.is_about_loops() && !directive.numbers.empty()) factors.push_back(&directive.numbers.back());
+          if (directive.is_about_loops() && !directive.numbers.empty())
+            factors.push_back(&directive.numbers.back());
         }
-        if (int64_t* factor = factors.empty() ? nullptr : random_.pick(factors)) *factor = random_.one_in(2) ? std::min<int64_t>(*factor * 2, 1 << 30) : (*factor + 1) / 2;
+        if (int64_t* factor = factors.empty() ? nullptr : random_.pick(factors))
+          *factor = random_.one_in(2) ? std::min<int64_t>(*factor * 2, 1 << 30) : (*factor + 1) / 2;
         return candidate;
       }
     }
@@ -115,10 +136,13 @@ class Search {
 
   SearchResult retested(const Schedule& baseline, double baseline_ms) {
     std::vector<Schedule> finalists = {baseline};
-    for (size_t k = 0; k < std::min(kFinalists, ranked_.size()) && ranked_[k].ratio < 1; k++) finalists.push_back(ranked_[k].schedule);
+    for (size_t k = 0; k < std::min(kFinalists, ranked_.size()) && ranked_[k].ratio < 1; k++)
+      finalists.push_back(ranked_[k].schedule);
     if (finalists.size() == 1) return {baseline, baseline_ms, baseline_ms, true};
-    hooks_.report(fmt::format("retesting the best {} beside the baseline, in {} fresh runs", finalists.size() - 1, kRetests));
-    const double seconds = std::clamp((options_.seconds - elapsed()) / 2 / kRetests / static_cast<double>(finalists.size()), 0.05, 1.0);
+    hooks_.report(fmt::format("retesting the best {} beside the baseline, in {} fresh runs",
+                              finalists.size() - 1, kRetests));
+    const double seconds = std::clamp(
+        (options_.seconds - elapsed()) / 2 / kRetests / static_cast<double>(finalists.size()), 0.05, 1.0);
     std::vector<double> total(finalists.size());
     std::vector<bool> always_ahead(finalists.size(), true);
     for (int run = 0; run < kRetests; run++) {
@@ -149,7 +173,8 @@ class Search {
 
 }  // namespace
 
-SearchResult search(const Analysis& analysis, const std::vector<Tensor>& inputs, const Schedule& baseline, const SearchOptions& options, const SearchHooks& hooks) {
+SearchResult search(const Analysis& analysis, const std::vector<Tensor>& inputs, const Schedule& baseline,
+                    const SearchOptions& options, const SearchHooks& hooks) {
   return Search(analysis, inputs, options, hooks).run(baseline);
 }
 

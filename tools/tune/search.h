@@ -30,8 +30,9 @@ struct SearchResult {
   bool retested = false;
 };
 
-// Every candidate must give the oracle's bits on `inputs` before it is timed. The baseline wins unless a finalist
-// beats it in each of several fresh runs.
-SearchResult search(const Analysis& analysis, const std::vector<Tensor>& inputs, const Schedule& baseline, const SearchOptions& options, const SearchHooks& hooks);
+// Every candidate must give the oracle's bits on `inputs` before it is timed. The baseline wins unless a
+// finalist beats it in each of several fresh runs.
+SearchResult search(const Analysis& analysis, const std::vector<Tensor>& inputs, const Schedule& baseline,
+                    const SearchOptions& options, const SearchHooks& hooks);
 
 }  // namespace uir

@@ -12,7 +12,8 @@ namespace {
 // Makes a Kernel of a function of one, two or three elements of type T.
 template <class T, class Function>
 Kernel lift(Function /*stateless*/) {
-  return [](Word* out, const Word* a, [[maybe_unused]] const Word* b, [[maybe_unused]] const Word* c, size_t count) {
+  return [](Word* out, const Word* a, [[maybe_unused]] const Word* b, [[maybe_unused]] const Word* c,
+            size_t count) {
     for (size_t k = 0; k < count; k++) {
       if constexpr (std::is_invocable_v<Function, T>) {
         out[k] = to_word(Function()(from_word<T>(a[k])));
@@ -53,7 +54,8 @@ Kernel integer_kernel(Op op) {
     case Op::Mul: return lift<T>([](T a, T b) { return T(to_word(a) * to_word(b)); });
     case Op::Neg: return lift<T>([](T a) { return T(0 - to_word(a)); });
     case Op::Abs: return lift<T>([](T a) { return a > 0 ? a : T(0 - to_word(a)); });
-    case Op::Div: return lift<T>([](T a, T b) { return b == 0 ? T(0) : IsMinusOne()(b) ? T(0 - to_word(a)) : T(a / b); });
+    case Op::Div:
+      return lift<T>([](T a, T b) { return b == 0 ? T(0) : IsMinusOne()(b) ? T(0 - to_word(a)) : T(a / b); });
     case Op::Mod: return lift<T>([](T a, T b) { return b == 0 ? a : IsMinusOne()(b) ? T(0) : T(a % b); });
     case Op::Not: return lift<T>([](T a) { return T(~to_word(a)); });
     case Op::Shl: return lift<T>([](T a, T b) { return T(to_word(a) << (to_word(b) & kCountMask)); });

@@ -16,8 +16,8 @@ struct Format {
   DType integer;  // of the same width
   int fraction_bits;
   int bias;
-  double ln2_high;  // ln 2, rounded to the dtype
-  double ln2_low;   // what that rounding lost
+  double ln2_high;   // ln 2, rounded to the dtype
+  double ln2_low;    // what that rounding lost
   double exp_limit;  // exp is 0 or infinite beyond it
   int exp_degree;
   int log_terms;
@@ -26,18 +26,20 @@ struct Format {
 };
 
 constexpr Format kF32 = {DType::F32, DType::I32, 23, 127, 0x1.62e43p-1, -0x1.05c61p-29, 110, 7, 4, 9, 10};
-constexpr Format kF64 = {DType::F64, DType::I64, 52, 1023, 0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56, 750, 13, 10, 17, 16};
+constexpr Format kF64 = {DType::F64, DType::I64, 52, 1023, 0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56, 750,
+                         13,         10,         17, 16};
 
 // pi/2 as a sum of three doubles.
-constexpr std::array<double, 3> kHalfPi = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+constexpr std::array<double, 3> kHalfPi = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54,
+                                           -0x1.f1976b7ed8fbcp-110};
 
 // The fraction 2/pi, 48 bits at a time.
 constexpr std::array<int64_t, 25> kTwoOverPi = {
-    0xa2f9836e4e44, 0x1529fc2757d1, 0xf534ddc0db62, 0x95993c439041, 0xfe5163abdebb, 0xc561b7246e3a,
-    0x424dd2e00649, 0x2eea09d1921c, 0xfe1deb1cb129, 0xa73ee88235f5, 0x2ebb4484e99c, 0x7026b45f7e41,
-    0x3991d6398353, 0x39f49c845f8b, 0xbdf9283b1ff8, 0x97ffde05980f, 0xef2f118b5a0a, 0x6d1f6d367ecf,
-    0x27cb09b74f46, 0x3f669e5fea2d, 0x7527bac7ebe5, 0xf17b3d0739f7, 0x8a5292ea6bfb, 0x5fb11f8d5d08,
-    0x56033046fc7b};
+    0xa2f9836e4e44, 0x1529fc2757d1, 0xf534ddc0db62, 0x95993c439041, 0xfe5163abdebb,
+    0xc561b7246e3a, 0x424dd2e00649, 0x2eea09d1921c, 0xfe1deb1cb129, 0xa73ee88235f5,
+    0x2ebb4484e99c, 0x7026b45f7e41, 0x3991d6398353, 0x39f49c845f8b, 0xbdf9283b1ff8,
+    0x97ffde05980f, 0xef2f118b5a0a, 0x6d1f6d367ecf, 0x27cb09b74f46, 0x3f669e5fea2d,
+    0x7527bac7ebe5, 0xf17b3d0739f7, 0x8a5292ea6bfb, 0x5fb11f8d5d08, 0x56033046fc7b};
 
 double factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 
@@ -82,7 +84,8 @@ Term logarithm(Term x, const Format& format) {
   const Term exponent =
       (bits - bits.exactly(from_double(format.real, std::numbers::sqrt2 / 2))) >> format.fraction_bits;
   const Term f = (bits - (exponent << format.fraction_bits)).bitcast(format.real) - 1;
-  const Term k = exponent.cast(DType::I32).cast(format.real) - where(subnormal, x.constant(54), x.constant(0));
+  const Term k =
+      exponent.cast(DType::I32).cast(format.real) - where(subnormal, x.constant(54), x.constant(0));
   const Term s = f / (f + 2);
   const Term z = s * s;
   const Term tail = z * polynomial(z, format.log_terms - 1, [](int n) { return 2.0 / (2 * n + 3); });
@@ -98,18 +101,19 @@ struct Angle {
   Term low;
 };
 
-Angle reduce_modest(Term x) {
-  const Nearest k = nearest(x, 2 / std::numbers::pi, kF64);
-  const Term rest = fma(k.real, -kHalfPi[0], x);  // exact
-  const Term high = fma(k.real, -kHalfPi[1], rest);
-  return {k.integer, high, fma(k.real, -kHalfPi[2], fma(k.real, -kHalfPi[1], rest - high))};
-}
-
 // a + b as its rounded value and the error of that rounding.
 std::pair<Term, Term> exact_sum(Term a, Term b) {
   const Term sum = a + b;
   const Term from_b = sum - a;
   return {sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
+Angle reduce_modest(Term x) {
+  const Nearest k = nearest(x, 2 / std::numbers::pi, kF64);
+  const Term rest = fma(k.real, -kHalfPi[0], x);  // exact
+  const Term product = k.real * -kHalfPi[1];
+  const auto [high, error] = exact_sum(rest, product);
+  return {k.integer, high, fma(k.real, -kHalfPi[2], error + fma(k.real, -kHalfPi[1], -product))};
 }
 
 // Multiplies by as many bits of 2/pi as a huge x needs. The leading ones only add whole turns, so x's
@@ -122,7 +126,8 @@ Angle reduce_huge(Term x, const Format& format) {
   const Term y = (bits - ((skipped * 48) << 52)).bitcast(DType::F64);
 
   std::vector<Term> pieces;
-  for (size_t k = 0; k < kPieces + most_skipped; k++) pieces.push_back(x.constant(static_cast<double>(kTwoOverPi[k])));
+  for (size_t k = 0; k < kPieces + most_skipped; k++)
+    pieces.push_back(x.constant(static_cast<double>(kTwoOverPi[k])));
   for (size_t step = std::bit_floor(static_cast<size_t>(most_skipped)); step > 0; step /= 2) {
     const Term stay = equals(skipped & static_cast<double>(step), 0);
     for (size_t k = 0; k < kPieces + step - 1 && k + step < pieces.size(); k++) {
@@ -154,7 +159,8 @@ Term sine_or_cosine(Op op, Term argument, const Format& format, bool huge) {
   const Angle angle = huge ? reduce_huge(x, format) : reduce_modest(x);
   const Term z = angle.high * angle.high;
   const auto series = [&](int first, int last) {
-    return polynomial(z, (last - first) / 2, [&](int n) { return (n % 2 == 0 ? -1 : 1) / factorial(first + 2 * n); });
+    return polynomial(z, (last - first) / 2,
+                      [&](int n) { return (n % 2 == 0 ? -1 : 1) / factorial(first + 2 * n); });
   };
   const Term sine = angle.high + fma(angle.high * z, series(3, format.sine_degree), angle.low);
   const Term cosine = fma(z, series(2, format.cosine_degree), -(angle.high * angle.low)) + 1;
@@ -187,7 +193,8 @@ const MathFunction& math_function(Op op, DType dtype) {
   static const std::array<MathFunction, 8> functions = {
       define(Op::Exp, kF32), define(Op::Exp, kF64), define(Op::Log, kF32), define(Op::Log, kF64),
       define(Op::Sin, kF32), define(Op::Sin, kF64), define(Op::Cos, kF32), define(Op::Cos, kF64)};
-  return functions[2 * (static_cast<size_t>(op) - static_cast<size_t>(Op::Exp)) + (dtype == DType::F64 ? 1 : 0)];
+  return functions[2 * (static_cast<size_t>(op) - static_cast<size_t>(Op::Exp)) +
+                   (dtype == DType::F64 ? 1 : 0)];
 }
 
 }  // namespace uir

@@ -37,10 +37,10 @@ class Term {
   size_t step_;
 };
 
-#define UIR_TERM_OPERATOR(symbol, op)                                                  \
-  inline Term operator symbol(Term a, Term b) {                                        \
-    return Term::apply(op, is_comparison(op) ? DType::Bool : a.dtype(), {a, b});       \
-  }                                                                                    \
+#define UIR_TERM_OPERATOR(symbol, op)                                            \
+  inline Term operator symbol(Term a, Term b) {                                  \
+    return Term::apply(op, is_comparison(op) ? DType::Bool : a.dtype(), {a, b}); \
+  }                                                                              \
   inline Term operator symbol(Term a, double b) { return operator symbol(a, a.constant(b)); }
 
 UIR_TERM_OPERATOR(+, Op::Add)
@@ -62,6 +62,8 @@ inline Term clamp(Term a, double lo, double hi) {
 }
 inline Term fma(Term a, Term b, Term c) { return Term::apply(Op::Fma, a.dtype(), {a, b, c}); }
 inline Term fma(Term a, double b, Term c) { return fma(a, a.constant(b), c); }
-inline Term where(Term condition, Term a, Term b) { return Term::apply(Op::Where, a.dtype(), {condition, a, b}); }
+inline Term where(Term condition, Term a, Term b) {
+  return Term::apply(Op::Where, a.dtype(), {condition, a, b});
+}
 
 }  // namespace uir

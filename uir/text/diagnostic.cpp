@@ -33,7 +33,7 @@ Quotation quote(std::string_view line, Span where) {
 
 std::string_view name_of(Code code) {
   constexpr std::array<std::string_view, 16> kNames = {
-      "syntax", "name",  "type",         "shape",     "slot",        "loop",         "order", "bounds",
+      "syntax", "name",  "type",     "shape",        "slot",      "loop",        "order",        "bounds",
       "race",   "limit", "schedule", "runs-outside", "read-once", "old-version", "zero-divisor", "unused"};
   return kNames[static_cast<size_t>(code)];
 }
@@ -55,7 +55,8 @@ Diagnostic& Diagnostics::report(Code code, Span where, std::string message) {
 }
 
 void Diagnostics::sort_by_place() {
-  std::ranges::stable_sort(list_, {}, [](const Diagnostic& d) { return std::pair(d.where.line, d.where.column); });
+  std::ranges::stable_sort(list_, {},
+                           [](const Diagnostic& d) { return std::pair(d.where.line, d.where.column); });
 }
 
 std::string render(const std::vector<Diagnostic>& diagnostics, const Source& source, bool colour) {
@@ -72,7 +73,8 @@ std::string render(const std::vector<Diagnostic>& diagnostics, const Source& sou
     if (!out.empty()) out += '\n';
     out += paint(style, fmt::format("{}[{}]", diagnostic.severity(), name_of(diagnostic.code)));
     out += paint("1", ": " + printable(diagnostic.message)) + '\n';
-    out += fmt::format("{}{} {}:{}:{}\n", margin, paint("34", "-->"), printable(source.name), where.line, where.column);
+    out += fmt::format("{}{} {}:{}:{}\n", margin, paint("34", "-->"), printable(source.name), where.line,
+                       where.column);
     if (where.line >= 1 && where.line <= lines.size()) {
       const Quotation shown = quote(lines[where.line - 1], where);
       const std::string label = diagnostic.label.empty() ? "" : " " + printable(diagnostic.label);

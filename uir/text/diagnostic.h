@@ -11,9 +11,23 @@ namespace uir {
 
 enum class Code : uint8_t {
   // Errors.
-  Syntax, Name, Type, Shape, Slot, Loop, Order, Bounds, Race, Limit, Schedule,
+  Syntax,
+  Name,
+  Type,
+  Shape,
+  Slot,
+  Loop,
+  Order,
+  Bounds,
+  Race,
+  Limit,
+  Schedule,
   // Warnings.
-  RunsOutside, ReadOnce, OldVersion, ZeroDivisor, Unused,
+  RunsOutside,
+  ReadOnce,
+  OldVersion,
+  ZeroDivisor,
+  Unused,
 };
 
 std::string_view name_of(Code code);

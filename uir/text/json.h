@@ -10,15 +10,21 @@ namespace uir {
 using Json = nlohmann::ordered_json;
 
 // Valid whatever bytes its strings hold.
-inline std::string json_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+inline std::string json_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 inline Json json_of(const std::vector<Diagnostic>& diagnostics) {
   Json list = Json::array();
   for (const Diagnostic& diagnostic : diagnostics) {
     std::vector<std::string> notes = diagnostic.notes;
     if (!diagnostic.label.empty()) notes.insert(notes.begin(), diagnostic.label);
-    list.push_back({{"severity", diagnostic.severity()}, {"code", name_of(diagnostic.code)}, {"line", diagnostic.where.line}, {"column", diagnostic.where.column},
-                    {"message", diagnostic.message}, {"notes", notes}});
+    list.push_back({{"severity", diagnostic.severity()},
+                    {"code", name_of(diagnostic.code)},
+                    {"line", diagnostic.where.line},
+                    {"column", diagnostic.where.column},
+                    {"message", diagnostic.message},
+                    {"notes", notes}});
   }
   return list;
 }

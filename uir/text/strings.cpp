@@ -115,7 +115,8 @@ std::string table_text(const std::vector<std::vector<std::string>>& rows, std::s
   return text;
 }
 
-std::optional<std::string_view> closest(std::string_view word, const std::vector<std::string_view>& candidates) {
+std::optional<std::string_view> closest(std::string_view word,
+                                        const std::vector<std::string_view>& candidates) {
   if (word.size() > 64) return std::nullopt;
   std::optional<std::string_view> best;
   size_t least = (word.size() + 1) / 3 + 1;

@@ -34,6 +34,7 @@ std::string table_text(const std::vector<std::vector<std::string>>& rows, std::s
                        std::string_view indent = {});
 
 // The candidate that `word` is most likely a misspelling of, if any is close.
-std::optional<std::string_view> closest(std::string_view word, const std::vector<std::string_view>& candidates);
+std::optional<std::string_view> closest(std::string_view word,
+                                        const std::vector<std::string_view>& candidates);
 
 }  // namespace uir

@@ -17,7 +17,10 @@ struct Rival {
 
 class Bench : public Command {
  public:
-  About about() const override { return {"bench", "Time a program, or several schedules of it in turns", "uirc bench blur.uir -O --schedule mine.sched --plain"}; }
+  About about() const override {
+    return {"bench", "Time a program, or several schedules of it in turns",
+            "uirc bench blur.uir -O --schedule mine.sched --plain"};
+  }
 
   void declare(Options& options) override {
     flags_.declare_program(options);
@@ -37,8 +40,10 @@ class Bench : public Command {
     std::vector<Tensor> slots = session.slots(seed_);
     std::vector<Rival> rivals;
     if (flags_.optimize) rivals.push_back(prepare("-O", session, slots, [&] { return session.automatic(); }));
-    for (const std::string& path : flags_.schedules) rivals.push_back(prepare(path, session, slots, [&] { return LoadedSchedule::read(path); }));
-    if (plain_ || rivals.empty()) rivals.push_back(prepare("plain", session, slots, [] { return std::nullopt; }));
+    for (const std::string& path : flags_.schedules)
+      rivals.push_back(prepare(path, session, slots, [&] { return LoadedSchedule::read(path); }));
+    if (plain_ || rivals.empty())
+      rivals.push_back(prepare("plain", session, slots, [] { return std::nullopt; }));
 
     std::vector<std::function<void()>> calls(rivals.size());
     std::ranges::transform(rivals, calls.begin(), &Rival::call);
@@ -50,7 +55,8 @@ class Bench : public Command {
   }
 
  private:
-  Rival prepare(const std::string& name, const Session& session, std::vector<Tensor>& slots, const std::function<std::optional<LoadedSchedule>()>& schedule) const {
+  Rival prepare(const std::string& name, const Session& session, std::vector<Tensor>& slots,
+                const std::function<std::optional<LoadedSchedule>()>& schedule) const {
     Rival rival{name};
     if (backend_ == "oracle" && name == "plain" && flags_.reduce.empty() && !flags_.relaxed_math) {
       rival.call = [&] { interpret(session.analysis(), slots); };
@@ -69,31 +75,48 @@ class Bench : public Command {
     return rival;
   }
 
-  std::string json_report(const std::vector<Rival>& rivals, const std::vector<Timing>& timings, const std::optional<Limits>& limits) const {
+  std::string json_report(const std::vector<Rival>& rivals, const std::vector<Timing>& timings,
+                          const std::optional<Limits>& limits) const {
     Json all = Json::array();
     for (size_t k = 0; k < rivals.size(); k++) {
-      all.push_back({{"name", rivals[k].name}, {"median_ms", timings[k].median_ms()}, {"min_ms", timings[k].min_ms()}, {"spread", timings[k].spread()},
-                     {"runs", timings[k].samples_ms.size()}, {"compile_ms", rivals[k].passes_ms + rivals[k].compile_ms}, {"passes_ms", rivals[k].passes_ms}});
+      all.push_back({{"name", rivals[k].name},
+                     {"median_ms", timings[k].median_ms()},
+                     {"min_ms", timings[k].min_ms()},
+                     {"spread", timings[k].spread()},
+                     {"runs", timings[k].samples_ms.size()},
+                     {"compile_ms", rivals[k].passes_ms + rivals[k].compile_ms},
+                     {"passes_ms", rivals[k].passes_ms}});
       if (limits) all.back()["over_limit"] = timings[k].median_ms() / limits->floor_ms();
     }
     Json report = all[0];
     report["backend"] = backend_;
-    if (limits) report["limits"] = {{"bytes", limits->bytes}, {"memory_ms", limits->memory_ms}, {"operations", limits->operations}, {"arithmetic_ms", limits->arithmetic_ms}};
+    if (limits)
+      report["limits"] = {{"bytes", limits->bytes},
+                          {"memory_ms", limits->memory_ms},
+                          {"operations", limits->operations},
+                          {"arithmetic_ms", limits->arithmetic_ms}};
     report["variants"] = all;
     return json_text(report);
   }
 
-  static std::string text_report(const std::vector<Rival>& rivals, const std::vector<Timing>& timings, const std::optional<Limits>& limits) {
-    std::vector<std::vector<std::string>> rows = {{"", "median ms", "min ms", "spread", "runs", "passes ms", "cc ms", limits ? "over the limit" : ""}};
+  static std::string text_report(const std::vector<Rival>& rivals, const std::vector<Timing>& timings,
+                                 const std::optional<Limits>& limits) {
+    std::vector<std::vector<std::string>> rows = {
+        {"", "median ms", "min ms", "spread", "runs", "passes ms", "cc ms", limits ? "over the limit" : ""}};
     for (size_t k = 0; k < rivals.size(); k++) {
       const Timing& timing = timings[k];
-      rows.push_back({printable(rivals[k].name), fmt::format("{:.4g}", timing.median_ms()), fmt::format("{:.4g}", timing.min_ms()), fmt::format("{:.0f}%", 100 * timing.spread()),
-                      std::to_string(timing.samples_ms.size()), fmt::format("{:.0f}", rivals[k].passes_ms), rivals[k].compile_ms > 0 ? fmt::format("{:.0f}", rivals[k].compile_ms) : "-",
+      rows.push_back({printable(rivals[k].name), fmt::format("{:.4g}", timing.median_ms()),
+                      fmt::format("{:.4g}", timing.min_ms()), fmt::format("{:.0f}%", 100 * timing.spread()),
+                      std::to_string(timing.samples_ms.size()), fmt::format("{:.0f}", rivals[k].passes_ms),
+                      rivals[k].compile_ms > 0 ? fmt::format("{:.0f}", rivals[k].compile_ms) : "-",
                       limits ? fmt::format("{:.2f}x", timing.median_ms() / limits->floor_ms()) : ""});
     }
     if (!limits) return table_text(rows, "lrrrrrrr");
-    return table_text(rows, "lrrrrrrr") + fmt::format("\nOn this machine, moving its {} takes {:.3g} ms, and its {:.3g} operations take {:.3g} ms.\n", bytes_text(limits->bytes),
-                                                      limits->memory_ms, limits->operations, limits->arithmetic_ms);
+    return table_text(rows, "lrrrrrrr") + fmt::format(
+                                              "\nOn this machine, moving its {} takes {:.3g} ms, and its "
+                                              "{:.3g} operations take {:.3g} ms.\n",
+                                              bytes_text(limits->bytes), limits->memory_ms,
+                                              limits->operations, limits->arithmetic_ms);
   }
 
   ProgramFlags flags_;

@@ -40,7 +40,11 @@ class Check : public Command {
     if (!json_) return print(intervals_text(analysis));
     Json& lines = report["lines"] = Json::array();
     for (const LineFacts& line : line_facts(analysis)) {
-      lines.push_back({{"line", line.line}, {"name", line.name}, {"type", line.type}, {"interval", line.interval.empty() ? Json() : Json::parse(line.interval)}, {"runs", line.runs}});
+      lines.push_back({{"line", line.line},
+                       {"name", line.name},
+                       {"type", line.type},
+                       {"interval", line.interval.empty() ? Json() : Json::parse(line.interval)},
+                       {"runs", line.runs}});
     }
   }
 

@@ -6,7 +6,9 @@ namespace {
 
 class Emit : public Command {
  public:
-  About about() const override { return {"emit", "Print a program as C", "uirc emit conv.uir -O --name conv -o conv.c --header conv.h"}; }
+  About about() const override {
+    return {"emit", "Print a program as C", "uirc emit conv.uir -O --name conv -o conv.c --header conv.h"};
+  }
 
   void declare(Options& options) override {
     flags_.declare_program(options);

@@ -13,7 +13,10 @@ Element element_named(const Analysis& analysis, const std::string& text) {
   const size_t bracket = std::min(text.find('['), text.size());
   const Id param = param_named(analysis, {"--element", text.substr(start, bracket - start), ""});
   const Shape& shape = analysis.shape(param);
-  const auto wrong = [&] { return input_error("--element {}: that is no element of {}, which has shape {}", excerpt(text), analysis.program.spelling(param), list_text(shape)); };
+  const auto wrong = [&] {
+    return input_error("--element {}: that is no element of {}, which has shape {}", excerpt(text),
+                       analysis.program.spelling(param), list_text(shape));
+  };
   Element element{static_cast<size_t>(analysis.integers(param, Attr::Slot)[0]), 0};
   if ((bracket == text.size()) != shape.empty()) throw wrong();
   if (shape.empty()) return element;
@@ -39,12 +42,17 @@ std::string params_text(const Analysis& analysis) {
 
 class Explain : public Command {
  public:
-  About about() const override { return {"explain", "Print a review sheet: values, loops, strides, memory and contributors", "uirc explain mean.uir --element 'out[1, 2]' --same-as two_pass.uir"}; }
+  About about() const override {
+    return {"explain", "Print a review sheet: values, loops, strides, memory and contributors",
+            "uirc explain mean.uir --element 'out[1, 2]' --same-as two_pass.uir"};
+  }
 
   void declare(Options& options) override {
     flags_.declare_program(options);
-    options.texts("--element", "NAME[I, ...]", elements_, "List the input elements that an output element is made from");
-    options.text("--same-as", "FILE", other_, "Check that another program has the same contributors for every output");
+    options.texts("--element", "NAME[I, ...]", elements_,
+                  "List the input elements that an output element is made from");
+    options.text("--same-as", "FILE", other_,
+                 "Check that another program has the same contributors for every output");
     options.flag("--json", json_, "Print JSON");
     flags_.declare_inputs(options);
     flags_.declare_passes(options);
@@ -72,7 +80,9 @@ class Explain : public Command {
     ProgramFlags flags = flags_;
     flags.file = other_;
     const Analysis other = Session(flags).loops(std::nullopt).lowered.analysis;
-    if (params_text(other) != params_text(loops)) throw input_error("the two programs have different params: {} here, and {} in {}", params_text(loops), params_text(other), other_);
+    if (params_text(other) != params_text(loops))
+      throw input_error("the two programs have different params: {} here, and {} in {}", params_text(loops),
+                        params_text(other), other_);
     Comparison comparison{other_, first_with_other_contributors(loops, other, slots)};
     if (comparison.differing) {
       comparison.here = contributors_of(loops, slots, *comparison.differing);

@@ -8,7 +8,9 @@ namespace {
 
 class Fmt : public Command {
  public:
-  About about() const override { return {"fmt", "Print programs in the canonical layout, comments kept", "uirc fmt --write conv.uir"}; }
+  About about() const override {
+    return {"fmt", "Print programs in the canonical layout, comments kept", "uirc fmt --write conv.uir"};
+  }
 
   void declare(Options& options) override {
     options.texts("FILE", "", files_, "Programs, or - for standard input");

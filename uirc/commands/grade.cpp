@@ -8,7 +8,9 @@ namespace {
 
 class GradeCommand : public Command {
  public:
-  About about() const override { return {"grade", "Mark a solution to an exercise", "uirc grade conv1d-padded conv.uir"}; }
+  About about() const override {
+    return {"grade", "Mark a solution to an exercise", "uirc grade conv1d-padded conv.uir"};
+  }
 
   void declare(Options& options) override {
     options.text("EXERCISE", "", exercise_, "An exercise's id, or its folder");

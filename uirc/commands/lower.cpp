@@ -6,7 +6,10 @@ namespace {
 
 class Lower : public Command {
  public:
-  About about() const override { return {"lower", "Print the scalar loops that the emitter would get", "uirc lower blur.uir -D h=8 -D w=8"}; }
+  About about() const override {
+    return {"lower", "Print the scalar loops that the emitter would get",
+            "uirc lower blur.uir -D h=8 -D w=8"};
+  }
 
   void declare(Options& options) override {
     flags_.declare_program(options);

@@ -16,19 +16,24 @@ constexpr int64_t kMostOnATerminal = 1000;
 Analysis as_printed(const Analysis& lowered) {
   Diagnostics diagnostics;
   Analysis analysis = analyse(parse(program_text(lowered.program), diagnostics), diagnostics, Warnings::Skip);
-  if (diagnostics.error_count() > 0) throw fault("the lowered program does not read back: {}", diagnostics.all()[0].message);
+  if (diagnostics.error_count() > 0)
+    throw fault("the lowered program does not read back: {}", diagnostics.all()[0].message);
   return analysis;
 }
 
 class Run : public Command {
  public:
-  About about() const override { return {"run", "Run a program, and print or save what it stores", "uirc run conv.uir --in 'x=[1, 2, 3, 4, 5, 6]' --in w=taps.csv --out y=y.npy"}; }
+  About about() const override {
+    return {"run", "Run a program, and print or save what it stores",
+            "uirc run conv.uir --in 'x=[1, 2, 3, 4, 5, 6]' --in w=taps.csv --out y=y.npy"};
+  }
 
   void declare(Options& options) override {
     flags_.declare_program(options);
     flags_.declare_inputs(options);
     options.texts("--out", "NAME=FILE", outputs_, "Save a param as .npy, .csv, .txt, .png, .pgm or .ppm");
-    options.choice("--backend", backend_, {"oracle", "c"}, "The oracle by default, and C under -O, a schedule or --check");
+    options.choice("--backend", backend_, {"oracle", "c"},
+                   "The oracle by default, and C under -O, a schedule or --check");
     options.flag("--check", check_, "Also run the oracle, and compare every bit");
     options.flag("--trace", trace_, "Print each statement's value as the oracle runs it");
     options.flag("--counts", counts_, "Print the oracle's loads, stores and arithmetic, by buffer and line");
@@ -39,8 +44,11 @@ class Run : public Command {
   Exit run() override {
     const bool observes = trace_ || counts_;
     if (backend_.empty()) backend_ = (flags_.is_scheduled() || check_) && !observes ? "c" : "oracle";
-    if (observes && backend_ != "oracle") throw input_error("--trace and --counts come from the oracle, so they cannot go with --backend {}", backend_);
-    if (max_steps_ != UINT64_MAX && backend_ != "oracle" && !check_) throw input_error("--max-steps limits the oracle, which --backend {} does not run", backend_);
+    if (observes && backend_ != "oracle")
+      throw input_error("--trace and --counts come from the oracle, so they cannot go with --backend {}",
+                        backend_);
+    if (max_steps_ != UINT64_MAX && backend_ != "oracle" && !check_)
+      throw input_error("--max-steps limits the oracle, which --backend {} does not run", backend_);
     Session session(flags_);
     const Analysis& written = session.analysis();
     const std::multimap<size_t, std::string> files = destinations(written);
@@ -54,7 +62,10 @@ class Run : public Command {
       require_memory(loops->lowered.analysis.scratch_bytes(), "the program's scratch");
       loops->compile()(slots);
     } else {
-      counts = run_oracle(loops && observes ? as_printed(loops->lowered.analysis) : loops ? loops->lowered.analysis : written, slots, observes);
+      counts = run_oracle(loops && observes ? as_printed(loops->lowered.analysis)
+                          : loops           ? loops->lowered.analysis
+                                            : written,
+                          slots, observes);
     }
     if (check_) {
       run_oracle(flags_.relaxed_math && loops ? loops->lowered.analysis : written, expected, false);
@@ -84,26 +95,33 @@ class Run : public Command {
     if (observed && trace_) {
       options.observer = [&](Id id, const OracleState& state) { print(trace_line(analysis, id, state)); };
     } else {
-      options.progress = [&](Progress progress) { line.update(fmt::format("oracle: line {}, {:.0f}% of {}", analysis.program.line(progress.statement), 100 * progress.fraction, analysis.program.spelling(progress.statement))); };
+      options.progress = [&](Progress progress) {
+        line.update(fmt::format("oracle: line {}, {:.0f}% of {}", analysis.program.line(progress.statement),
+                                100 * progress.fraction, analysis.program.spelling(progress.statement)));
+      };
     }
     const Tally tally = interpret(analysis, slots, options);
     return observed && counts_ ? counts_text(analysis, counts_of(analysis, tally)) : "";
   }
 
-  static bool agree(const Analysis& analysis, const std::vector<Tensor>& got, const std::vector<Tensor>& expected) {
+  static bool agree(const Analysis& analysis, const std::vector<Tensor>& got,
+                    const std::vector<Tensor>& expected) {
     for (size_t slot = 0; slot < got.size(); slot++) {
       const std::optional<int64_t> at = first_difference(got[slot], expected[slot]);
       if (!at) continue;
       const DType dtype = got[slot].dtype();
-      complain(fmt::format("the results differ: {} is {}, and the oracle gives {}", element_text(analysis[analysis.params[slot]].name, *at, got[slot].shape()),
-                           value_text(dtype, got[slot].get(*at)), value_text(dtype, expected[slot].get(*at))));
+      complain(fmt::format("the results differ: {} is {}, and the oracle gives {}",
+                           element_text(analysis[analysis.params[slot]].name, *at, got[slot].shape()),
+                           value_text(dtype, got[slot].get(*at)),
+                           value_text(dtype, expected[slot].get(*at))));
       return false;
     }
     remark("check: every bit equals the oracle's");
     return true;
   }
 
-  static void deliver_results(const Analysis& analysis, const std::vector<Tensor>& slots, const std::multimap<size_t, std::string>& files) {
+  static void deliver_results(const Analysis& analysis, const std::vector<Tensor>& slots,
+                              const std::multimap<size_t, std::string>& files) {
     FileWriter writer;
     for (const auto& [slot, path] : files) writer.add(path, encode_data(path, slots[slot]));
     const std::vector<bool> stored = analysis.stored_slots();
@@ -114,8 +132,10 @@ class Run : public Command {
       if (tensor.size() <= kMostOnATerminal || !is_terminal(stdout)) {
         print(name + " = " + tensor.text() + "\n");
       } else {
-        const std::string start = nested_text({8}, [&](int64_t k) { return value_text(tensor.dtype(), tensor.get(k)); });
-        print(fmt::format("{0} is {1}, and starts {2}; --out {0}=FILE saves all of it\n", name, type_text(tensor.dtype(), tensor.shape()), start));
+        const std::string start =
+            nested_text({8}, [&](int64_t k) { return value_text(tensor.dtype(), tensor.get(k)); });
+        print(fmt::format("{0} is {1}, and starts {2}; --out {0}=FILE saves all of it\n", name,
+                          type_text(tensor.dtype(), tensor.shape()), start));
       }
     }
     flush_output();

@@ -7,7 +7,10 @@ namespace {
 
 class PrintSchedule : public Command {
  public:
-  About about() const override { return {"schedule", "Print the schedule that -O would use, to edit and pass back", "uirc schedule blur.uir --cpu avx2 -o blur.sched"}; }
+  About about() const override {
+    return {"schedule", "Print the schedule that -O would use, to edit and pass back",
+            "uirc schedule blur.uir --cpu avx2 -o blur.sched"};
+  }
 
   void declare(Options& options) override {
     flags_.declare_program(options);
@@ -20,7 +23,8 @@ class PrintSchedule : public Command {
     const Session session(flags_);
     const Target target = flags_.pass_options().target;
     Schedule schedule = session.automatic().schedule;
-    schedule.comments = {fmt::format("-O for {}, with {} cores", target.name, target.cores), "sizes: " + sizes_text(session.analysis())};
+    schedule.comments = {fmt::format("-O for {}, with {} cores", target.name, target.cores),
+                         "sizes: " + sizes_text(session.analysis())};
     deliver(output_, schedule_text(schedule));
     return Exit::Success;
   }

@@ -22,12 +22,16 @@ void note_interrupt(int signal) {
 
 class Tune : public Command {
  public:
-  About about() const override { return {"tune", "Search for a faster schedule, and save it", "uirc tune blur.uir --budget 120 -o blur.sched"}; }
+  About about() const override {
+    return {"tune", "Search for a faster schedule, and save it",
+            "uirc tune blur.uir --budget 120 -o blur.sched"};
+  }
 
   void declare(Options& options) override {
     flags_.declare_program(options);
     flags_.declare_inputs(options);
-    options.text("-o", "FILE", output_, "Where to keep the best schedule so far; standard output at the end by default");
+    options.text("-o", "FILE", output_,
+                 "Where to keep the best schedule so far; standard output at the end by default");
     options.seconds("--budget", seconds_, "How long to search; 60 by default");
     options.count("--seed", seed_, "For the search, and for the random data");
     flags_.declare_passes(options);
@@ -38,10 +42,12 @@ class Tune : public Command {
     if (output_ == "-") output_.clear();
     if (!output_.empty()) FileWriter::check_destination(output_);
     Session session(flags_);
-    const LoadedSchedule baseline = flags_.is_scheduled() ? session.schedule().value_or(LoadedSchedule()) : session.automatic();
+    const LoadedSchedule baseline =
+        flags_.is_scheduled() ? session.schedule().value_or(LoadedSchedule()) : session.automatic();
     session.tree(baseline);  // to report a refusal at its line
-    const std::vector<std::string> facts = {"machine: " + cpu_name() + fmt::format(", {} cores", flags_.pass_options().target.cores), "compiler: " + compiler_version(),
-                                            "sizes: " + sizes_text(session.analysis())};
+    const std::vector<std::string> facts = {
+        "machine: " + cpu_name() + fmt::format(", {} cores", flags_.pass_options().target.cores),
+        "compiler: " + compiler_version(), "sizes: " + sizes_text(session.analysis())};
     const auto text_of = [&](Schedule schedule, const std::string& result) {
       schedule.comments = facts;
       schedule.comments.push_back(result + (flags_.relaxed_math ? ", with --relaxed-math" : ""));
@@ -52,13 +58,19 @@ class Tune : public Command {
     hooks.should_stop = [] { return interrupted != 0; };
     hooks.report = [](const std::string& line) { remark(line); };
     hooks.improved = [&](const Schedule& schedule, double ms) {
-      if (!output_.empty()) write_file(output_, text_of(schedule, fmt::format("time: {:.4g} ms, not yet retested", ms)));
+      if (!output_.empty())
+        write_file(output_, text_of(schedule, fmt::format("time: {:.4g} ms, not yet retested", ms)));
     };
-    hooks.retest = [&](const std::vector<Schedule>& schedules, double seconds) { return retest(session, schedules, seconds); };
+    hooks.retest = [&](const std::vector<Schedule>& schedules, double seconds) {
+      return retest(session, schedules, seconds);
+    };
     std::signal(SIGINT, note_interrupt);
     std::signal(SIGTERM, note_interrupt);
-    const SearchResult best = search(session.analysis(), session.slots(seed_), baseline.schedule, {flags_.pass_options(), seconds_, seed_}, hooks);
-    const std::string result = fmt::format("time: {:.4g} ms, against {:.4g} ms for {}{}", best.ms, best.baseline_ms, baseline.source.name, best.retested ? "" : ", not retested");
+    const SearchResult best = search(session.analysis(), session.slots(seed_), baseline.schedule,
+                                     {flags_.pass_options(), seconds_, seed_}, hooks);
+    const std::string result =
+        fmt::format("time: {:.4g} ms, against {:.4g} ms for {}{}", best.ms, best.baseline_ms,
+                    baseline.source.name, best.retested ? "" : ", not retested");
     deliver(output_, text_of(best.schedule, result));
     remark(result);
     return Exit::Success;
@@ -66,10 +78,13 @@ class Tune : public Command {
 
  private:
   // Times the schedules in turns in a process of their own, with its own memory and threads.
-  std::vector<double> retest(const Session& session, const std::vector<Schedule>& schedules, double seconds) const {
+  std::vector<double> retest(const Session& session, const std::vector<Schedule>& schedules,
+                             double seconds) const {
     const TemporaryFolder folder;
     write_file(folder / "program.uir", session.source().text);
-    std::vector<std::string> words = {own_path(), "bench", folder / "program.uir", "--json", "--no-limits", "--cpu", flags_.cpu, "--time", std::to_string(seconds), "--seed", std::to_string(seed_)};
+    std::vector<std::string> words = {
+        own_path(), "bench",  folder / "program.uir",  "--json", "--no-limits",        "--cpu",
+        flags_.cpu, "--time", std::to_string(seconds), "--seed", std::to_string(seed_)};
     if (flags_.relaxed_math) words.emplace_back("--relaxed-math");
     if (!flags_.reduce.empty()) words.insert(words.end(), {"--reduce", flags_.reduce});
     for (const std::string& size : flags_.sizes) words.insert(words.end(), {"-D", size});

@@ -22,19 +22,26 @@ struct Obligation {
 class BoundsChecker {
  public:
   BoundsChecker(const Analysis& analysis, const OpenRanges& open, Diagnostics& diagnostics)
-      : analysis_(analysis), program_(analysis.program), open_(open), diagnostics_(diagnostics), search_(analysis) {}
+      : analysis_(analysis),
+        program_(analysis.program),
+        open_(open),
+        diagnostics_(diagnostics),
+        search_(analysis) {}
 
   void check(Id id) {
     const Statement& statement = program_[id];
     if (analysis_.facts[id].faulty) return;
     if (statement.op == Op::Shrink) {
       const Shape taken = analysis_.taken_by(id);
-      for (size_t axis = 0; axis < taken.size(); axis++) prove({id, statement.operands[axis + 1], statement.operand(0), axis, taken[axis]});
+      for (size_t axis = 0; axis < taken.size(); axis++)
+        prove({id, statement.operands[axis + 1], statement.operand(0), axis, taken[axis]});
     } else if (statement.op == Op::Gather) {
       const size_t first = statement.find(Attr::Axis) ? analysis_.axis(id) : 0;
-      for (size_t k = 1; k < statement.operands.size(); k++) prove({id, statement.operands[k], statement.operand(0), first + k - 1});
+      for (size_t k = 1; k < statement.operands.size(); k++)
+        prove({id, statement.operands[k], statement.operand(0), first + k - 1});
     } else if (statement.op == Op::Scatter) {
-      for (size_t axis = 0; axis + 1 < statement.operands.size(); axis++) prove({id, statement.operands[axis], id, axis});
+      for (size_t axis = 0; axis + 1 < statement.operands.size(); axis++)
+        prove({id, statement.operands[axis], id, axis});
     }
   }
 
@@ -44,7 +51,9 @@ class BoundsChecker {
   void prove(const Obligation& obligation) {
     const Interval allowed = {0, analysis_.shape(obligation.source)[obligation.axis] - obligation.taken};
     if (allowed.holds(analysis_.interval(obligation.offset.id))) return;
-    const auto may_never_run = [&](Id range) { return !analysis_.has_interval(range) || analysis_.interval(program_[range].operand(0)).hi <= 0; };
+    const auto may_never_run = [&](Id range) {
+      return !analysis_.has_interval(range) || analysis_.interval(program_[range].operand(0)).hi <= 0;
+    };
     if (std::ranges::none_of(open_[obligation.statement], may_never_run)) report(obligation, allowed);
   }
 
@@ -53,22 +62,30 @@ class BoundsChecker {
     const Shape& shape = analysis_.shape(obligation.source);
     const Fact& fact = analysis_.facts[obligation.source];
     const std::string source = name(fact.category == Category::View ? fact.base : obligation.source);
-    const char* subject = program_[obligation.statement].op != Op::Shrink ? "index" : fact.category == Category::View ? "view" : "part";
-    std::string room = fmt::format("{}{} has {}", shape.size() > 1 ? fmt::format("axis {} of ", obligation.axis) : "", source, counted(shape[obligation.axis], "element"));
+    const char* subject = program_[obligation.statement].op != Op::Shrink ? "index"
+                          : fact.category == Category::View               ? "view"
+                                                                          : "part";
+    std::string room =
+        fmt::format("{}{} has {}", shape.size() > 1 ? fmt::format("axis {} of ", obligation.axis) : "",
+                    source, counted(shape[obligation.axis], "element"));
     if (obligation.taken > 1) room += fmt::format(" and {} are taken", obligation.taken);
 
-    Diagnostic& error = diagnostics_.report(Code::Bounds, obligation.offset.where, fmt::format("this {} may fall outside {}", subject, source));
+    Diagnostic& error = diagnostics_.report(Code::Bounds, obligation.offset.where,
+                                            fmt::format("this {} may fall outside {}", subject, source));
     if (allowed.hi < 0) {
       error.labelled(room + ", so no offset fits").help("take a smaller shape");
       return;
     }
-    error.labelled(fmt::format("in {}, but {}, so it must be in {}", analysis_.interval(offset).text(), room, allowed.text()));
+    error.labelled(fmt::format("in {}, but {}, so it must be in {}", analysis_.interval(offset).text(), room,
+                               allowed.text()));
     if (program_[offset].op == Op::Literal) return;
     const std::vector<Id> lines = derivation(offset);
     for (Id id : lines) error.note(step_text(id));
     const Witness witness = search_.find(offset, allowed, open_[obligation.statement]);
-    if (witness.outcome == Witness::Outcome::Found && !witness.inputs.empty()) error.note(witness_text(witness));
-    if (witness.outcome == Witness::Outcome::NoneExists) error.note("no iteration really leaves, but the proof goes by intervals alone");
+    if (witness.outcome == Witness::Outcome::Found && !witness.inputs.empty())
+      error.note(witness_text(witness));
+    if (witness.outcome == Witness::Outcome::NoneExists)
+      error.note("no iteration really leaves, but the proof goes by intervals alone");
     for (Id id : lines) {
       if (const std::string lesson = lesson_of(id); !lesson.empty()) {
         error.note(lesson);
@@ -85,8 +102,10 @@ class BoundsChecker {
       if (program_[lines[k]].op == Op::Load) continue;
       for (const Operand& operand : program_[lines[k]].operands) {
         const bool plain = is_constant(program_[operand.id].op) || program_[operand.id].op == Op::Range;
-        const bool telling = analysis_.has_interval(operand.id) && analysis_.dtype(operand.id) != DType::Bool && !analysis_.is_static(operand.id);
-        if (!plain && telling && lines.size() < 4 && std::ranges::count(lines, operand.id) == 0) lines.push_back(operand.id);
+        const bool telling = analysis_.has_interval(operand.id) &&
+                             analysis_.dtype(operand.id) != DType::Bool && !analysis_.is_static(operand.id);
+        if (!plain && telling && lines.size() < 4 && std::ranges::count(lines, operand.id) == 0)
+          lines.push_back(operand.id);
       }
     }
     return lines;
@@ -98,14 +117,17 @@ class BoundsChecker {
       if (program_[operand.id].op == Op::Literal || !analysis_.has_interval(operand.id)) continue;
       operands.push_back(fmt::format("{} in {}", name(operand.id), analysis_.interval(operand.id).text()));
     }
-    return fmt::format("{}{} (line {})", excerpt(statement_text(program_, id), 100), operands.empty() ? "" : ", with " + prose_list(operands), program_.line(id));
+    return fmt::format("{}{} (line {})", excerpt(statement_text(program_, id), 100),
+                       operands.empty() ? "" : ", with " + prose_list(operands), program_.line(id));
   }
 
   std::string witness_text(const Witness& witness) const {
     std::vector<std::string> parts;
     parts.reserve(witness.inputs.size());
-    for (const auto& [id, value] : witness.inputs) parts.push_back(name(id) + " = " + value_text(analysis_.dtype(id), value));
-    return fmt::format("for example, {} give{} {}", prose_list(parts), parts.size() == 1 ? "s" : "", number_text(witness.offset));
+    for (const auto& [id, value] : witness.inputs)
+      parts.push_back(name(id) + " = " + value_text(analysis_.dtype(id), value));
+    return fmt::format("for example, {} give{} {}", prose_list(parts), parts.size() == 1 ? "s" : "",
+                       number_text(witness.offset));
   }
 
   // The interval rule that most often surprises, if this line shows one.
@@ -113,10 +135,13 @@ class BoundsChecker {
     const Statement& statement = program_[id];
     const std::string_view dtype = name_of(analysis_.dtype(id));
     if (analysis_.facts[id].may_wrap) return fmt::format("{} may wrap, so it can be any {}", name(id), dtype);
-    if (statement.op == Op::Where) return "a where never narrows: its interval holds both arms, whatever the condition";
+    if (statement.op == Op::Where)
+      return "a where never narrows: its interval holds both arms, whatever the condition";
     if (statement.op == Op::Load) return fmt::format("a loaded value can be any {}", dtype);
-    if (statement.op == Op::Mod && analysis_.interval(id).lo < 0) return "a remainder has the sign of its left operand, so raise that to 0 with max first";
-    if (statement.op == Op::Cast && is_float(analysis_.operand_dtype(id))) return fmt::format("a float has no interval, so its cast can be any {}", dtype);
+    if (statement.op == Op::Mod && analysis_.interval(id).lo < 0)
+      return "a remainder has the sign of its left operand, so raise that to 0 with max first";
+    if (statement.op == Op::Cast && is_float(analysis_.operand_dtype(id)))
+      return fmt::format("a float has no interval, so its cast can be any {}", dtype);
     return "";
   }
 
@@ -124,11 +149,14 @@ class BoundsChecker {
     const Interval found = analysis_.interval(offset);
     const std::string last = number_text(allowed.hi);
     if (analysis_.is_static(offset)) return "use an offset in " + allowed.text();
-    const std::string clamp = found.lo >= 0           ? fmt::format("min {} {}", name(offset), last)
-                              : found.hi <= allowed.hi ? fmt::format("max {} 0", name(offset))
-                                                       : fmt::format("max {} 0, then min with {}", name(offset), last);
-    if (witness.outcome == Witness::Outcome::NoneExists) return fmt::format("clamp the offset ({}), which changes no result", clamp);
-    if (program_[offset].op == Op::Range) return fmt::format("give the loop a bound of at most {}", number_text(allowed.hi + 1));
+    const std::string clamp = found.lo >= 0 ? fmt::format("min {} {}", name(offset), last)
+                              : found.hi <= allowed.hi
+                                  ? fmt::format("max {} 0", name(offset))
+                                  : fmt::format("max {} 0, then min with {}", name(offset), last);
+    if (witness.outcome == Witness::Outcome::NoneExists)
+      return fmt::format("clamp the offset ({}), which changes no result", clamp);
+    if (program_[offset].op == Op::Range)
+      return fmt::format("give the loop a bound of at most {}", number_text(allowed.hi + 1));
     return fmt::format("clamp the offset ({}) and mask the loaded value with where", clamp);
   }
 

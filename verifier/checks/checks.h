@@ -1,4 +1,5 @@
-// The checks that rest on the analyses. Each reports what it finds, and passes over what an earlier error touches.
+// The checks that rest on the analyses. Each reports what it finds, and passes over what an earlier error
+// touches.
 #pragma once
 
 #include "uir/text/diagnostic.h"

@@ -19,7 +19,8 @@ void check_slots(Analysis& analysis, Diagnostics& diagnostics) {
     if (slot < 0 || slot >= std::ssize(params)) {
       if (!all_read && slot >= 0) continue;  // the unread line may be a param
       diagnostics.report(Code::Slot, where, fmt::format("slot {} is out of range", slot))
-          .note(fmt::format("the program has {}, so its slots are 0 to {}, each once", counted(std::ssize(params), "param"), params.size() - 1));
+          .note(fmt::format("the program has {}, so its slots are 0 to {}, each once",
+                            counted(std::ssize(params), "param"), params.size() - 1));
     } else if (const Id holder = analysis.params[slot]; holder != Id::None) {
       diagnostics.report(Code::Slot, where, fmt::format("slot {} is taken twice", slot))
           .note(fmt::format("{} has it already (line {})", program.spelling(holder), program.line(holder)));

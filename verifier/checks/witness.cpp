@@ -11,7 +11,9 @@ Witness WitnessSearch::find(Id offset, Interval allowed, const std::vector<Id>& 
   offset_ = offset;
   allowed_ = allowed;
   Witness witness;
-  if (--searches_left_ >= 0 && collect(offset, loops) && (try_corners(witness) || try_solver(witness) || try_all(witness))) return witness;
+  if (--searches_left_ >= 0 && collect(offset, loops) &&
+      (try_corners(witness) || try_solver(witness) || try_all(witness)))
+    return witness;
   return {};
 }
 
@@ -49,9 +51,12 @@ bool WitnessSearch::try_inputs(Witness& witness) {
   steps_left_ -= std::ssize(values_);
   for (auto& [id, value] : values_) {
     const Statement& statement = analysis_[id];
-    const auto in = [&](size_t k) { return k < statement.operands.size() ? values_[statement.operand(k)] : 0; };
+    const auto in = [&](size_t k) {
+      return k < statement.operands.size() ? values_[statement.operand(k)] : 0;
+    };
     if (statement.op == Op::Range && to_wide(DType::I32, value) >= to_wide(DType::I32, in(0))) return false;
-    if (is_arithmetic(statement.op)) value = evaluate(statement.op, analysis_.operand_dtype(id), analysis_.dtype(id), in(0), in(1), in(2));
+    if (is_arithmetic(statement.op))
+      value = evaluate(statement.op, analysis_.operand_dtype(id), analysis_.dtype(id), in(0), in(1), in(2));
   }
   const Wide offset = to_wide(analysis_.dtype(offset_), values_[offset_]);
   if (allowed_.holds(offset)) return false;
@@ -67,7 +72,8 @@ bool WitnessSearch::try_corners(Witness& witness) {
       const Id id = inputs_[k];
       const bool high = (corner >> (k % varied) & 1) != 0;
       const Interval interval = analysis_.interval(id);
-      values_[id] = is_float(analysis_.dtype(id)) ? from_double(analysis_.dtype(id), high ? 1e9 : -1e9) : static_cast<Word>(high ? interval.hi : interval.lo);
+      values_[id] = is_float(analysis_.dtype(id)) ? from_double(analysis_.dtype(id), high ? 1e9 : -1e9)
+                                                  : static_cast<Word>(high ? interval.hi : interval.lo);
     }
     if (try_inputs(witness)) return true;
   }
@@ -79,15 +85,18 @@ bool WitnessSearch::try_solver(Witness& witness) {
   Iteration iteration(analysis_, problem);
   const Problem::Node offset = iteration.value(offset_);
   const Problem::Node below = problem.apply(Op::CmpLt, {offset, problem.constant(allowed_.lo)});
-  problem.require(problem.apply(Op::Or, {below, problem.apply(Op::CmpLt, {problem.constant(allowed_.hi), offset})}));
+  problem.require(
+      problem.apply(Op::Or, {below, problem.apply(Op::CmpLt, {problem.constant(allowed_.hi), offset})}));
   for (Id id : inputs_) {
     if (analysis_[id].op == Op::Range) iteration.require_below_bound(id);
   }
   const Solution& solution = solver_.solve(problem);
   if (solution.verdict == Solution::Verdict::Impossible) witness.outcome = Witness::Outcome::NoneExists;
-  if (solution.verdict != Solution::Verdict::Possible) return solution.verdict == Solution::Verdict::Impossible;
+  if (solution.verdict != Solution::Verdict::Possible)
+    return solution.verdict == Solution::Verdict::Impossible;
   for (Id id : inputs_) values_[id] = 0;
-  for (const auto& [id, node] : iteration.unknowns()) values_[id] = static_cast<Word>(solution.unknowns.at(node));
+  for (const auto& [id, node] : iteration.unknowns())
+    values_[id] = static_cast<Word>(solution.unknowns.at(node));
   return try_inputs(witness);
 }
 
@@ -97,7 +106,8 @@ bool WitnessSearch::try_all(Witness& witness) {
   for (const int64_t stop = steps_left_ * 3 / 4; steps_left_ > std::max<int64_t>(stop, 0);) {
     if (try_inputs(witness)) return true;
     auto digit = inputs_.rbegin();
-    for (; digit != inputs_.rend() && values_[*digit] == static_cast<Word>(analysis_.interval(*digit).hi); ++digit) {
+    for (; digit != inputs_.rend() && values_[*digit] == static_cast<Word>(analysis_.interval(*digit).hi);
+         ++digit) {
       values_[*digit] = static_cast<Word>(analysis_.interval(*digit).lo);
     }
     if (digit == inputs_.rend()) {

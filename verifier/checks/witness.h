@@ -1,4 +1,5 @@
-// Looks for an iteration in which an offset really leaves its axis. The proof never needs this; the student does.
+// Looks for an iteration in which an offset really leaves its axis. The proof never needs this; the student
+// does.
 #pragma once
 
 #include <map>

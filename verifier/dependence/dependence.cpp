@@ -14,14 +14,16 @@ std::vector<std::vector<Dependences::Access>> Dependences::shared_accesses(Id lo
   for (Id id : placement.inside(loop)) {
     if (analysis_[id].op != Op::Load && analysis_[id].op != Op::Store) continue;
     const Id buffer = analysis_.facts[id].buffer;
-    if (!placement.runs_in(loop, buffer) && std::ranges::none_of(placement.loops_around(id), never_runs)) by_buffer[buffer].push_back(id);
+    if (!placement.runs_in(loop, buffer) && std::ranges::none_of(placement.loops_around(id), never_runs))
+      by_buffer[buffer].push_back(id);
   }
   std::vector<std::vector<Access>> groups;
   for (const auto& [buffer, ids] : by_buffer) {
     if (std::ranges::none_of(ids, [&](Id id) { return analysis_[id].op == Op::Store; })) continue;
     std::vector<Access>& group = groups.emplace_back();
     for (Id id : ids) group.push_back({id, place_of(analysis_, analysis_[id].operand(0))});
-    const bool one_frame = std::ranges::all_of(group, [&](const Access& a) { return a.place.frame == group[0].place.frame; });
+    const bool one_frame =
+        std::ranges::all_of(group, [&](const Access& a) { return a.place.frame == group[0].place.frame; });
     for (Access& access : group) {
       if (!one_frame) access.place = access.place.flattened();
       access.strides = strides_.strides(loop, access.place);
@@ -44,7 +46,8 @@ bool Dependences::all_apart(Id loop, const std::vector<Access>& accesses) const 
   return false;
 }
 
-std::optional<Conflict> Dependences::ask_solver(Id loop, const Access& store, const Access& other, bool first_axis_only) {
+std::optional<Conflict> Dependences::ask_solver(Id loop, const Access& store, const Access& other,
+                                                bool first_axis_only) {
   const auto asked = [&](Place place) {
     if (first_axis_only) place.axes.resize(1);
     return place;
@@ -52,17 +55,21 @@ std::optional<Conflict> Dependences::ask_solver(Id loop, const Access& store, co
   Problem problem;
   Iteration first(analysis_, problem);
   Iteration second(first, loop);
-  problem.require(problem.apply(store.id == other.id ? Op::CmpLt : Op::CmpNe, {first.value(loop), second.value(loop)}));
+  problem.require(
+      problem.apply(store.id == other.id ? Op::CmpLt : Op::CmpNe, {first.value(loop), second.value(loop)}));
   const std::vector<Problem::Node> here = first.element(asked(store.place));
   const std::vector<Problem::Node> there = second.element(asked(other.place));
-  for (size_t axis = 0; axis < here.size(); axis++) problem.require(problem.apply(Op::CmpEq, {here[axis], there[axis]}));
+  for (size_t axis = 0; axis < here.size(); axis++)
+    problem.require(problem.apply(Op::CmpEq, {here[axis], there[axis]}));
   first.require_reached(store.id);
   second.require_reached(other.id);
 
   steps_left_ -= 4 * std::ssize(problem.nodes());
   const Solution& solution = solver_.solve(problem);
   if (solution.verdict == Solution::Verdict::Impossible) return std::nullopt;
-  Conflict conflict{store.id, other.id, solution.verdict == Solution::Verdict::TooHard || first.cut_short() || second.cut_short()};
+  Conflict conflict{
+      store.id, other.id,
+      solution.verdict == Solution::Verdict::TooHard || first.cut_short() || second.cut_short()};
   if (conflict.too_hard) return conflict;
   for (const auto& [id, node] : first.unknowns()) conflict.store_iteration[id] = solution.unknowns.at(node);
   for (const auto& [id, node] : second.unknowns()) conflict.other_iteration[id] = solution.unknowns.at(node);

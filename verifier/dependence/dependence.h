@@ -21,7 +21,8 @@ class Dependences {
  public:
   explicit Dependences(const Analysis& analysis) : analysis_(analysis), strides_(analysis) {}
 
-  // Nothing if, within any one run of the loop, no iteration stores to an element that another loads or stores.
+  // Nothing if, within any one run of the loop, no iteration stores to an element that another loads or
+  // stores.
   std::optional<Conflict> across_iterations(Id loop);
 
  private:

@@ -17,6 +17,7 @@ struct Arithmetic {
 };
 
 // Its result as a node, or nothing if isl cannot express it. `operand` gives an operand's node when asked.
-std::optional<Problem::Node> describe(Problem& problem, const Arithmetic& arithmetic, const std::function<Problem::Node(size_t)>& operand);
+std::optional<Problem::Node> describe(Problem& problem, const Arithmetic& arithmetic,
+                                      const std::function<Problem::Node(size_t)>& operand);
 
 }  // namespace uir

@@ -20,7 +20,8 @@ std::optional<Iteration::Node> Iteration::exact(Id id) {
   const Statement& statement = analysis_[id];
   if (!is_arithmetic(statement.op) || analysis_.facts[id].may_wrap) return std::nullopt;
   Arithmetic arithmetic{statement.op, analysis_.operand_dtype(id), analysis_.dtype(id)};
-  for (const Operand& operand : statement.operands) arithmetic.operands.push_back(analysis_.interval(operand.id));
+  for (const Operand& operand : statement.operands)
+    arithmetic.operands.push_back(analysis_.interval(operand.id));
   return describe(problem_, arithmetic, [&](size_t k) { return value(statement.operand(k)); });
 }
 

@@ -18,7 +18,8 @@ class Iteration {
   Iteration(const Analysis& analysis, Problem& problem) : analysis_(analysis), problem_(problem) {}
 
   // Another iteration of `loop` within the same run of it: what is computed outside the loop is `first`'s.
-  Iteration(Iteration& first, Id loop) : analysis_(first.analysis_), problem_(first.problem_), first_(&first), loop_(loop) {}
+  Iteration(Iteration& first, Id loop)
+      : analysis_(first.analysis_), problem_(first.problem_), first_(&first), loop_(loop) {}
 
   Node value(Id id);
 

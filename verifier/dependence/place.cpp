@@ -29,7 +29,8 @@ void step_back(const Analysis& analysis, Id view, Place& place) {
   if (statement.op == Op::Shrink) {
     if (source.size() == 1) place.axes = {flat_position(own, analysis.shape(view))};
     place.axes.insert(place.axes.begin(), source.size() - place.axes.size(), IndexSum());
-    for (size_t axis = 0; axis < source.size(); axis++) place.axes[axis].values.emplace_back(statement.operand(axis + 1), 1);
+    for (size_t axis = 0; axis < source.size(); axis++)
+      place.axes[axis].values.emplace_back(statement.operand(axis + 1), 1);
   } else if (statement.op == Op::Permute) {
     const std::vector<size_t> axes = analysis.axes(view);
     for (size_t k = 0; k < axes.size(); k++) place.axes[axes[k]] = own[k];
@@ -64,7 +65,8 @@ Place place_of(const Analysis& analysis, Id view) {
   };
   Place place;
   place.axes = any_element(place, analysis.shape(view));
-  for (view = base_of(view); !is_whole(view); view = base_of(analysis[view].operand(0))) step_back(analysis, view, place);
+  for (view = base_of(view); !is_whole(view); view = base_of(analysis[view].operand(0)))
+    step_back(analysis, view, place);
   place.frame = analysis.shape(view);
   return place;
 }

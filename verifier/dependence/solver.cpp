@@ -44,7 +44,8 @@ class Translation {
     for (Node condition : conditions) {
       possible.reset(isl_set_intersect(possible.release(), truth(condition)));
       const isl_bool empty = isl_set_is_empty(possible.get());
-      if (empty != isl_bool_false) return {empty == isl_bool_true ? Solution::Verdict::Impossible : Solution::Verdict::TooHard};
+      if (empty != isl_bool_false)
+        return {empty == isl_bool_true ? Solution::Verdict::Impossible : Solution::Verdict::TooHard};
     }
     Solution solution{Solution::Verdict::Possible};
     isl_ctx_reset_operations(context_);
@@ -64,19 +65,23 @@ class Translation {
  private:
   isl_val* number(Wide value) const {
     const Wide magnitude = value < 0 ? -value : value;
-    const std::array<uint64_t, 2> chunks = {static_cast<uint64_t>(magnitude), static_cast<uint64_t>(magnitude >> 64)};
+    const std::array<uint64_t, 2> chunks = {static_cast<uint64_t>(magnitude),
+                                            static_cast<uint64_t>(magnitude >> 64)};
     isl_val* result = isl_val_int_from_chunks(context_, chunks.size(), sizeof chunks[0], chunks.data());
     return value < 0 ? isl_val_neg(result) : result;
   }
 
   isl_set* box() const { return isl_set_copy(box_.get()); }
   isl_local_space* space() const { return isl_local_space_from_space(isl_set_get_space(box_.get())); }
-  isl_pw_aff* constant(Wide value) const { return isl_pw_aff_from_aff(isl_aff_val_on_domain(space(), number(value))); }
+  isl_pw_aff* constant(Wide value) const {
+    return isl_pw_aff_from_aff(isl_aff_val_on_domain(space(), number(value)));
+  }
 
   // Where the node is not 0.
   isl_set* truth(Node node) {
     auto found = sets_.find(node);
-    if (found == sets_.end()) found = sets_.emplace(node, Set(isl_set_coalesce(make_truth(node)), isl_set_free)).first;
+    if (found == sets_.end())
+      found = sets_.emplace(node, Set(isl_set_coalesce(make_truth(node)), isl_set_free)).first;
     return isl_set_copy(found->second.get());
   }
 
@@ -119,7 +124,8 @@ class Translation {
       case Op::Shr: return isl_pw_aff_floor(isl_pw_aff_div(function(in[0]), function(in[1])));
       case Op::Min: return isl_pw_aff_min(function(in[0]), function(in[1]));
       case Op::Max: return isl_pw_aff_max(function(in[0]), function(in[1]));
-      case Op::Clamp: return isl_pw_aff_min(isl_pw_aff_max(function(in[0]), function(in[1])), function(in[2]));
+      case Op::Clamp:
+        return isl_pw_aff_min(isl_pw_aff_max(function(in[0]), function(in[1])), function(in[2]));
       case Op::Where: return isl_pw_aff_cond(function(in[0]), function(in[1]), function(in[2]));
       default: return isl_set_indicator_function(truth(node));
     }

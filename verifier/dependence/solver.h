@@ -54,7 +54,8 @@ struct Solution {
   std::map<Problem::Node, Wide> unknowns = {};  // one way to satisfy the conditions
 };
 
-// Effort is counted in isl's own steps and in problems, never in time, so an answer is the same on any machine.
+// Effort is counted in isl's own steps and in problems, never in time, so an answer is the same on any
+// machine.
 class Solver {
  public:
   const Solution& solve(const Problem& problem);

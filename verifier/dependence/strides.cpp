@@ -12,12 +12,14 @@ constexpr Wide kLargest = Wide{1} << 40;
 StrideAnalysis::StrideAnalysis(const Analysis& analysis) : analysis_(analysis) {
   for (Id id : analysis.placement.order) {
     const Statement& statement = analysis[id];
-    if (!is_arithmetic(statement.op) || !is_integer(analysis.dtype(id)) || analysis.facts[id].may_wrap) continue;
+    if (!is_arithmetic(statement.op) || !is_integer(analysis.dtype(id)) || analysis.facts[id].may_wrap)
+      continue;
     if (is_float(analysis.operand_dtype(id)) || analysis.interval(id).is_point()) continue;
     const Id a = statement.operand(0);
     const Id b = statement.operands.back().id;
     std::vector<std::pair<Id, Wide>> parts;
-    if (statement.op == Op::Add || statement.op == Op::Sub) parts = {{a, 1}, {b, statement.op == Op::Add ? 1 : -1}};
+    if (statement.op == Op::Add || statement.op == Op::Sub)
+      parts = {{a, 1}, {b, statement.op == Op::Add ? 1 : -1}};
     if (statement.op == Op::Neg || statement.op == Op::Cast) parts = {{a, statement.op == Op::Neg ? -1 : 1}};
     if (statement.op == Op::Mul && analysis.interval(a).is_point()) parts = {{b, analysis.interval(a).lo}};
     if (statement.op == Op::Mul && analysis.interval(b).is_point()) parts = {{a, analysis.interval(b).lo}};
@@ -25,7 +27,8 @@ StrideAnalysis::StrideAnalysis(const Analysis& analysis) : analysis_(analysis) {
     Linear sum;
     bool modest = !parts.empty();
     for (const auto& [part, scale] : parts) {
-      modest = modest && analysis.interval(part).magnitude() < kLargest && Interval::point(scale).magnitude() < kLargest;
+      modest = modest && analysis.interval(part).magnitude() < kLargest &&
+               Interval::point(scale).magnitude() < kLargest;
       if (!modest) break;
       const Linear own = linear(part);
       sum.constant += own.constant * scale;
@@ -88,7 +91,8 @@ bool StrideAnalysis::apart(Id loop, const Stride& a, const Stride& b) const {
 bool never_meet(Wide a, Wide b, Interval gap, Interval counter) {
   if (a != b || a == 0) return !(gap + counter * a - counter * b).holds(0);
   const Wide step = Interval::point(a).magnitude();
-  const Interval distances = {std::max(ceil_div(gap.lo, step), -counter.hi), std::min(floor_div(gap.hi, step), counter.hi)};
+  const Interval distances = {std::max(ceil_div(gap.lo, step), -counter.hi),
+                              std::min(floor_div(gap.hi, step), counter.hi)};
   return distances.lo > distances.hi || distances == Interval::point(0);
 }
 

@@ -24,7 +24,8 @@ IdMap<std::vector<Id>> memory_predecessors(const Analysis& analysis) {
   IdMap<uint32_t> number_of(program.size());
   for (uint32_t k = 0; k < stores.size(); k++) {
     number_of[stores[k]] = k;
-    if (k > 0 && buffer_of(stores[k - 1]) == buffer_of(stores[k])) predecessors[stores[k]].push_back(stores[k - 1]);
+    if (k > 0 && buffer_of(stores[k - 1]) == buffer_of(stores[k]))
+      predecessors[stores[k]].push_back(stores[k - 1]);
   }
 
   NumberSets sets(stores.size());
@@ -36,7 +37,8 @@ IdMap<std::vector<Id>> memory_predecessors(const Analysis& analysis) {
     if (program[id].op != Op::Load) continue;
     const size_t first = std::ranges::lower_bound(stores, buffer_of(id), {}, buffer_of) - stores.begin();
     const size_t next = sets.first_missing(set, first);
-    if (next < stores.size() && buffer_of(stores[next]) == buffer_of(id)) predecessors[stores[next]].push_back(id);
+    if (next < stores.size() && buffer_of(stores[next]) == buffer_of(id))
+      predecessors[stores[next]].push_back(id);
   }
   return predecessors;
 }

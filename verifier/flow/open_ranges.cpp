@@ -12,7 +12,11 @@ namespace {
 class RangeFinder {
  public:
   RangeFinder(Analysis& analysis, Diagnostics& diagnostics)
-      : analysis_(analysis), program_(analysis.program), end_of_(analysis.placement.end_of), diagnostics_(diagnostics), visited_by_(program_.size(), Id::None) {
+      : analysis_(analysis),
+        program_(analysis.program),
+        end_of_(analysis.placement.end_of),
+        diagnostics_(diagnostics),
+        visited_by_(program_.size(), Id::None) {
     end_of_ = IdMap<Id>(program_.size(), Id::None);
   }
 
@@ -24,7 +28,9 @@ class RangeFinder {
       if (op == Op::End) close(id, ranges);
       if (op == Op::Invalid) last_unreadable_ = id;
       if (ranges.size() > kMaxLoopDepth) {
-        diagnostics_.report(Code::Limit, program_[id].where, fmt::format("too many loops are open here: the limit is {} nested loops", kMaxLoopDepth));
+        diagnostics_.report(
+            Code::Limit, program_[id].where,
+            fmt::format("too many loops are open here: the limit is {} nested loops", kMaxLoopDepth));
         return std::nullopt;
       }
       if (op == Op::Store || op == Op::End) {
@@ -70,13 +76,16 @@ class RangeFinder {
 
   void report_late_use(Id id, const Operand& operand, Id range) {
     const bool ends_again = program_[id].op == Op::End && program_[id].operand(1) == range;
-    const std::string message = ends_again ? fmt::format("{} is ended twice", name(range))
-                                           : fmt::format("{} is used after the end of {}", name(operand.id),
-                                                         operand.id == range ? "its loop" : "loop " + name(range) + ", which it depends on");
+    const std::string message =
+        ends_again
+            ? fmt::format("{} is ended twice", name(range))
+            : fmt::format("{} is used after the end of {}", name(operand.id),
+                          operand.id == range ? "its loop" : "loop " + name(range) + ", which it depends on");
     report(id, operand.where, message)
         .note(fmt::format("{} ends on line {}", name(range), program_.line(end_of_[range])))
-        .help(ends_again ? "a loop has one end; join its effects with group"
-                         : "move this line above the end, or store the value in the loop and load it afterwards");
+        .help(ends_again
+                  ? "a loop has one end; join its effects with group"
+                  : "move this line above the end, or store the value in the loop and load it afterwards");
   }
 
   void close(Id end, std::vector<Id>& ranges) {
@@ -89,7 +98,8 @@ class RangeFinder {
     if (analysis_.facts[end].faulty || in_doubt(range) || program_[effect].op == Op::Invalid) {
       analysis_.facts[end].faulty = true;
     } else if (!has_open(effect, range)) {
-      report(end, program_[end].operands[0].where, fmt::format("{} does not depend on {}, so it is not in that loop", name(effect), name(range)))
+      report(end, program_[end].operands[0].where,
+             fmt::format("{} does not depend on {}, so it is not in that loop", name(effect), name(range)))
           .note("a store runs in the innermost loop whose counter it depends on, and once if there is none")
           .help(fmt::format("to repeat it, tie its view to the loop: after %view {}", name(range)));
     } else {
@@ -104,9 +114,12 @@ class RangeFinder {
     const std::vector<Id>& members = effects_in_[range];
     for (auto member = members.rbegin(); member != members.rend(); ++member) {
       if (visited_by_[*member] == range) continue;
-      report(end, program_[*member].where, fmt::format("{} depends on {}, but the end of that loop leaves it out", name(*member), name(range)))
+      report(
+          end, program_[*member].where,
+          fmt::format("{} depends on {}, but the end of that loop leaves it out", name(*member), name(range)))
           .note(fmt::format("{} ends on line {}", name(range), program_.line(end)))
-          .help(fmt::format("end the loop on both effects: group {} {}", name(program_[end].operand(0)), name(*member)));
+          .help(fmt::format("end the loop on both effects: group {} {}", name(program_[end].operand(0)),
+                            name(*member)));
       mark_dependencies(*member, range);
     }
   }
@@ -116,7 +129,8 @@ class RangeFinder {
       const Id id = work.back();
       work.pop_back();
       for (const Operand& operand : program_[id].operands) {
-        if (has_open(operand.id, range) && std::exchange(visited_by_[operand.id], range) != range) work.push_back(operand.id);
+        if (has_open(operand.id, range) && std::exchange(visited_by_[operand.id], range) != range)
+          work.push_back(operand.id);
       }
     }
   }
@@ -126,7 +140,8 @@ class RangeFinder {
     if (in_doubt(range)) return;
     const std::vector<Id>& members = effects_in_[range];
     report(range, program_[range].where, fmt::format("the loop over {} is never ended", name(range)))
-        .help(fmt::format("close it after its last effect: %done = end {} {}", members.empty() ? "%effect" : name(members.back()), name(range)));
+        .help(fmt::format("close it after its last effect: %done = end {} {}",
+                          members.empty() ? "%effect" : name(members.back()), name(range)));
   }
 
   Analysis& analysis_;

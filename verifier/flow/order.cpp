@@ -21,8 +21,14 @@ struct Edge {
 class Orderer {
  public:
   Orderer(Analysis& analysis, Diagnostics& diagnostics)
-      : analysis_(analysis), program_(analysis.program), placement_(analysis.placement), diagnostics_(diagnostics),
-        memory_(memory_predecessors(analysis)), state_(program_.size(), State::Unseen), asked_by_(program_.size(), Id::None), blamed_(program_.size(), false) {}
+      : analysis_(analysis),
+        program_(analysis.program),
+        placement_(analysis.placement),
+        diagnostics_(diagnostics),
+        memory_(memory_predecessors(analysis)),
+        state_(program_.size(), State::Unseen),
+        asked_by_(program_.size(), Id::None),
+        blamed_(program_.size(), false) {}
 
   bool run() {
     std::vector<Id> top_effects;
@@ -53,7 +59,8 @@ class Orderer {
   // The statement of `loop`'s own body that is or holds `id`; Id::None if `id` runs outside the loop.
   Id node_in(Id loop, Id id) const {
     if (program_[id].op == Op::Range) return Id::None;
-    while (placement_.depth_of(placement_.loop_of[id]) > placement_.depth_of(loop)) id = placement_.end_of[placement_.loop_of[id]];
+    while (placement_.depth_of(placement_.loop_of[id]) > placement_.depth_of(loop))
+      id = placement_.end_of[placement_.loop_of[id]];
     return placement_.loop_of[id] == loop ? id : Id::None;
   }
 
@@ -94,7 +101,8 @@ class Orderer {
     }
   }
 
-  // Dependence alone has no cycles, so some edge on this one comes from memory. A load's is the likelier slip.
+  // Dependence alone has no cycles, so some edge on this one comes from memory. A load's is the likelier
+  // slip.
   void report_cycle(const std::vector<Frame>& stack, Id start, Edge blame) {
     acyclic_ = false;
     const auto is_load = [&](Edge edge) { return edge.from_memory && program_[edge.first].op == Op::Load; };
@@ -107,20 +115,31 @@ class Orderer {
     const std::string second = program_.spelling(blame.second);
     const std::string buffer = program_.spelling(analysis_.facts[blame.second].buffer);
     if (is_load(blame)) {
-      diagnostics_.report(Code::Order, program_[blame.first].where, fmt::format("{} reads a version of {} that is gone by the time it is needed", first, buffer))
-          .note(fmt::format("it does not depend on the store {} (line {}), so it must run before it", second, program_.line(blame.second)))
+      diagnostics_
+          .report(
+              Code::Order, program_[blame.first].where,
+              fmt::format("{} reads a version of {} that is gone by the time it is needed", first, buffer))
+          .note(fmt::format("it does not depend on the store {} (line {}), so it must run before it", second,
+                            program_.line(blame.second)))
           .note(fmt::format("but it, or the loop that holds it, also has to wait for {}", second))
-          .help(fmt::format("to read the newer version, load a view that comes after the store: after %view {}", effect_seen_from(blame.first, blame.second)));
+          .help(
+              fmt::format("to read the newer version, load a view that comes after the store: after %view {}",
+                          effect_seen_from(blame.first, blame.second)));
     } else {
-      diagnostics_.report(Code::Order, program_[blame.second].where, fmt::format("the stores to {} cannot run in line order", buffer))
-          .note(fmt::format("{} must follow {} (line {}), but their loops or their operands need the opposite", second, first, program_.line(blame.first)))
+      diagnostics_
+          .report(Code::Order, program_[blame.second].where,
+                  fmt::format("the stores to {} cannot run in line order", buffer))
+          .note(
+              fmt::format("{} must follow {} (line {}), but their loops or their operands need the opposite",
+                          second, first, program_.line(blame.first)))
           .help("write the stores in the order in which they should run, and each loop's stores together");
     }
   }
 
   // What a load should name to wait for a store: the store, or the end of a loop that holds only the store.
   std::string effect_seen_from(Id load, Id store) const {
-    while (!placement_.runs_in(placement_.loop_of[store], load)) store = placement_.end_of[placement_.loop_of[store]];
+    while (!placement_.runs_in(placement_.loop_of[store], load))
+      store = placement_.end_of[placement_.loop_of[store]];
     return program_.spelling(store);
   }
 
@@ -153,6 +172,8 @@ class Orderer {
 
 }  // namespace
 
-bool order_statements(Analysis& analysis, Diagnostics& diagnostics) { return Orderer(analysis, diagnostics).run(); }
+bool order_statements(Analysis& analysis, Diagnostics& diagnostics) {
+  return Orderer(analysis, diagnostics).run();
+}
 
 }  // namespace uir

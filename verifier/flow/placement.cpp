@@ -40,7 +40,8 @@ IdMap<bool> touched_by_errors(const Analysis& analysis) {
 }
 
 Id innermost(const Placement& placement, const std::vector<Id>& ranges) {
-  return ranges.empty() ? Id::None : std::ranges::min(ranges, {}, [&](Id range) { return placement.end_of[range]; });
+  return ranges.empty() ? Id::None
+                        : std::ranges::min(ranges, {}, [&](Id range) { return placement.end_of[range]; });
 }
 
 Id common_loop(const Placement& placement, Id a, Id b) {
@@ -61,7 +62,8 @@ bool place_statements(Analysis& analysis, const OpenRanges& open, Diagnostics& d
   placement.depth = IdMap<uint8_t>(program.size(), 0);
   const IdMap<bool> touched = touched_by_errors(analysis);
 
-  // Going backwards, a statement comes after all its uses, and a loop's end after the end of the one around it.
+  // Going backwards, a statement comes after all its uses, and a loop's end after the end of the one around
+  // it.
   for (Id id : program.ids_backwards()) {
     const Statement& statement = program[id];
     if (!touched[id] && (statement.op == Op::Store || statement.op == Op::End)) placement.needed[id] = true;
@@ -77,7 +79,9 @@ bool place_statements(Analysis& analysis, const OpenRanges& open, Diagnostics& d
       placement.loop_of[range] = loop;
       placement.depth[range] = static_cast<uint8_t>(placement.depth_of(loop) + 1);
       if (placement.depth[range] > kMaxLoopDepth) {
-        diagnostics.report(Code::Limit, program[range].where, fmt::format("this loop lies too deep: the limit is {} nested loops", kMaxLoopDepth));
+        diagnostics.report(
+            Code::Limit, program[range].where,
+            fmt::format("this loop lies too deep: the limit is {} nested loops", kMaxLoopDepth));
         return false;
       }
     }

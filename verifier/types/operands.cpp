@@ -19,7 +19,9 @@ void Typer::fail(Code code, Span where, std::string message, std::vector<std::st
   throw Abandon();
 }
 
-std::string Typer::spelling(const Operand& operand) const { return excerpt(analysis_.program.spelling(operand.id)); }
+std::string Typer::spelling(const Operand& operand) const {
+  return excerpt(analysis_.program.spelling(operand.id));
+}
 
 // A note on an operand's type, which follows its shape back to the line that chose it.
 std::string Typer::origin(const Operand& operand) const {
@@ -29,13 +31,16 @@ std::string Typer::origin(const Operand& operand) const {
   for (int step = 0; step < 100 && !fact.shape.empty(); step++) {
     const Statement& statement = analysis_[source];
     if (!is_arithmetic(statement.op) && statement.op != Op::Load && statement.op != Op::After) break;
-    const auto same = std::ranges::find(statement.operands, fact.shape, [&](const Operand& o) { return analysis_.shape(o.id); });
+    const auto same = std::ranges::find(statement.operands, fact.shape,
+                                        [&](const Operand& o) { return analysis_.shape(o.id); });
     if (same == statement.operands.end()) break;
     source = same->id;
   }
-  std::string text = fmt::format("{} is {} (line {})", spelling(operand), type_text(fact.dtype, fact.shape), analysis_.program.line(operand.id));
+  std::string text = fmt::format("{} is {} (line {})", spelling(operand), type_text(fact.dtype, fact.shape),
+                                 analysis_.program.line(operand.id));
   if (source == operand.id) return text;
-  return fmt::format("{}, with the shape of {} (line {})", text, spelling({source}), analysis_.program.line(source));
+  return fmt::format("{}, with the shape of {} (line {})", text, spelling({source}),
+                     analysis_.program.line(source));
 }
 
 void Typer::set_elements(Id id, DType dtype, Span where) {
@@ -48,7 +53,11 @@ void Typer::set_elements(Id id, DType dtype, Span where) {
     if (!is_float(dtype)) interval = analysis_.constants.size() == start ? element : hull(interval, element);
     analysis_.constants.push_back(*word);
   }
-  analysis_.facts[id] = {.category = Category::Value, .dtype = dtype, .constant_at = start, .shape = analysis_[id].literal_shape, .interval = interval};
+  analysis_.facts[id] = {.category = Category::Value,
+                         .dtype = dtype,
+                         .constant_at = start,
+                         .shape = analysis_[id].literal_shape,
+                         .interval = interval};
 }
 
 void Typer::type_literal(const Operand& operand, std::optional<DType> dtype) {
@@ -66,14 +75,17 @@ const Fact& Typer::expect(const Operand& operand, Category category) {
   if (fact.category == Category::View && category == Category::Value) {
     help = fmt::format("help: a view is a place in a buffer; load {} gives what it holds", spelling(operand));
   } else if (fact.category == Category::Effect) {
-    help = fmt::format("help: to read what was stored, load a view that comes after it: after %view {}", spelling(operand));
+    help = fmt::format("help: to read what was stored, load a view that comes after it: after %view {}",
+                       spelling(operand));
   } else if (category == Category::View) {
     help = "help: a view is a param or an alloc, or a part of one made by shrink";
   } else {
     help = "help: an effect is a store, an end or a group";
   }
   fail(Code::Type, operand.where,
-       fmt::format("{} needs {} here, but {} is {}", op_name(), described(category), spelling(operand), described(fact.category)), {help});
+       fmt::format("{} needs {} here, but {} is {}", op_name(), described(category), spelling(operand),
+                   described(fact.category)),
+       {help});
 }
 
 const Fact& Typer::value(const Operand& operand, std::optional<DType> literal_dtype) {
@@ -84,20 +96,24 @@ const Fact& Typer::value(const Operand& operand, std::optional<DType> literal_dt
 const Fact& Typer::condition(const Operand& operand, std::string_view role) {
   const Fact& fact = value(operand, DType::Bool);
   if (fact.dtype == DType::Bool) return fact;
-  fail(Code::Type, operand.where, fmt::format("{} must be a bool, but {} is {}", role, spelling(operand), name_of(fact.dtype)),
+  fail(Code::Type, operand.where,
+       fmt::format("{} must be a bool, but {} is {}", role, spelling(operand), name_of(fact.dtype)),
        {fmt::format("help: compare it, as in cmpne {} 0", spelling(operand))});
 }
 
 const Fact& Typer::index(const Operand& operand, std::string_view role) {
   const Fact& fact = value(operand);
   if (is_integer(fact.dtype)) return fact;
-  fail(Code::Type, operand.where, fmt::format("{} must be an integer, but {} is {}", role, spelling(operand), name_of(fact.dtype)),
+  fail(Code::Type, operand.where,
+       fmt::format("{} must be an integer, but {} is {}", role, spelling(operand), name_of(fact.dtype)),
        {fmt::format("help: convert it with cast {} dtype=i32", spelling(operand))});
 }
 
 void Typer::expect_scalar(const Operand& operand, std::string_view role) {
   if (analysis_.is_scalar(operand.id)) return;
-  fail(Code::Shape, operand.where, fmt::format("{} must be a scalar, but {} has shape {}", role, spelling(operand), list_text(analysis_.shape(operand.id))),
+  fail(Code::Shape, operand.where,
+       fmt::format("{} must be a scalar, but {} has shape {}", role, spelling(operand),
+                   list_text(analysis_.shape(operand.id))),
        {origin(operand)});
 }
 
@@ -105,7 +121,8 @@ void Typer::expect_range(const Operand& operand) {
   const Op op = analysis_[operand.id].op;
   if (op == Op::Invalid) throw Abandon();
   if (op == Op::Range) return;
-  fail(Code::Type, operand.where, fmt::format("{} needs a range here, and {} is not one", op_name(), spelling(operand)),
+  fail(Code::Type, operand.where,
+       fmt::format("{} needs a range here, and {} is not one", op_name(), spelling(operand)),
        {fmt::format("the form is: {} {}", op_name(), info(statement_.op).usage)});
 }
 
@@ -121,8 +138,11 @@ DType Typer::common_dtype(std::span<const Operand> operands) {
       dtype = own;
     } else if (own != dtype) {
       fail(Code::Type, operand.where,
-           fmt::format("{} needs operands of one dtype, but {} is {} and {} is {}", op_name(), spelling(*named), name_of(dtype), spelling(operand), name_of(own)),
-           {origin(*named), origin(operand), fmt::format("help: nothing converts by itself; use cast {} dtype={}", spelling(operand), name_of(dtype))});
+           fmt::format("{} needs operands of one dtype, but {} is {} and {} is {}", op_name(),
+                       spelling(*named), name_of(dtype), spelling(operand), name_of(own)),
+           {origin(*named), origin(operand),
+            fmt::format("help: nothing converts by itself; use cast {} dtype={}", spelling(operand),
+                        name_of(dtype))});
     }
   }
   for (const Operand& operand : operands) type_literal(operand, dtype);
@@ -137,9 +157,13 @@ Shape Typer::common_shape(std::span<const Operand> operands) {
       shape = std::move(*both);
       continue;
     }
-    const Operand& other = *std::ranges::find_if(operands, [&](const Operand& o) { return !broadcast(analysis_.shape(o.id), own); });
-    fail(Code::Shape, operand.where, fmt::format("shapes {} and {} do not broadcast together", list_text(analysis_.shape(other.id)), list_text(own)),
-         {origin(other), origin(operand), "help: counted from the last axis, each pair of extents must be equal, or one of them 1"});
+    const Operand& other = *std::ranges::find_if(
+        operands, [&](const Operand& o) { return !broadcast(analysis_.shape(o.id), own); });
+    fail(Code::Shape, operand.where,
+         fmt::format("shapes {} and {} do not broadcast together", list_text(analysis_.shape(other.id)),
+                     list_text(own)),
+         {origin(other), origin(operand),
+          "help: counted from the last axis, each pair of extents must be equal, or one of them 1"});
   }
   return shape;
 }
@@ -151,7 +175,9 @@ std::vector<int64_t> Typer::integers(Attr key) {
     const Statement& source = analysis_[item.id];
     if (source.op == Op::Literal) {
       if (source.literals[0].kind == Literal::Kind::Integer && !source.literals[0].as(DType::I32)) {
-        fail(Code::Limit, item.where, fmt::format("{} is too large: the limit is 2^31 - 1, along an axis or in a buffer", spelling(item)));
+        fail(Code::Limit, item.where,
+             fmt::format("{} is too large: the limit is 2^31 - 1, along an axis or in a buffer",
+                         spelling(item)));
       }
       type_literal(item, DType::I32);
       continue;
@@ -159,12 +185,15 @@ std::vector<int64_t> Typer::integers(Attr key) {
     const Fact& fact = analysis_.facts[item.id];
     if (fact.category == Category::Unknown) throw Abandon();
     if (analysis_.is_static(item.id)) continue;
-    const std::string why = fact.category != Category::Value                  ? fmt::format("is {}", described(fact.category))
-                            : fact.dtype != DType::I32 || !fact.shape.empty() ? "is " + type_text(fact.dtype, fact.shape)
-                            : fact.varies                                     ? "depends on a range or a load"
-                                                                              : "may be anywhere in " + fact.interval.text();
-    fail(Code::Shape, item.where, fmt::format("{}= needs a static value, but {} {}", info(key).name, spelling(item), why),
-         {"a static value is a scalar i32 that depends on no range and no load, and whose interval is one point"});
+    const std::string why = fact.category != Category::Value ? fmt::format("is {}", described(fact.category))
+                            : fact.dtype != DType::I32 || !fact.shape.empty()
+                                ? "is " + type_text(fact.dtype, fact.shape)
+                            : fact.varies ? "depends on a range or a load"
+                                          : "may be anywhere in " + fact.interval.text();
+    fail(Code::Shape, item.where,
+         fmt::format("{}= needs a static value, but {} {}", info(key).name, spelling(item), why),
+         {"a static value is a scalar i32 that depends on no range and no load, and whose interval is one "
+          "point"});
   }
   return analysis_.integers(id_, key);
 }
@@ -173,7 +202,8 @@ Shape Typer::shape_attribute() {
   Shape shape = integers(Attr::Shape);
   for (size_t axis = 0; axis < shape.size(); axis++) {
     if (shape[axis] >= 1) continue;
-    fail(Code::Shape, statement_.find(Attr::Shape)->items[axis].where, fmt::format("an extent must be at least 1, but this one is {}", shape[axis]));
+    fail(Code::Shape, statement_.find(Attr::Shape)->items[axis].where,
+         fmt::format("an extent must be at least 1, but this one is {}", shape[axis]));
   }
   check_size(shape, where(Attr::Shape), is_buffer(statement_.op));
   return shape;
@@ -181,12 +211,14 @@ Shape Typer::shape_attribute() {
 
 void Typer::check_size(const Shape& shape, Span where, bool is_buffer) {
   if (shape.size() > kMaxRank) {
-    fail(Code::Limit, where, fmt::format("this has {} axes: the limit on rank is {}", shape.size(), kMaxRank));
+    fail(Code::Limit, where,
+         fmt::format("this has {} axes: the limit on rank is {}", shape.size(), kMaxRank));
   }
   const auto too_large = [&](std::string_view limit) {
     fail(Code::Limit, where, fmt::format("shape {} is too large: the limit is {}", list_text(shape), limit));
   };
-  if (std::ranges::any_of(shape, [](int64_t extent) { return extent > kMaxExtent; })) too_large("2^31 - 1 elements along an axis");
+  if (std::ranges::any_of(shape, [](int64_t extent) { return extent > kMaxExtent; }))
+    too_large("2^31 - 1 elements along an axis");
   if (is_buffer && element_count(shape) > kMaxExtent) too_large("2^31 - 1 elements in a buffer");
   if (element_count(shape) > kMaxValueElements) too_large("2^62 elements in a value");
 }

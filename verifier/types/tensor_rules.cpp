@@ -46,7 +46,8 @@ std::vector<size_t> Typer::axes(Attr key, size_t rank) {
            {statement_.operands.empty() ? "" : origin(operand(0))});
     }
     const size_t position = axis < 0 ? axis + count : axis;
-    if (std::ranges::count(positions, position) > 0) fail(Code::Shape, place, fmt::format("axis {} is named twice", position));
+    if (std::ranges::count(positions, position) > 0)
+      fail(Code::Shape, place, fmt::format("axis {} is named twice", position));
     positions.push_back(position);
   }
   return positions;
@@ -57,10 +58,14 @@ std::vector<int64_t> Typer::per_axis(Attr key, size_t count, int64_t least) {
   integers(key);
   std::vector<int64_t> list = analysis_.integers(id_, key, count, least);
   if (list.size() != count) {
-    fail(Code::Shape, where(key), fmt::format("{}= needs one entry an axis, so {}, but has {}", info(key).name, count, list.size()), {origin(operand(0))});
+    fail(Code::Shape, where(key),
+         fmt::format("{}= needs one entry an axis, so {}, but has {}", info(key).name, count, list.size()),
+         {origin(operand(0))});
   }
   if (std::ranges::any_of(list, [&](int64_t entry) { return entry < least; })) {
-    fail(Code::Shape, where(key), fmt::format("each entry of {}= must be at least {}, but it is {}", info(key).name, least, list_text(list)));
+    fail(Code::Shape, where(key),
+         fmt::format("each entry of {}= must be at least {}, but it is {}", info(key).name, least,
+                     list_text(list)));
   }
   return list;
 }
@@ -71,11 +76,14 @@ void Typer::shrink() {
   Shape shape = shape_attribute();
   if (statement_.operands.size() != rank + 1) {
     fail(Code::Shape, statement_.where,
-         fmt::format("shrink needs one offset an axis, so {} for {}, but has {}", rank, spelling(operand(0)), statement_.operands.size() - 1),
+         fmt::format("shrink needs one offset an axis, so {} for {}, but has {}", rank, spelling(operand(0)),
+                     statement_.operands.size() - 1),
          {origin(operand(0))});
   }
   if (rank != 1 && shape.size() > rank) {
-    fail(Code::Shape, where(Attr::Shape), fmt::format("cannot take shape {} from shape {}, which has fewer axes", list_text(shape), list_text(source.shape)),
+    fail(Code::Shape, where(Attr::Shape),
+         fmt::format("cannot take shape {} from shape {}, which has fewer axes", list_text(shape),
+                     list_text(source.shape)),
          {origin(operand(0))});
   }
   give(source.category, source.dtype, std::move(shape), source.interval);
@@ -93,13 +101,16 @@ void Typer::rearrange() {
     shape = shape_attribute();
     if (element_count(shape) != element_count(source.shape)) {
       fail(Code::Shape, where(Attr::Shape),
-           fmt::format("cannot reshape {}, with {}, to {}, with {}", list_text(source.shape), counted(element_count(source.shape), "element"),
-                       list_text(shape), element_count(shape)),
+           fmt::format("cannot reshape {}, with {}, to {}, with {}", list_text(source.shape),
+                       counted(element_count(source.shape), "element"), list_text(shape),
+                       element_count(shape)),
            {origin(operand(0))});
     }
   } else if (const std::vector<size_t> named = axes(Attr::Axes, shape.size()); statement_.op == Op::Permute) {
     if (named.size() != shape.size()) {
-      fail(Code::Shape, where(Attr::Axes), fmt::format("permute must name every axis of shape {} once", list_text(shape)), {origin(operand(0))});
+      fail(Code::Shape, where(Attr::Axes),
+           fmt::format("permute must name every axis of shape {} once", list_text(shape)),
+           {origin(operand(0))});
     }
     for (size_t k = 0; k < named.size(); k++) shape[k] = source.shape[named[k]];
   }
@@ -110,7 +121,8 @@ void Typer::expand() {
   const Fact& source = moved(false);
   Shape shape = shape_attribute();
   if (broadcast(source.shape, shape) != shape) {
-    fail(Code::Shape, where(Attr::Shape), fmt::format("shape {} does not broadcast to {}", list_text(source.shape), list_text(shape)),
+    fail(Code::Shape, where(Attr::Shape),
+         fmt::format("shape {} does not broadcast to {}", list_text(source.shape), list_text(shape)),
          {origin(operand(0)), "help: only an extent of 1 can grow, and new axes come first"});
   }
   give(Category::Value, source.dtype, std::move(shape), source.interval);
@@ -129,11 +141,13 @@ void Typer::pad() {
     common_dtype(std::array{operand(0), fill});
     expect_scalar(fill, "the value of a pad");
     if (!is_constant(analysis_[fill.id].op) && !analysis_.is_static(fill.id)) {
-      fail(Code::Shape, fill.where, fmt::format("the value of a pad must be a constant, and {} is computed", spelling(fill)));
+      fail(Code::Shape, fill.where,
+           fmt::format("the value of a pad must be a constant, and {} is computed", spelling(fill)));
     }
   }
   const Interval fill = Interval::point(to_wide(source.dtype, analysis_.pad_value(id_)));
-  give(Category::Value, source.dtype, std::move(shape), constant ? hull(source.interval, fill) : source.interval);
+  give(Category::Value, source.dtype, std::move(shape),
+       constant ? hull(source.interval, fill) : source.interval);
 }
 
 void Typer::window() {
@@ -142,7 +156,9 @@ void Typer::window() {
   const std::vector<int64_t> stride = per_axis(Attr::Stride, taps.size(), 1);
   const std::vector<int64_t> dilation = per_axis(Attr::Dilation, taps.size(), 1);
   const auto too_large = [&](const std::string& why) {
-    fail(Code::Shape, where(Attr::Shape), fmt::format("a window of shape {} does not fit in shape {}", list_text(taps), list_text(source.shape)),
+    fail(Code::Shape, where(Attr::Shape),
+         fmt::format("a window of shape {} does not fit in shape {}", list_text(taps),
+                     list_text(source.shape)),
          {why, origin(operand(0))});
   };
   Shape shape = source.shape;
@@ -168,7 +184,9 @@ void Typer::concat() {
     Shape wanted = first;
     if (own.size() == first.size()) wanted[axis] = own[axis];
     if (own != wanted) {
-      fail(Code::Shape, part.where, fmt::format("shapes {} and {} cannot be joined along axis {}", list_text(first), list_text(own), axis),
+      fail(Code::Shape, part.where,
+           fmt::format("shapes {} and {} cannot be joined along axis {}", list_text(first), list_text(own),
+                       axis),
            {origin(operand(0)), origin(part), "help: all their other extents must be equal"});
     }
     shape[axis] += own[axis];
@@ -189,13 +207,15 @@ void Typer::gather() {
   if (indices.size() != (one_axis ? 1 : source.shape.size())) {
     fail(Code::Shape, statement_.where,
          one_axis ? fmt::format("gather with axis= takes one index, but has {}", indices.size())
-                  : fmt::format("gather needs one index an axis, so {} for {}, but has {}", source.shape.size(), spelling(operand(0)), indices.size()),
+                  : fmt::format("gather needs one index an axis, so {} for {}, but has {}",
+                                source.shape.size(), spelling(operand(0)), indices.size()),
          {origin(operand(0)), one_axis ? "" : "help: to index one axis alone, say which with axis="});
   }
   for (const Operand& each : indices) index(each, "an index");
   Shape shape = common_shape(indices);
   if (one_axis) {
-    const auto replaced = source.shape.begin() + static_cast<int64_t>(axes(Attr::Axis, source.shape.size())[0]);
+    const auto replaced =
+        source.shape.begin() + static_cast<int64_t>(axes(Attr::Axis, source.shape.size())[0]);
     shape.insert(shape.begin(), source.shape.begin(), replaced);
     shape.insert(shape.end(), replaced + 1, source.shape.end());
   }
@@ -206,7 +226,9 @@ void Typer::check_fold_op(DType dtype) {
   const Op op = statement_.fold_op();
   const bool logical = op == Op::And || op == Op::Or;
   if (logical == (dtype == DType::Bool)) return;
-  fail(Code::Type, where(Attr::Op), fmt::format("op={} folds {}, but the elements are {}", name_of(op), logical ? "bools" : "numbers", name_of(dtype)),
+  fail(Code::Type, where(Attr::Op),
+       fmt::format("op={} folds {}, but the elements are {}", name_of(op), logical ? "bools" : "numbers",
+                   name_of(dtype)),
        {"help: nothing converts by itself; use cast"});
 }
 
@@ -214,7 +236,8 @@ void Typer::scatter() {
   Shape shape = shape_attribute();
   if (statement_.operands.size() != shape.size() + 1) {
     fail(Code::Shape, statement_.where,
-         fmt::format("a scatter to shape {} needs {} and then a value, but has {}", list_text(shape), counted(std::ssize(shape), "index", "indices"),
+         fmt::format("a scatter to shape {} needs {} and then a value, but has {}", list_text(shape),
+                     counted(std::ssize(shape), "index", "indices"),
                      counted(std::ssize(statement_.operands), "operand")));
   }
   for (size_t axis = 0; axis < shape.size(); axis++) index(operand(axis), "an index");

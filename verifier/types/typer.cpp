@@ -60,19 +60,22 @@ void Typer::buffer() {
 void Typer::constant() {
   DType dtype = DType::Bool;
   for (const Literal& literal : statement_.literals) dtype = std::max(dtype, literal.default_dtype());
-  set_elements(id_, statement_.op == Op::Size ? DType::I32 : statement_.choice(Attr::DType, dtype), statement_.where);
+  set_elements(id_, statement_.op == Op::Size ? DType::I32 : statement_.choice(Attr::DType, dtype),
+               statement_.where);
 }
 
 void Typer::range() {
   const Fact& bound = value(operand(0), DType::I32);
   if (bound.dtype != DType::I32) {
-    fail(Code::Type, operand(0).where, fmt::format("a loop's bound must be i32, but {} is {}", spelling(operand(0)), name_of(bound.dtype)),
+    fail(Code::Type, operand(0).where,
+         fmt::format("a loop's bound must be i32, but {} is {}", spelling(operand(0)), name_of(bound.dtype)),
          {fmt::format("help: convert it with cast {} dtype=i32", spelling(operand(0)))});
   }
   expect_scalar(operand(0), "a loop's bound");
   give(Category::Value, DType::I32, {}, counter_interval(bound.interval));
   if (statement_.kind() == LoopKind::Unroll && !analysis_.is_static(operand(0).id)) {
-    fail(Code::Loop, operand(0).where, fmt::format("kind=unroll needs a static bound, and {} is not static", spelling(operand(0))),
+    fail(Code::Loop, operand(0).where,
+         fmt::format("kind=unroll needs a static bound, and {} is not static", spelling(operand(0))),
          {"a static value depends on no range and no load, and its interval is one point"});
   }
 }
@@ -93,14 +96,18 @@ void Typer::store() {
   fact_.buffer = view.buffer;
   if (const DType dtype = value(operand(1), view.dtype).dtype; dtype != view.dtype) {
     fail(Code::Type, operand(1).where,
-         fmt::format("{} holds {}, but {} is {}", spelling(operand(0)), name_of(view.dtype), spelling(operand(1)), name_of(dtype)),
-         {origin(operand(1)), fmt::format("help: nothing converts by itself; use cast {} dtype={}", spelling(operand(1)), name_of(view.dtype))});
+         fmt::format("{} holds {}, but {} is {}", spelling(operand(0)), name_of(view.dtype),
+                     spelling(operand(1)), name_of(dtype)),
+         {origin(operand(1)), fmt::format("help: nothing converts by itself; use cast {} dtype={}",
+                                          spelling(operand(1)), name_of(view.dtype))});
   }
   if (statement_.operands.size() == 3) condition(operand(2), "a gate");
   for (const Operand& source : std::span(statement_.operands).subspan(1)) {
     const Shape& shape = analysis_.shape(source.id);
     if (broadcast(shape, view.shape) == view.shape) continue;
-    fail(Code::Shape, source.where, fmt::format("shape {} does not broadcast to the view's shape {}", list_text(shape), list_text(view.shape)),
+    fail(Code::Shape, source.where,
+         fmt::format("shape {} does not broadcast to the view's shape {}", list_text(shape),
+                     list_text(view.shape)),
          {origin(source), origin(operand(0))});
   }
 }
@@ -119,10 +126,13 @@ void Typer::after() {
 DType Typer::conversion(const Operand& source) {
   const auto target = statement_.choice<DType>(Attr::DType);
   const Statement& defined = analysis_[source.id];
-  const bool direct = statement_.op == Op::Cast && defined.op == Op::Literal && defined.literals[0].as(target);
+  const bool direct =
+      statement_.op == Op::Cast && defined.op == Op::Literal && defined.literals[0].as(target);
   const DType dtype = value(source, direct ? std::optional(target) : std::nullopt).dtype;
   if (statement_.op == Op::Bitcast && (target == DType::Bool || bytes_of(target) != bytes_of(dtype))) {
-    fail(Code::Type, where(Attr::DType), fmt::format("bitcast needs two number types of one width, not {} and {}", name_of(dtype), name_of(target)),
+    fail(Code::Type, where(Attr::DType),
+         fmt::format("bitcast needs two number types of one width, not {} and {}", name_of(dtype),
+                     name_of(target)),
          {origin(source), "help: cast converts a value; bitcast keeps its bits"});
   }
   return dtype;
@@ -137,8 +147,12 @@ void Typer::arithmetic() {
   }
   const DType dtype = statement_.find(Attr::DType) ? conversion(operand(0)) : common_dtype(combined);
   if (!holds(info(op).domain, dtype)) {
-    fail(Code::Type, operand(0).where, fmt::format("{} works on {}, but {} is {}", op_name(), name_of(info(op).domain), spelling(operand(0)), name_of(dtype)),
-         {origin(operand(0)), origin(operand(0)).empty() && info(op).domain == Domain::Floats ? "help: a float literal has a point, as in 4.0" : "help: nothing converts by itself; use cast"});
+    fail(Code::Type, operand(0).where,
+         fmt::format("{} works on {}, but {} is {}", op_name(), name_of(info(op).domain),
+                     spelling(operand(0)), name_of(dtype)),
+         {origin(operand(0)), origin(operand(0)).empty() && info(op).domain == Domain::Floats
+                                  ? "help: a float literal has a point, as in 4.0"
+                                  : "help: nothing converts by itself; use cast"});
   }
   const DType result = is_comparison(op) ? DType::Bool : statement_.choice(Attr::DType, dtype);
   std::array<Interval, 3> intervals{};

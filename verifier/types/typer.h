@@ -20,7 +20,11 @@ class Typer {
   struct Abandon {};
 
   Typer(Analysis& analysis, Diagnostics& diagnostics, Id id)
-      : analysis_(analysis), diagnostics_(diagnostics), id_(id), statement_(analysis[id]), fact_(analysis.facts[id]) {}
+      : analysis_(analysis),
+        diagnostics_(diagnostics),
+        id_(id),
+        statement_(analysis[id]),
+        fact_(analysis.facts[id]) {}
 
   void run();
 
