@@ -147,6 +147,7 @@ TEST_CASE("tile, reorder and fuse") {
 TEST_CASE("unroll, vectorize and parallel") {
   CHECK(count_of(scheduled(kIncrement, "unroll %i"), Op::Store) == 23);
   CHECK(loops_of_kind(scheduled(kSkewed, "vectorize %j 8"), LoopKind::Vector) >= 1);
+  CHECK(stores_to(scheduled(kIncrement, "vectorize %i 8"), "x") == 23);
   CHECK(loops_of_kind(scheduled(kSkewed, "parallel %j"), LoopKind::Parallel) == 1);
   CHECK(loops_of_kind(scheduled(kIncrement, "parallel %i 4"), LoopKind::Parallel) == 1);
 }
@@ -255,7 +256,13 @@ TEST_CASE("layouts") {
   CHECK(shape_of(scheduled(blur(), "reorder_storage %blur_x 1 0"), "blur_x") == Shape{21, 15});
   CHECK(shape_of(scheduled(blur(), "align_storage %blur_x 1 16"), "blur_x") == Shape{15, 32});
   CHECK(element_count(shape_of(scheduled(blur(), "split_storage %blur_x 1 8"), "blur_x")) == 15 * 24);
-  CHECK(stores_to(scheduled(blur(), "vectorize %done.1 8\nstream %out"), "out") == 13 * 21);
+}
+
+TEST_CASE("stream marks the stores to a param") {
+  const Schedule schedule = {{{.verb = Verb::Stream, .names = {"%out"}}}};
+  CHECK(scheduled_program(verified(blur()), {}, {}).streamed.empty());
+  CHECK_FALSE(scheduled_program(verified(blur()), schedule, {}).streamed.empty());
+  CHECK(loops_of_kind(scheduled(blur(), "vectorize %done.1 8\nstream %out"), LoopKind::Vector) >= 1);
 }
 
 }  // namespace
