@@ -15,6 +15,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# CI builds and lints each folder as one file (-DCMAKE_UNITY_BUILD=ON), which is several times quicker. So names in
+# anonymous namespaces must differ within a folder.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)

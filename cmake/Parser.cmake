@@ -15,3 +15,4 @@ set_source_files_properties(${generated}/grammar.cpp PROPERTIES COMPILE_OPTIONS 
 
 # Lets the linters see the generated header without a build.
 add_custom_target(uirc_parser_sources DEPENDS ${UIRC_PARSER_SOURCES})
+set_source_files_properties(${UIRC_PARSER_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -7,11 +7,13 @@ add_executable(unit_tests support/main.cpp support/programs.cpp)
 target_link_libraries(unit_tests PRIVATE uirc_course uirc_passes doctest::doctest)
 target_compile_definitions(unit_tests PRIVATE UIRC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                               DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(unit_tests PRIVATE -O0)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(unit_tests PRIVATE ${sources})
-  if(NOT folder MATCHES "^(uir|interval)$") # the others have no hot loops, and compile sooner this way
-    set_source_files_properties(${sources} support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  if(folder MATCHES "^(uir|interval)$" AND NOT UIRC_SANITIZE) # the only ones with hot loops
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O2)
   endif()
   add_test(NAME unit.${folder} COMMAND unit_tests --source-file=*tests/${folder}/*)
   set_tests_properties(unit.${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")

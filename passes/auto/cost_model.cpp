@@ -16,20 +16,19 @@ constexpr double kLargestUnrolled = 1000;
 constexpr double kLargestTile = 900;
 
 // The statements that run most often, with their short loops written out.
-struct Kernel {
+struct HotPart {
   std::vector<Expr> values;
   int accumulators = 0;  // that a long loop carries
 };
 
-void gather(Exprs& exprs, Nodes nodes, Kernel& kernel) {
+void gather(Exprs& exprs, Nodes nodes, HotPart& hot) {
   const auto hottest = std::ranges::max_element(nodes, {}, [](const Node& node) {
     return node.is_loop() && !is_short(node) ? work_in(only(node)) : 0;
   });
   if (hottest != nodes.end() && hottest->is_loop() && !is_short(*hottest)) {
     const BufferUse use = buffer_use(hottest->body);
-    kernel.accumulators =
-        std::max(kernel.accumulators, static_cast<int>(use.stored.size() - use.allocated.size()));
-    return gather(exprs, hottest->body, kernel);
+    hot.accumulators = std::max(hot.accumulators, static_cast<int>(use.stored.size() - use.allocated.size()));
+    return gather(exprs, hottest->body, hot);
   }
   Block flat(nodes.begin(), nodes.end());
   for_each_block(flat, [](Block& block) {
@@ -40,7 +39,7 @@ void gather(Exprs& exprs, Nodes nodes, Kernel& kernel) {
   Rewriter expand(exprs);
   for (const Node& node : flat) {
     if (node.kind == Node::Kind::Let) expand.replace(node.variable, expand(node.value));
-    if (node.is_store()) kernel.values.push_back(expand(node.value));
+    if (node.is_store()) hot.values.push_back(expand(node.value));
   }
 }
 
@@ -52,8 +51,8 @@ struct Count {
   double cycles() const { return std::max(loads, operations / 1.5) + 0.25 * std::min(loads, operations); }
 };
 
-Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node& column, Tile tile,
-                 int lanes, int width) {
+Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& column, Tile tile, int lanes,
+                 int width) {
   // Far from the borders, where no clamp is left to keep equal expressions apart.
   const auto middle = [&](const Node& loop, int64_t offset) {
     return exprs.integer(loop.most_iterations() / 2 + offset);
@@ -64,10 +63,10 @@ Count count_tile(Exprs& exprs, const Kernel& kernel, const Node* row, const Node
       Rewriter rewrite(exprs);
       if (row) rewrite.replace(row->variable, middle(*row, y - tile.rows / 2));
       rewrite.replace(column.variable, exprs.apply(Op::Add, column.variable, x * lanes));
-      for (Expr value : kernel.values) values.push_back(rewrite(value));
+      for (Expr value : hot.values) values.push_back(rewrite(value));
     }
   }
-  const double stores = kernel.accumulators > 0 ? 0 : static_cast<double>(values.size()) * width;
+  const double stores = hot.accumulators > 0 ? 0 : static_cast<double>(values.size()) * width;
   Count count{stores, stores};
   for (Expr part : parts_of(values)) {
     if (part->op == Op::Load && !part->operands.empty())
@@ -118,20 +117,20 @@ double vector_cost(const Node& loop, Nodes body, int lanes) {
 Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes,
                  const Target& target) {
   const int width = std::max(lanes / lanes_for(column, target), 1);  // registers in a vector
-  Kernel kernel;
-  gather(exprs, body, kernel);
-  const Count single = count_tile(exprs, kernel, row, column, {}, lanes, width);
+  HotPart hot;
+  gather(exprs, body, hot);
+  const Count single = count_tile(exprs, hot, row, column, {}, lanes, width);
   const auto cost_of = [&](const Count& count, int outputs) {
     constexpr double kLoopOverhead = 1;
     constexpr double kLatency = 12;  // of one step of a running sum, which only other sums can hide
-    return std::max(count.cycles() + kLoopOverhead, kernel.accumulators > 0 ? kLatency : 0) / outputs;
+    return std::max(count.cycles() + kLoopOverhead, hot.accumulators > 0 ? kLatency : 0) / outputs;
   };
   Tile best{1, 1, cost_of(single, 1)};
   for (const int rows : {1, 2, 3, 4, 6, 8}) {
     for (const int columns : {1, 2, 3, 4, 8}) {
       const int outputs = rows * columns;
-      const int registers = width * (outputs * std::max(kernel.accumulators, 1) + (rows > 1 ? columns : 0)) +
-                            (kernel.accumulators > 0 ? 2 : 6);
+      const int registers = width * (outputs * std::max(hot.accumulators, 1) + (rows > 1 ? columns : 0)) +
+                            (hot.accumulators > 0 ? 2 : 6);
       if (outputs == 1 || registers > target.vector_registers ||
           (single.loads + single.operations) * outputs > kLargestTile)
         continue;
@@ -139,10 +138,9 @@ Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, 
           column.most_iterations() < int64_t{columns} * lanes)
         continue;
       if (columns == 3 && column.most_iterations() % (int64_t{3} * lanes) != 0) continue;
-      const Count count = count_tile(exprs, kernel, row, column, {rows, columns}, lanes, width);
+      const Count count = count_tile(exprs, hot, row, column, {rows, columns}, lanes, width);
       if (rows > 1 &&
-          count.loads >=
-              rows * count_tile(exprs, kernel, row, column, {1, columns}, lanes, width).loads - 0.5)
+          count.loads >= rows * count_tile(exprs, hot, row, column, {1, columns}, lanes, width).loads - 0.5)
         continue;  // they share nothing
       const double cost = cost_of(count, outputs);
       if (cost < 0.95 * best.cost) best = {rows, columns, cost};  // more code must earn its keep

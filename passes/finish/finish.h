@@ -29,6 +29,9 @@ void remove_dead_scratch(Block& block);
 //   for i < 100: f(clamp(i - 1, 0, 97))   =>   f(0);  for i < 98: f(i);  f(97)
 void peel_borders(Exprs& exprs, Block& block);
 
+// Splits a loop of a stage where that makes a div and a mod of its counter go away.
+void split_flattened_axes(Exprs& exprs, Block& block);
+
 // Makes one loop of two that a reduction nest steps through as one, in every buffer.
 void merge_adjacent_axes(Exprs& exprs, Block& block);
 

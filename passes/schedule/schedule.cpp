@@ -63,7 +63,7 @@ std::vector<Token> tokens_of(std::string_view line, uint32_t number) {
     const char* start = line.data();
     const char32_t c = take_code_point(line);
     const bool blank = c == ' ' || c == '\t' || c == 0xa0;
-    if (!blank && !in_token) tokens.push_back({{start, 0}, {number, column, 0}});
+    if (!blank && !in_token) tokens.push_back({{start, start}, {number, column, 0}});
     in_token = !blank;
     if (blank) continue;
     tokens.back().text = {tokens.back().text.data(), line.data()};

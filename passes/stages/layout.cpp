@@ -57,7 +57,7 @@ void reorder_storage(LoopTree& tree, const std::string& name, const std::vector<
     for (int64_t number : axes) named.push_back(axis_numbered(buffer, number));
     const std::set<size_t> places(named.begin(), named.end());
     if (places.size() != named.size()) throw refusal("an axis is named twice");
-    const auto permuted = [named, places]<class T>(std::vector<T> items) {
+    auto permuted = [named, places]<class T>(std::vector<T> items) {
       std::vector<T> result = items;
       auto source = named.begin();
       for (size_t place : places) result[place] = items[*source++];

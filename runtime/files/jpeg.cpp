@@ -12,7 +12,7 @@
 namespace uir {
 namespace {
 
-struct Session {
+struct JpegState {
   jpeg_decompress_struct jpeg = {};
   jpeg_error_mgr errors = {};
   std::jmp_buf escape = {};
@@ -21,9 +21,9 @@ struct Session {
 };
 
 [[noreturn]] void on_error(j_common_ptr jpeg) {
-  auto* session = static_cast<Session*>(jpeg->client_data);
-  jpeg->err->format_message(jpeg, session->problem.data());
-  std::longjmp(session->escape, 1);
+  auto* state = static_cast<JpegState*>(jpeg->client_data);
+  jpeg->err->format_message(jpeg, state->problem.data());
+  std::longjmp(state->escape, 1);
 }
 
 // libjpeg only warns of missing data, and makes up grey pixels for it.
@@ -32,9 +32,9 @@ void on_message(j_common_ptr jpeg, int /*level*/) {
   if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE) on_error(jpeg);
 }
 
-bool read_pixels(Session& session, std::string_view file, Image& image) {
-  jpeg_decompress_struct& jpeg = session.jpeg;
-  if (setjmp(session.escape)) return false;
+bool read_pixels(JpegState& state, std::string_view file, Image& image) {
+  jpeg_decompress_struct& jpeg = state.jpeg;
+  if (setjmp(state.escape)) return false;
   jpeg_create_decompress(&jpeg);
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(file.data()), file.size());
   jpeg_read_header(&jpeg, TRUE);
@@ -46,8 +46,8 @@ bool read_pixels(Session& session, std::string_view file, Image& image) {
   image.allocate();
   jpeg_start_decompress(&jpeg);
   for (const size_t row_bytes = image.width * image.channels; jpeg.output_scanline < jpeg.output_height;) {
-    session.bytes.resize((jpeg.output_scanline + 1) * row_bytes);
-    JSAMPROW row = &session.bytes[jpeg.output_scanline * row_bytes];
+    state.bytes.resize((jpeg.output_scanline + 1) * row_bytes);
+    JSAMPROW row = &state.bytes[jpeg.output_scanline * row_bytes];
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
   jpeg_finish_decompress(&jpeg);
@@ -57,19 +57,19 @@ bool read_pixels(Session& session, std::string_view file, Image& image) {
 }  // namespace
 
 Image decode_jpeg(std::string_view bytes) {
-  Session session;
-  session.jpeg.err = jpeg_std_error(&session.errors);
-  session.jpeg.client_data = &session;
-  session.errors.error_exit = on_error;
-  session.errors.emit_message = on_message;
+  JpegState state;
+  state.jpeg.err = jpeg_std_error(&state.errors);
+  state.jpeg.client_data = &state;
+  state.errors.error_exit = on_error;
+  state.errors.emit_message = on_message;
   const std::unique_ptr<jpeg_decompress_struct, decltype(&jpeg_destroy_decompress)> closer(
-      &session.jpeg, jpeg_destroy_decompress);
+      &state.jpeg, jpeg_destroy_decompress);
   Image image;
-  if (!read_pixels(session, bytes, image)) {
+  if (!read_pixels(state, bytes, image)) {
     throw input_error("the JPEG cannot be read: {}",
-                      session.errors.msg_code == JWRN_JPEG_EOF ? "it is truncated" : session.problem.data());
+                      state.errors.msg_code == JWRN_JPEG_EOF ? "it is truncated" : state.problem.data());
   }
-  image.unpack(session.bytes);
+  image.unpack(state.bytes);
   return image;
 }
 

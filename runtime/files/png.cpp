@@ -10,7 +10,7 @@
 namespace uir {
 namespace {
 
-struct Session {
+struct PngState {
   std::string_view input = {};
   std::string output = {};
   std::string problem = {};
@@ -19,69 +19,68 @@ struct Session {
   png_infop info = nullptr;
 };
 
-Session& session_of(png_structp png) { return *static_cast<Session*>(png_get_error_ptr(png)); }
+PngState& state_of(png_structp png) { return *static_cast<PngState*>(png_get_error_ptr(png)); }
 
 [[noreturn]] void on_error(png_structp png, png_const_charp message) {
-  session_of(png).problem = message;
+  state_of(png).problem = message;
   png_longjmp(png, 1);
 }
 
 void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
 void on_read(png_structp png, png_bytep data, size_t count) {
-  std::string_view& input = session_of(png).input;
+  std::string_view& input = state_of(png).input;
   if (input.size() < count) png_error(png, "it is truncated");
   std::memcpy(data, input.data(), count);
   input.remove_prefix(count);
 }
 
 void on_write(png_structp png, png_bytep data, size_t count) {
-  session_of(png).output.append(reinterpret_cast<const char*>(data), count);
+  state_of(png).output.append(reinterpret_cast<const char*>(data), count);
 }
 
-bool read_pixels(Session& session, Image& image) {
-  png_structp png = session.png;
+bool read_pixels(PngState& state, Image& image) {
+  png_structp png = state.png;
   if (setjmp(png_jmpbuf(png))) return false;
   png_set_read_fn(png, nullptr, on_read);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Image has a limit of its own
-  png_read_info(png, session.info);
-  image.height = png_get_image_height(png, session.info);
-  image.width = png_get_image_width(png, session.info);
+  png_read_info(png, state.info);
+  image.height = png_get_image_height(png, state.info);
+  image.width = png_get_image_width(png, state.info);
   image.channels = 1;
   image.allocate();
   png_set_expand(png);  // palettes, transparency, and fewer than 8 bits
   const int passes = png_set_interlace_handling(png);
-  png_read_update_info(png, session.info);
-  image.channels = png_get_channels(png, session.info);
-  image.highest = png_get_bit_depth(png, session.info) == 16 ? 65535 : 255;
+  png_read_update_info(png, state.info);
+  image.channels = png_get_channels(png, state.info);
+  image.highest = png_get_bit_depth(png, state.info) == 16 ? 65535 : 255;
   image.allocate();
-  const size_t row_bytes = png_get_rowbytes(png, session.info);
+  const size_t row_bytes = png_get_rowbytes(png, state.info);
   for (int pass = 0; pass < passes; pass++) {
     for (int64_t y = 0; y < image.height; y++) {
       if (pass == 0)
-        session.bytes.resize((y + 1) *
-                             row_bytes);  // as the data comes, so that a truncated file costs little
-      png_read_row(png, &session.bytes[y * row_bytes], nullptr);
+        state.bytes.resize((y + 1) * row_bytes);  // as the data comes, so that a truncated file costs little
+      png_read_row(png, &state.bytes[y * row_bytes], nullptr);
     }
   }
   png_read_end(png, nullptr);
   return true;
 }
 
-bool write_pixels(Session& session, const Image& image) {
+bool write_pixels(PngState& state, const Image& image) {
   constexpr std::array<int, 4> kColourTypes = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                                PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
-  png_structp png = session.png;
+  png_structp png = state.png;
   if (setjmp(png_jmpbuf(png))) return false;
   png_set_write_fn(png, nullptr, on_write, [](png_structp /*png*/) {});
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   png_set_compression_level(png, 3);
-  png_set_IHDR(png, session.info, image.width, image.height, image.highest > 255 ? 16 : 8,
+  png_set_IHDR(png, state.info, image.width, image.height, image.highest > 255 ? 16 : 8,
                kColourTypes[image.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                PNG_FILTER_TYPE_DEFAULT);
-  png_write_info(png, session.info);
+  png_write_info(png, state.info);
   for (int64_t y = 0; y < image.height; y++)
-    png_write_row(png, &session.bytes[y * (session.bytes.size() / image.height)]);
+    png_write_row(png, &state.bytes[y * (state.bytes.size() / image.height)]);
   png_write_end(png, nullptr);
   return true;
 }
@@ -89,25 +88,25 @@ bool write_pixels(Session& session, const Image& image) {
 }  // namespace
 
 Image decode_png(std::string_view bytes) {
-  Session session{bytes};
-  session.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
-  session.info = png_create_info_struct(session.png);
-  const std::unique_ptr<Session, void (*)(Session*)> closer(
-      &session, [](Session* s) { png_destroy_read_struct(&s->png, &s->info, nullptr); });
+  PngState state{bytes};
+  state.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &state, on_error, on_warning);
+  state.info = png_create_info_struct(state.png);
+  const std::unique_ptr<PngState, void (*)(PngState*)> closer(
+      &state, [](PngState* s) { png_destroy_read_struct(&s->png, &s->info, nullptr); });
   Image image;
-  if (!read_pixels(session, image)) throw input_error("the PNG cannot be read: {}", session.problem);
-  image.unpack(session.bytes);
+  if (!read_pixels(state, image)) throw input_error("the PNG cannot be read: {}", state.problem);
+  image.unpack(state.bytes);
   return image;
 }
 
 std::string encode_png(const Image& image) {
-  Session session{.bytes = image.packed()};
-  session.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning);
-  session.info = png_create_info_struct(session.png);
-  const bool written = write_pixels(session, image);
-  png_destroy_write_struct(&session.png, &session.info);
-  if (!written) throw fault("libpng failed: {}", session.problem);
-  return std::move(session.output);
+  PngState state{.bytes = image.packed()};
+  state.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &state, on_error, on_warning);
+  state.info = png_create_info_struct(state.png);
+  const bool written = write_pixels(state, image);
+  png_destroy_write_struct(&state.png, &state.info);
+  if (!written) throw fault("libpng failed: {}", state.problem);
+  return std::move(state.output);
 }
 
 }  // namespace uir

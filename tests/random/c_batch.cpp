@@ -54,14 +54,16 @@ void CBatch::add(const std::string& title, const Analysis& loops, EmitOptions op
   entries_.push_back({title, expected});
 }
 
-std::vector<std::string> CBatch::run(const std::string& compiler, const std::string& march) const {
+std::vector<std::string> CBatch::run(const std::string& compiler) const {
+  const bool only_sanitized = compiler == "asan";
   const TemporaryFolder folder;
   write_file(folder / "batch.c", kernels_ + fmt::format(kMain, calls_));
   write_file(folder / "in", inputs_);
   // Sanitizers hide some of what an optimizer gets wrong, so there is a build of each kind.
   std::vector<std::string> failures;
   for (const bool sanitized : {false, true}) {
-    std::vector<std::string> command = {find_program(compiler).value_or(compiler),
+    if (only_sanitized && !sanitized) continue;
+    std::vector<std::string> command = {find_program(only_sanitized ? "clang" : compiler).value_or(compiler),
                                         "-std=c11",
                                         "-Wall",
                                         "-Wextra",
@@ -74,7 +76,7 @@ std::vector<std::string> CBatch::run(const std::string& compiler, const std::str
     if (sanitized)
       command.insert(command.end(),
                      {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
-    if (!sanitized) command.insert(command.end(), {"-O2", "-march=" + march});
+    if (!sanitized) command.insert(command.end(), {"-O2", "-march=native"});
     Finished finished = run_process(command);
     if (finished.succeeded) finished = run_process({folder / "batch", folder / "in", folder / "out"});
     if (!finished.succeeded)

@@ -15,8 +15,8 @@ class CBatch {
            const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected);
   size_t size() const { return entries_.size(); }
 
-  // Gives a message for each failure.
-  std::vector<std::string> run(const std::string& compiler, const std::string& march) const;
+  // Gives a message for each failure. The compiler "asan" is Clang, with the sanitized build alone.
+  std::vector<std::string> run(const std::string& compiler) const;
 
  private:
   struct Entry {

@@ -52,7 +52,7 @@ class Tester {
 
   void compile() {
     for (const std::string& compiler : batch_.size() > 0 ? compilers_ : std::vector<std::string>()) {
-      for (const std::string& failure : batch_.run(compiler, "native")) fail(failure);
+      for (const std::string& failure : batch_.run(compiler)) fail(failure);
     }
     batch_ = {};
   }

@@ -119,7 +119,7 @@ Contributors contributors_of(const Analysis& loops, std::vector<Tensor> slots, E
 
 std::optional<Element> first_with_other_contributors(const Analysis& a, const Analysis& b,
                                                      const std::vector<Tensor>& slots) {
-  constexpr Tag kPrime = (Tag{1} << 61) - 1;  // so that doubling never wears a hash down to 0
+  static constexpr Tag kPrime = (Tag{1} << 61) - 1;  // so that doubling never wears a hash down to 0
   const auto tags_of = [&](const Analysis& loops) {
     Random random(0);
     const Tagging tagging = {[&](Element /*in order*/) { return 1 + random.bits() % (kPrime - 1); },

@@ -1,5 +1,6 @@
 #include "uir/math/evaluate.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -56,7 +57,12 @@ Kernel integer_kernel(Op op) {
     case Op::Abs: return lift<T>([](T a) { return a > 0 ? a : T(0 - to_word(a)); });
     case Op::Div:
       return lift<T>([](T a, T b) { return b == 0 ? T(0) : IsMinusOne()(b) ? T(0 - to_word(a)) : T(a / b); });
-    case Op::Mod: return lift<T>([](T a, T b) { return b == 0 ? a : IsMinusOne()(b) ? T(0) : T(a % b); });
+    case Op::Mod:
+      return lift<T>([](T a, T b) {
+        // Most remainders in an index change nothing, and a division is slow.
+        if (b == 0 || to_word(a) < to_word(std::max(b, T(0)))) return a;
+        return IsMinusOne()(b) ? T(0) : T(a % b);
+      });
     case Op::Not: return lift<T>([](T a) { return T(~to_word(a)); });
     case Op::Shl: return lift<T>([](T a, T b) { return T(to_word(a) << (to_word(b) & kCountMask)); });
     case Op::Shr: return lift<T>([](T a, T b) { return T(a >> (to_word(b) & kCountMask)); });
