@@ -82,7 +82,9 @@ std::string compile(const std::vector<std::string>& command, const std::string& 
 
 }  // namespace
 
-CompiledKernel::CompiledKernel(const std::string& source, size_t slots) {
+CompiledKernel::CompiledKernel(const std::string& source, size_t slots, double scratch_bytes)
+    : scratch_bytes_(scratch_bytes) {
+  require_memory(scratch_bytes, "the program's scratch");
   std::vector<std::string> command = compiler_command();
   // sqrt vectorizes only if it need not set errno.
   command.insert(command.end(), {"-std=c11", "-O2", "-march=native", "-ffp-contract=off", "-fno-math-errno",
@@ -114,7 +116,8 @@ void CompiledKernel::operator()(std::vector<Tensor>& slots) const {
   std::vector<void*> pointers(slots.size());
   for (size_t slot = 0; slot < slots.size(); slot++) pointers[slot] = slots[slot].data();
   if (entry_(pointers.data()) != 0)
-    throw limit_error("not enough memory: the kernel could not get its scratch");
+    throw limit_error("not enough memory: the kernel could not get its scratch of {}",
+                      bytes_text(scratch_bytes_));
 }
 
 std::string compiler_version() {

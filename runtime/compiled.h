@@ -12,7 +12,7 @@ class CompiledKernel {
  public:
   // `source` defines `kernel` with one pointer for each of `slots`. Throws if there is no compiler, or it
   // fails.
-  CompiledKernel(const std::string& source, size_t slots);
+  CompiledKernel(const std::string& source, size_t slots, double scratch_bytes = 0);
 
   void operator()(std::vector<Tensor>& slots) const;
 
@@ -24,6 +24,7 @@ class CompiledKernel {
 
  private:
   int (*entry_)(void* const*) = nullptr;
+  double scratch_bytes_;
   double compile_ms_ = 0;
   bool has_its_threads_ = true;
 };

@@ -69,7 +69,8 @@ EmitOptions ScalarLoops::emit_options() const {
 }
 
 CompiledKernel ScalarLoops::compile() const {
-  CompiledKernel kernel(emit_c(lowered.analysis, emit_options()), lowered.analysis.params.size());
+  CompiledKernel kernel(emit_c(lowered.analysis, emit_options()), lowered.analysis.params.size(),
+                        lowered.analysis.scratch_bytes());
   if (!kernel.has_its_threads())
     remark("note: the C compiler has no OpenMP, so the parallel loops run on one thread");
   return kernel;

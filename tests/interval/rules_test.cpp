@@ -9,7 +9,7 @@
 namespace uir {
 namespace {
 
-struct Row {
+struct Rule {
   Op op;
   std::vector<Interval> operands;
   Interval wanted;
@@ -19,7 +19,7 @@ struct Row {
 TEST_CASE("each rule gives the interval of the language's table") {
   const Interval i32 = {INT32_MIN, INT32_MAX};
   const Interval u64 = {0, UINT64_MAX};
-  const std::vector<Row> rows = {
+  const std::vector<Rule> rows = {
       {Op::Add, {{0, 7}, {-1, -1}}, {-1, 6}},
       {Op::Add, {{250, 255}, {0, 1}}, {0, 255}, DType::U8},
       {Op::Add, {{255, 255}, {2, 2}}, {1, 1}, DType::U8},
@@ -61,7 +61,7 @@ TEST_CASE("each rule gives the interval of the language's table") {
       {Op::CmpNe, {{0, 4}, {5, 9}}, {1, 1}},
       {Op::Where, {{1, 1}, {2, 2}, {9, 9}}, {2, 9}},
   };
-  for (const Row& row : rows) {
+  for (const Rule& row : rows) {
     INFO(name_of(row.op), " of ", row.operands[0].text());
     const DType result = is_comparison(row.op) ? DType::Bool : row.dtype;
     CHECK(derive(row.op, row.dtype, result, row.operands).interval.text() == row.wanted.text());

@@ -68,7 +68,6 @@ class Bench : public Command {
       rival.call = [&slots, analysis = std::move(loops.lowered.analysis)] { interpret(analysis, slots); };
       return rival;
     }
-    require_memory(loops.lowered.analysis.scratch_bytes(), "the program's scratch");
     const CompiledKernel kernel = loops.compile();
     rival.compile_ms = kernel.compile_ms();
     rival.call = [&slots, kernel] { kernel(slots); };

@@ -59,7 +59,6 @@ class Run : public Command {
 
     std::string counts;
     if (backend_ == "c" && loops) {
-      require_memory(loops->lowered.analysis.scratch_bytes(), "the program's scratch");
       loops->compile()(slots);
     } else {
       counts = run_oracle(loops && observes ? as_printed(loops->lowered.analysis)
@@ -122,8 +121,10 @@ class Run : public Command {
 
   static void deliver_results(const Analysis& analysis, const std::vector<Tensor>& slots,
                               const std::multimap<size_t, std::string>& files) {
-    FileWriter writer;
-    for (const auto& [slot, path] : files) writer.add(path, encode_data(path, slots[slot]));
+    // Encoding may fail and a closed pipe ends the process, so both come before any file is made.
+    std::vector<std::pair<std::string, std::string>> encoded;
+    encoded.reserve(files.size());
+    for (const auto& [slot, path] : files) encoded.emplace_back(path, encode_data(path, slots[slot]));
     const std::vector<bool> stored = analysis.stored_slots();
     for (size_t slot = 0; slot < slots.size(); slot++) {
       const Tensor& tensor = slots[slot];
@@ -139,6 +140,8 @@ class Run : public Command {
       }
     }
     flush_output();
+    FileWriter writer;
+    for (auto& [path, contents] : encoded) writer.add(path, std::move(contents));
     writer.commit();
   }
 
