@@ -40,7 +40,10 @@ Target target_named(const std::string& name) {
   for (const unsigned char c : name) {
     if (c != '-') plain += static_cast<char>(std::tolower(c));
   }
-  if (plain == "native") return this_machine();
+  if (plain == "native") {
+    static const Target native = this_machine();  // once, before OpenMP pins this thread to one core
+    return native;
+  }
   std::vector<std::string> choices = {"native"};
   for (const Target& target : known_targets()) {
     if (target.name == plain) return target;

@@ -1,6 +1,7 @@
 #include "runtime/process.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +14,19 @@
 #include "uir/text/strings.h"
 
 namespace uir {
+namespace {
+
+cpu_set_t allowed_cores() {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  sched_getaffinity(0, sizeof cores, &cores);
+  return cores;
+}
+
+// OpenMP may have pinned this thread since, and a child would inherit that one core.
+const cpu_set_t kCoresAtStart = allowed_cores();
+
+}  // namespace
 
 Finished run_process(const std::vector<std::string>& words) {
   constexpr size_t kMostOutput = 1 << 20;
@@ -27,7 +41,10 @@ Finished run_process(const std::vector<std::string>& words) {
   posix_spawn_file_actions_adddup2(&actions, channel[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, channel[1], STDERR_FILENO);
   pid_t child = 0;
+  const cpu_set_t own_cores = allowed_cores();
+  sched_setaffinity(0, sizeof kCoresAtStart, &kCoresAtStart);
   const int code = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  sched_setaffinity(0, sizeof own_cores, &own_cores);
   posix_spawn_file_actions_destroy(&actions);
   close(channel[1]);
 
