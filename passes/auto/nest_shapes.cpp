@@ -90,7 +90,11 @@ int registers_a_vector(const Node& column, Nodes body, const Target& target) {
   const bool gathers = std::ranges::any_of(
       parts, [&](Expr part) { return part->op == Op::Load && !place_stride(part, column.variable); });
   const bool long_chains = std::ranges::any_of(parts, [](Expr part) { return has_recipe(part->op); });
-  int registers = gathers ? 1 : long_chains ? 2 : std::min(2, 64 / target.vector_bytes);
+  // gcc keeps a wide vector in memory from one iteration to the next, so running sums stay narrow.
+  const bool has_sums = !long_loops_in(body).empty();
+  int registers = gathers || (has_sums && !long_chains) ? 1
+                  : long_chains                         ? 2
+                                                        : std::min(2, 64 / target.vector_bytes);
   while (registers > 1 && column.most_iterations() < int64_t{4} * registers * lanes_for(column, target))
     registers /= 2;
   return registers;
