@@ -1,7 +1,7 @@
 // Seeded random programs must give the oracle's bits after lowering, under -O, under random schedules, and in
 // C.
 //
-//   differential loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]
+//   differential ops|loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]
 //
 // With a count of 1 it also prints the program and its schedules.
 #include <fmt/core.h>
@@ -59,7 +59,8 @@ class Tester {
 
   void try_seed(uint64_t seed) {
     Random random(seed);
-    const std::string text = kind_ == "loops"     ? random_loops(random)
+    const std::string text = kind_ == "ops" ? every_op(random, static_cast<DType>(seed % kDTypeNames.size()))
+                             : kind_ == "loops"   ? random_loops(random)
                              : kind_ == "tensors" ? random_tensors(random)
                                                   : random_pipeline(random);
     Diagnostics diagnostics;
@@ -69,7 +70,9 @@ class Tester {
     accepted_++;
 
     inputs_ = zeroed_slots(analysis);
-    const int64_t edges = kind_ == "schedules" ? 5000 : random.pick(std::array{4, 30, 5000});
+    const int64_t edges = kind_ == "ops"         ? 2
+                          : kind_ == "schedules" ? 5000
+                                                 : random.pick(std::array{4, 30, 5000});
     for (Tensor& tensor : inputs_) {
       random.fill(tensor, [&](DType dtype) {
         return random.one_in(edges) ? random.edge(dtype)
@@ -87,7 +90,7 @@ class Tester {
                               random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided};
     if (kind_ == "loops")
       batch_.add(title("plain"), analysis, {.annotate = random.one_in(4)}, inputs_, expected_);
-    check(title("lowered"), plain_program(analysis, options), false, kind_ == "tensors");
+    check(title("lowered"), plain_program(analysis, options), false, kind_ == "tensors" || kind_ == "ops");
     const auto scheduled = [&](const Schedule& schedule) {
       if (verbose_)
         fmt::print("# for {}, reduce style {}\n{}", options.target.name, static_cast<int>(options.reduce),
@@ -96,6 +99,7 @@ class Tester {
     };
     check(title("-O"), scheduled(automatic_schedule(analysis, options)), true,
           kind_ != "schedules" || seed % 4 == 0);
+    if (kind_ == "ops") return;
     check(title("scheduled"), scheduled(random_schedule(random, analysis, options, directives_)), true,
           kind_ == "schedules");
   }
@@ -142,7 +146,7 @@ class Tester {
 
 int main(int count, char** words) {
   if (count < 4) {
-    std::fputs("usage: differential loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]\n", stderr);
+    std::fputs("usage: differential ops|loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]\n", stderr);
     return 2;
   }
   const int seeds = std::atoi(words[3]);

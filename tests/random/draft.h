@@ -49,5 +49,6 @@ class Draft {
 std::string random_loops(Random& random);
 std::string random_tensors(Random& random);
 std::string random_pipeline(Random& random);
+std::string every_op(Random& random, DType dtype);
 
 }  // namespace uir::testing
