@@ -31,7 +31,7 @@ Target this_machine() {
 
 const std::vector<Target>& known_targets() {
   static const std::vector<Target> targets = {
-      {"sse2", 16, 16, false}, {"avx2", 32, 16, true}, {"avx512", 64, 32, true}, {"neon", 16, 32, true}};
+      {"sse2", 16, 16}, {"avx2", 32, 16}, {"avx512", 64, 32}, {"neon", 16, 32}};
   return targets;
 }
 

@@ -13,7 +13,6 @@ struct Target {
   std::string name;
   int vector_bytes;
   int vector_registers;
-  bool has_fma;
   int cores = 8;
   int64_t l1_bytes = 32 << 10;
   int64_t l2_bytes = 512 << 10;

@@ -149,7 +149,7 @@ class Scheduler {
   void schedule_stage(const std::string& stage) {
     remove_dead_scratch(tree_.body);
     place(stage);
-    const LoopContext context{tree_, conflicts_, options_.target, options_.relaxed_math, stage};
+    const LoopContext context{tree_, conflicts_, options_.relaxed_math, stage};
     each([&](const Directive& directive) {
       if (directive.is_about_loops() && apply_to_loops(context, directive)) applied_.insert(&directive);
     });

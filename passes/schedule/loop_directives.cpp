@@ -1,6 +1,5 @@
 #include "passes/schedule/loop_directives.h"
 
-#include "passes/finish/finish.h"
 #include "passes/refusal.h"
 #include "uir/text/strings.h"
 

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "passes/schedule/schedule.h"
-#include "passes/target.h"
 
 namespace uir {
 
 struct LoopContext {
   LoopTree& tree;
   Conflicts& conflicts;
-  const Target& target;
   bool relaxed_math;
   std::string stage;  // whose loops the directive is for; empty for the program's own ranges
 };
