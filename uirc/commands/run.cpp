@@ -4,7 +4,7 @@
 #include "runtime/files/io.h"
 #include "uir/text/printer.h"
 #include "uir/text/strings.h"
-#include "uirc/session.h"
+#include "uirc/backends.h"
 #include "verifier/verify.h"
 
 namespace uir {
@@ -32,7 +32,9 @@ class Run : public Command {
     flags_.declare_program(options);
     flags_.declare_inputs(options);
     options.texts("--out", "NAME=FILE", outputs_, "Save a param as .npy, .csv, .txt, .png, .pgm or .ppm");
-    options.choice("--backend", backend_, {"oracle", "c"},
+    std::vector<std::string> names = {"oracle"};
+    for (const Backend& backend : compiled_backends()) names.push_back(backend.name);
+    options.choice("--backend", backend_, names,
                    "The oracle by default, and C under -O, a schedule or --check");
     options.flag("--check", check_, "Also run the oracle, and compare every bit");
     options.flag("--trace", trace_, "Print each statement's value as the oracle runs it");
@@ -49,17 +51,18 @@ class Run : public Command {
                         backend_);
     if (max_steps_ != UINT64_MAX && backend_ != "oracle" && !check_)
       throw input_error("--max-steps limits the oracle, which --backend {} does not run", backend_);
+    const Backend* backend = backend_ == "oracle" ? nullptr : &backend_named(backend_);
     Session session(flags_);
     const Analysis& written = session.analysis();
     const std::multimap<size_t, std::string> files = destinations(written);
     std::vector<Tensor> slots = session.slots();
     std::vector<Tensor> expected = check_ ? slots : std::vector<Tensor>();
     std::optional<ScalarLoops> loops;
-    if (backend_ == "c" || flags_.asks_for_passes()) loops = session.loops(session.schedule());
+    if (backend || flags_.asks_for_passes()) loops = session.loops(session.schedule());
 
     std::string counts;
-    if (backend_ == "c" && loops) {
-      loops->compile()(slots);
+    if (backend && loops) {
+      counts = backend->run(*loops, backend_flags_, slots);
     } else {
       counts = run_oracle(loops && observes ? as_printed(loops->lowered.analysis)
                           : loops           ? loops->lowered.analysis
@@ -146,6 +149,7 @@ class Run : public Command {
   }
 
   ProgramFlags flags_;
+  BackendFlags backend_flags_;
   std::vector<std::string> outputs_;
   std::string backend_;
   bool check_ = false;
