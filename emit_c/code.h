@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <set>
 #include <string>
 
@@ -22,9 +23,9 @@ class Code {
     depth_++;
   }
 
-  void close() {
+  void close(std::string_view rest = "") {
     depth_--;
-    line("}}");
+    line("}}{}", rest);
   }
 
   // Puts a line that only a compiler with OpenMP should see at an earlier place in the text.
@@ -42,9 +43,13 @@ class Code {
   size_t depth_ = 0;
 };
 
+enum class Dialect : uint8_t { C, Cuda };
+
 // Headers, types and helper functions, each printed once and only if it is used.
 class Prelude {
  public:
+  Dialect dialect = Dialect::C;
+
   void include(const std::string& header) { headers_.insert(header); }
 
   // Gives `name`, and calls `make` for its definition the first time. What `make` defines comes earlier.

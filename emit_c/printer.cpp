@@ -3,7 +3,6 @@
 #include "emit_c/names.h"
 #include "emit_c/vector/vector_loop.h"
 #include "uir/text/strings.h"
-#include "verifier/dependence/place.h"
 
 namespace uir {
 
@@ -56,9 +55,26 @@ std::string Printer::array_of(Id view) {
   return buffer == Id::None ? name(analysis[view].operand(0)) : value(buffer);
 }
 
-// The bounds proof keeps every partial sum here within the buffer, so none can overflow.
 std::string Printer::position_of(Id view, const std::function<std::string(Id)>& offset) {
-  const IndexSum sum = place_of(analysis, view).flattened().axes[0];
+  return position_text(place_of(analysis, view).flattened().axes[0], offset);
+}
+
+// Whether a position can be summed as an int, even with its displacements taken out.
+bool Printer::fits_32_bits(const IndexSum& sum) const {
+  Wide most = Interval::point(sum.constant).magnitude();
+  for (auto [id, scale] : sum.values) {
+    if (analysis.dtype(id) == DType::U32 || scale < 0) return false;
+    for (; is_displacement(id); id = analysis[id].operand(0))
+      most += analysis.interval(analysis[id].operand(1)).magnitude() * scale;
+    most += analysis.interval(id).magnitude() * scale;
+  }
+  return most <= highest(DType::I32);
+}
+
+// The bounds proof keeps every partial sum here within the buffer, so none can overflow. A CPU likes them
+// in 64 bits, and a GPU in 32.
+std::string Printer::position_text(const IndexSum& sum, const std::function<std::string(Id)>& offset) {
+  const bool wide = options.tuned && !(prelude.dialect == Dialect::Cuda && fits_32_bits(sum));
   auto constant = static_cast<Word>(sum.constant);
   std::vector<std::string> terms;
   for (auto [id, scale] : sum.values) {
@@ -67,7 +83,7 @@ std::string Printer::position_of(Id view, const std::function<std::string(Id)>& 
     if (is_constant(analysis[id].op)) {
       constant += analysis.elements(id)[0] * static_cast<Word>(scale);
     } else {
-      const char* widen = (options.tuned && (scale != 1 || terms.empty())) || scale < 0 ? "(int64_t)" : "";
+      const char* widen = (wide && (scale != 1 || terms.empty())) || scale < 0 ? "(int64_t)" : "";
       terms.push_back(widen + offset(id) + (scale == 1 ? "" : fmt::format(" * {}", scale)));
     }
   }

@@ -1,4 +1,4 @@
-// Prints scalar statements and loops as C.
+// Prints scalar statements and loops as C. The CUDA emitter prints its statements with this too.
 #pragma once
 
 #include <functional>
@@ -7,12 +7,14 @@
 #include "emit_c/emit_c.h"
 #include "emit_c/scalar_ops.h"
 #include "emit_c/scratch.h"
+#include "verifier/dependence/place.h"
 
 namespace uir {
 
 class Printer {
  public:
   Printer(const Analysis& analysis, const EmitOptions& options);
+  virtual ~Printer() = default;
 
   // A stretch of the running order that holds only whole loops.
   void print(std::span<const Id> statements);
@@ -32,6 +34,7 @@ class Printer {
   // The array that a view, or a shrink of a const, is part of, and its position there.
   std::string array_of(Id view);
   std::string position_of(Id view, const std::function<std::string(Id)>& offset);
+  std::string position_text(const IndexSum& sum, const std::function<std::string(Id)>& offset);
 
   const Analysis& analysis;
   const EmitOptions& options;
@@ -40,13 +43,17 @@ class Printer {
   Code code;
   bool streams = false;  // whether some store bypasses the cache, which calls for a fence
 
+ protected:
+  virtual std::string element(Id view);
+  bool is_loaded(Id buffer) const { return used_[buffer]; }
+
  private:
+  bool fits_32_bits(const IndexSum& sum) const;
   bool is_displacement(Id id) const;
   void print_loop(Id range);
   std::string threading_pragma(Id range) const;
   void print_alloc(Id id);
   void print_table(Id id);
-  std::string element(Id view);
 
   IdMap<std::string> names_;
   std::set<Id> mentioned_;  // since the latest threaded loop began

@@ -53,6 +53,15 @@ std::string bitcast_body(Prelude& prelude, DType from, DType to) {
                             c_literal(prelude, to, canonical(from, from_double(from, NAN))));
 }
 
+// CUDA's conversions from f32 to 32 bits saturate and give 0 for a NaN, just as the language does.
+std::string cuda_cast_from_f32(DType to) {
+  std::string whole = is_signed(to) ? "__float2int_rz(a)" : "__float2uint_rz(a)";
+  if (bytes_of(to) == 4) return whole;
+  const std::string floor =
+      is_signed(to) ? fmt::format("{0} < {1} ? {1} : ", whole, number_text(lowest(to))) : "";
+  return fmt::format("({0})({1}{2} > {3} ? {3} : {2})", c_type(to), floor, whole, number_text(highest(to)));
+}
+
 // What a helper function returns, in terms of its parameters a and b.
 std::string helper_result(Prelude& prelude, const Operation& operation) {
   const Op op = operation.op;
@@ -75,6 +84,8 @@ std::string helper_result(Prelude& prelude, const Operation& operation) {
       return fmt::format("{} || a != a || (a == b && {}signbit(a)) ? a : b", wins, op == Op::Min ? "" : "!");
     }
     case Op::Cast: {
+      if (prelude.dialect == Dialect::Cuda && dtype == DType::F32 && bytes_of(result) <= 4)
+        return cuda_cast_from_f32(result);
       const auto end = [&](Wide limit) {
         return c_literal(prelude, dtype, from_double(dtype, static_cast<double>(limit)));
       };
@@ -98,10 +109,21 @@ std::string call_helper(Prelude& prelude, const Operation& operation,
                              : operation.op == Op::Bitcast
                                  ? bitcast_body(prelude, operation.operand, operation.result)
                                  : fmt::format("  return {};\n", helper_result(prelude, operation));
-    return fmt::format("static inline {} {}({} a{}) {{\n{}}}\n", c_type(operation.result), name, type,
+    const bool has_floats = is_float(operation.operand) || is_float(operation.result);
+    const char* qualifiers = prelude.dialect == Dialect::C ? "static"
+                             : has_floats                  ? "__device__"
+                                                           : "__host__ __device__";
+    return fmt::format("{} inline {} {}({} a{}) {{\n{}}}\n", qualifiers, c_type(operation.result), name, type,
                        arguments.size() > 1 ? ", " + type + " b" : "", body);
   });
   return fmt::format("{}({})", name, join(arguments, ", "));
+}
+
+// nvcc fuses `a * b + c` by default, but leaves these alone. Empty for an op that never rounds.
+std::string cuda_intrinsic(Op op, DType dtype) {
+  if (op == Op::Fma) return dtype == DType::F32 ? "__fmaf_rn" : "__fma_rn";
+  if (op != Op::Add && op != Op::Sub && op != Op::Mul && op != Op::Div && op != Op::Sqrt) return "";
+  return fmt::format("__{}{}_rn", dtype == DType::F32 ? 'f' : 'd', name_of(op));
 }
 
 std::string float_expression(Prelude& prelude, const Operation& operation,
@@ -109,6 +131,10 @@ std::string float_expression(Prelude& prelude, const Operation& operation,
   const auto call = [&](std::string_view name) {
     return fmt::format("{}({})", libm(prelude, name, operation.operand), join(in, ", "));
   };
+  if (prelude.dialect == Dialect::Cuda) {
+    const std::string intrinsic = cuda_intrinsic(operation.op, operation.operand);
+    if (!intrinsic.empty()) return fmt::format("{}({})", intrinsic, join(in, ", "));
+  }
   switch (operation.op) {
     case Op::Neg: return fmt::format("(-{})", in[0]);
     case Op::Abs: return call("fabs");

@@ -28,7 +28,6 @@ class StrideAnalysis {
   // Whether two accesses are sure to differ along some axis in any two iterations of the loop.
   bool apart(Id loop, std::span<const Stride> a, std::span<const Stride> b) const;
 
- private:
   // A value as a constant plus multiples of values that are not sums themselves.
   struct Linear {
     Wide constant = 0;
@@ -36,6 +35,8 @@ class StrideAnalysis {
   };
 
   Linear linear(Id id) const;
+
+ private:
   bool apart(Id loop, const Stride& a, const Stride& b) const;
 
   const Analysis& analysis_;

@@ -1,0 +1,106 @@
+#include "emit_cuda/plan/wide.h"
+
+namespace uir::cuda {
+namespace {
+
+// Loads, or stores under one gate, whose positions differ by constants.
+struct AccessGroup {
+  bool stores;
+  Id gate;
+  std::map<Id, Wide> terms;
+  std::map<Wide, std::vector<Id>> at = {};  // by constant
+  std::set<Wide> overwritten = {};          // since the first load
+};
+
+class AccessMerger {
+ public:
+  AccessMerger(const Analysis& analysis, const Indices& indices) : analysis_(analysis), indices_(indices) {}
+
+  void add(Id access) {
+    const Statement& statement = analysis_[access];
+    const Id buffer = analysis_.facts[access].buffer;
+    const bool stores = statement.op == Op::Store;
+    const Id gate = statement.operands.size() == 3 ? statement.operand(2) : Id::None;
+    const Sum sum = indices_.sum_of(place_of(analysis_, statement.operand(0)).flattened().axes[0]);
+    std::vector<AccessGroup>& groups = open_[buffer];
+    const auto is_in_the_way = [&](const AccessGroup& group) {
+      if (group.terms != sum.terms) return stores || group.stores;
+      return group.stores ? group.at.contains(sum.constant)
+                          : !stores && group.overwritten.contains(sum.constant);
+    };
+    if (std::ranges::any_of(groups, is_in_the_way)) close(buffer);
+
+    AccessGroup* own = nullptr;
+    for (AccessGroup& group : groups) {
+      if (stores) group.overwritten.insert(sum.constant);
+      if (group.stores == stores && group.gate == gate && group.terms == sum.terms) own = &group;
+    }
+    if (!own) own = &groups.emplace_back(AccessGroup{stores, gate, sum.terms});
+    own->at[sum.constant].push_back(access);
+  }
+
+  void close_all() {
+    for (const auto& entry : open_) close(entry.first);
+  }
+
+  WideAccesses result;
+
+ private:
+  void close(Id buffer) {
+    for (const AccessGroup& group : open_[buffer]) {
+      for (auto first = group.at.begin(); first != group.at.end();) {
+        const int64_t width = widest_at(group, first->first, analysis_.dtype(buffer));
+        if (width > 1) merge(group, first->first, width);
+        std::advance(first, width);
+      }
+    }
+    open_[buffer].clear();
+  }
+
+  // In elements.
+  int64_t widest_at(const AccessGroup& group, Wide start, DType dtype) const {
+    const Congruence position = indices_.congruence_of(Sum{start, group.terms});
+    int64_t present = 1;
+    while (present < GpuArch::kWidestAccess / bytes_of(dtype) && group.at.contains(start + present))
+      present++;
+    int64_t width = 1;
+    while (2 * width <= std::min(present, position.modulus) && position.rest % (2 * width) == 0) width *= 2;
+    return width;
+  }
+
+  void merge(const AccessGroup& group, Wide start, int64_t width) {
+    const IdMap<uint32_t>& position = analysis_.placement.position;
+    WideAccess whole{group.at.at(start)[0], 0, {}};
+    for (int64_t lane = 0; lane < width; lane++) {
+      const std::vector<Id>& accesses = group.at.at(start + lane);
+      whole.lanes.push_back(accesses[0]);
+      for (Id access : accesses) result.parts[access] = {result.wholes.size(), lane};
+      if (lane > 0 && (position[accesses[0]] > position[whole.leader]) == group.stores) {
+        whole.leader = accesses[0];
+        whole.leader_lane = lane;
+      }
+    }
+    result.wholes.push_back(std::move(whole));
+  }
+
+  const Analysis& analysis_;
+  const Indices& indices_;
+  std::map<Id, std::vector<AccessGroup>> open_;  // by buffer
+};
+
+}  // namespace
+
+WideAccesses merge_accesses(const Analysis& analysis, const Indices& indices, const Layout& layout,
+                            const Kernel& kernel, const Steps& body) {
+  AccessMerger merger(analysis, indices);
+  for (const Step& step : body) {
+    if (step.is_loop) merger.close_all();
+    if (!is_access(analysis[step.id].op) || kernel.restored.contains(step.id)) continue;
+    const auto home = layout.homes.find(analysis.facts[step.id].buffer);
+    if (home == layout.homes.end() || !home->second.is_private()) merger.add(step.id);
+  }
+  merger.close_all();
+  return std::move(merger.result);
+}
+
+}  // namespace uir::cuda

@@ -1,0 +1,239 @@
+// All scratch memory is one allocation. `run` returns at the first error, and its caller frees that on any
+// path.
+#include "emit_cuda/print/host_text.h"
+
+#include "emit_cuda/print/kernel_text.h"
+#include "emit_cuda/print/unused.h"
+#include "uir/text/strings.h"
+
+namespace uir::cuda {
+namespace {
+
+constexpr std::string_view kLaunch = R"(template <class Traits, class... Parameters, class... Arguments>
+static cudaError_t launch(void (*kernel)(Parameters...), cudaStream_t stream, Arguments... arguments) {{
+{}  void *pointers[] = {{&arguments..., nullptr}};
+  return cudaLaunchKernel(kernel, dim3(Traits::grid), dim3(Traits::block), pointers, Traits::shared_bytes, stream);
+}}
+
+)";
+
+constexpr std::string_view kAskForShared =
+    R"(  if constexpr (Traits::shared_bytes > 48 * 1024) {  // a block gets this much only if it asks
+    UIR_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)Traits::shared_bytes));
+  }
+)";
+
+class HostPrinter {
+ public:
+  HostPrinter(TilePrinter& printer, const HostPlan& plan, const std::vector<PlannedKernel>& kernels)
+      : printer_(printer),
+        analysis_(printer.analysis),
+        code_(printer.code),
+        plan_(plan),
+        kernels_(kernels),
+        stored_(analysis_.stored_slots()) {}
+
+  HostText text() {
+    const bool asks = std::ranges::any_of(
+        kernels_, [](const PlannedKernel& k) { return k.layout.shared_bytes > GpuArch::kPlainSharedBytes; });
+    HostText text;
+    if (!kernels_.empty()) text.inner = fmt::format(kLaunch, asks ? kAskForShared : "");
+    text.inner += run_text();
+    code_ = {};
+    print_launcher();
+    code_.line("");
+    print_wrapper();
+    text.entries = code_.text();
+    return text;
+  }
+
+ private:
+  std::string pointer_type(size_t slot) const {
+    return fmt::format("{}{} *", stored_[slot] ? "" : "const ",
+                       c_type(analysis_.dtype(analysis_.params[slot])));
+  }
+  const std::string& slot_name(size_t slot) const { return printer_.name(analysis_.params[slot]); }
+
+  // One entry for each slot, and then `more`.
+  template <class Entry>
+  std::string list(const Entry& entry, const std::string& more = "") const {
+    std::vector<std::string> entries;
+    for (size_t slot = 0; slot < stored_.size(); slot++) entries.push_back(entry(slot));
+    if (!more.empty()) entries.push_back(more);
+    return join(entries, ", ");
+  }
+
+  std::string parameters(const std::string& more = "") const {
+    return list([&](size_t slot) { return pointer_type(slot) + slot_name(slot); }, more);
+  }
+
+  // The kernels' own scratch comes first, and serves each in its turn.
+  void carve_scratch() {
+    constexpr int64_t kAlignment = 256;
+    for (const PlannedKernel& planned : kernels_)
+      scratch_bytes_ = std::max(scratch_bytes_, planned.layout.grid * planned.layout.scratch_bytes());
+    const auto carve = [&](const std::string& name, DType dtype, int64_t bytes, int64_t alignment) {
+      scratch_bytes_ = round_up(scratch_bytes_, alignment);
+      code_.line("{0} *{1} = ({0} *)(scratch + {2});", c_type(dtype), name, scratch_bytes_);
+      scratch_bytes_ += bytes;
+    };
+    for (Id alloc : plan_.allocs) {
+      carve(printer_.name(alloc), analysis_.dtype(alloc), bytes_in(analysis_, alloc), kAlignment);
+      printer_.annotate(alloc);
+    }
+    for (Id value : plan_.cells)
+      carve(printer_.cell(value), analysis_.dtype(value), sizeof(Word), sizeof(Word));
+  }
+
+  std::string run_text() {
+    code_ = {};
+    code_.open("");
+    carve_scratch();
+    print_steps(plan_.steps);
+    code_.line("return cudaSuccess;");
+    code_.close();
+    const std::string body = without_unused_variables(code_.text());
+    const auto named = [&](const std::string& name) {
+      return mentions(body, name) ? name : "/* " + name + " */";
+    };
+    const std::string scratch = scratch_bytes_ > 0 ? "unsigned char *" + named("scratch") + ", " : "";
+    return fmt::format("static cudaError_t run({}) {}\n",
+                       list([&](size_t slot) { return pointer_type(slot) + named(slot_name(slot)); },
+                            scratch + "cudaStream_t " + named("stream")),
+                       body);
+  }
+
+  void print_steps(const std::vector<HostStep>& steps) {
+    for (const HostStep& step : steps) {
+      switch (step.kind) {
+        case HostStep::Kind::Launch: print_launch(step.kernel); break;
+        case HostStep::Kind::Value: printer_.print_statement(step.id); break;
+        case HostStep::Kind::Loop: print_loop(step); break;
+        case HostStep::Kind::Alloc:
+          if (printer_.options.written_before_read.contains(step.id)) break;
+          code_.line("UIR_TRY(cudaMemsetAsync({}, 0, {}, stream));", printer_.name(step.id),
+                     bytes_in(analysis_, step.id));
+      }
+    }
+  }
+
+  void print_launch(size_t number) {
+    std::vector<std::string> arguments = kernel_arguments(printer_, kernels_[number]);
+    arguments.insert(arguments.begin(), "stream");
+    code_.line("UIR_TRY(launch<traits{0}>(kernel{0}, {1}));", number, join(arguments, ", "));
+  }
+
+  void print_loop(const HostStep& loop) {
+    if (loop.bound_in_cell) {
+      const std::string& counter = printer_.name(loop.id);
+      code_.line("int32_t uir_bound_{} = 0;", counter);
+      code_.line(
+          "UIR_TRY(cudaMemcpyAsync(&uir_bound_{}, {}, sizeof(int32_t), cudaMemcpyDeviceToHost, stream));",
+          counter, printer_.cell(analysis_[loop.id].operand(0)));
+      code_.line("UIR_TRY(cudaStreamSynchronize(stream));");
+      code_.open("for (int32_t {0} = 0; {0} < uir_bound_{0}; {0}++)", counter);
+      printer_.annotate(loop.id);
+      waits_ = true;
+    } else {
+      printer_.open_loop(loop.id);
+    }
+    print_steps(loop.body);
+    code_.close();
+  }
+
+  int64_t alignment_of(Id param) const {
+    const auto wide = printer_.alignments.find(param);
+    return wide == printer_.alignments.end() ? 0 : wide->second;
+  }
+
+  void print_launcher() {
+    std::vector<std::vector<std::string>> rows;
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      const Id param = analysis_.params[slot];
+      const std::string aligned =
+          alignment_of(param) > 0 ? fmt::format(", aligned to {} bytes", alignment_of(param)) : "";
+      rows.push_back({slot_name(slot), type_text(analysis_.dtype(param), analysis_.shape(param)),
+                      (stored_[slot] ? "written" : "only read") + aligned});
+    }
+    code_.line(
+        "// Queues the program on a stream. Each pointer is to a dense row-major array on the device, and no "
+        "two");
+    code_.line("// may overlap.\n{}// {}", table_text(rows, "", "//   "),
+               waits_ ? "It waits for the stream where the device computes the bound of a loop of launches."
+                      : "It does not wait for the kernels.");
+    if (std::ranges::any_of(analysis_.params, [&](Id param) { return alignment_of(param) > 0; }))
+      code_.line(
+          "// A pointer without its alignment gives cudaErrorMisalignedAddress; cudaMalloc's always have "
+          "it.");
+    const std::string& function = printer_.options.function;
+    code_.open("extern \"C\" cudaError_t {}_launch({})", function, parameters("cudaStream_t stream"));
+    for (Id param : analysis_.params) {
+      if (alignment_of(param) == 0) continue;
+      code_.line("if ((uintptr_t){} % {} != 0) return cudaErrorMisalignedAddress;", printer_.name(param),
+                 alignment_of(param));
+    }
+    const std::string call = fmt::format("uir_{}::run({})", function,
+                                         list([&](size_t slot) { return slot_name(slot); },
+                                              scratch_bytes_ > 0 ? "scratch, stream" : "stream"));
+    if (scratch_bytes_ > 0) {
+      code_.line("unsigned char *scratch = nullptr;");
+      code_.line("UIR_TRY(cudaMallocAsync((void **)&scratch, {}, stream));", scratch_bytes_);
+      code_.line("const cudaError_t status = {};", call);
+      code_.line("const cudaError_t freed = cudaFreeAsync(scratch, stream);");
+      code_.line("return status != cudaSuccess ? status : freed;");
+    } else {
+      code_.line("return {};", call);
+    }
+    code_.close();
+  }
+
+  void print_wrapper() {
+    const std::string& function = printer_.options.function;
+    const auto on_device = [&](size_t slot) { return "uir_device_" + slot_name(slot); };
+    const auto bytes = [&](size_t slot) { return bytes_in(analysis_, analysis_.params[slot]); };
+    code_.line(
+        "// The same for arrays on the host: copies them to the device, runs the program, and copies back "
+        "those");
+    code_.line("// that it writes.");
+    code_.open("extern \"C\" cudaError_t {}({})", function, parameters());
+    for (size_t slot = 0; slot < stored_.size(); slot++)
+      code_.line("{} *{} = nullptr;", c_type(analysis_.dtype(analysis_.params[slot])), on_device(slot));
+    code_.open("cudaError_t status = [&]() -> cudaError_t");
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      code_.line("UIR_TRY(cudaMalloc((void **)&{}, {}));", on_device(slot), bytes(slot));
+      code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyHostToDevice));", on_device(slot), slot_name(slot),
+                 bytes(slot));
+    }
+    code_.line("UIR_TRY({}_launch({}));", function, list(on_device, "nullptr"));
+    code_.line("UIR_TRY(cudaStreamSynchronize(nullptr));");
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (!stored_[slot]) continue;
+      code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyDeviceToHost));", slot_name(slot), on_device(slot),
+                 bytes(slot));
+    }
+    code_.line("return cudaSuccess;");
+    code_.close("();");
+    for (size_t slot = 0; slot < stored_.size(); slot++)
+      code_.line("if (const cudaError_t freed = cudaFree({}); status == cudaSuccess) status = freed;",
+                 on_device(slot));
+    code_.line("return status;");
+    code_.close();
+  }
+
+  TilePrinter& printer_;
+  const Analysis& analysis_;
+  Code& code_;
+  const HostPlan& plan_;
+  const std::vector<PlannedKernel>& kernels_;
+  const std::vector<bool> stored_;
+  int64_t scratch_bytes_ = 0;
+  bool waits_ = false;
+};
+
+}  // namespace
+
+HostText host_text(TilePrinter& printer, const HostPlan& plan, const std::vector<PlannedKernel>& kernels) {
+  return HostPrinter(printer, plan, kernels).text();
+}
+
+}  // namespace uir::cuda

@@ -1,0 +1,122 @@
+#include "emit_cuda/print/kernel_text.h"
+
+#include "emit_cuda/print/unused.h"
+#include "uir/text/strings.h"
+
+namespace uir::cuda {
+namespace {
+
+struct Parameter {
+  std::string type;
+  std::string name;
+};
+
+std::vector<Parameter> parameters_of(const TilePrinter& printer, const PlannedKernel& planned) {
+  const Kernel& kernel = planned.kernel;
+  const auto type_of = [&](Id id) { return c_type(printer.analysis.dtype(id)); };
+  std::vector<Parameter> parameters;
+  for (Id buffer : kernel.buffers) {
+    // __restrict__ would let nvcc keep, across a barrier, an element that another thread stores.
+    const bool written = kernel.written.contains(buffer);
+    const bool alone = !written || planned.barriers.empty();
+    parameters.push_back(
+        {fmt::format("{}{} *{}", written ? "" : "const ", type_of(buffer), alone ? "__restrict__ " : ""),
+         printer.name(buffer)});
+  }
+  for (Id id : kernel.restored) parameters.push_back({"const " + type_of(id) + " *", printer.cell(id)});
+  for (Id id : kernel.saved) parameters.push_back({type_of(id) + " *", printer.cell(id)});
+  for (Id id : kernel.counters) parameters.push_back({"int32_t ", printer.name(id)});
+  if (planned.layout.scratch_bytes() > 0) parameters.push_back({"unsigned char *", "scratch"});
+  return parameters;
+}
+
+const char* tile_type(const Layout& layout) {
+  return layout.tiles.count > GpuArch::kMostBlocks ? "uint64_t" : "uint32_t";
+}
+
+std::string traits_text(const Layout& layout, size_t number) {
+  Code code;
+  code.open("struct traits{}", number);
+  code.line("static constexpr {} tiles = {};", tile_type(layout), layout.tiles.count);
+  if (layout.open_ended) code.remark("at most");
+  code.line("static constexpr uint32_t grid = {};", layout.grid);
+  code.line("static constexpr uint32_t block = {};", layout.threads);
+  code.line("static constexpr uint32_t elements_per_thread = {};", layout.elements_per_thread);
+  code.line("static constexpr size_t shared_bytes = {};", layout.shared_bytes);
+  if (layout.scratch_bytes() > 0) {
+    code.line("static constexpr size_t scratch_bytes = {};", layout.scratch_bytes());
+    code.remark("of global memory, for each block");
+  }
+  return code.text() + "};\n";
+}
+
+std::string tile_text(TilePrinter& printer, const PlannedKernel& planned, size_t number) {
+  const Layout& layout = planned.layout;
+  printer.code = {};
+  printer.code.open("");
+  printer.print_tile(planned);
+  printer.code.close();
+  const std::string body = without_unused_variables(printer.code.text());
+
+  std::vector<Parameter> parameters = parameters_of(printer, planned);
+  parameters.insert(parameters.begin(),
+                    {{tile_type(layout) + std::string(" "), "tile"}, {"unsigned char *", "shared"}});
+  std::vector<std::string> list;
+  list.reserve(parameters.size());
+  for (const auto& [type, name] : parameters)
+    list.push_back(type + (mentions(body, name) ? name : "/* " + name + " */"));
+
+  std::string comment =
+      fmt::format("// One tile, for a block of {} to call together.", counted(layout.threads, "thread"));
+  if (layout.threads == 1) comment = "// One tile, for a block of one thread.";
+  if (layout.shared_bytes > 0)
+    comment += " `shared` is aligned to 16 bytes.\n// There is no barrier at its start or its end.";
+  if (layout.open_ended) comment += "\n// Gives false if neither this tile nor any later one has work.";
+  return fmt::format("{}\nstatic __device__ __forceinline__ {} tile{}({}) {}", comment,
+                     layout.open_ended ? "bool" : "void", number, join(list, ", "), body);
+}
+
+std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size_t number) {
+  const Layout& layout = planned.layout;
+  std::vector<std::string> list;
+  std::vector<std::string> arguments = {layout.strides() ? "tile" : "blockIdx.x",
+                                        layout.shared_bytes > 0 ? "uir_shared" : "nullptr"};
+  for (const auto& [type, name] : parameters_of(printer, planned)) {
+    list.push_back(type + name);
+    arguments.push_back(name);
+  }
+  const std::string call = fmt::format("tile{}({})", number, join(arguments, ", "));
+
+  Code& code = printer.code = {};
+  code.open("static __global__ void __launch_bounds__(traits{0}::block) kernel{0}({1})", number,
+            join(list, ", "));
+  if (layout.shared_bytes > 0) code.line("extern __shared__ __align__(16) unsigned char uir_shared[];");
+  if (layout.scratch_bytes() > 0) code.line("scratch += blockIdx.x * traits{}::scratch_bytes;", number);
+  if (layout.strides()) {
+    code.open("for ({0} tile = blockIdx.x; tile < traits{1}::tiles; tile += traits{1}::grid)",
+              tile_type(layout), number);
+    code.line("{};", layout.open_ended ? "if (!" + call + ") break" : call);
+    if (!planned.barriers.between_tiles.empty()) printer.print_barrier(planned.barriers.between_tiles);
+    code.close();
+  } else {
+    code.line("{};", call);
+  }
+  code.close();
+  return code.text();
+}
+
+}  // namespace
+
+std::string kernel_text(TilePrinter& printer, const PlannedKernel& planned, size_t number) {
+  const std::string tile = tile_text(printer, planned, number);
+  return fmt::format("{}\n{}\n{}\n", traits_text(planned.layout, number), tile,
+                     global_text(printer, planned, number));
+}
+
+std::vector<std::string> kernel_arguments(const TilePrinter& printer, const PlannedKernel& planned) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : parameters_of(printer, planned)) names.push_back(parameter.name);
+  return names;
+}
+
+}  // namespace uir::cuda

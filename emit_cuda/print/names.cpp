@@ -1,0 +1,70 @@
+#include "emit_cuda/print/names.h"
+
+#include "emit_c/names.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+
+namespace uir::cuda {
+namespace {
+
+constexpr std::string_view kOfCuda =
+    "threadIdx blockIdx blockDim gridDim warpSize dim3 co_await co_return co_yield const_cast dynamic_cast "
+    "reinterpret_cast static_cast errno stdin stdout stderr std";
+
+// Of the emitted file. Those of the second list are followed by a kernel's number.
+constexpr std::string_view kOfTheFile = "tile shared scratch thread slot trip stream status freed launch run";
+constexpr std::string_view kNumbered = "traits tile kernel uint";
+
+// What cuda_runtime.h declares beside C's own functions: vector types, and much of libm, perhaps with an f.
+constexpr std::string_view kVectorTypes =
+    "char uchar short ushort int uint long ulong longlong ulonglong float double";
+constexpr std::string_view kFunctions =
+    "min max umin umax llmin llmax ullmin ullmax labs llabs acos acosh asin asinh atan atan2 atanh cbrt ceil "
+    "copysign cos cosh cospi erf erfc erfinv exp exp2 exp10 expm1 fdim fmax fmin fmod frexp hypot ldexp "
+    "lgamma log "
+    "log10 log1p log2 logb lrint lround modf nan nearbyint nextafter norm norm3d normcdf pow rcbrt remainder "
+    "rnorm round rsqrt scalbn sin sincos sinh sinpi tan tanh tgamma isnan isinf isfinite saturate clock time "
+    "random select remove rename abort assert calloc realloc qsort system memcmp memmove strlen all any "
+    "ballot";
+
+bool is_among(std::string_view words, std::string_view name) {
+  return std::ranges::count(split(words, ' '), name) > 0;
+}
+
+bool is_numbered(std::string_view words, std::string_view name) {
+  const size_t stem = name.find_last_not_of("0123456789") + 1;
+  return stem < name.size() && is_among(words, name.substr(0, stem));
+}
+
+bool belongs_to_cuda(std::string_view name) { return name.starts_with("cuda") || is_among(kOfCuda, name); }
+
+}  // namespace
+
+void check_function_name(const std::string& name) {
+  if (!is_free_c_name(name) || belongs_to_cuda(name) || is_numbered(kVectorTypes, name) ||
+      is_among(kFunctions, name) ||
+      (name.ends_with('f') && is_among(kFunctions, name.substr(0, name.size() - 1)))) {
+    throw input_error(
+        "'{}' cannot name the function: it must be an identifier that C++, CUDA and their libraries do not "
+        "use",
+        excerpt(name));
+  }
+}
+
+void avoid_taken_names(Printer& printer) {
+  if (!printer.options.annotate) return;
+  const std::vector<Id> ids = printer.analysis.program.ids();
+  std::set<std::string> used = {printer.options.function + "_launch"};
+  for (Id id : ids) used.insert(printer.name(id));
+  for (Id id : ids) {
+    std::string name = printer.name(id);
+    if (!belongs_to_cuda(name) && !is_among(kOfTheFile, name) && !is_numbered(kNumbered, name) &&
+        name != printer.options.function + "_launch")
+      continue;
+    name.insert(0, "v_");
+    while (!used.insert(name).second) name += '_';
+    printer.spell(id, name);
+  }
+}
+
+}  // namespace uir::cuda

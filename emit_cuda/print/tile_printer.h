@@ -1,0 +1,51 @@
+// Prints the work of one block. Arithmetic and plain accesses are the C printer's; this adds what a GPU
+// changes: loops shared out among threads, where allocs live, barriers and wide accesses.
+#pragma once
+
+#include "emit_c/printer.h"
+#include "emit_cuda/plan/barriers.h"
+#include "emit_cuda/plan/wide.h"
+
+namespace uir::cuda {
+
+struct PlannedKernel {
+  const Kernel& kernel;
+  Layout layout;
+  Barriers barriers;
+};
+
+class TilePrinter : public Printer {
+ public:
+  TilePrinter(const Analysis& analysis, const Indices& indices, const EmitOptions& options);
+
+  // Adds the statements of the tile function to `code`.
+  void print_tile(const PlannedKernel& planned);
+  void print_barrier(const Hazards& hazards);
+
+  // The pointer to the cell in which a value passes from kernel to kernel.
+  std::string cell(Id value) const { return "uir_cell_" + name(value); }
+
+  std::map<Id, int64_t> alignments;  // in bytes, of the buffers that have wide accesses
+
+ private:
+  std::string element(Id view) override;
+  std::string text_of(const IndexSum& position);
+
+  void print_for_all(const Steps& steps);
+  void print_for_one(const Steps& steps);
+  void print_nest(const Step& outer, const Nest& nest);
+  void print_counter(const Nest& nest, size_t k, const char* index);
+  void print_leading_steps(const Steps& steps);
+  void print_leaf(Id id);
+  void open_serial_loop(const Step& loop);
+  void declare_alloc(Id alloc);
+  void print_wide_part(Id access, const WideAccess& whole, int64_t lane);
+  std::string wide_type(DType dtype, int64_t lanes);
+
+  const Indices& indices_;
+  const Kernel* kernel_ = nullptr;
+  const Layout* layout_ = nullptr;
+  const Barriers* barriers_ = nullptr;
+};
+
+}  // namespace uir::cuda
