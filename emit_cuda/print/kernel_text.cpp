@@ -9,6 +9,10 @@ namespace {
 struct Parameter {
   std::string type;
   std::string name;
+
+  // Not if another thread stores to it, since nvcc might then keep an element across a barrier. Nor ever in a
+  // tile function, whose caller may store to anything.
+  bool restricted = false;
 };
 
 std::vector<Parameter> parameters_of(const TilePrinter& printer, const PlannedKernel& planned) {
@@ -16,12 +20,9 @@ std::vector<Parameter> parameters_of(const TilePrinter& printer, const PlannedKe
   const auto type_of = [&](Id id) { return c_type(printer.analysis.dtype(id)); };
   std::vector<Parameter> parameters;
   for (Id buffer : kernel.buffers) {
-    // __restrict__ would let nvcc keep, across a barrier, an element that another thread stores.
     const bool written = kernel.written.contains(buffer);
-    const bool alone = !written || planned.barriers.empty();
-    parameters.push_back(
-        {fmt::format("{}{} *{}", written ? "" : "const ", type_of(buffer), alone ? "__restrict__ " : ""),
-         printer.name(buffer)});
+    parameters.push_back({(written ? "" : "const ") + type_of(buffer) + " *", printer.name(buffer),
+                          !written || planned.barriers.empty()});
   }
   for (Id id : kernel.restored) parameters.push_back({"const " + type_of(id) + " *", printer.cell(id)});
   for (Id id : kernel.saved) parameters.push_back({type_of(id) + " *", printer.cell(id)});
@@ -63,7 +64,7 @@ std::string tile_text(TilePrinter& printer, const PlannedKernel& planned, size_t
                     {{tile_type(layout) + std::string(" "), "tile"}, {"unsigned char *", "shared"}});
   std::vector<std::string> list;
   list.reserve(parameters.size());
-  for (const auto& [type, name] : parameters)
+  for (const auto& [type, name, restricted] : parameters)
     list.push_back(type + (mentions(body, name) ? name : "/* " + name + " */"));
 
   std::string comment =
@@ -81,8 +82,8 @@ std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size
   std::vector<std::string> list;
   std::vector<std::string> arguments = {layout.strides() ? "tile" : "blockIdx.x",
                                         layout.shared_bytes > 0 ? "uir_shared" : "nullptr"};
-  for (const auto& [type, name] : parameters_of(printer, planned)) {
-    list.push_back(type + name);
+  for (const auto& [type, name, restricted] : parameters_of(printer, planned)) {
+    list.push_back(fmt::format("{}{}{}", type, restricted ? "__restrict__ " : "", name));
     arguments.push_back(name);
   }
   const std::string call = fmt::format("tile{}({})", number, join(arguments, ", "));

@@ -42,8 +42,9 @@ std::string without_unused_variables(const std::string& text) {
     const std::string_view code = without_comment(lines[k]);
     const std::string_view declared = declared_by(code);
     if (lines[k].empty() || (!declared.empty() && !read.contains(declared))) continue;
-    for (std::string_view word : words_in(code)) read.insert(word);
-    read.erase(declared);
+    const std::vector<std::string_view> words = words_in(code);
+    read.insert(words.begin(), words.end());
+    read.erase(trim(code).starts_with("for (") ? words[2] : declared);
     kept.push_back(std::string(lines[k]) + "\n");
   }
   std::ranges::reverse(kept);
