@@ -17,6 +17,13 @@ std::vector<Setting> settings_of(const std::string& flag, const std::vector<std:
   return settings;
 }
 
+bool has_gpu_kinds(const Analysis& analysis) {
+  return std::ranges::any_of(analysis.placement.order, [&](Id id) {
+    return analysis[id].op == Op::Range &&
+           (analysis[id].kind() == LoopKind::Block || analysis[id].kind() == LoopKind::Thread);
+  });
+}
+
 template <class Work>
 auto blaming(const LoadedSchedule& schedule, Work work) {
   try {
@@ -38,8 +45,13 @@ void ProgramFlags::declare_inputs(Options& options) {
                 "Fill a param from a literal, or a .npy, CSV, text or image file");
 }
 
+void ProgramFlags::declare_language(Options& options) {
+  options.choice("--target", language, {"c", "cuda"}, "The language that the loops are for; c by default");
+}
+
 void ProgramFlags::declare_target(Options& options) {
   options.text("--cpu", "NAME", cpu, "Schedule for native (the default), sse2, avx2, avx512 or neon");
+  options.text("--arch", "NAME", arch, "Keep CUDA within the limits of this GPU; sm_80 by default");
   options.flag("--relaxed-math", relaxed_math,
                "Allow fused multiply-adds and regrouped float sums, which change results");
   options.choice("--reduce", reduce, {"strided", "permute"},
@@ -53,7 +65,9 @@ void ProgramFlags::declare_passes(Options& options) {
 }
 
 PassOptions ProgramFlags::pass_options() const {
-  return {target_named(cpu), relaxed_math, reduce == "permute" ? ReduceStyle::Permute : ReduceStyle::Strided};
+  const GpuArch limits = arch_named(arch.empty() ? kDefaultArch : arch);
+  return {target_named(cpu), relaxed_math, reduce == "permute" ? ReduceStyle::Permute : ReduceStyle::Strided,
+          is_for_gpu() ? std::optional(limits) : std::nullopt};
 }
 
 LoadedSchedule LoadedSchedule::read(const std::string& path) {
@@ -74,6 +88,13 @@ CompiledKernel ScalarLoops::compile() const {
   if (!kernel.has_its_threads())
     remark("note: the C compiler has no OpenMP, so the parallel loops run on one thread");
   return kernel;
+}
+
+CudaSource ScalarLoops::cuda(const EmitOptions& options) const {
+  CudaSource source =
+      emit_cuda(lowered.analysis, {options, arch.value_or(arch_named(kDefaultArch)), lowered.block_threads});
+  for (const std::string& note : source.notes) remark("note: " + note);
+  return source;
 }
 
 Session::Session(const ProgramFlags& flags, bool quiet) : flags_(flags), source_(read_source(flags.file)) {
@@ -111,12 +132,14 @@ std::optional<LoadedSchedule> Session::schedule() const {
 }
 
 ScalarLoops Session::loops(const std::optional<LoadedSchedule>& schedule) const {
-  if (!schedule && !flags_.relaxed_math && is_scalar_form(analysis_)) return {{analysis_}};
   const PassOptions options = flags_.pass_options();
+  const bool needs_offload = options.gpu && !has_gpu_kinds(analysis_);
+  if (!schedule && !flags_.relaxed_math && !needs_offload && is_scalar_form(analysis_))
+    return {{analysis_}, false, options.gpu};
   ScalarLoops loops{
       schedule ? blaming(*schedule, [&] { return scheduled_program(analysis_, schedule->schedule, options); })
                : plain_program(analysis_, options),
-      schedule.has_value()};
+      schedule.has_value(), options.gpu};
   for (const std::string& loop : loops.lowered.made_serial)
     remark(fmt::format("note: %{} runs serially, since it could not be proved free of races after lowering",
                        loop));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "emit_c/emit_c.h"
+#include "emit_cuda/emit_cuda.h"
 #include "passes/pipeline.h"
 #include "runtime/bindings.h"
 #include "runtime/compiled.h"
@@ -20,12 +21,17 @@ struct ProgramFlags {
   std::string cpu = "native";
   bool relaxed_math = false;
   std::string reduce;
+  std::string arch;
+  std::string language;
+  bool gpu = false;  // a back end for CUDA is to run it
 
   void declare_program(Options& options);
   void declare_inputs(Options& options);
+  void declare_language(Options& options);  // --target
   void declare_target(Options& options);
   void declare_passes(Options& options);  // the target's too
 
+  bool is_for_gpu() const { return gpu || language == "cuda"; }
   bool is_scheduled() const { return optimize || !schedules.empty(); }
   bool asks_for_passes() const { return is_scheduled() || relaxed_math || !reduce.empty(); }
   PassOptions pass_options() const;
@@ -43,9 +49,12 @@ struct LoadedSchedule {
 struct ScalarLoops {
   Lowered lowered;
   bool tuned = false;
+  std::optional<GpuArch> arch = {};
 
   EmitOptions emit_options() const;
   CompiledKernel compile() const;
+  CudaSource cuda(const EmitOptions& options) const;  // shows the emitter's notes
+  CudaSource cuda() const { return cuda(emit_options()); }
 };
 
 class Session {

@@ -1,19 +1,11 @@
-// The interior is found by asking the simplifier: it is the widest stretch of iterations, around the middle,
-// for which as few of the loop's clamps and masks are left as for the middle itself.
-//
 // A loop with long loops inside it keeps its iterations together, since they may be shared out among threads,
 // and picks the copy of its body with guards.
 #include "passes/finish/finish.h"
+#include "passes/finish/interior.h"
 #include "passes/tree/rewriter.h"
 
 namespace uir {
 namespace {
-
-bool is_test(Expr part) {
-  const bool chooses = part->op == Op::Min || part->op == Op::Max || part->op == Op::Div ||
-                       part->op == Op::Mod || part->op == Op::Abs || is_comparison(part->op);
-  return chooses && !part->is_data && !is_float(part->operands[0]->dtype);
-}
 
 // The counters that change most often: those of vector loops, and of innermost loops outside them.
 void collect_busiest(const Node& loop, ExprSet& counters) {
@@ -80,36 +72,10 @@ class Peeler {
     return !tests.per_lane && any_node(loop.body, sheds_them) ? Tests() : tests;
   }
 
-  size_t tests_left(const Node& loop, const std::vector<Expr>& tests, Interval iterations) {
-    const Expr counter = exprs_.counter("", exprs_.integer(iterations.hi - iterations.lo + 1));
-    Rewriter rewrite(exprs_);
-    rewrite.replace(loop.variable, exprs_.apply(Op::Add, counter, iterations.lo));
-    std::vector<Expr> rewritten(tests.size());
-    std::ranges::transform(tests, rewritten.begin(), [&](Expr test) { return rewrite(test); });
-    return std::ranges::count_if(parts_of(rewritten), is_test);
-  }
-
-  // All the iterations, if there is no stretch with fewer tests.
-  Interval interior_of(const Node& loop, const std::vector<Expr>& tests) {
-    const Interval all = loop.variable->interval;
-    Interval interior = {all.hi / 3, all.hi - all.hi / 3};
-    const size_t least = tests_left(loop, tests, interior);
-    if (least >= tests_left(loop, tests, all)) return all;
-    for (Wide bad = -1; interior.lo - bad > 1;) {
-      const Wide middle = (interior.lo + bad) / 2;
-      (tests_left(loop, tests, {middle, interior.hi}) <= least ? interior.lo : bad) = middle;
-    }
-    for (Wide bad = all.hi + 1; bad - interior.hi > 1;) {
-      const Wide middle = (interior.hi + bad) / 2;
-      (tests_left(loop, tests, {interior.lo, middle}) <= least ? interior.hi : bad) = middle;
-    }
-    return interior;
-  }
-
   Block peeled(Node loop) {
     const Interval all = loop.variable->interval;
     const Tests tests = all.hi >= 3 ? tests_of(loop) : Tests();
-    const Interval interior = tests.all.empty() ? all : interior_of(loop, tests.all);
+    const Interval interior = tests.all.empty() ? all : interior_of(exprs_, loop.variable, tests.all);
     const size_t growth = interior == all ? 0 : 2 * size_of(loop.body);
     if (interior == all || growth > room_) {
       peel(loop.body);

@@ -31,7 +31,8 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
     outer.label = how.outer;
     inner.label = how.inner;
     inner.kind = how.inner_kind;
-    if (outer.kind != LoopKind::Parallel) outer.kind = LoopKind::Serial;
+    inner.threads = 0;
+    if (outer.kind == LoopKind::Unroll || outer.kind == LoopKind::Vector) outer.kind = LoopKind::Serial;
     const Expr tile = exprs.counter(counter_name(how.outer), tiles);
     const Expr which = tiles->interval.hi == 1 ? exprs.integer(0) : tile;
     const Expr bound = length(which);
@@ -58,7 +59,7 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
           {"the loop updates what it stores, or its iterations depend on each other",
            "help: use tail=peel or tail=guard"});
     }
-    if (loop.loop.kind == LoopKind::Parallel)
+    if (is_concurrent(loop.loop.kind) && loop.loop.kind != LoopKind::Vector)
       throw refusal("a shifted tail overlaps its neighbour, which is a race in the parallel loop {}",
                     loop.loop.label);
     add_loops(

@@ -38,6 +38,7 @@ class Scheduler {
                            .message = refused.what(),
                            .notes = refused.notes});
     }
+    fit_kinds();
     skip_stale_slices(*tree_.exprs, tree_.body);
     return std::move(tree_);
   }
@@ -94,6 +95,12 @@ class Scheduler {
     tree_ = lower(analysis_, lowering);
     if (options_.relaxed_math) fuse_multiply_adds(*tree_.exprs, tree_.body);
     keep_accumulators(*tree_.exprs, tree_.body);
+    fit_kinds();
+  }
+
+  // On a CPU, blocks are shared out among the cores, and a block's threads take turns.
+  void fit_kinds() {
+    if (options_.gpu) return;
     for_each_block(tree_.body, [](Block& block) {
       for (Node& node : block) {
         LoopKind& kind = node.loop.kind;

@@ -4,6 +4,7 @@
 #include "passes/lower/lower.h"
 #include "passes/schedule/schedule.h"
 #include "passes/target.h"
+#include "uir/gpu.h"
 
 namespace uir {
 
@@ -11,6 +12,7 @@ struct PassOptions {
   Target target = target_named("native");
   bool relaxed_math = false;
   ReduceStyle reduce = ReduceStyle::Strided;
+  std::optional<GpuArch> gpu = {};  // if the code is for one
 };
 
 // A directive that was refused, with its place in the schedule's text.

@@ -30,7 +30,8 @@ void Rewriter::copy_loop(const Node& node, Block& out) {
   const Expr counter = exprs_.counter(node.variable->name, bound);
   replace(node.variable, bound->interval.hi == 1 ? exprs_.integer(0) : counter);
   Block body = (*this)(node.body);
-  if (dissolve_ && bound->is(1)) return append(out, std::move(body));
+  const bool launches = node.loop.kind == LoopKind::Block || node.loop.kind == LoopKind::Thread;
+  if (dissolve_ && bound->is(1) && !launches) return append(out, std::move(body));
   if (std::ranges::none_of(body, [](const Node& inner) { return inner.is_loop() || inner.is_store(); }))
     return;
   out.push_back(make_loop(counter, bound, std::move(body), node.loop));

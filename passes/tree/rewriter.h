@@ -27,7 +27,7 @@ class Rewriter {
 
   Rewriter& redirect(Buffer* from, Buffer* to);
 
-  // Each loop that runs exactly once is replaced by its body.
+  // Each loop that runs exactly once is replaced by its body, unless it is a block or a thread loop.
   Rewriter& dissolve_single_iterations() {
     dissolve_ = true;
     return *this;

@@ -39,6 +39,7 @@ class Converter {
       if (buffer->written_before_read) findings.written_before_read.insert(new_ids[state.declaration]);
       if (buffer->streamed) findings.streamed.insert(new_ids[state.declaration]);
     }
+    for (const auto& [range, threads] : block_threads_) findings.block_threads[new_ids[range]] = threads;
     return program;
   }
 
@@ -95,7 +96,11 @@ class Converter {
     }
     ranges_.push_back(variables_[node.variable] = writer_.open_loop(
                           statement(Op::Range, node.variable->name, {value(node.value)}, kind, line_)));
+    if (node.loop.threads > 0) block_threads_[ranges_.back()] = node.loop.threads;
     const size_t outer_guard = guard_depth_;
+    const size_t outer_device = device_depth_;
+    if (node.loop.kind == LoopKind::Block || node.loop.kind == LoopKind::Thread)
+      device_depth_ = writer_.depth();
     if (node.value->interval.lo < 1) guard_depth_ = writer_.depth();
     std::set<Buffer*> stored;
     for_each_node(node.body, [&](const Node& inner) {
@@ -105,6 +110,7 @@ class Converter {
     const Id end = writer_.close_loop(write(node.body));
     for (Buffer* buffer : stored) changed(buffer, end);
     guard_depth_ = outer_guard;
+    device_depth_ = outer_device;
     ranges_.pop_back();
     return end;
   }
@@ -186,7 +192,9 @@ class Converter {
     if (place->buffer->op == Op::Const) return source;
     // Hoisted out of a guard, a load could race with the stores that the guard keeps it from.
     const BufferState& state = buffers_[place->buffer];
-    const size_t depth = state.version == 0 ? 0 : std::max(state.depth, guard_depth_);
+    // And the host cannot read for a GPU's thread.
+    const size_t depth =
+        std::max(state.version == 0 ? 0 : std::max(state.depth, guard_depth_), device_depth_);
     return writer_.add_once(
         statement(Op::Load, place->name.empty() ? place->buffer->name + "_value" : place->name, {source}, {},
                   line_of(place)),
@@ -248,7 +256,9 @@ class Converter {
   std::unordered_map<Expr, Id>
       in_statement_;  // a load in an expression may mean something else in the next statement
   std::vector<Id> ranges_;
-  size_t guard_depth_ = 0;  // of the innermost open loop that may not run
+  size_t guard_depth_ = 0;   // of the innermost open loop that may not run
+  size_t device_depth_ = 0;  // of the innermost open block or thread loop
+  std::map<Id, int64_t> block_threads_;
   uint32_t line_ = 0;
 };
 

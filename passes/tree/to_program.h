@@ -1,6 +1,8 @@
 // Turns a loop tree back into an ordinary program, and has the verifier prove it. No pass is trusted.
 #pragma once
 
+#include <map>
+
 #include "passes/tree/tree.h"
 #include "verifier/analysis.h"
 
@@ -11,6 +13,7 @@ struct Lowered {
   Analysis analysis;
   std::set<Id> written_before_read = {};
   std::set<Id> streamed = {};
+  std::map<Id, int64_t> block_threads = {};   // by block loop
   std::vector<std::string> made_serial = {};  // loops whose freedom from races could not be proved again
 };
 

@@ -25,6 +25,7 @@ struct LoopInfo {
   Part part = Part::Update;
   int axis = -1;            // of the stage's buffer, if each iteration computes its own slice along one
   bool reduces = false;     // it runs over the terms of a fold
+  int64_t threads = 0;      // in a block, if this is a block loop and a schedule has chosen
   bool slid_along = false;  // a sliding window relies on each iteration's following the one before
 };
 

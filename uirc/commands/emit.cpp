@@ -7,12 +7,13 @@ namespace {
 class Emit : public Command {
  public:
   About about() const override {
-    return {"emit", "Print a program as C", "uirc emit conv.uir -O --name conv -o conv.c --header conv.h"};
+    return {"emit", "Print a program as C or CUDA",
+            "uirc emit conv.uir -O --name conv -o conv.c --header conv.h"};
   }
 
   void declare(Options& options) override {
     flags_.declare_program(options);
-    options.choice("--target", target_, {"c"}, "The language to emit");
+    flags_.declare_language(options);
     options.text("--name", "F", name_, "The function's name; kernel by default");
     options.flag("--annotate", annotate_, "Use the program's names, and add lines and intervals as comments");
     options.text("-o", "FILE", output_, "Write to a file");
@@ -21,12 +22,15 @@ class Emit : public Command {
   }
 
   Exit run() override {
+    if (flags_.is_for_gpu() && !header_.empty())
+      throw input_error("--header is for C; a .cu file declares its own functions, and can be included");
     const Session session(flags_);
     const ScalarLoops loops = session.loops(session.schedule());
     EmitOptions options = loops.emit_options();
     options.function = name_;
     options.annotate = annotate_;
-    const std::string source = emit_c(loops.lowered.analysis, options);
+    const std::string source =
+        flags_.is_for_gpu() ? loops.cuda(options).text : emit_c(loops.lowered.analysis, options);
     FileWriter writer;
     if (!header_.empty()) writer.add(header_, emit_c_header(loops.lowered.analysis, options));
     output_.empty() || output_ == "-" ? print(source) : writer.add(output_, source);
@@ -37,7 +41,7 @@ class Emit : public Command {
 
  private:
   ProgramFlags flags_;
-  std::string target_;
+
   std::string name_ = "kernel";
   std::string output_;
   std::string header_;

@@ -14,6 +14,7 @@ class Lower : public Command {
   void declare(Options& options) override {
     flags_.declare_program(options);
     options.text("-o", "FILE", output_, "Write to a file");
+    flags_.declare_language(options);
     flags_.declare_passes(options);
   }
 

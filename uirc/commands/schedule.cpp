@@ -16,15 +16,18 @@ class PrintSchedule : public Command {
     flags_.declare_program(options);
     options.text("-o", "FILE", output_, "Write to a file");
     options.flag("-O", flags_.optimize, "Implied");
+    flags_.declare_language(options);
     flags_.declare_target(options);
   }
 
   Exit run() override {
     const Session session(flags_);
-    const Target target = flags_.pass_options().target;
+    const PassOptions options = flags_.pass_options();
     Schedule schedule = session.automatic().schedule;
-    schedule.comments = {fmt::format("-O for {}, with {} cores", target.name, target.cores),
-                         "sizes: " + sizes_text(session.analysis())};
+    schedule.comments = {
+        options.gpu ? "-O for " + options.gpu->name
+                    : fmt::format("-O for {}, with {} cores", options.target.name, options.target.cores),
+        "sizes: " + sizes_text(session.analysis())};
     deliver(output_, schedule_text(schedule));
     return Exit::Success;
   }
