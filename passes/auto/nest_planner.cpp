@@ -8,9 +8,9 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <cmath>
 
+#include "passes/auto/draft.h"
 #include "passes/auto/nest_shapes.h"
 #include "passes/finish/finish.h"
 #include "passes/tree/measure.h"
@@ -37,11 +37,8 @@ class NestPlanner {
         {verb, std::move(names), std::move(numbers), tail == Tail::Peel ? std::nullopt : tail, part_});
   }
 
-  // A name for a new loop, from that of the stage or range that it comes from.
   std::string fresh(const Node& loop, const std::string& role) const {
-    const std::string stem = counter_name(loop.loop.stage.empty() ? loop.loop.label : loop.loop.stage);
-    return (std::isdigit(static_cast<unsigned char>(stem[0])) ? "_" : "") + stem +
-           (part_ == Part::Init ? "_init_" : "_") + role;
+    return new_loop_name(loop, part_ == Part::Init ? "init_" + role : role);
   }
 
   bool is_free(const Node& loop) const {

@@ -1,7 +1,7 @@
 // The passes that only a GPU needs. Each keeps the result; the verifier proves their kinds again.
 #pragma once
 
-#include "passes/loops/conflicts.h"
+#include "passes/loops/loops.h"
 
 namespace uir {
 
@@ -18,6 +18,16 @@ inline bool is_on_gpu(const Node& node) {
 //   for y < 600: for x < 800: f(y, x)   =>   block y < 600: block b < 4: thread t < min(256, 800 - b*256):
 //                                              f(y, b*256 + t)
 void offload(Exprs& exprs, Block& block);
+
+// Shares the terms of a fold among the threads of so many new blocks, or else of the block that it is in.
+// That regroups the fold, so sums and products of floats need `relaxed`.
+Block spread_fold(Exprs& exprs, const Node& loop, std::optional<int64_t> blocks, bool relaxed);
+
+// The threads in such a block: as many as have room for their copies of the results.
+int64_t threads_for(const std::vector<Fold>& folds);
+
+// Moves the work of one stage's blocks into those of a later stage, so that one kernel does both.
+void join_kernels(Exprs& exprs, Block& body, const std::string& guest, const std::string& host);
 
 // Gives each nest of thread loops a copy without clamps and masks, for the tiles that need none. Only there
 // are vector loops written out, so that the emitter can make their accesses wide.

@@ -97,8 +97,8 @@ class Offloader {
     for (size_t k = 0; k < blocks; k++) band[k]->loop.kind = LoopKind::Block;
     if (blocks == 0) {
       const Expr one = exprs_.integer(1);
-      return block_of(make_loop(exprs_.counter("block", one), one, block_of(std::move(nest)),
-                                {.stage = band[0]->loop.stage, .kind = LoopKind::Block}));
+      return block_of(
+          make_loop(exprs_.counter("block", one), one, block_of(std::move(nest)), {.kind = LoopKind::Block}));
     }
     if (2 * threads > kUsualBlockSize) return block_of(std::move(nest));
     Node& last = *band[blocks - 1];

@@ -10,6 +10,7 @@ enum class Tail : uint8_t {
   Peel,   // the remaining iterations get a copy of the loops
   Guard,  // the last inner loop is shorter
   Shift,  // the last inner loop starts early, and does some iterations again
+  Mask,   // the last inner loop is as long as the others, and stores nothing past the end
 };
 
 struct Split {
@@ -50,6 +51,16 @@ void compute_with(Exprs& exprs, Conflicts& conflicts, Block& block, size_t first
 //   for o: for n: h[x[o, n]] += 1   =>   for o: for n: p[o, x[o, n]] += 1
 //                                        for o: for b: h[b] += p[o, b]
 size_t rfactor(Exprs& exprs, Block& block, const std::function<bool(const Node&)>& test, bool relaxed);
+
+// A buffer to which a loop does nothing but `buffer[i] = op(buffer[i], term)`.
+struct Fold {
+  Buffer* buffer;
+  Op op;
+};
+
+// One for each buffer that the loop stores to. Refuses a loop that does more, or whose folds may not be
+// regrouped.
+std::vector<Fold> folds_of(const Node& loop, bool relaxed);
 
 // Whether rfactor would accept the loop.
 bool only_folds(const Node& loop, bool relaxed);

@@ -31,26 +31,6 @@ std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
   return other_use ? std::nullopt : op;
 }
 
-std::vector<Buffer*> folded_by(const Node& loop, bool relaxed) {
-  const BufferUse use = buffer_use(only(loop));
-  std::vector<Buffer*> buffers;
-  for_each_node(loop.body, [&](const Node& node) {
-    Buffer* buffer = node.is_store() ? node.place->buffer : nullptr;
-    if (!buffer || use.allocated.contains(buffer) || std::ranges::count(buffers, buffer) > 0) return;
-    const std::optional<Op> op = fold_of(loop, buffer);
-    if (!op)
-      throw refusal("{} does more to %{} than fold into it with one of add, mul, min, max, and, or",
-                    loop.loop.label, buffer->name);
-    if (is_float(buffer->dtype) && (op == Op::Add || op == Op::Mul) && !relaxed) {
-      throw Refusal(fmt::format("regrouping the float {} into %{} would change its rounding", name_of(*op),
-                                buffer->name),
-                    {"help: --relaxed-math allows that"});
-    }
-    buffers.push_back(buffer);
-  });
-  return buffers;
-}
-
 class Factorer {
  public:
   Factorer(Exprs& exprs, const std::function<bool(const Node&)>& test, bool relaxed)
@@ -62,7 +42,8 @@ class Factorer {
     for_each_node(block, [&](const Node& loop) {
       if (!loop.is_loop() || !test_(loop)) return;
       count++;
-      for (Buffer* buffer : folded_by(loop, relaxed_)) {
+      for (const Fold& fold : folds_of(loop, relaxed_)) {
+        Buffer* buffer = fold.buffer;
         if (buffer->shape.size() == kMaxRank ||
             loop.most_iterations() * element_count(buffer->shape) > 1 << 26) {
           throw refusal("a copy of %{} for each of the {} iterations of {} is too many; split it first",
@@ -131,9 +112,30 @@ class Factorer {
 
 }  // namespace
 
+std::vector<Fold> folds_of(const Node& loop, bool relaxed) {
+  const BufferUse use = buffer_use(only(loop));
+  std::vector<Fold> folds;
+  for_each_node(loop.body, [&](const Node& node) {
+    Buffer* buffer = node.is_store() ? node.place->buffer : nullptr;
+    if (!buffer || use.allocated.contains(buffer) || std::ranges::count(folds, buffer, &Fold::buffer) > 0)
+      return;
+    const std::optional<Op> op = fold_of(loop, buffer);
+    if (!op)
+      throw refusal("{} does more to %{} than fold into it with one of add, mul, min, max, and, or",
+                    loop.loop.label, buffer->name);
+    if (is_float(buffer->dtype) && (op == Op::Add || op == Op::Mul) && !relaxed) {
+      throw Refusal(fmt::format("regrouping the float {} into %{} would change its rounding", name_of(*op),
+                                buffer->name),
+                    {"help: --relaxed-math allows that"});
+    }
+    folds.push_back({buffer, *op});
+  });
+  return folds;
+}
+
 bool only_folds(const Node& loop, bool relaxed) {
   try {
-    return !folded_by(loop, relaxed).empty();
+    return !folds_of(loop, relaxed).empty();
   } catch (const Refusal&) {
     return false;
   }

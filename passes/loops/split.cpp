@@ -3,6 +3,35 @@
 #include "passes/tree/rewriter.h"
 
 namespace uir {
+namespace {
+
+// Keeps an iteration past the end from having any effect. Its loads may go on, since to_program clamps them,
+// but not those of a buffer that the loop stores to: they would race.
+void mask(Exprs& exprs, Block& body, Expr inside, const std::string& label) {
+  const BufferUse use = buffer_use(body);
+  const auto is_result = [&](Buffer* buffer) {
+    return use.stored.contains(buffer) && !use.allocated.contains(buffer);
+  };
+  const auto reads_result = [&](const Node& node) {
+    return std::ranges::any_of(parts_of(expressions_of(node)),
+                               [&](Expr part) { return is_result(part->buffer); });
+  };
+  for_each_block(body, [&](Block& block) {
+    for (Node& node : block) {
+      if (reads_result(node)) {
+        if (!node.is_store())
+          throw Refusal(
+              fmt::format("the tail of {} cannot be masked: it holds a value that it may have stored", label),
+              {"help: use tail=peel or tail=guard"});
+        node = make_guard(exprs, inside, block_of(std::move(node)));
+      } else if (node.is_store() && is_result(node.place->buffer)) {
+        node.gate = node.gate ? exprs.apply(Op::And, {node.gate, inside}) : inside;
+      }
+    }
+  });
+}
+
+}  // namespace
 
 bool can_repeat(Conflicts& conflicts, const Node& loop) {
   const BufferUse use = buffer_use(only(loop));
@@ -20,6 +49,11 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
     count = result.back().variable;
   }
   const Expr factor = exprs.integer(how.factor);
+
+  const Expr rest = exprs.apply(Op::Mod, {count, factor});
+  const bool masked = how.tail == Tail::Mask && !rest->is(0);
+  if (masked && count->interval.hi + how.factor > kMaxExtent)
+    throw refusal("a masked tail would take the counter of {} past 2^31 - 1", loop.loop.label);
 
   // `start` and `length` give the inner loop's stretch from the outer counter.
   const auto add_loops = [&](Expr tiles, const std::function<Expr(Expr)>& start,
@@ -40,14 +74,15 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
     const Expr step = exprs.counter(
         how.inner.empty() ? (how.inner_kind == LoopKind::Vector ? "lane" : "step") : counter_name(how.inner),
         bound);
-    Block body = body_at(exprs, loop, exprs.add(start(which), step));
+    const Expr iteration = exprs.add(start(which), step);
+    Block body = body_at(exprs, loop, iteration);
+    if (masked) mask(exprs, body, exprs.apply(Op::CmpLt, {iteration, count}), loop.loop.label);
     result.push_back(make_loop(tile, tiles, block_of(make_loop(step, bound, std::move(body), inner)), outer));
     result.back().line = result.back().body[0].line = loop.line;
   };
   const auto aligned = [&](Expr tile) { return exprs.apply(Op::Mul, {tile, factor}); };
   const auto full = [&](Expr /*tile*/) { return factor; };
   const Expr whole_tiles = exprs.apply(Op::Div, {count, factor});
-  const Expr rest = exprs.apply(Op::Mod, {count, factor});
   const Expr all_tiles = exprs.add(whole_tiles, exprs.apply(Op::Min, rest, 1));
 
   if (how.tail == Tail::Shift && !rest->is(0) && count->interval.lo >= how.factor) {
@@ -68,6 +103,8 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
           return exprs.apply(Op::Min, {aligned(tile), exprs.sub(count, factor)});
         },
         full);
+  } else if (masked) {
+    add_loops(all_tiles, aligned, full);
   } else if (how.tail == Tail::Guard && !rest->is(0)) {
     add_loops(all_tiles, aligned, [&](Expr tile) {
       return exprs.apply(Op::Min, {exprs.sub(count, aligned(tile)), factor});

@@ -1,6 +1,7 @@
 #include "passes/schedule/apply.h"
 
 #include "passes/finish/finish.h"
+#include "passes/gpu/gpu.h"
 #include "passes/lower/storage_plan.h"
 #include "passes/refusal.h"
 #include "passes/schedule/loop_directives.h"
@@ -30,6 +31,10 @@ class Scheduler {
       each([&](const Directive& directive) {
         if (directive.is_about_loops() && !applied_.contains(&directive))
           refuse_unknown_loop(tree_, directive.names[0]);
+        if (directive.verb == Verb::AlignRegion && !applied_.contains(&directive))
+          throw refusal("{} has no compute_at, and so no region", directive.names[0]);
+        if (directive.verb == Verb::GpuJoin && !applied_.contains(&directive))
+          throw refusal("there is no stage {}", directive.names[0]);
         if (directive.is_about_layout()) lay_out(directive);
       });
     } catch (const Refusal& refused) {
@@ -150,7 +155,15 @@ class Scheduler {
     }
     std::optional<std::string> stored_at;
     if (placing.stored) stored_at = placing.stored->verb == Verb::StoreAt ? placing.stored->names[1] : "";
-    compute_at(tree_, stage, placing.computed->names[1], stored_at);
+    std::vector<RegionAlignment> alignments;
+    for (const Directive& directive : directives_) {
+      if (directive.verb != Verb::AlignRegion || directive.names[0] != stage) continue;
+      const std::vector<int64_t>& numbers = directive.numbers;
+      alignments.push_back(
+          {numbers[0], numbers[1], numbers.size() > 2 ? std::optional(numbers[2]) : std::nullopt});
+      applied_.insert(&directive);
+    }
+    compute_at(tree_, stage, placing.computed->names[1], stored_at, alignments);
   }
 
   void schedule_stage(const std::string& stage) {
@@ -159,6 +172,11 @@ class Scheduler {
     const LoopContext context{tree_, conflicts_, options_.relaxed_math, stage};
     each([&](const Directive& directive) {
       if (directive.is_about_loops() && apply_to_loops(context, directive)) applied_.insert(&directive);
+    });
+    each([&](const Directive& directive) {
+      if (directive.verb != Verb::GpuJoin || directive.names[0] != stage) return;
+      join_kernels(*tree_.exprs, tree_.body, stage, directive.names[1]);
+      applied_.insert(&directive);
     });
   }
 

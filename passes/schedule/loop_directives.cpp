@@ -1,6 +1,8 @@
 #include "passes/schedule/loop_directives.h"
 
+#include "passes/gpu/gpu.h"
 #include "passes/refusal.h"
+#include "uir/gpu.h"
 #include "uir/text/strings.h"
 
 namespace uir {
@@ -35,6 +37,10 @@ class LoopEditor {
       case Verb::Vectorize: set_kind(LoopKind::Vector); break;
       case Verb::Parallel: set_kind(LoopKind::Parallel); break;
       case Verb::Rfactor: rfactor(exprs_, body_, named(names_[0]), context_.relaxed_math); break;
+      case Verb::GpuBlocks: set_kinds(LoopKind::Block); break;
+      case Verb::GpuThreads: set_kinds(LoopKind::Thread); break;
+      case Verb::GpuBlockSize: set_block_size(numbers[0]); break;
+      case Verb::GpuFold: spread(); break;
       default: join_all();
     }
     return true;
@@ -143,6 +149,35 @@ class LoopEditor {
       return split(exprs_, context_.conflicts, std::move(loop),
                    {names_[0], "", factor, tail, kind == LoopKind::Parallel ? LoopKind::Serial : kind});
     });
+  }
+
+  void set_kinds(LoopKind kind) {
+    for (const std::string& label : names_) {
+      require(label);
+      replace_loops(body_, named(label), [&](Node loop) {
+        check_kind(loop, kind, 0);
+        loop.loop.kind = kind;
+        return block_of(std::move(loop));
+      });
+    }
+  }
+
+  void set_block_size(int64_t threads) {
+    if (threads > GpuArch::kMostThreads)
+      throw refusal("a block has at most {} threads", GpuArch::kMostThreads);
+    replace_loops(body_, named(names_[0]), [&](Node loop) {
+      if (!is_block(loop) && loop.loop.kind != LoopKind::Parallel)
+        throw Refusal(fmt::format("{} is not a block loop", names_[0]),
+                      {"help: give it to gpu_blocks first"});
+      loop.loop.threads = threads;
+      return block_of(std::move(loop));
+    });
+  }
+
+  void spread() {
+    const auto blocks = directive_.numbers.empty() ? std::nullopt : std::optional(directive_.numbers[0]);
+    replace_loops(body_, named(names_[0]),
+                  [&](const Node& loop) { return spread_fold(exprs_, loop, blocks, context_.relaxed_math); });
   }
 
   const LoopContext& context_;

@@ -16,15 +16,15 @@ constexpr std::string_view kHeader = "uir-schedule";
 constexpr size_t kMostDirectives = 2000;
 constexpr int64_t kLargestNumber = 1 << 30;
 
-// In a form, LOOP is a loop, NEW a new loop's name, %.. a value, N a positive number and AXIS any; a word in
-// lower case stands for itself. The last may be optional, in brackets, or repeat, with dots.
+// In a form, LOOP is a loop, NEW a new loop's name, %.. a value, N a positive number and AXIS or OFFSET any;
+// a word in lower case stands for itself. The last may be optional, in brackets, or repeat, with dots.
 struct VerbInfo {
   std::string_view name;
   std::string_view form;
   bool has_tail = false;
 };
 
-constexpr std::array<VerbInfo, 20> kVerbs = {{
+constexpr std::array<VerbInfo, 26> kVerbs = {{
     {"split", "LOOP NEW NEW N", true},
     {"tile", "LOOP LOOP NEW NEW NEW NEW N N", true},
     {"reorder", "LOOP LOOP..."},
@@ -34,6 +34,10 @@ constexpr std::array<VerbInfo, 20> kVerbs = {{
     {"parallel", "LOOP [N]", true},
     {"rfactor", "LOOP"},
     {"compute_with", "LOOP LOOP"},
+    {"gpu_blocks", "LOOP [LOOP...]"},
+    {"gpu_threads", "LOOP [LOOP...]"},
+    {"gpu_block_size", "LOOP N"},
+    {"gpu_fold", "LOOP [N]"},
     {"inline", "%value"},
     {"compute_root", "%value"},
     {"compute_at", "%value LOOP"},
@@ -41,12 +45,14 @@ constexpr std::array<VerbInfo, 20> kVerbs = {{
     {"store_root", "%value"},
     {"stage", "%buffer in %consumer as %name"},
     {"clone", "%value in %consumer as %name"},
+    {"align_region", "%value AXIS N [OFFSET]"},
+    {"gpu_join", "%stage in %later"},
     {"reorder_storage", "%value AXIS AXIS..."},
     {"align_storage", "%value AXIS N"},
     {"split_storage", "%value AXIS N"},
     {"stream", "%param"},
 }};
-constexpr std::array<std::string_view, 3> kTails = {"peel", "guard", "shift"};
+constexpr std::array<std::string_view, 4> kTails = {"peel", "guard", "shift", "mask"};
 constexpr std::array<std::string_view, 3> kParts = {"update", "init", "result"};
 
 struct Token {
@@ -87,7 +93,7 @@ bool is_loop(std::string_view text) {
 }
 
 std::string_view bare(std::string_view slot) {
-  if (slot.starts_with('[')) return slot.substr(1, slot.size() - 2);
+  if (slot.starts_with('[')) slot = slot.substr(1, slot.size() - 2);
   return slot.substr(0, slot.find("..."));
 }
 
@@ -113,7 +119,7 @@ class LineReader {
     const size_t words = tokens_.size() - 1;
     if (words < slots.size() - (slots.back().starts_with('[') ? 1 : 0))
       fail(directive_.where, fmt::format("{} needs more words", verb_->name));
-    if (words > slots.size() && !slots.back().ends_with("..."))
+    if (words > slots.size() && slots.back().find("...") == std::string_view::npos)
       fail(tokens_[slots.size() + 1].where, fmt::format("{} has too many words", verb_->name));
     for (size_t k = 0; k < words; k++) read_word(bare(slots[std::min(k, slots.size() - 1)]), tokens_[k + 1]);
     if (directive_.tail && directive_.numbers.empty())
@@ -157,11 +163,13 @@ class LineReader {
     const auto expect = [&](bool fine, std::string_view what) {
       if (!fine) fail(token.where, fmt::format("expected {}, but found '{}'", what, excerpt(text)));
     };
-    if (slot == "N" || slot == "AXIS") {
+    if (slot == "N" || slot == "AXIS" || slot == "OFFSET") {
       int64_t number = -1;
       const bool whole = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
       expect(whole && number >= (slot == "N" ? 1 : 0) && number <= kLargestNumber,
-             slot == "N" ? "a number from 1 to 2^30" : "the number of an axis");
+             slot == "N"      ? "a number from 1 to 2^30"
+             : slot == "AXIS" ? "the number of an axis"
+                              : "a number from 0 to 2^30");
       directive_.numbers.push_back(number);
     } else if (slot == "in" || slot == "as") {
       expect(text == slot, fmt::format("'{}'", slot));
@@ -201,6 +209,7 @@ std::string directive_text(const Directive& directive) {
   words.insert(words.end(), directive.names.begin(), directive.names.end());
   if (directive.verb == Verb::Stage || directive.verb == Verb::Clone)
     words = {words[0], words[1], "in", words[2], "as", words[3]};
+  if (directive.verb == Verb::GpuJoin) words.insert(words.begin() + 2, "in");
   for (int64_t number : directive.numbers) words.push_back(std::to_string(number));
   if (directive.tail) words.push_back(fmt::format("tail={}", kTails[static_cast<size_t>(*directive.tail)]));
   if (directive.part) words.push_back(fmt::format("part={}", kParts[static_cast<size_t>(*directive.part)]));

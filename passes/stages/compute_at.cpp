@@ -19,8 +19,13 @@ struct Axis {
 class Mover {
  public:
   Mover(Exprs& exprs, Node producer, Buffer* buffer, const std::string& loop,
-        const std::optional<std::string>& stored_at)
-      : exprs_(exprs), producer_(std::move(producer)), buffer_(buffer), loop_(loop), stored_at_(stored_at) {}
+        const std::optional<std::string>& stored_at, const std::vector<RegionAlignment>& alignments)
+      : exprs_(exprs),
+        producer_(std::move(producer)),
+        buffer_(buffer),
+        loop_(loop),
+        stored_at_(stored_at),
+        alignments_(alignments) {}
 
   // Gives the allocs that belong further out.
   Block visit(Node& node, std::vector<const Node*>& around) {
@@ -74,7 +79,11 @@ class Mover {
       std::vector<Expr> indices;
       indices.reserve(reads.size());
       for (Expr read : reads) indices.push_back(unclamped(read->operands[axis], buffer_->shape[axis]));
-      const Stretch stretch = stretch_of(exprs_, indices, inner);
+      Stretch stretch = stretch_of(exprs_, indices, inner);
+      for (const RegionAlignment& wish : alignments_) {
+        if (wish.axis == static_cast<int64_t>(buffer_->number_of(axis)))
+          stretch = aligned(exprs_, stretch, wish.multiple, wish.offset);
+      }
       const bool useful = is_separable(axis) && stretch.length <= 3 * buffer_->shape[axis] + 128;
       axes.push_back(useful ? Axis{stretch, true} : Axis{{exprs_.integer(0), buffer_->shape[axis]}});
     }
@@ -179,6 +188,7 @@ class Mover {
   Buffer* buffer_;
   const std::string& loop_;
   const std::optional<std::string>& stored_at_;
+  const std::vector<RegionAlignment>& alignments_;
 
   // For the loop in hand.
   std::vector<Axis> axes_;
@@ -189,7 +199,7 @@ class Mover {
 };
 
 void move_stage(Exprs& exprs, Block& block, size_t at, const std::string& loop,
-                const std::optional<std::string>& stored_at) {
+                const std::optional<std::string>& stored_at, const std::vector<RegionAlignment>& alignments) {
   const std::string stage = block[at].loop.label;
   const BufferUse own = buffer_use(only(block[at]));
   if (at == 0 || !block[at - 1].buffer || !own.stored.contains(block[at - 1].buffer))
@@ -204,7 +214,15 @@ void move_stage(Exprs& exprs, Block& block, size_t at, const std::string& loop,
       throw refusal("{} cannot be computed later: it reads %{}, which is overwritten by then", stage,
                     stored->name);
   }
-  Mover mover(exprs, block[at], buffer, loop, stored_at);
+  for (const RegionAlignment& wish : alignments) {
+    bool known = false;
+    for (size_t axis = 0; axis < buffer->shape.size(); axis++)
+      known = known || static_cast<int64_t>(buffer->number_of(axis)) == wish.axis;
+    if (!known)
+      throw refusal("{} has no axis {} of more than one element, to align its region along", stage,
+                    wish.axis);
+  }
+  Mover mover(exprs, block[at], buffer, loop, stored_at, alignments);
   Block outermost;
   for (Node& node : passed) {
     std::vector<const Node*> around;
@@ -221,11 +239,11 @@ void move_stage(Exprs& exprs, Block& block, size_t at, const std::string& loop,
 }  // namespace
 
 void compute_at(LoopTree& tree, const std::string& stage, const std::string& loop,
-                const std::optional<std::string>& stored_at) {
+                const std::optional<std::string>& stored_at, const std::vector<RegionAlignment>& alignments) {
   for_each_block(tree.body, [&](Block& block) {
     for (size_t at = block.size(); at-- > 0;) {
       if (at < block.size() && block[at].is_stage() && block[at].loop.label == stage)
-        move_stage(*tree.exprs, block, at, loop, stored_at);
+        move_stage(*tree.exprs, block, at, loop, stored_at, alignments);
     }
   });
 }

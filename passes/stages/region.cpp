@@ -59,6 +59,16 @@ Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet
   return {all.lo, static_cast<int64_t>(length)};
 }
 
+Stretch aligned(Exprs& exprs, Stretch stretch, int64_t multiple, std::optional<int64_t> offset) {
+  const Linear start = linear(stretch.start);
+  const auto keeps_step = [&](const auto& term) { return term.second % multiple == 0; };
+  if (offset && std::ranges::all_of(start.terms, keeps_step)) {
+    const Wide back = start.constant - *offset - floor_div(start.constant - *offset, multiple) * multiple;
+    stretch = {exprs.apply(Op::Sub, stretch.start, back), stretch.length + static_cast<int64_t>(back)};
+  }
+  return {stretch.start, static_cast<int64_t>(ceil_div(stretch.length, multiple)) * multiple};
+}
+
 Expr unclamped(Expr index, int64_t extent) {
   Expr bare = index;
   if (bare->op == Op::Min && bare->operands[1]->is(extent - 1)) bare = bare->operands[0];

@@ -1,6 +1,8 @@
 // Bounds inference: which part of a buffer one iteration of a loop reads.
 #pragma once
 
+#include <optional>
+
 #include "passes/tree/walk.h"
 
 namespace uir {
@@ -21,6 +23,10 @@ struct Stretch {
 
 // A stretch that holds all of these indices, whatever the outer counters are.
 Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet& inner);
+
+// The stretch, grown to a multiple in length. With an offset it also starts that far past a multiple, if each
+// counter moves it by whole multiples.
+Stretch aligned(Exprs& exprs, Stretch stretch, int64_t multiple, std::optional<int64_t> offset);
 
 // The index before it was clamped to [0, extent), if it was.
 Expr unclamped(Expr index, int64_t extent);

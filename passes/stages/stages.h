@@ -8,6 +8,13 @@
 
 namespace uir {
 
+// Widens a region along an axis of the value, so that threads can fill it with wide accesses.
+struct RegionAlignment {
+  int64_t axis;
+  int64_t multiple;               // of its length
+  std::optional<int64_t> offset;  // what its start leaves, divided by the multiple, if the start is to move
+};
+
 // Moves a stage into each loop labelled `loop`, where it computes only what one iteration reads.
 //
 //   for y < 102: p[y] = f(y)                  for y < 100: for a < 3: p[a] = f(y + a)
@@ -16,7 +23,7 @@ namespace uir {
 // With `stored_at`, a loop around that one or "" for the top level, the buffer outlives an iteration. If what
 // is read then moves along one axis, that axis becomes a ring, and only the new slices are computed.
 void compute_at(LoopTree& tree, const std::string& stage, const std::string& loop,
-                const std::optional<std::string>& stored_at);
+                const std::optional<std::string>& stored_at, const std::vector<RegionAlignment>& alignments);
 
 // Makes each loop of a sliding stage skip the slices that are in its ring already.
 void skip_stale_slices(Exprs& exprs, Block& block);
