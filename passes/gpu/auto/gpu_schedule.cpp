@@ -70,7 +70,7 @@ class KernelPlanner {
     for (Id id : analysis.placement.order) {
       if (analysis[id].op != Op::Window) continue;
       const Id pad = analysis[id].operand(0);
-      if (analysis[pad].op != Op::Pad || analysis[pad].pad_mode() == PadMode::Edge ||
+      if (analysis[pad].op != Op::Pad || analysis[pad].choice<PadMode>(Attr::Mode) == PadMode::Edge ||
           analysis.placement.loop_of[pad] != Id::None)
         continue;
       Id source = analysis[pad].operand(0);
