@@ -1,4 +1,5 @@
 #include "runtime/files/io.h"
+#include "uir/error.h"
 #include "uirc/session.h"
 
 namespace uir {
