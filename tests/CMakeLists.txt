@@ -2,9 +2,9 @@ find_package(doctest REQUIRED)
 find_program(UIRC_PYTHON python3 HINTS /usr/bin DOC "A Python that has numpy and Pillow")
 
 # Unit tests: one executable, and one ctest test a folder.
-set(folders uir parser interval verifier oracle passes course)
+set(folders uir parser interval verifier oracle emit_cuda passes course)
 add_executable(unit_tests support/main.cpp support/programs.cpp)
-target_link_libraries(unit_tests PRIVATE uirc_course uirc_passes doctest::doctest)
+target_link_libraries(unit_tests PRIVATE uirc_course uirc_emit_cuda uirc_passes doctest::doctest)
 target_compile_definitions(unit_tests PRIVATE UIRC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                               DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(unit_tests PRIVATE -O0)
