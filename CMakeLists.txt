@@ -23,6 +23,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Parser.cmake)
+include(cmake/Simulator.cmake)
 
 # One library a folder. Each may use only those above it.
 uirc_folder(uir USES fmt::fmt nlohmann_json::nlohmann_json)
@@ -34,7 +35,8 @@ uirc_folder(oracle USES uirc_verifier)
 uirc_folder(emit_c USES uirc_verifier)
 uirc_folder(emit_cuda USES uirc_emit_c)
 uirc_folder(passes USES uirc_verifier)
-uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS})
+uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS}
+            GENERATED ${UIRC_SIMULATOR_SOURCES})
 uirc_folder(course USES uirc_oracle uirc_runtime PkgConfig::TOML)
 uirc_folder(tools USES uirc_oracle uirc_passes uirc_emit_c uirc_runtime)
 

@@ -38,7 +38,10 @@ class Run : public Command {
                    "The oracle by default, and C under -O, a schedule or --check");
     options.flag("--check", check_, "Also run the oracle, and compare every bit");
     options.flag("--trace", trace_, "Print each statement's value as the oracle runs it");
-    options.flag("--counts", counts_, "Print the oracle's loads, stores and arithmetic, by buffer and line");
+    options.flag("--counts", counts_,
+                 "Print the oracle's loads, stores and arithmetic, or cuda-sim's memory traffic");
+    options.text("--source", "FILE", backend_flags_.source, "Simulate this .cu in place of the emitted one");
+    options.count("--seed", backend_flags_.seed, "Choose the order of the simulator's blocks and threads");
     options.count("--max-steps", max_steps_, "Stop the oracle after this many steps");
     flags_.declare_passes(options);
   }
@@ -46,12 +49,9 @@ class Run : public Command {
   Exit run() override {
     const bool observes = trace_ || counts_;
     if (backend_.empty()) backend_ = (flags_.is_scheduled() || check_) && !observes ? "c" : "oracle";
-    if (observes && backend_ != "oracle")
-      throw input_error("--trace and --counts come from the oracle, so they cannot go with --backend {}",
-                        backend_);
-    if (max_steps_ != UINT64_MAX && backend_ != "oracle" && !check_)
-      throw input_error("--max-steps limits the oracle, which --backend {} does not run", backend_);
+    check_flags();
     const Backend* backend = backend_ == "oracle" ? nullptr : &backend_named(backend_);
+    backend_flags_.counts = counts_;
     Session session(flags_);
     const Analysis& written = session.analysis();
     const std::multimap<size_t, std::string> files = destinations(written);
@@ -79,6 +79,19 @@ class Run : public Command {
   }
 
  private:
+  void check_flags() const {
+    const bool simulates = backend_ == "cuda-sim";
+    if (trace_ && backend_ != "oracle")
+      throw input_error("--trace comes from the oracle, so it cannot go with --backend {}", backend_);
+    if (counts_ && backend_ != "oracle" && !simulates)
+      throw input_error("--counts comes from the oracle or cuda-sim, so it cannot go with --backend {}",
+                        backend_);
+    if (max_steps_ != UINT64_MAX && backend_ != "oracle" && !check_)
+      throw input_error("--max-steps limits the oracle, which --backend {} does not run", backend_);
+    if (!simulates && (!backend_flags_.source.empty() || backend_flags_.seed != 0))
+      throw input_error("--source and --seed need --backend cuda-sim");
+  }
+
   std::multimap<size_t, std::string> destinations(const Analysis& analysis) const {
     std::multimap<size_t, std::string> files;
     for (const std::string& text : outputs_) {

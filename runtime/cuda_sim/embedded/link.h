@@ -1,0 +1,41 @@
+// What a simulated .cu and the simulator know of each other. This is C, and both sides include it.
+#pragma once
+
+#include <stddef.h>
+
+// The bits of an access's kind. A bytewise one, such as a call of memcpy makes, needs no alignment.
+enum { UIR_SIM_LOAD = 0, UIR_SIM_STORE = 1, UIR_SIM_BYTEWISE = 2 };
+
+// The same numbers as cudaMemcpyKind's: one bit for each end that is on the device.
+enum { UIR_SIM_TO_DEVICE = 1, UIR_SIM_FROM_DEVICE = 2, UIR_SIM_EITHER_WAY = 4 };
+
+struct UirSimIndex {
+  unsigned x, y, z;
+};
+
+struct UirSimLaunch {
+  const char* name;
+  const void* kernel;
+  struct UirSimIndex grid, block;
+  size_t shared_bytes;
+  void (*run_thread)(const void* arguments);
+  const void* arguments;
+  size_t argument_bytes;
+};
+
+struct UirSimLink {
+  // What the running thread sees.
+  struct UirSimIndex thread_index, block_index, block_size, grid_size;
+
+  // `code` is an address in the statement that makes the call.
+  void (*access)(const void* address, size_t bytes, int kind, const void* code);
+  void (*barrier)(const void* code);
+  void (*bad_index)(ptrdiff_t index, const void* code);
+
+  void (*launch)(const struct UirSimLaunch* launch);
+  void (*allow_shared)(const void* kernel, int bytes);
+  void* (*allocate)(size_t bytes);
+  void (*release)(void* address);
+  void (*copy)(void* to, const void* from, size_t bytes, int direction);
+  void (*fill)(void* to, int byte, size_t bytes);
+};

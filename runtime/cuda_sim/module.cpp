@@ -1,0 +1,131 @@
+#include "runtime/cuda_sim/module.h"
+
+#include <link.h>
+
+#include "runtime/cuda_sim/embedded.h"
+#include "runtime/files/io.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+
+namespace uir::sim {
+namespace {
+
+// At -O0 no access is merged, moved or dropped. A fault is an exception that passes through this code, so it
+// needs unwind tables. Leaving out the C++ library's headers halves the time.
+constexpr std::string_view kCompileFlags =
+    "-std=c++17 -O0 -gdwarf-4 -g1 -w -fPIC -nostdinc++ -ffp-contract=off -fno-exceptions -fno-rtti "
+    "-fno-strict-aliasing "
+    "-fno-threadsafe-statics -fno-stack-protector -fasynchronous-unwind-tables -fsanitize=thread -c";
+constexpr std::string_view kClangFlags =
+    "-fsanitize=array-bounds -fno-sanitize-thread-func-entry-exit -mllvm -tsan-instrument-read-before-write";
+constexpr std::string_view kGccFlags = "-fsanitize=bounds --param=tsan-instrument-func-entry-exit=0";
+constexpr std::string_view kLinkFlags =
+    "-O1 -U_FORTIFY_SOURCE -fPIC -fasynchronous-unwind-tables -shared -lm "
+    "-Wl,--wrap=memcpy,--wrap=memset,--no-undefined,-Bsymbolic";
+
+std::string main_file(size_t slots) {
+  std::vector<std::string> arguments(slots);
+  for (size_t slot = 0; slot < slots; slot++) arguments[slot] = fmt::format("UirSimSlot{{slots[{}]}}", slot);
+  return fmt::format(R"(#include <cuda_runtime.h>
+#include "kernel.cu"
+struct UirSimSlot {{
+  void* address;
+  template <class T> operator T*() const {{ return static_cast<T*>(address); }}
+}};
+extern "C" int uir_entry(void* const* slots) {{ return kernel({}); }}
+)",
+                     join(arguments, ", "));
+}
+
+// The compiler's message for any other __shared__ variable would be a riddle.
+void check_shared_declarations(const std::string& source) {
+  int number = 0;
+  for (std::string_view line : split(source, '\n')) {
+    number++;
+    line = line.substr(0, line.find("//"));
+    const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
+    if (has("__shared__") && !(has("extern") && has("uir_shared")))
+      throw input_error(
+          "line {}: the simulator's only shared memory is `extern __shared__ unsigned char uir_shared[]`",
+          number);
+  }
+}
+
+Library compiled_module(const std::string& source, size_t slots, bool edited) {
+  if (edited) check_shared_declarations(source);
+  const std::vector<std::string> compiler = compiler_command();
+  const auto run_compiler = [&](std::vector<std::string> words, const std::string& flags) {
+    words.insert(words.begin(), compiler.begin(), compiler.end());
+    for (std::string_view flag : split(flags, ' ')) words.emplace_back(flag);
+    return run_process(words);
+  };
+  const auto build = [&](const TemporaryFolder& folder, const std::string& output) {
+    for (const EmbeddedFile& file : embedded_files())
+      write_file(folder / std::string(file.name), std::string(file.text));
+    write_file(folder / "kernel.cu", source);
+    write_file(folder / "main.cpp", main_file(slots));
+    const bool clang = run_compiler({}, "--version").output.find("clang") != std::string::npos;
+    Finished finished = run_compiler({folder / "main.cpp", "-I", folder / "", "-o", folder / "main.o"},
+                                     fmt::format("{} {}", kCompileFlags, clang ? kClangFlags : kGccFlags));
+    if (finished.succeeded)
+      finished = run_compiler({folder / "hooks.c", folder / "main.o", "-o", output}, std::string(kLinkFlags));
+    const std::string prefix = folder / "";
+    for (size_t at = 0; (at = finished.output.find(prefix, at)) != std::string::npos;)
+      finished.output.erase(at, prefix.size());
+    if (!finished.succeeded && edited)
+      throw input_error("the CUDA source does not compile:\n{}", trim(finished.output.substr(0, 2000)));
+    return finished;
+  };
+  std::string key = fmt::format("{}\n{}\n{}\n{}\n", kCompileFlags, kClangFlags, kGccFlags, kLinkFlags);
+  for (const EmbeddedFile& file : embedded_files()) key += file.text;
+  return {"the C++ compiler", compiler, key + main_file(slots) + source, build};
+}
+
+// The extent of the loaded file that holds an address.
+Span image_around(const void* address) {
+  Span found{reinterpret_cast<uintptr_t>(address), 0};
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, size_t /*size*/, void* data) {
+        Span image{file->dlpi_addr, 0};
+        for (int k = 0; k < file->dlpi_phnum; k++) {
+          const auto& segment = file->dlpi_phdr[k];
+          if (segment.p_type == PT_LOAD) image.bytes = segment.p_vaddr + segment.p_memsz;
+        }
+        Span& wanted = *static_cast<Span*>(data);
+        if (!image.holds(wanted.start)) return 0;
+        wanted = image;
+        return 1;
+      },
+      &found);
+  return found;
+}
+
+}  // namespace
+
+Module::Module(const std::string& source, size_t slots, bool edited)
+    : source_(source),
+      library_(compiled_module(source, slots, edited)),
+      entry_(reinterpret_cast<decltype(entry_)>(library_.find("uir_entry"))),
+      link_(static_cast<UirSimLink*>(library_.find("uir_sim"))),
+      shared_(static_cast<void**>(library_.find("uir_sim_shared"))) {
+  if (!entry_ || !link_ || !shared_)
+    throw fault("the compiled kernel cannot be loaded: it has no entry point");
+  library_.keep();
+  image_ = image_around(link_);
+  site_at_.resize(image_.bytes);
+}
+
+std::string Module::quote(Site site) const {
+  const std::optional<std::string> tool = find_program("addr2line");
+  if (site == 0 || !tool) return "";
+  // A site is a return address, so the call is just before it.
+  const std::string place =
+      run_process({*tool, "-s", "-e", library_.path(), fmt::format("{:#x}", offsets_[site] - 1)}).output;
+  constexpr std::string_view kFile = "kernel.cu:";
+  const size_t line = place.starts_with(kFile) ? std::strtoul(&place[kFile.size()], nullptr, 10) : 0;
+  const std::vector<std::string_view> lines = split(source_, '\n');
+  if (line == 0 || line > lines.size()) return "";
+  return fmt::format("\n    line {}: {}", line, excerpt(trim(lines[line - 1]), 100));
+}
+
+}  // namespace uir::sim
