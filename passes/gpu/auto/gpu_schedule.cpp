@@ -16,6 +16,8 @@ constexpr int kTrialsForKernels = 400;
 constexpr double kMostHaloWork = 1.7;  // of a stage, over what it does by itself
 constexpr double kMostInlinedWork = 3;
 constexpr double kLargestThreadTile = 1500;  // operations
+constexpr size_t kMostOutputs = 8;
+constexpr double kFewThreads = 32'768;
 constexpr double kWorthKernel = 4096;
 
 void extend(Directives& directives, const Directives& more) {
@@ -170,7 +172,8 @@ class KernelPlanner {
   std::vector<Member> outputs_with(const Member& host) {
     std::vector<Member> outputs = {host};
     const auto is_like = [](int64_t a, int64_t b) { return std::max(a, b) <= 2 * std::min(a, b) + 8; };
-    for (const Nest* nest = host.nest; nest-- != nests_.data() && outputs.size() < 8;) {
+    for (const Nest* nest = host.nest; nest != nests_.data() && outputs.size() < kMostOutputs;) {
+      nest--;
       const std::optional<Member> guest =
           nest->node->is_stage() && !nest->buffer && !done_.contains(nest->node->loop.label)
               ? member_of(*nest)
@@ -198,13 +201,16 @@ class KernelPlanner {
     tiling.lanes = GpuArch::kWidestAccess;
     for (const Grid& grid : grids) tiling.lanes = lanes_of(grid, tiling.lanes, tiling.flat);
     const bool one_row = tiling.flat || !first.row;
-    tiling.width = (one_row ? kUsualBlockSize : 64) * tiling.lanes;
+    // Few threads with much to do are spread thinly, so that every multiprocessor gets some.
+    const int64_t threads =
+        !long_loops_in(first.body).empty() && first.size() < kFewThreads ? GpuArch::kWarp : kUsualBlockSize;
+    tiling.width = (one_row ? threads : std::min<int64_t>(threads, 64)) * tiling.lanes;
     if (one_row) return fitted(tiling, first);
     // Without wide accesses, several rows a thread keep as many bytes in flight.
     if (tiling.lanes == 1 && work_in(first.body) * 4 <= kLargestThreadTile &&
         long_loops_in(first.body).empty())
       tiling.rows = 4;
-    tiling.height = kUsualBlockSize * tiling.lanes / fitted(tiling, first).width * tiling.rows;
+    tiling.height = threads * tiling.lanes / fitted(tiling, first).width * tiling.rows;
     return fitted(tiling, first);
   }
 
@@ -288,7 +294,8 @@ class KernelPlanner {
     };
     const double allowance = kMostHaloWork * overhang(host.grid.height(), tiling.height) *
                              overhang(host.grid.width(), tiling.width);
-    for (const Nest* nest = host.nest; nest-- != nests_.data();) {
+    for (const Nest* nest = host.nest; nest != nests_.data();) {
+      nest--;
       const auto reads = [&](const Nest& other) {
         return &other != nest && other.use.loaded.contains(nest->buffer);
       };

@@ -25,7 +25,10 @@ double store_step(const Node& loop, Nodes body) {
 
 size_t divisions_of_places(Exprs& exprs, const Node& loop) {
   std::vector<Expr> positions;
-  for (const Access& access : accesses_in(loop.body)) positions.push_back(position_of(exprs, access.place));
+  for (const Access& access : accesses_in(loop.body)) {
+    if (const Expr position = position_of(exprs, access.place); !position->is_data)
+      positions.push_back(position);
+  }
   return std::ranges::count_if(parts_of(positions), [](Expr part) {
     return !part->is_data && (part->op == Op::Div || part->op == Op::Mod);
   });

@@ -215,6 +215,10 @@ Directives fold_directives(const Node& loop, const std::optional<Grid>& grid, bo
     if (terms < kUsualBlockSize || terms > kMaxExtent / 2.0 || !std::ranges::all_of(band, can_fuse) ||
         !only_folds(fold, relaxed))
       return {};
+    const auto is_everyones = [&](const Fold& into) {
+      return !buffer_use(grid->body).allocated.contains(into.buffer);
+    };
+    if (grid && std::ranges::any_of(folds_of(fold, relaxed), is_everyones)) return {};
     if (grid && grid->size() > kBusyBlocks && !reads_in_order(*band.back())) return {};
     const std::string label = fuse_band(band, directives);
     unroll_short_loops(band.back()->body, directives);
