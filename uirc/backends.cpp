@@ -3,9 +3,12 @@
 #include "runtime/cuda_sim/cuda_sim.h"
 #include "runtime/files/io.h"
 #include "uir/error.h"
+#include "uir/text/strings.h"
 
 namespace uir {
 namespace {
+
+constexpr size_t kMostSourceBytes = 64 << 20;
 
 std::string run_in_c(const ScalarLoops& loops, const BackendFlags& /*flags*/, std::vector<Tensor>& slots) {
   loops.compile()(slots);
@@ -17,7 +20,10 @@ std::string run_in_simulator(const ScalarLoops& loops, const BackendFlags& flags
   const Analysis& analysis = loops.lowered.analysis;
   sim::Options options{.seed = flags.seed, .counts = flags.counts, .edited = !flags.source.empty()};
   for (const Id param : analysis.params) options.names.push_back(analysis.program.spelling(param));
-  const std::string text = read_source(flags.source).text;
+  if (loops.arch) options.arch = *loops.arch;
+  const std::string text = options.edited ? read_file(flags.source, kMostSourceBytes) : loops.cuda().text;
+  if (options.edited && text.size() > kMostSourceBytes)
+    throw input_error("{} is longer than {}", flags.source, bytes_text(kMostSourceBytes));
   const std::vector<sim::KernelCounts> counts = sim::simulate(text, slots, options);
   return flags.counts ? sim::counts_text(counts) : "";
 }

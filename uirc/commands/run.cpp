@@ -51,6 +51,7 @@ class Run : public Command {
     if (backend_.empty()) backend_ = (flags_.is_scheduled() || check_) && !observes ? "c" : "oracle";
     check_flags();
     const Backend* backend = backend_ == "oracle" ? nullptr : &backend_named(backend_);
+    flags_.gpu = backend && backend->gpu;
     backend_flags_.counts = counts_;
     Session session(flags_);
     const Analysis& written = session.analysis();
