@@ -87,7 +87,10 @@ std::string Printer::position_text(const IndexSum& sum, const std::function<std:
       terms.push_back(widen + offset(id) + (scale == 1 ? "" : fmt::format(" * {}", scale)));
     }
   }
-  if (constant != 0 || terms.empty()) terms.push_back(std::to_string(static_cast<int64_t>(constant)));
+  const auto offset_by = static_cast<int64_t>(constant);
+  if (prelude.dialect == Dialect::Cuda && offset_by < 0 && !terms.empty())
+    return fmt::format("{} - {}", join(terms, " + "), Word{0} - constant);
+  if (constant != 0 || terms.empty()) terms.push_back(std::to_string(offset_by));
   return join(terms, " + ");
 }
 
