@@ -93,6 +93,8 @@ class ScheduleWriter {
         directives.push_back(at == 0 || random_.one_in(3)
                                  ? Directive{Verb::StoreRoot, {stage}}
                                  : Directive{Verb::StoreAt, {stage, loops[random_.between(0, at - 1)]}});
+      if (random_.one_in(4))
+        directives.push_back({Verb::AlignRegion, {stage}, {random_.between(0, 1), 4, random_.between(0, 3)}});
       return attempt(directives);
     }
   }
@@ -109,10 +111,10 @@ class ScheduleWriter {
     const std::string& loop = loops[k];
     const std::string& next = loops[(k + 1) % loops.size()];
     const int64_t factor = random_.pick(std::array{2, 3, 4, 4, 6, 8});
-    const auto tail = static_cast<Tail>(random_.between(0, 2));
+    const auto tail = static_cast<Tail>(random_.between(0, 3));
     const std::optional<Part> part =
         random_.one_in(10) ? std::optional(static_cast<Part>(random_.between(0, 2))) : std::nullopt;
-    switch (random_.between(0, 12)) {
+    switch (random_.between(0, 15)) {
       case 0:
         return attempt({{Verb::Tile, {loop, next, fresh(), fresh(), fresh(), fresh()}, {factor, 4}, tail}});
       case 1:
@@ -129,6 +131,11 @@ class ScheduleWriter {
             {{Verb::Parallel, {loop}, random_.one_in(2) ? std::vector{factor} : std::vector<int64_t>()}});
       case 8: return attempt({{Verb::Rfactor, {loop}}});
       case 9: return attempt({{Verb::ComputeWith, {loop, random_.pick(loops)}}});
+      case 10: return attempt({{Verb::GpuBlocks, {loop}}});
+      case 11: return attempt({{Verb::GpuThreads, {loop}}});
+      case 12:
+        return attempt(
+            {{Verb::GpuFold, {loop}, random_.one_in(2) ? std::vector<int64_t>{2} : std::vector<int64_t>()}});
       default: return attempt({{Verb::Split, {loop, fresh(), fresh()}, {factor}, tail, part}});
     }
   }
