@@ -83,7 +83,7 @@ std::string gpu_refusal(const std::string& text, const std::string& directives) 
 TEST_CASE("offloading gives each stage a kernel, and keeps a scan serial") {
   const Analysis blur = verified(workload("blur3", {{"h", 9}, {"w", 300}}));
   CHECK(survey(blur, plain_program(blur, for_gpu())).kernels == 2);
-  const Analysis levels = verified(workload("histeq", {{"h", 9}, {"w", 30}}));
+  const Analysis levels = verified(workload("histeq", {{"h", 9}, {"w", 60}}));
   CHECK(survey(levels, plain_program(levels, for_gpu())).kernels == 3);  // zeroing, the table, the lookup
 }
 
