@@ -35,6 +35,8 @@ uirc_script_test(cases.clang cases/run_cases.py ARGS --backend c ENVIRONMENT CC=
 uirc_script_test(cases.clang.optimized cases/run_cases.py ARGS --backend c -O ENVIRONMENT CC=clang)
 uirc_script_test(cases.gcc cases/run_cases.py ARGS --backend c ENVIRONMENT CC=gcc LABELS slow)
 uirc_script_test(cases.gcc.optimized cases/run_cases.py ARGS --backend c -O ENVIRONMENT CC=gcc LABELS slow)
+uirc_script_test(cases.cuda_sim cases/run_cases.py ARGS --backend cuda-sim LABELS slow)
+uirc_script_test(cases.cuda_sim.optimized cases/run_cases.py ARGS --backend cuda-sim -O LABELS slow)
 uirc_script_test(golden golden/run_golden.py)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)

@@ -17,7 +17,7 @@ void Launch::checked_access(uintptr_t address, size_t bytes, int kind, const voi
   const Site site = module.site(code);
   Buffer* buffer = shared_.is_near(address) ? &shared_ : device_.memory.near(address);
   const auto refuse = [&](const char* fault, const std::string& what) {
-    stop(early_load_.value_or(fmt::format("{} in {}: {} {} {}{}", fault, counts_.name, who(now(site)),
+    stop(early_load_.value_or(fmt::format("{} in {}: {} {} {}{}", fault, name(), who(now(site)),
                                           store ? "stores" : "loads", what, module.quote(site))));
   };
   if (!buffer) return refuse("out of bounds", "at an address that is in no buffer of the device");
@@ -51,7 +51,7 @@ void Launch::touch(Buffer& buffer, uintptr_t address, size_t bytes, bool store, 
     return past.phase == device_.phase ? past.thread != thread_ : in_other_block(past);
   };
   const auto race = [&](const Touch& past, const char* verb) {
-    stop(fmt::format("race in {} on {}, {}\n  {} {}{}\n  {} {}{}", counts_.name,
+    stop(fmt::format("race in {} on {}, {}\n  {} {}{}\n  {} {}{}", name(),
                      device_.memory.place(buffer, address, bytes),
                      in_other_block(past) ? "between blocks of one launch" : "with no barrier between",
                      who(past), verb, device_.module.quote(past.site), who(now(site)),
@@ -70,7 +70,7 @@ void Launch::touch(Buffer& buffer, uintptr_t address, size_t bytes, bool store, 
     if (!unordered(history.load)) history.load = now(site);
     if (shared && history.store.phase < block_start && !early_load_) {
       early_load_ = fmt::format(
-          "unwritten shared memory in {}: {} loads {} before any thread has stored there{}", counts_.name,
+          "unwritten shared memory in {}: {} loads {} before any thread has stored there{}", name(),
           who(now(site)), device_.memory.place(buffer, address, bytes), device_.module.quote(site));
     }
   }
@@ -87,7 +87,7 @@ void Launch::touch(Buffer& buffer, uintptr_t address, size_t bytes, bool store, 
 void Launch::bad_index(ptrdiff_t index, const void* code) {
   const Site site = device_.module.site(code);
   stop(early_load_.value_or(
-      fmt::format("out of bounds in {}: {} takes element {} of an array that has none such{}", counts_.name,
+      fmt::format("out of bounds in {}: {} takes element {} of an array that has none such{}", name(),
                   who(now(site)), index, device_.module.quote(site))));
 }
 

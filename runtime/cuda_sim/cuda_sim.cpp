@@ -72,10 +72,11 @@ class Simulation {
   }
 
   void check_limits(const UirSimLaunch& launch) const {
+    const auto name = [&] { return device_.module.function_name(launch.kernel); };
     const auto within = [&](uint64_t count, uint64_t most, const char* what) {
       if (count < 1 || count > most)
-        throw limit_error("bad launch of {}: it has {} {}, and may have from 1 to {}", launch.name, count,
-                          what, most);
+        throw limit_error("bad launch of {}: it has {} {}, and may have from 1 to {}", name(), count, what,
+                          most);
     };
     within(launch.grid.x, GpuArch::kMostBlocks, "blocks along x");
     within(launch.grid.y, UINT16_MAX, "blocks along y");
@@ -90,13 +91,13 @@ class Simulation {
       throw limit_error(
           "bad launch of {}: it has {} bytes of shared memory, and may have {} unless cudaFuncSetAttribute "
           "allows more",
-          launch.name, launch.shared_bytes, most);
+          name(), launch.shared_bytes, most);
   }
 
   void launch(const UirSimLaunch& launch) {
     check_limits(launch);
     const auto [entry, is_new] = kernel_numbers_.emplace(launch.kernel, counts_.size());
-    if (is_new) counts_.push_back({excerpt(launch.name)});
+    if (is_new) counts_.push_back({options_.counts ? device_.module.function_name(launch.kernel) : ""});
     Launch(device_, launch, counts_[entry->second]).run();
   }
 

@@ -11,7 +11,7 @@ struct Options {
   std::vector<std::string> names = {};  // of the slots
   GpuArch arch = arch_named(kDefaultArch);
   uint64_t seed = 0;    // for the order of blocks and threads
-  bool counts = false;  // whether to count traffic, which takes time
+  bool counts = false;  // whether to count traffic and name the kernels, which takes time
   bool edited = false;  // whether the text is a user's
 };
 

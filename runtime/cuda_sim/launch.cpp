@@ -114,7 +114,7 @@ void Launch::check_barrier() const {
       stop(
           fmt::format("divergent barrier in {}: the threads of block {} do not all reach the same one\n"
                       "  thread 0 {}\n  thread {} {}",
-                      counts_.name, blocks_.back().second, state(0), thread, state(thread)));
+                      name(), blocks_.back().second, state(0), thread, state(thread)));
     }
   }
 }

@@ -115,12 +115,25 @@ Module::Module(const std::string& source, size_t slots, bool edited)
   site_at_.resize(image_.bytes);
 }
 
-std::string Module::quote(Site site) const {
+std::pair<std::string, std::string> Module::locate(uintptr_t offset) const {
   const std::optional<std::string> tool = find_program("addr2line");
-  if (site == 0 || !tool) return "";
-  // A site is a return address, so the call is just before it.
-  const std::string place =
-      run_process({*tool, "-s", "-e", library_.path(), fmt::format("{:#x}", offsets_[site] - 1)}).output;
+  if (!tool) return {};
+  const Finished finished = run_process({*tool, "-fsC", "-e", library_.path(), fmt::format("{:#x}", offset)});
+  const std::vector<std::string_view> lines = split(trim(finished.output), '\n');
+  if (!finished.succeeded || lines.size() < 2) return {};
+  return {std::string(lines[lines.size() - 2]), std::string(lines.back())};  // warnings may come first
+}
+
+std::string Module::function_name(const void* function) const {
+  std::string name = locate(reinterpret_cast<uintptr_t>(function) - image_.start).first;
+  name = name.substr(0, std::min(name.rfind('('), name.find('<')));
+  name = name.substr(name.find_last_of(": ") + 1);
+  return name.empty() ? "a kernel" : name;
+}
+
+std::string Module::quote(Site site) const {
+  if (site == 0) return "";
+  const std::string place = locate(offsets_[site] - 1).second;  // a site is the address after a call
   constexpr std::string_view kFile = "kernel.cu:";
   const size_t line = place.starts_with(kFile) ? std::strtoul(&place[kFile.size()], nullptr, 10) : 0;
   const std::vector<std::string_view> lines = split(source_, '\n');

@@ -37,7 +37,13 @@ class Module {
   // "\n  line 12: y[i] = x[i];", or nothing if addr2line cannot tell.
   std::string quote(Site site) const;
 
+  // Without its namespace or its parameters.
+  std::string function_name(const void* function) const;
+
  private:
+  // What addr2line says of an offset in the library: the function, and then FILE:LINE.
+  std::pair<std::string, std::string> locate(uintptr_t offset) const;
+
   std::string source_;
   Library library_;
   int (*entry_)(void* const*);

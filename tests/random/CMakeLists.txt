@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(differential ${sources})
-target_link_libraries(differential PRIVATE uirc_tools)
+target_link_libraries(differential PRIVATE uirc_tools uirc_emit_cuda)
 target_compile_options(differential PRIVATE -O0)
 
 # A quick share of the seeds; `differential KIND FIRST COUNT [COMPILER...]` runs any others.
@@ -14,4 +14,11 @@ foreach(kind loops tensors schedules)
 endforeach()
 if(NOT UIRC_SANITIZE)
   add_test(NAME random.ops.c COMMAND differential ops 0 11 clang gcc)
+endif()
+
+if(NOT UIRC_SANITIZE)
+  foreach(kind ops loops tensors schedules)
+    add_test(NAME random.${kind}.cuda_sim COMMAND differential ${kind} 0 11 cuda-sim)
+    set_tests_properties(random.${kind}.cuda_sim PROPERTIES ENVIRONMENT UIRC_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
+  endforeach()
 endif()

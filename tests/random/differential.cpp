@@ -1,18 +1,22 @@
 // Seeded random programs must give the oracle's bits after lowering, under -O, under random schedules, and in
-// C.
+// C and CUDA.
 //
 //   differential ops|loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]
 //
+// The compiler "cuda-sim" stands alone: the programs are then scheduled for a GPU, and run in the simulator.
 // With a count of 1 it also prints the program and its schedules.
 #include <fmt/core.h>
 
+#include "emit_cuda/emit_cuda.h"
 #include "oracle/oracle.h"
 #include "parser/parser.h"
 #include "passes/auto/auto_schedule.h"
 #include "passes/pipeline.h"
+#include "runtime/cuda_sim/cuda_sim.h"
 #include "tests/random/c_batch.h"
 #include "tests/random/draft.h"
 #include "tests/random/schedules.h"
+#include "uir/error.h"
 #include "uir/text/printer.h"
 #include "verifier/verify.h"
 
@@ -38,13 +42,15 @@ class Tester {
     fmt::print("{} of {} programs were accepted; {} schedule steps were accepted and {} refused\n", accepted_,
                count, directives_.accepted, directives_.refused);
     if (count >= 20 && 2 * accepted_ < count) fail("most programs were rejected, so little was tested");
-    if (count >= 20 && directives_.accepted <= directives_.refused && kind_ == "schedules")
+    if (count >= 20 && directives_.accepted <= directives_.refused && kind_ == "schedules" && !simulates())
       fail("most directives were refused, so little was tested");
     fmt::print("{} passed, {} failed\n", passed_, failed_);
     return failed_ == 0 ? 0 : 1;
   }
 
  private:
+  bool simulates() const { return compilers_ == std::vector<std::string>{"cuda-sim"}; }
+
   void fail(const std::string& message) {
     fmt::print("FAILED {}\n", message);
     failed_++;
@@ -86,6 +92,8 @@ class Tester {
     const auto title = [&](const char* how) { return fmt::format("seed {} {}", seed, how); };
     compare(title("as written"), analysis);
 
+    if (simulates()) return try_gpu(seed, analysis, random);
+
     const PassOptions options{random.pick(known_targets()), false,
                               random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided};
     if (kind_ == "loops")
@@ -104,9 +112,35 @@ class Tester {
           kind_ == "schedules");
   }
 
+  void try_gpu(uint64_t seed, const Analysis& analysis, Random& random) {
+    const GpuArch arch = random.pick(known_archs());
+    const PassOptions options{.reduce = random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided,
+                              .gpu = arch};
+    const auto simulate = [&](const char* how, const Lowered& lowered, bool tuned) {
+      const EmitOptions emit{.tuned = tuned, .written_before_read = lowered.written_before_read};
+      const std::string text = emit_cuda(lowered.analysis, {emit, arch, lowered.block_threads}).text;
+      const std::string title = fmt::format("seed {} {} for {}", seed, how, arch.name);
+      if (verbose_) fmt::print("// {}\n{}", title, text);
+      std::vector<Tensor> got = inputs_;
+      try {
+        sim::simulate(text, got, {.arch = arch, .seed = seed});
+        compare(title, got);
+      } catch (const Error& error) {
+        fail(fmt::format("{}: {}", title, error.what()));
+      }
+    };
+    if (is_scalar_form(analysis)) simulate("as written", {analysis}, false);
+    simulate("offloaded", plain_program(analysis, options), false);
+    simulate("-O", scheduled_program(analysis, automatic_schedule(analysis, options), options), true);
+  }
+
   void compare(const std::string& title, const Analysis& analysis) {
     std::vector<Tensor> got = inputs_;
     interpret(analysis, got);
+    compare(title, got);
+  }
+
+  void compare(const std::string& title, const std::vector<Tensor>& got) {
     for (size_t slot = 0; slot < got.size(); slot++) {
       if (const std::optional<int64_t> at = first_difference(got[slot], expected_[slot]))
         return fail(fmt::format("{}: slot {} differs at {}", title, slot, *at));

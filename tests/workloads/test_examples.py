@@ -108,6 +108,9 @@ class Examples(UircTest):
     def test_optimized(self):
         self.compare_with_numpy("-O", "--check")
 
+    def test_optimized_simulated_cuda(self):
+        self.compare_with_numpy("-O", "--check", "--backend", "cuda-sim")
+
     def test_every_example_has_a_case(self):
         self.assertEqual({EXAMPLES / f"{case[0]}.uir" for case in CASES}, set(OUTSIDE_WORKLOADS))
 

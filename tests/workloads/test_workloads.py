@@ -1,4 +1,4 @@
-"""The programs of examples/workloads agree with numpy, and give the oracle's bits in C and under -O."""
+"""The programs of examples/workloads agree with numpy, and give the oracle's bits in C and in CUDA."""
 import sys
 
 import numpy as np
@@ -34,6 +34,11 @@ SIZES = {
     "loops/fused_tile": IMAGE,
     "loops/histogram_scan": IMAGE,
 }
+
+# A GPU's tiles are larger than those sizes. These have whole tiles and partial ones, and aligned rows or not.
+TILED = [dict(h=70, w=264), dict(h=67, w=261)]
+SEVERAL_TILES = {"blur3": TILED, "harris": TILED, "fused_rgb": TILED, "histeq": TILED[1:], "box7": TILED[1:],
+                 "conv1d": [dict(n=9001)], "matmul": [dict(m=131, k=37, n=140)]}
 
 
 def qmean_inputs():
@@ -84,6 +89,16 @@ class Workloads(UircTest):
         for name, cases in SIZES.items():
             for sizes in cases:
                 self.check(name, sizes, "-O")
+
+    def test_simulated_cuda(self):
+        for name, cases in SIZES.items():
+            for sizes in cases[:1] + cases[1:][-1:]:
+                self.check(name, sizes, "--backend", "cuda-sim")
+
+    def test_optimized_simulated_cuda(self):
+        for name, cases in SIZES.items():
+            for sizes in cases + SEVERAL_TILES.get(name, []):
+                self.check(name, sizes, "--backend", "cuda-sim", "-O")
 
 
 if __name__ == "__main__":

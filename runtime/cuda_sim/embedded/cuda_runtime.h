@@ -200,10 +200,9 @@ struct UirSimBinder<First, Rest...> {
 };
 
 template <class... Params>
-cudaError_t uir_sim_launch(const char* name, void (*kernel)(Params...), dim3 grid, dim3 block,
-                           void** arguments, size_t shared_bytes = 0, cudaStream_t = nullptr) {
-  UirSimLaunch launch = {name, reinterpret_cast<const void*>(kernel), grid, block, shared_bytes};
+cudaError_t cudaLaunchKernel(void (*kernel)(Params...), dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes = 0, cudaStream_t = nullptr) {
+  UirSimLaunch launch = {reinterpret_cast<const void*>(kernel), grid, block, shared_bytes};
   UirSimBinder<Params...>::launch(launch, arguments, kernel);
   return cudaSuccess;
 }
-#define cudaLaunchKernel(kernel, ...) uir_sim_launch(#kernel, kernel, __VA_ARGS__)

@@ -14,7 +14,6 @@ struct UirSimIndex {
 };
 
 struct UirSimLaunch {
-  const char* name;
   const void* kernel;
   struct UirSimIndex grid, block;
   size_t shared_bytes;
