@@ -12,7 +12,7 @@ double milliseconds_for(const std::function<void()>& work) {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::vector<Timing> time_in_turns(const std::vector<std::function<void()>>& rivals, double seconds) {
+std::vector<Timing> sample_in_turns(const std::vector<std::function<double()>>& rivals, double seconds) {
   constexpr int kTurns = 5;
   constexpr int kMostRunsInATurn = 2000;
   const double turn_ms = seconds * 1000 / (kTurns + 1);
@@ -24,7 +24,7 @@ std::vector<Timing> time_in_turns(const std::vector<std::function<void()>>& riva
         continue;  // one run is the whole budget
       double spent = 0;
       for (int run = 0; run == 0 || (spent < turn_ms && run < kMostRunsInATurn); run++) {
-        const double sample = milliseconds_for(rivals[k]);
+        const double sample = rivals[k]();
         spent += sample;
         if (turn > 0) samples.push_back(sample);
       }
@@ -32,6 +32,12 @@ std::vector<Timing> time_in_turns(const std::vector<std::function<void()>>& riva
   }
   for (Timing& timing : timings) std::ranges::sort(timing.samples_ms);
   return timings;
+}
+
+std::vector<Timing> time_in_turns(const std::vector<std::function<void()>>& rivals, double seconds) {
+  std::vector<std::function<double()>> timed(rivals.size());
+  for (size_t k = 0; k < rivals.size(); k++) timed[k] = [&, k] { return milliseconds_for(rivals[k]); };
+  return sample_in_turns(timed, seconds);
 }
 
 void pin_threads() { setenv("OMP_PROC_BIND", "true", 0); }

@@ -25,6 +25,9 @@ struct Timing {
 // alike.
 std::vector<Timing> time_in_turns(const std::vector<std::function<void()>>& rivals, double seconds);
 
+// The same for rivals that have a clock of their own, and return the milliseconds that they took.
+std::vector<Timing> sample_in_turns(const std::vector<std::function<double()>>& rivals, double seconds);
+
 // Asks OpenMP to give each thread a core of its own, unless the user has said otherwise. Left alone, Linux
 // may keep two on one core for seconds. Call it before the first kernel is loaded.
 void pin_threads();

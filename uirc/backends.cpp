@@ -10,6 +10,11 @@ namespace {
 
 constexpr size_t kMostSourceBytes = 64 << 20;
 
+std::string run_on_gpu(const ScalarLoops& loops, const BackendFlags& flags, std::vector<Tensor>& slots) {
+  flags.gpu.compile(loops)(slots);
+  return "";
+}
+
 std::string run_in_c(const ScalarLoops& loops, const BackendFlags& /*flags*/, std::vector<Tensor>& slots) {
   loops.compile()(slots);
   return "";
@@ -34,6 +39,7 @@ const std::vector<Backend>& compiled_backends() {
   static const std::vector<Backend> backends = {
       {"c", false, run_in_c},
       {"cuda-sim", true, run_in_simulator},
+      {"cuda", true, run_on_gpu},
   };
   return backends;
 }

@@ -1,7 +1,7 @@
 // The ways to run scalar loops other than the oracle: each emits source, compiles it and calls it.
 #pragma once
 
-#include "uirc/session.h"
+#include "uirc/gpu.h"
 
 namespace uir {
 
@@ -9,6 +9,7 @@ struct BackendFlags {
   std::string source;  // a file to compile in place of the emitted text
   uint64_t seed = 0;
   bool counts = false;
+  GpuTarget gpu = {};  // for a real one
 };
 
 struct Backend {

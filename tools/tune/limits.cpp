@@ -55,17 +55,26 @@ double best_ms(const std::string& source, std::vector<Tensor> slots) {
   return time_in_turns({[&] { kernel(slots); }}, kProbeSeconds)[0].quantile(0.25);
 }
 
+Traffic traffic_of(const LoopTree& tree) {
+  const BufferUse use = buffer_use(tree.body);
+  Traffic traffic;
+  for (Buffer* param : tree.params) {
+    if (use.touches(param))
+      (use.stored.contains(param) ? traffic.written : traffic.read) +=
+          element_count(param->shape) * bytes_of(param->dtype);
+  }
+  return traffic;
+}
+
 }  // namespace
+
+Traffic param_traffic(const Analysis& analysis) {
+  return traffic_of(plain_loops(analysis, {.target = target_named("native")}));
+}
 
 Limits measure_limits(const Analysis& analysis, const PassOptions& options) {
   const LoopTree tree = plain_loops(analysis, {.target = options.target});
-  const BufferUse use = buffer_use(tree.body);
-  int64_t read = 0;
-  int64_t written = 0;
-  for (Buffer* param : tree.params) {
-    if (use.touches(param))
-      (use.stored.contains(param) ? written : read) += element_count(param->shape) * bytes_of(param->dtype);
-  }
+  const auto [read, written] = traffic_of(tree);
   double operations = 0;
   for_each_execution(tree.body, std::nullopt,
                      [&](const Node& statement, const std::vector<const Node*>& /*loops*/, double times) {

@@ -15,6 +15,14 @@ struct Limits {
   double floor_ms() const { return std::max({memory_ms, arithmetic_ms, 1e-6}); }
 };
 
+// The bytes of the params that a program only loads, and of those that it stores to.
+struct Traffic {
+  int64_t read = 0;
+  int64_t written = 0;
+};
+
+Traffic param_traffic(const Analysis& analysis);
+
 // Times two small probes on all cores: one streams that many bytes, and one runs f32 multiplies and adds in
 // registers.
 Limits measure_limits(const Analysis& analysis, const PassOptions& options);

@@ -3,7 +3,7 @@
 #include "tools/tune/limits.h"
 #include "uir/text/json.h"
 #include "uir/text/strings.h"
-#include "uirc/session.h"
+#include "uirc/gpu.h"
 
 namespace uir {
 namespace {
@@ -12,7 +12,17 @@ struct Rival {
   std::string name;
   std::function<void()> call = {};
   double passes_ms = 0;
-  double compile_ms = 0;  // of the C compiler; 0 if the cache had it
+  double compile_ms = 0;  // of the C or CUDA compiler; 0 if the cache had it
+  Timing timing = {};
+};
+
+// What the rivals are measured against, and what else there is to say of the machine.
+struct Yardstick {
+  std::optional<double> ms;
+  std::string heading;  // of the column of times over it
+  std::string key;      // the same in JSON
+  std::string text = {};
+  Json facts = Json::object();
 };
 
 class Bench : public Command {
@@ -25,17 +35,26 @@ class Bench : public Command {
   void declare(Options& options) override {
     flags_.declare_program(options);
     flags_.declare_inputs(options);
-    options.choice("--backend", backend_, {"c", "oracle"}, "C by default");
+    options.choice("--backend", backend_, {"c", "oracle", "cuda", "cuda-sim"},
+                   "C by default; cuda times on a GPU");
     options.flag("--plain", plain_, "Also time the program with no schedule");
     options.seconds("--time", seconds_, "How long to time each; 0.5 by default");
     options.count("--seed", seed_, "For the random data in params that have no input");
-    options.flag("--no-limits", no_limits_, "Do not measure the machine's memory and arithmetic limits");
+    options.flag("--no-limits", no_limits_, "Do not measure the machine's limits, or a copy on the GPU");
     options.flag("--json", json_, "Print JSON");
     flags_.declare_passes(options);
   }
 
   Exit run() override {
-    pin_threads();
+    if (backend_ == "cuda-sim")
+      throw input_error(
+          "the simulator's time says nothing of a GPU's; uirc run --backend cuda-sim --counts gives the "
+          "transactions and bank conflicts");
+    if (backend_ == "cuda") {
+      gpu_ = GpuTarget::find(flags_);
+    } else {
+      pin_threads();
+    }
     Session session(flags_);
     std::vector<Tensor> slots = session.slots(seed_);
     std::vector<Rival> rivals;
@@ -45,18 +64,15 @@ class Bench : public Command {
     if (plain_ || rivals.empty())
       rivals.push_back(prepare("plain", session, slots, [] { return std::nullopt; }));
 
-    std::vector<std::function<void()>> calls(rivals.size());
-    std::ranges::transform(rivals, calls.begin(), &Rival::call);
-    const std::vector<Timing> timings = time_in_turns(calls, seconds_);
-    std::optional<Limits> limits;
-    if (backend_ == "c" && !no_limits_) limits = measure_limits(session.analysis(), flags_.pass_options());
-    print(json_ ? json_report(rivals, timings, limits) : text_report(rivals, timings, limits));
+    const Yardstick yardstick =
+        gpu_ ? time_kernels(*gpu_, rivals, session, slots) : time_calls(rivals, session);
+    print(json_ ? json_report(rivals, yardstick) : text_report(rivals, yardstick));
     return Exit::Success;
   }
 
  private:
   Rival prepare(const std::string& name, const Session& session, std::vector<Tensor>& slots,
-                const std::function<std::optional<LoadedSchedule>()>& schedule) const {
+                const std::function<std::optional<LoadedSchedule>()>& schedule) {
     Rival rival{name};
     if (backend_ == "oracle" && name == "plain" && flags_.reduce.empty() && !flags_.relaxed_math) {
       rival.call = [&] { interpret(session.analysis(), slots); };
@@ -68,54 +84,91 @@ class Bench : public Command {
       rival.call = [&slots, analysis = std::move(loops.lowered.analysis)] { interpret(analysis, slots); };
       return rival;
     }
+    if (gpu_) {
+      rival.compile_ms = kernels_.emplace_back(gpu_->compile(loops)).compile_ms();
+      return rival;
+    }
     const CompiledKernel kernel = loops.compile();
     rival.compile_ms = kernel.compile_ms();
     rival.call = [&slots, kernel] { kernel(slots); };
     return rival;
   }
 
-  std::string json_report(const std::vector<Rival>& rivals, const std::vector<Timing>& timings,
-                          const std::optional<Limits>& limits) const {
+  Yardstick time_calls(std::vector<Rival>& rivals, const Session& session) const {
+    std::vector<std::function<void()>> calls(rivals.size());
+    std::ranges::transform(rivals, calls.begin(), &Rival::call);
+    const std::vector<Timing> timings = time_in_turns(calls, seconds_);
+    for (size_t k = 0; k < rivals.size(); k++) rivals[k].timing = timings[k];
+    if (backend_ != "c" || no_limits_) return {};
+    const Limits limits = measure_limits(session.analysis(), flags_.pass_options());
+    Yardstick yardstick{limits.floor_ms(), "over the limit", "over_limit"};
+    yardstick.text = fmt::format(
+        "\nOn this machine, moving its {} takes {:.3g} ms, and its {:.3g} operations take {:.3g} ms.\n",
+        bytes_text(limits.bytes), limits.memory_ms, limits.operations, limits.arithmetic_ms);
+    yardstick.facts["limits"] = {{"bytes", limits.bytes},
+                                 {"memory_ms", limits.memory_ms},
+                                 {"operations", limits.operations},
+                                 {"arithmetic_ms", limits.arithmetic_ms}};
+    return yardstick;
+  }
+
+  Yardstick time_kernels(const GpuTarget& gpu, std::vector<Rival>& rivals, const Session& session,
+                         std::vector<Tensor>& slots) const {
+    const GpuTimings timings = time_on_gpu(kernels_, session.analysis(), slots, seconds_, !no_limits_);
+    for (size_t k = 0; k < rivals.size(); k++) rivals[k].timing = timings.kernels[k];
+    Yardstick yardstick{std::nullopt, "over the copy", "over_copy"};
+    yardstick.text = fmt::format(
+        "\nOn the {}, compiled for {}. The times leave out {:.3g} ms to upload and {:.3g} ms to download.\n",
+        gpu.device.name, gpu.arch, timings.upload_ms, timings.download_ms);
+    yardstick.facts = {{"device", gpu.device.name},
+                       {"arch", gpu.arch},
+                       {"upload_ms", timings.upload_ms},
+                       {"download_ms", timings.download_ms}};
+    if (!timings.copy) return yardstick;
+    const double copy_ms = timings.copy->median_ms();
+    yardstick.ms = std::max(copy_ms, 1e-6);
+    yardstick.facts["copy"] = {{"bytes", timings.bytes}, {"median_ms", copy_ms}};
+    yardstick.text += fmt::format("A device-to-device copy that moves its {} takes {:.3g} ms.\n",
+                                  bytes_text(timings.bytes), copy_ms);
+    if (const auto cache = static_cast<double>(gpu.device.cache_bytes); timings.bytes < 2 * cache)
+      yardstick.text +=
+          fmt::format("The GPU's cache holds {}, so at this size the times are not those of its memory.\n",
+                      bytes_text(cache));
+    return yardstick;
+  }
+
+  std::string json_report(const std::vector<Rival>& rivals, const Yardstick& yardstick) const {
     Json all = Json::array();
-    for (size_t k = 0; k < rivals.size(); k++) {
-      all.push_back({{"name", rivals[k].name},
-                     {"median_ms", timings[k].median_ms()},
-                     {"min_ms", timings[k].min_ms()},
-                     {"spread", timings[k].spread()},
-                     {"runs", timings[k].samples_ms.size()},
-                     {"compile_ms", rivals[k].passes_ms + rivals[k].compile_ms},
-                     {"passes_ms", rivals[k].passes_ms}});
-      if (limits) all.back()["over_limit"] = timings[k].median_ms() / limits->floor_ms();
+    for (const Rival& rival : rivals) {
+      all.push_back({{"name", rival.name},
+                     {"median_ms", rival.timing.median_ms()},
+                     {"min_ms", rival.timing.min_ms()},
+                     {"spread", rival.timing.spread()},
+                     {"runs", rival.timing.samples_ms.size()},
+                     {"compile_ms", rival.passes_ms + rival.compile_ms},
+                     {"passes_ms", rival.passes_ms}});
+      if (yardstick.ms) all.back()[yardstick.key] = rival.timing.median_ms() / *yardstick.ms;
     }
     Json report = all[0];
     report["backend"] = backend_;
-    if (limits)
-      report["limits"] = {{"bytes", limits->bytes},
-                          {"memory_ms", limits->memory_ms},
-                          {"operations", limits->operations},
-                          {"arithmetic_ms", limits->arithmetic_ms}};
+    report.update(yardstick.facts);
     report["variants"] = all;
     return json_text(report);
   }
 
-  static std::string text_report(const std::vector<Rival>& rivals, const std::vector<Timing>& timings,
-                                 const std::optional<Limits>& limits) {
-    std::vector<std::vector<std::string>> rows = {
-        {"", "median ms", "min ms", "spread", "runs", "passes ms", "cc ms", limits ? "over the limit" : ""}};
-    for (size_t k = 0; k < rivals.size(); k++) {
-      const Timing& timing = timings[k];
-      rows.push_back({printable(rivals[k].name), fmt::format("{:.4g}", timing.median_ms()),
+  std::string text_report(const std::vector<Rival>& rivals, const Yardstick& yardstick) const {
+    std::vector<std::vector<std::string>> rows = {{"", "median ms", "min ms", "spread", "runs", "passes ms",
+                                                   gpu_ ? "nvcc ms" : "cc ms",
+                                                   yardstick.ms ? yardstick.heading : ""}};
+    for (const Rival& rival : rivals) {
+      const Timing& timing = rival.timing;
+      rows.push_back({printable(rival.name), fmt::format("{:.4g}", timing.median_ms()),
                       fmt::format("{:.4g}", timing.min_ms()), fmt::format("{:.0f}%", 100 * timing.spread()),
-                      std::to_string(timing.samples_ms.size()), fmt::format("{:.0f}", rivals[k].passes_ms),
-                      rivals[k].compile_ms > 0 ? fmt::format("{:.0f}", rivals[k].compile_ms) : "-",
-                      limits ? fmt::format("{:.2f}x", timing.median_ms() / limits->floor_ms()) : ""});
+                      std::to_string(timing.samples_ms.size()), fmt::format("{:.0f}", rival.passes_ms),
+                      rival.compile_ms > 0 ? fmt::format("{:.0f}", rival.compile_ms) : "-",
+                      yardstick.ms ? fmt::format("{:.2f}x", timing.median_ms() / *yardstick.ms) : ""});
     }
-    if (!limits) return table_text(rows, "lrrrrrrr");
-    return table_text(rows, "lrrrrrrr") + fmt::format(
-                                              "\nOn this machine, moving its {} takes {:.3g} ms, and its "
-                                              "{:.3g} operations take {:.3g} ms.\n",
-                                              bytes_text(limits->bytes), limits->memory_ms,
-                                              limits->operations, limits->arithmetic_ms);
+    return table_text(rows, "lrrrrrrr") + yardstick.text;
   }
 
   ProgramFlags flags_;
@@ -125,6 +178,8 @@ class Bench : public Command {
   bool json_ = false;
   double seconds_ = 0.5;
   uint64_t seed_ = 0;
+  std::optional<GpuTarget> gpu_;
+  std::vector<GpuKernel> kernels_;  // one for each rival, on a GPU
 };
 
 }  // namespace

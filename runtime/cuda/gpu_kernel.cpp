@@ -1,0 +1,88 @@
+#include "runtime/cuda/gpu_kernel.h"
+
+#include "runtime/cuda/device.h"
+#include "runtime/files/io.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+namespace {
+
+// nvcc also takes flags from the environment, so the library depends on those too.
+std::string nvcc_environment() {
+  std::string text;
+  for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) {
+    const char* value = std::getenv(variable);
+    text += fmt::format("{}\n", value ? value : "");
+  }
+  return text;
+}
+
+void require_success(const CudaBridge& bridge, int status, std::string_view doing) {
+  if (status == CudaBridge::kOutOfMemory) throw limit_error("not enough memory on the GPU while {}", doing);
+  if (status != 0)
+    throw fault("CUDA failed while {}: {} (error {})", doing, bridge.error_text(status), status);
+}
+
+GpuTimer event_timer(const CudaBridge& bridge, std::function<int()> enqueue, const char* doing) {
+  // A launch costs the host microseconds, which only short work would show.
+  constexpr float kShortMs = 5;
+  return [bridge, enqueue = std::move(enqueue), doing, last_ms = kShortMs]() mutable -> double {
+    const auto call = [](const void* work) { return (*static_cast<const std::function<int()>*>(work))(); };
+    require_success(bridge, bridge.time(call, &enqueue, last_ms < kShortMs ? 1 : 0, &last_ms), doing);
+    return last_ms;
+  };
+}
+
+}  // namespace
+
+GpuKernel::GpuKernel(const std::string& source, size_t slots, const std::string& arch) {
+  // No flag here touches floats. Hidden symbols keep two kernels in one process apart.
+  const std::vector<std::string> command = {find_nvcc(),
+                                            "-std=c++17",
+                                            "-O2",
+                                            "-arch=" + arch,
+                                            "-shared",
+                                            "-Xcompiler",
+                                            "-fPIC,-fvisibility=hidden"};
+  const std::string text = CudaBridge::appended_to(source, slots);
+  const Library library("the CUDA compiler", command, nvcc_environment() + text,
+                        [&](const TemporaryFolder& folder, const std::string& output) {
+                          write_file(folder / "kernel.cu", text);
+                          std::vector<std::string> words = command;
+                          words.insert(words.end(), {folder / "kernel.cu", "-o", output});
+                          return run_process(words);
+                        });
+  bridge_ = CudaBridge::of(library);
+  compile_ms_ = library.compile_ms();
+  library.keep();
+}
+
+void GpuKernel::operator()(std::vector<Tensor>& slots) const {
+  std::vector<void*> pointers(slots.size());
+  for (size_t slot = 0; slot < slots.size(); slot++) pointers[slot] = slots[slot].data();
+  require_success(bridge_, bridge_.run(pointers.data()), "running the program");
+}
+
+DeviceMemory GpuKernel::allocate(size_t bytes) const {
+  void* pointer = nullptr;
+  require_success(bridge_, bridge_.allocate(&pointer, std::max<size_t>(bytes, 1)),
+                  "allocating " + bytes_text(static_cast<double>(bytes)));
+  return {pointer, bridge_.release};
+}
+
+GpuTimer GpuKernel::launch_timer(const std::vector<DeviceMemory>& slots) const {
+  std::vector<void*> pointers(slots.size());
+  for (size_t slot = 0; slot < slots.size(); slot++) pointers[slot] = slots[slot].get();
+  return event_timer(
+      bridge_, [launch = bridge_.launch, pointers] { return launch(pointers.data()); },
+      "running the program");
+}
+
+GpuTimer GpuKernel::copy_timer(void* to, const void* from, size_t bytes,
+                               CudaBridge::Direction direction) const {
+  return event_timer(
+      bridge_, [=, copy = bridge_.copy] { return copy(to, from, bytes, direction); }, "copying");
+}
+
+}  // namespace uir

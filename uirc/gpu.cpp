@@ -1,0 +1,77 @@
+#include "uirc/gpu.h"
+
+#include "tools/tune/limits.h"
+#include "uir/error.h"
+
+namespace uir {
+namespace {
+
+int arch_number(const std::string& arch) { return std::stoi(arch.substr(arch.find('_') + 1)); }
+
+// The second of two copies, since the first also sets up the driver's staging buffers.
+double transfer_ms(const GpuKernel& kernel, void* to, const void* from, size_t bytes,
+                   CudaBridge::Direction direction) {
+  const GpuTimer timer = kernel.copy_timer(to, from, bytes, direction);
+  timer();
+  return timer();
+}
+
+}  // namespace
+
+GpuTarget GpuTarget::find(ProgramFlags& flags) {
+  flags.gpu = true;
+  if (!flags.arch.empty()) arch_named(flags.arch);  // a wrong name is wrong on any machine
+  const GpuDevice device = find_gpu();
+  if (flags.arch.empty()) {
+    flags.arch = device.limits().name;
+    return {device, device.arch};
+  }
+  if (arch_number(flags.arch) > arch_number(device.arch))
+    throw input_error("--arch {}: the {} is {}, and cannot run code for a later architecture", flags.arch,
+                      device.name, device.arch);
+  return {device, flags.arch};
+}
+
+GpuKernel GpuTarget::compile(const ScalarLoops& loops) const {
+  return {loops.cuda().text, loops.lowered.analysis.params.size(), arch};
+}
+
+GpuTimings time_on_gpu(const std::vector<GpuKernel>& kernels, const Analysis& analysis,
+                       std::vector<Tensor>& slots, double seconds, bool with_copy) {
+  const GpuKernel& first = kernels.front();
+  GpuTimings timings;
+  std::vector<DeviceMemory> buffers;
+  for (const Tensor& slot : slots) {
+    buffers.push_back(first.allocate(slot.bytes()));
+    timings.upload_ms +=
+        transfer_ms(first, buffers.back().get(), slot.data(), slot.bytes(), CudaBridge::ToDevice);
+  }
+
+  std::vector<GpuTimer> timers(kernels.size());
+  for (size_t k = 0; k < kernels.size(); k++) timers[k] = kernels[k].launch_timer(buffers);
+  DeviceMemory from;
+  DeviceMemory to;
+  if (with_copy) {
+    const Traffic traffic = param_traffic(analysis);
+    const auto half = static_cast<size_t>(traffic.read + traffic.written + 1) / 2;
+    from = first.allocate(half);
+    to = first.allocate(half);
+    timers.push_back(first.copy_timer(to.get(), from.get(), half, CudaBridge::OnDevice));
+    timings.bytes = static_cast<double>(traffic.read + traffic.written);
+  }
+  timings.kernels = sample_in_turns(timers, seconds);
+  if (with_copy) {
+    timings.copy = timings.kernels.back();
+    timings.kernels.pop_back();
+  }
+
+  const std::vector<bool> stored = analysis.stored_slots();
+  for (size_t k = 0; k < slots.size(); k++) {
+    if (stored[k])
+      timings.download_ms +=
+          transfer_ms(first, slots[k].data(), buffers[k].get(), slots[k].bytes(), CudaBridge::ToHost);
+  }
+  return timings;
+}
+
+}  // namespace uir

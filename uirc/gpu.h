@@ -1,0 +1,37 @@
+// A real GPU as the commands see it: which one there is, what to compile for it, and how fast that runs.
+#pragma once
+
+#include "runtime/cuda/device.h"
+#include "runtime/cuda/gpu_kernel.h"
+#include "runtime/timing.h"
+#include "uirc/session.h"
+
+namespace uir {
+
+struct GpuTarget {
+  GpuDevice device;
+  std::string arch;  // for nvcc
+
+  // Finds the GPU, and sets the flags to plan for it, unless they name an architecture already.
+  static GpuTarget find(ProgramFlags& flags);
+
+  GpuKernel compile(const ScalarLoops& loops) const;
+};
+
+struct GpuTimings {
+  std::vector<Timing> kernels;
+
+  // The bytes of the params that the program uses, and a device-to-device copy that reads and writes as many.
+  double bytes = 0;
+  std::optional<Timing> copy;
+
+  // All params to the GPU, and the stored ones back.
+  double upload_ms = 0;
+  double download_ms = 0;
+};
+
+// Gives the kernels turns on one set of buffers, with the copy among them if `with_copy`.
+GpuTimings time_on_gpu(const std::vector<GpuKernel>& kernels, const Analysis& analysis,
+                       std::vector<Tensor>& slots, double seconds, bool with_copy);
+
+}  // namespace uir
