@@ -1,0 +1,74 @@
+/* A GPU for the simulator's header that needs no uirc. It runs kernels, checks nothing, and keeps a made-up
+   clock, so that tests know what each time must be: 2 ms a launch, and for each byte 1/1024 ms within the
+   device and 1/16 ms to or from the host. With MOCK_ERROR set, each launch leaves that error. */
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+
+#include "../../../runtime/cuda_sim/embedded/link.h"
+
+enum { MOST_THREADS = 1024, STACK_BYTES = 1 << 17 };
+
+double mock_clock_ms;
+int mock_error;
+struct UirSimLink uir_sim;
+
+static _Alignas(16) char shared[256 << 10];
+void* uir_sim_shared = shared;
+
+static const struct UirSimLaunch* running;
+static ucontext_t scheduler, threads[MOST_THREADS];
+static char stacks[MOST_THREADS][STACK_BYTES];
+static bool waiting;
+
+bool mock_has_gpu(void) { return getenv("MOCK_GPU") != NULL; }
+
+void __syncthreads(void) {
+  waiting = true;
+  swapcontext(&threads[uir_sim.thread_index.x], &scheduler);
+}
+
+static void run_thread(void) { running->run_thread(running->arguments); }
+
+static void run_block(unsigned count) {
+  for (unsigned k = 0; k < count; k++) {
+    getcontext(&threads[k]);
+    threads[k].uc_stack = (stack_t){.ss_sp = stacks[k], .ss_size = STACK_BYTES};
+    threads[k].uc_link = &scheduler;
+    makecontext(&threads[k], run_thread, 0);
+  }
+  do {
+    waiting = false;
+    for (unsigned k = 0; k < count; k++) {
+      uir_sim.thread_index.x = k;
+      swapcontext(&scheduler, &threads[k]);
+    }
+  } while (waiting);
+}
+
+static void launch(const struct UirSimLaunch* launch) {
+  running = launch;
+  uir_sim.grid_size = launch->grid;
+  uir_sim.block_size = launch->block;
+  for (uir_sim.block_index.x = 0; uir_sim.block_index.x < launch->grid.x; uir_sim.block_index.x++)
+    run_block(launch->block.x);
+  mock_clock_ms += 2;
+  if (getenv("MOCK_ERROR")) mock_error = atoi(getenv("MOCK_ERROR"));
+}
+
+static void copy(void* to, const void* from, size_t bytes, int direction) {
+  memcpy(to, from, bytes);
+  mock_clock_ms += bytes / (direction == (UIR_SIM_TO_DEVICE | UIR_SIM_FROM_DEVICE) ? 1024.0 : 16.0);
+}
+
+static void* allocate(size_t bytes) { return memset(aligned_alloc(256, (bytes | 255) + 1), 0xcd, bytes); }
+static void fill(void* to, int byte, size_t bytes) { memset(to, byte, bytes); }
+static void allow_shared(const void* kernel, int bytes) { (void)kernel, (void)bytes; }
+
+struct UirSimLink uir_sim = {.launch = launch,
+                             .allow_shared = allow_shared,
+                             .allocate = allocate,
+                             .release = free,
+                             .copy = copy,
+                             .fill = fill};
