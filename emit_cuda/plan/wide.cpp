@@ -3,6 +3,8 @@
 namespace uir::cuda {
 namespace {
 
+constexpr size_t kMostOpenGroups = 256;  // for one buffer, which keeps the work linear
+
 // Loads, or stores under one gate, whose positions differ by constants.
 struct AccessGroup {
   bool stores;
@@ -28,7 +30,7 @@ class AccessMerger {
       return group.stores ? group.at.contains(sum.constant)
                           : !stores && group.overwritten.contains(sum.constant);
     };
-    if (std::ranges::any_of(groups, is_in_the_way)) close(buffer);
+    if (groups.size() > kMostOpenGroups || std::ranges::any_of(groups, is_in_the_way)) close(buffer);
 
     AccessGroup* own = nullptr;
     for (AccessGroup& group : groups) {
