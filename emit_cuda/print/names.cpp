@@ -25,7 +25,7 @@ constexpr std::string_view kFunctions =
     "log10 log1p log2 logb lrint lround modf nan nearbyint nextafter norm norm3d normcdf pow rcbrt remainder "
     "rnorm round rsqrt scalbn sin sincos sinh sinpi tan tanh tgamma isnan isinf isfinite saturate clock time "
     "random select remove rename abort assert calloc realloc qsort system memcmp memmove strlen all any "
-    "ballot";
+    "ballot shared";
 
 bool is_among(std::string_view words, std::string_view name) {
   return std::ranges::count(split(words, ' '), name) > 0;
