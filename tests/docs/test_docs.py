@@ -135,8 +135,9 @@ class Manual(unittest.TestCase):
     def test_every_directive_is_documented_and_has_an_example(self):
         table = (ROOT / "passes/schedule/schedule.cpp").read_text().split("kVerbs = {{")[1].split("}};")[0]
         verbs = re.findall(r'\{"(\w+)",', table)
-        self.assert_documented(verbs, doc("schedules.md"))
-        examples = "".join(blocks(ROOT / "docs/schedules.md", "sched"))
+        pages = ["schedules.md", "gpu_schedules.md"]
+        self.assert_documented(verbs, "".join(map(doc, pages)))
+        examples = "".join(text for page in pages for text in blocks(ROOT / "docs" / page, "sched"))
         self.assertEqual(set(verbs) - set(re.findall(r"^\w+", examples, re.MULTILINE)), set())
 
     def test_every_command_and_flag_is_documented(self):

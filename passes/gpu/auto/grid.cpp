@@ -81,7 +81,10 @@ bool is_flat(Exprs& exprs, const Grid& grid, bool with_channels) {
   const size_t count = grid.band.size() - (with_channels ? 0 : grid.channels.size());
   if (count < 2 || grid.size() > kMaxExtent / 2.0 || (!with_channels && !channels_last)) return false;
   Node fused = *grid.band[0];
-  for (size_t k = 1; k < count; k++) fused = fuse(exprs, fused, "");
+  for (size_t k = 1; k < count; k++) {
+    if (fused.body.empty()) return false;  // its stores are behind gates that are always shut
+    fused = fuse(exprs, fused, "");
+  }
   return divisions_of_places(exprs, fused) == 0;
 }
 
