@@ -45,7 +45,6 @@ class Printer {
 
  protected:
   virtual std::string element(Id view);
-  bool is_loaded(Id buffer) const { return used_[buffer]; }
 
  private:
   bool fits_32_bits(const IndexSum& sum) const;

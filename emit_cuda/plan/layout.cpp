@@ -32,6 +32,9 @@ class LayoutPlanner {
     survey(*layout_.body, std::ranges::any_of(*layout_.body, &Step::has_threads));
     choose_threads();
     for (Id alloc : block_allocs_) layout_.homes[alloc] = block_home(alloc);
+    for (auto& [alloc, home] : layout_.homes) {
+      for (const Use& use : uses_[alloc]) home.is_loaded |= analysis_[use.access].op == Op::Load;
+    }
     choose_grid();
     count_elements();
     return std::move(layout_);

@@ -29,6 +29,7 @@ struct Home {
   int64_t per_thread = 0;
 
   int64_t zeroing_run = 1;  // how many consecutive elements a thread clears
+  bool is_loaded = false;
 
   bool is_private() const { return kind != Kind::Shared && kind != Kind::BlockScratch; }
 };

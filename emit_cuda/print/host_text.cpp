@@ -93,9 +93,7 @@ class HostPrinter {
     code_.line("return cudaSuccess;");
     code_.close();
     const std::string body = without_unused_variables(code_.text());
-    const auto named = [&](const std::string& name) {
-      return mentions(body, name) ? name : "/* " + name + " */";
-    };
+    const auto named = [&](const std::string& name) { return parameter_name(body, name); };
     const std::string scratch = scratch_bytes_ > 0 ? "unsigned char *" + named("scratch") + ", " : "";
     return fmt::format("static cudaError_t run({}) {}\n",
                        list([&](size_t slot) { return pointer_type(slot) + named(slot_name(slot)); },

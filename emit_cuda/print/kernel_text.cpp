@@ -64,8 +64,7 @@ std::string tile_text(TilePrinter& printer, const PlannedKernel& planned, size_t
                     {{tile_type(layout) + std::string(" "), "tile"}, {"unsigned char *", "shared"}});
   std::vector<std::string> list;
   list.reserve(parameters.size());
-  for (const auto& [type, name, restricted] : parameters)
-    list.push_back(type + (mentions(body, name) ? name : "/* " + name + " */"));
+  for (const auto& [type, name, restricted] : parameters) list.push_back(type + parameter_name(body, name));
 
   std::string comment =
       fmt::format("// One tile, for a block of {} to call together.", counted(layout.threads, "thread"));

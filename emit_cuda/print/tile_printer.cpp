@@ -181,7 +181,7 @@ void TilePrinter::declare_alloc(Id alloc) {
   const int64_t count =
       home.kind == Home::Kind::Registers ? home.per_thread : element_count(analysis.shape(alloc));
   if (home.kind == Home::Kind::Local || home.kind == Home::Kind::Registers) {
-    code.line("{}{} {}[{}]{};", is_loaded(alloc) ? "" : "[[maybe_unused]] ", type, name(alloc), count,
+    code.line("{}{} {}[{}]{};", home.is_loaded ? "" : "[[maybe_unused]] ", type, name(alloc), count,
               zeroed || count <= 128 ? " = {}" : "");
     return annotate(alloc);
   }

@@ -51,10 +51,11 @@ std::string without_unused_variables(const std::string& text) {
   return join(kept, "");
 }
 
-bool mentions(const std::string& text, const std::string& name) {
-  return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
+std::string parameter_name(const std::string& body, const std::string& name) {
+  const bool used = std::ranges::any_of(split(body, '\n'), [&](std::string_view line) {
     return std::ranges::count(words_in(without_comment(line)), name) > 0;
   });
+  return used ? name : "/* " + name + " */";
 }
 
 }  // namespace uir::cuda

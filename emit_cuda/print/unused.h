@@ -11,7 +11,7 @@ namespace uir::cuda {
 // For emitted statements, one a line. No declaration among them may have an effect.
 std::string without_unused_variables(const std::string& text);
 
-// Whether the code, comments aside, has this identifier.
-bool mentions(const std::string& text, const std::string& name);
+// A function's parameter: its name, which is put in a comment if the body does not use it.
+std::string parameter_name(const std::string& body, const std::string& name);
 
 }  // namespace uir::cuda
