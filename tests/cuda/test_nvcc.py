@@ -109,7 +109,8 @@ class Nvcc(unittest.TestCase):
             self.assertEqual((compiled.spilling, compiled.matches(FUSED)), ([], {}))
 
     def test_the_kit_links(self):
-        call(sys.executable, "-B", ROOT / "bench/gpu_kit.py", "--uirc", UIRC, "--only=default.qmean", self.folder)
+        call(sys.executable, "-B", ROOT / "bench/gpu_kit.py", "--uirc", UIRC, "--only=default.qmean",
+             self.folder)
         for files in (["probe.cu"], ["harness.cu", "kernels/default.qmean.O.cu"]):
             call(NVCC, "-std=c++17", "-arch=sm_80", "-Werror", "all-warnings", "-o", self.folder / "program",
                  *(self.folder / name for name in files))
