@@ -10,18 +10,13 @@
 #include "uir/text/strings.h"
 
 namespace uir {
-namespace {
 
-// All that the library depends on besides its source. Machines may share a home folder, so the CPU is part of
-// it.
 std::string circumstances(const std::vector<std::string>& command) {
   std::error_code ignored;
   const auto changed = std::filesystem::last_write_time(command[0], ignored).time_since_epoch().count();
   return fmt::format("{}\n{}\n{}{}\n", join(command, " "), changed, cpu_entry("flags"),
                      cpu_entry("Features"));
 }
-
-}  // namespace
 
 std::vector<std::string> compiler_command() {
   const char* chosen = std::getenv("CC");

@@ -17,6 +17,10 @@ std::vector<std::string> compiler_command();
 // A line of /proc/cpuinfo, after its colon.
 std::string cpu_entry(std::string_view key);
 
+// All that a compiler's output depends on besides its source. Machines may share a home folder, so the CPU is
+// part of it.
+std::string circumstances(const std::vector<std::string>& command);
+
 class Library {
  public:
   // Runs the compiler, which is to leave its library at `output`. Its other files may go in the folder.

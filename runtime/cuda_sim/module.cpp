@@ -18,10 +18,11 @@ constexpr std::string_view kCompileFlags =
     "-fno-threadsafe-statics -fno-stack-protector -fasynchronous-unwind-tables -fsanitize=thread -c";
 constexpr std::string_view kClangFlags =
     "-fsanitize=array-bounds -fno-sanitize-thread-func-entry-exit -mllvm -tsan-instrument-read-before-write";
+// gcc does not report a struct that a call takes from memory or returns into it. Emitted files have none.
 constexpr std::string_view kGccFlags = "-fsanitize=bounds --param=tsan-instrument-func-entry-exit=0";
+constexpr std::string_view kHookFlags = "-O2 -U_FORTIFY_SOURCE -fPIC -fasynchronous-unwind-tables -c";
 constexpr std::string_view kLinkFlags =
-    "-O1 -U_FORTIFY_SOURCE -fPIC -fasynchronous-unwind-tables -shared -lm "
-    "-Wl,--wrap=memcpy,--wrap=memset,--no-undefined,-Bsymbolic";
+    "-shared -lm -Wl,--wrap=memcpy,--wrap=memset,--no-undefined,-Bsymbolic";
 
 std::string main_file(size_t slots) {
   std::vector<std::string> arguments(slots);
@@ -51,24 +52,53 @@ void check_shared_declarations(const std::string& source) {
   }
 }
 
+// All that is the same for every module.
+std::string common_key() {
+  std::string key =
+      fmt::format("{}\n{}\n{}\n{}\n{}\n", kCompileFlags, kClangFlags, kGccFlags, kHookFlags, kLinkFlags);
+  for (const EmbeddedFile& file : embedded_files()) key += file.text;
+  return key;
+}
+
+Finished run_compiler(std::vector<std::string> command, const std::vector<std::string>& files,
+                      std::string_view flags) {
+  command.insert(command.end(), files.begin(), files.end());
+  for (std::string_view flag : split(flags, ' ')) command.emplace_back(flag);
+  return run_process(command);
+}
+
+// The contents of hooks.o, which is left in the folder.
+std::string compiled_hooks(const std::vector<std::string>& compiler, const TemporaryFolder& folder) {
+  const std::string key = circumstances(compiler) + common_key();
+  if (const std::optional<std::string> object = cached(key)) {
+    write_file(folder / "hooks.o", *object);
+    return *object;
+  }
+  const Finished finished =
+      run_compiler(compiler, {folder / "hooks.c", "-o", folder / "hooks.o"}, kHookFlags);
+  if (!finished.succeeded || !std::filesystem::exists(folder / "hooks.o"))
+    throw fault("the C compiler {} cannot build the simulator's hooks ({})\n{}", compiler[0], finished.how,
+                trim(finished.output.substr(0, 2000)));
+  std::string object = read_file(folder / "hooks.o", 1 << 24);
+  remember(key, object);
+  return object;
+}
+
 Library compiled_module(const std::string& source, size_t slots, bool edited) {
   if (edited) check_shared_declarations(source);
   const std::vector<std::string> compiler = compiler_command();
-  const auto run_compiler = [&](std::vector<std::string> words, const std::string& flags) {
-    words.insert(words.begin(), compiler.begin(), compiler.end());
-    for (std::string_view flag : split(flags, ' ')) words.emplace_back(flag);
-    return run_process(words);
-  };
   const auto build = [&](const TemporaryFolder& folder, const std::string& output) {
     for (const EmbeddedFile& file : embedded_files())
       write_file(folder / std::string(file.name), std::string(file.text));
     write_file(folder / "kernel.cu", source);
     write_file(folder / "main.cpp", main_file(slots));
-    const bool clang = run_compiler({}, "--version").output.find("clang") != std::string::npos;
-    Finished finished = run_compiler({folder / "main.cpp", "-I", folder / "", "-o", folder / "main.o"},
-                                     fmt::format("{} {}", kCompileFlags, clang ? kClangFlags : kGccFlags));
+    const bool clang = compiled_hooks(compiler, folder).find("uir_sim_built_by_clang") != std::string::npos;
+    // Linking is a step apart, or -fsanitize would bring in the sanitizer's own library.
+    Finished finished =
+        run_compiler(compiler, {folder / "main.cpp", "-I", folder / "", "-o", folder / "main.o"},
+                     fmt::format("{} {}", kCompileFlags, clang ? kClangFlags : kGccFlags));
     if (finished.succeeded)
-      finished = run_compiler({folder / "hooks.c", folder / "main.o", "-o", output}, std::string(kLinkFlags));
+      finished = run_compiler(compiler, {folder / "hooks.o", folder / "main.o", "-o", output}, kLinkFlags);
     const std::string prefix = folder / "";
     for (size_t at = 0; (at = finished.output.find(prefix, at)) != std::string::npos;)
       finished.output.erase(at, prefix.size());
@@ -76,9 +106,7 @@ Library compiled_module(const std::string& source, size_t slots, bool edited) {
       throw input_error("the CUDA source does not compile:\n{}", trim(finished.output.substr(0, 2000)));
     return finished;
   };
-  std::string key = fmt::format("{}\n{}\n{}\n{}\n", kCompileFlags, kClangFlags, kGccFlags, kLinkFlags);
-  for (const EmbeddedFile& file : embedded_files()) key += file.text;
-  return {"the C++ compiler", compiler, key + main_file(slots) + source, build};
+  return {"the C++ compiler", compiler, common_key() + main_file(slots) + source, build};
 }
 
 // The extent of the loaded file that holds an address.

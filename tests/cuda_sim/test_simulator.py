@@ -106,18 +106,20 @@ class Faults(Simulated):
                    "of %x, between blocks", "block 0 stores", "block 1 loads", grid=2)
 
     def test_a_narrow_access_races_with_a_wide_one(self):
-        self.fault("if (t == 0) *(float4 *)y = *(float4 *)x; if (t == 1) ((char *)y)[13] = 0;", "race .* of %y")
+        self.fault("if (t == 0) *(float4 *)y = *(float4 *)x; if (t == 1) ((char *)y)[13] = 0;",
+                   "race .* of %y")
 
     def test_shared_memory_that_only_another_block_stored(self):
-        self.fault("if (b != 5) s[t] = 1; y[64 * b + t] = s[t];", "unwritten shared memory .* of block 5 loads",
-                   grid=16)
+        self.fault("if (b != 5) s[t] = 1; y[64 * b + t] = s[t];",
+                   "unwritten shared memory .* of block 5 loads", grid=16)
 
     def test_divergent_barriers(self):
         self.fault("if (t != 7) __syncthreads();", "divergent barrier in work", "thread 7 has returned")
         self.fault("if (t < 32) __syncthreads();\nelse __syncthreads();", r"thread 32 waits.*\n +line 6")
 
     def test_out_of_bounds(self):
-        self.fault("y[t] = x[t + 961];", "thread 63 of block 0 loads bytes 4096 to 4099 of %x, which has 4096")
+        self.fault("y[t] = x[t + 961];",
+                   "thread 63 of block 0 loads bytes 4096 to 4099 of %x, which has 4096")
         self.fault("y[t - 1] = 0;", "out of bounds .* stores bytes -4 to -1 of %y")
         self.fault("s[t] = 0;", "bytes 252 to 255 of shared memory, which has 252", shared=252)
         self.fault("y[t] = *(float *)8;", "in no buffer")
@@ -153,8 +155,9 @@ class Counts(Simulated):
                                  {("%x", "loads"): (256, 2, 2 * sectors), ("%y", "stores"): (256, 2, 8)})
 
     def test_a_wide_access_is_one_request(self):
-        for compiler in ("clang", "gcc"):
-            self.assertEqual(self.counts("float4 v = ((float4 *)x)[t]; ((float4 *)y)[t] = v;", CC=compiler),
+        for compiler, value in (("clang", "v"), ("gcc", "v"), ("clang", "make_float4(v.w, v.z, v.y, v.x)")):
+            body = f"float4 v = ((float4 *)x)[t]; ((float4 *)y)[t] = {value};"
+            self.assertEqual(self.counts(body, CC=compiler),
                              {("%x", "loads"): (1024, 2, 32), ("%y", "stores"): (1024, 2, 32)})
 
     def test_loops_and_idle_threads(self):
@@ -164,7 +167,8 @@ class Counts(Simulated):
 
     def test_a_block_moves_each_sector_once(self):
         # Each of two blocks reads all of 768 bytes, a third of every sector at a time.
-        text = self.simulate("y[64 * b + t] = x[3 * t] + x[3 * t + 1] + x[3 * t + 2];", "--counts", grid=2).stdout
+        text = self.simulate("y[64 * b + t] = x[3 * t] + x[3 * t + 1] + x[3 * t + 2];", "--counts",
+                             grid=2).stdout
         self.assertEqual(traffic(text)["%x", "loads"], (2 * 768, 12, 12 * 12))
         self.assertEqual(bytes_moved(text, "%x", "loads"), 2 * 768)
 
@@ -173,7 +177,8 @@ class Counts(Simulated):
                                        ("s[33 * t] = 0", 4, 0), ("uir_shared[t] = 0", 1, 0),
                                        ("((double *)s)[t] = 0", 8, 0), ("((double *)s)[2 * t] = 0", 8, 2)):
             with self.subTest(store):
-                self.assertEqual(self.counts(store + ";", block=32), {("all", "stores"): (32 * size, 1, conflicts)})
+                self.assertEqual(self.counts(store + ";", block=32),
+                                 {("all", "stores"): (32 * size, 1, conflicts)})
 
     def test_a_broadcast_and_the_heading(self):
         text = self.simulate("if (t == 0) s[0] = 1; __syncthreads(); y[64 * b + t] = s[0];", "--counts",

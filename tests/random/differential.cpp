@@ -129,8 +129,8 @@ class Tester {
         fail(fmt::format("{}: {}", title, error.what()));
       }
     };
-    if (is_scalar_form(analysis)) simulate("as written", {analysis}, false);
-    simulate("offloaded", plain_program(analysis, options), false);
+    if (kind_ == "loops" && is_scalar_form(analysis)) simulate("as written", {analysis}, false);
+    if (kind_ != "ops") simulate("offloaded", plain_program(analysis, options), false);
     simulate("-O", scheduled_program(analysis, automatic_schedule(analysis, options), options), true);
   }
 

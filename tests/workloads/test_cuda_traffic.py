@@ -1,6 +1,8 @@
 """The simulator's view of the emitted image kernels: each barrier is needed, and -O reads its input once."""
+import os
 import re
 import subprocess
+from unittest import mock
 
 from harness import EXAMPLES, UircTest, main
 
@@ -36,6 +38,14 @@ class Kernels(UircTest):
                 for column in zip(*loads):  # the bytes asked for, and those moved
                     self.assertGreaterEqual(sum(map(int, column)), h * w * pixel_bytes, counts)
                     self.assertLessEqual(sum(map(int, column)), 1.3 * h * w * pixel_bytes, counts)
+
+    def test_gcc_sees_the_same_accesses_as_clang(self):
+        counts = []
+        for compiler in ("clang", "gcc"):
+            with mock.patch.dict(os.environ, CC=compiler):
+                counts.append(self.uirc("run", WORKLOADS / "fused_rgb.uir", "-D", "h=70", "-D", "w=264", "-O",
+                                        "--backend", "cuda-sim", "--counts", "--check"))
+        self.assertEqual(*counts)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@
 struct UirSimLink uir_sim;
 void* uir_sim_shared;
 
+#ifdef __clang__
+int uir_sim_built_by_clang;  // which takes other flags than gcc
+#endif
+
 #pragma GCC visibility push(hidden)
 
 #define TELL(address, bytes, kind) uir_sim.access(address, bytes, kind, __builtin_return_address(0))
