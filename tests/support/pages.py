@@ -1,0 +1,126 @@
+"""Runs the examples of Markdown pages, for the tests of the manual and of the lessons.
+
+Each page's examples run in a folder of their own. By the language of its fence, a block is:
+
+  uir      a whole program. Its first line is a comment with its file name, and with "draws CODE" if it is
+           meant to get that diagnostic; otherwise it must get none.
+  sched    a whole schedule. Its second line is "# NAME.sched, for PROGRAM.uir", perhaps "with FLAGS".
+  console  commands after "$ ", each with all that it prints. "..." stands for any lines, or for the rest
+           of one.
+  other    saved if its first line is a comment with a file name, and never run.
+"""
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+UIRC = Path(sys.argv[1]).resolve()
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FILE_NAME = re.compile(r"(?:uir-schedule \d+\n)?(?:#|//) ([\w/-]+\.\w+)")
+
+
+def blocks(page, language):
+    return [text for kind, text in FENCE.findall(page.read_text()) if kind == language]
+
+
+def prose(page):
+    return FENCE.sub("", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def output_pattern(shown):
+    lines = [r"(?:.*\n)*?" if line == "..." else re.escape(line).replace(r"\.\.\.", ".*") + r"\n"
+             for line in shown.splitlines()]
+    return re.compile(r"\A" + "".join(lines) + r"\Z")
+
+
+def random_inputs(program):
+    """--in flags that fill each param of a program, at its default sizes."""
+    sizes = dict(re.findall(r"^(%\w+) = size (\d+)", program, re.MULTILINE))
+    numbers = random.Random(0)
+    flags = []
+    for slot, dtype, shape in re.findall(r"param slot=(\d+) dtype=(\w+) shape=\[(.*?)\]", program):
+        count = 1
+        for extent in shape.replace(",", " ").split():
+            count *= int(sizes.get(extent, extent))
+        unit = 0.1 if dtype.startswith("f") else 1
+        values = [numbers.randrange(100) * unit for _ in range(count)]
+        flags += ["--in", f"{slot}={values}"]
+    return flags
+
+
+class PageChecks:
+    """Tests for a TestCase that has `pages`."""
+
+    @classmethod
+    def setUpClass(cls):
+        temporary = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(temporary.cleanup)
+        cls.scratch = Path(temporary.name)
+        (cls.scratch / "bin").mkdir()
+        (cls.scratch / "bin/uirc").symlink_to(UIRC)
+        cls.environment = {**os.environ, "UIRC_CACHE": str(cls.scratch / "cache"),
+                           "PATH": f"{cls.scratch / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+        for page in cls.pages:
+            (cls.scratch / page.stem).mkdir()
+            for _, text in FENCE.findall(page.read_text()):
+                if named := FILE_NAME.match(text):
+                    path = cls.scratch / page.stem / named[1]
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_text(text)
+
+    def execute(self, *words, page=None):
+        return subprocess.run(words, cwd=self.scratch / (page or self.pages[0]).stem,
+                              env=self.environment, text=True,
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              timeout=120)
+
+    def test_programs_get_the_diagnostics_that_they_claim(self):
+        for page in self.pages:
+            for text in blocks(page, "uir"):
+                title = text.splitlines()[0]
+                with self.subTest(page=page.name, program=title):
+                    self.assertRegex(title, FILE_NAME)
+                    output = self.execute(UIRC, "check", FILE_NAME.match(text)[1], page=page).stdout
+                    codes = re.findall(r"^(?:error|warning)\[(.*?)\]", output, re.MULTILINE)
+                    self.assertEqual(codes, re.findall(r"draws ([\w-]+)", title), output)
+                    self.assertTrue(codes or output == "ok\n", output)
+
+    def test_schedules_keep_the_result(self):
+        for page in self.pages:
+            for text in blocks(page, "sched"):
+                with self.subTest(page=page.name, schedule=text.splitlines()[1]):
+                    name, program, flags = re.search(r"# (\S+), for (\S+)(?: with (.*))?", text).groups("")
+                    inputs = random_inputs((self.scratch / page.stem / program).read_text())
+                    result = self.execute(UIRC, "run", program, "--schedule", name, "--backend", "oracle",
+                                          "--check", *flags.split(), *inputs, page=page)
+                    self.assertEqual(result.returncode, 0, result.stdout)
+
+    def test_commands_print_what_is_shown(self):
+        for page in self.pages:
+            for text in blocks(page, "console"):
+                for entry in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+                    command, shown = entry.split("\n", 1)
+                    with self.subTest(page=page.name, command=command):
+                        result = self.execute("bash", "-o", "pipefail", "-c", command, page=page)
+                        self.assertTrue(output_pattern(shown).match(result.stdout), result.stdout)
+                        fails = re.search(r"^error|: failed", shown, re.MULTILINE)
+                        self.assertEqual(result.returncode, 1 if fails else 0)
+
+    def test_links_resolve(self):
+        for page in self.pages:
+            for target in re.findall(r"\]\((?!\w+://)([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
+                with self.subTest(page=page.name, link=target):
+                    path, _, anchor = target.partition("#")
+                    linked = page.parent / path if path else page
+                    self.assertTrue(linked.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(linked))
