@@ -6,9 +6,19 @@
 namespace uir::cuda {
 namespace {
 
+// A bool that stays the same for a whole tile, and the value that it has wherever some access runs.
+struct Branch {
+  Id test = Id::None;
+  bool taken = false;
+
+  bool operator==(const Branch&) const = default;
+  bool excludes(const Branch& other) const { return test == other.test && taken != other.taken; }
+};
+
 struct Touch {
   bool stores;
   Owner owner;
+  Branch branch = {};
 
   bool operator==(const Touch&) const = default;
 };
@@ -34,7 +44,7 @@ Hazards clashes(const Touches& earlier, const Touches& later) {
     for (const Touch& first : pending->second) {
       for (const Touch& second : list) {
         const bool same_thread = first.owner.rule != Owner::Rule::Anyone && first.owner == second.owner;
-        if ((first.stores || second.stores) && !same_thread)
+        if ((first.stores || second.stores) && !same_thread && !first.branch.excludes(second.branch))
           (first.stores ? hazards.written : hazards.read).insert(buffer);
       }
     }
@@ -59,6 +69,9 @@ class BarrierPlacer {
     Exposure tile = settle(*layout_.body, false);
     // Tiles share nothing but the block's own memory.
     std::erase_if(tile.tail, [&](const auto& entry) { return !layout_.homes.contains(entry.first); });
+    for (auto& entry : tile.tail) {
+      for (Touch& touch : entry.second) touch.branch = {};  // the next tile may take the other
+    }
     if (layout_.strides()) barriers_.between_tiles = clashes(tile.tail, tile.head);
     return std::move(barriers_);
   }
@@ -113,11 +126,30 @@ class BarrierPlacer {
     return pending;
   }
 
+  // A loop whose bound is cast from a bool is an `if`, and one on the opposite bool is its `else`.
+  Branch branch_of(Id loop) const {
+    const Statement& bound = analysis_[analysis_[loop].operand(0)];
+    if (bound.op != Op::Cast || analysis_.dtype(bound.operand(0)) != DType::Bool) return {};
+    Branch branch{bound.operand(0), true};
+    while (analysis_[branch.test].op == Op::Not) branch = {analysis_[branch.test].operand(0), !branch.taken};
+    const Placement& placement = analysis_.placement;
+    return placement.nests(placement.loop_of[branch.test], layout_.tile_loop) ? branch : Branch{};
+  }
+
+  static void put_in_branch(Touches& touches, Branch branch) {
+    for (auto& entry : touches) {
+      for (Touch& touch : entry.second) {
+        if (touch.branch.test == Id::None) touch.branch = branch;
+      }
+    }
+  }
+
   Exposure exposure_of(const Step& step) {
     const auto nest = layout_.nests.find(step.id);
     if (step.has_threads && nest == layout_.nests.end()) {
       Exposure loop = settle(step.body, extent_of(analysis_, step.id) > 1);
       loop.sealed &= analysis_.interval(analysis_[step.id].operand(0)).lo > 0;
+      for (Touches* touches : {&loop.head, &loop.tail}) put_in_branch(*touches, branch_of(step.id));
       return loop;
     }
     Touches touches;

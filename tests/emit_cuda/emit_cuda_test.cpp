@@ -120,6 +120,36 @@ TEST_CASE("global buffers get barriers too") {
   CHECK(occurrences(cuda_of(two_passes("%mirrored")), "__restrict__ x") == 0);
 }
 
+TEST_CASE("an if and its else need no barrier between them") {
+  const auto two_guards = [](const std::string& second) {
+    return fmt::format(R"(%y = param slot=0 dtype=i32 shape=[2, 64]
+%b = range 2 kind=block
+%first = cmpeq %b 0
+%later = not %first
+%if_bound = cast %first dtype=i32
+%if = range %if_bound
+%i = range 64 kind=thread
+%i_at = shrink %y %b %i shape=[]
+%put = store %i_at %if
+%filled = end %put %i
+%end_if = end %filled %if
+%now = after %y %end_if
+%else_bound = cast {} dtype=i32
+%else = range %else_bound
+%j = range 64 kind=thread
+%mirrored = sub 63 %j
+%j_at = shrink %now %b %mirrored shape=[]
+%write = store %j_at %else
+%written = end %write %j
+%end_else = end %written %else
+%done = end %end_else %b
+)",
+                       second);
+  };
+  CHECK(barriers_in(two_guards("%later")) == 0);
+  CHECK(barriers_in(two_guards("%first")) == 1);
+}
+
 TEST_CASE("shared memory is asked for past 48 KB, and is global memory past the GPU's limit") {
   CHECK(occurrences(cuda_of(staged("%mirrored", 12288)), "cudaFuncSetAttribute") == 0);
   CHECK(occurrences(cuda_of(staged("%mirrored", 12289)), "cudaFuncSetAttribute") == 1);

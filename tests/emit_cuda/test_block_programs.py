@@ -92,7 +92,12 @@ class Writer:
             buffers = buffers + [self.buffer(f"alloc {self.loops[-1]}")] * 3
         for _ in range(self.random.randint(1, 3)):
             choice = self.random.random()
-            if choice < 0.3 and depth < 2:
+            if choice < 0.1 and depth < 2:
+                odd = self.line(f"cast {self.line(f'and {self.random.choice(self.values)} 1')} dtype=bool")
+                for test in (odd, self.line(f"not {odd}")):
+                    bound = self.line(f"cast {test} dtype=i32")
+                    self.loop(bound, "serial", lambda _: self.block_work(buffers, depth + 1))
+            elif choice < 0.3 and depth < 2:
                 self.loop(self.random.choice([1, 2]), "serial", lambda _: self.block_work(buffers, depth + 1))
             elif choice < 0.4:
                 self.serial_work(buffers)
