@@ -24,9 +24,18 @@ static bool waiting;
 
 bool mock_has_gpu(void) { return getenv("MOCK_GPU") != NULL; }
 
+/* Not swapcontext, which draws a warning from AddressSanitizer. */
+static void switch_to(ucontext_t* from, const ucontext_t* to) {
+  volatile bool back = false;
+  getcontext(from);
+  if (back) return;
+  back = true;
+  setcontext(to);
+}
+
 void __syncthreads(void) {
   waiting = true;
-  swapcontext(&threads[uir_sim.thread_index.x], &scheduler);
+  switch_to(&threads[uir_sim.thread_index.x], &scheduler);
 }
 
 static void run_thread(void) { running->run_thread(running->arguments); }
@@ -42,7 +51,7 @@ static void run_block(unsigned count) {
     waiting = false;
     for (unsigned k = 0; k < count; k++) {
       uir_sim.thread_index.x = k;
-      swapcontext(&scheduler, &threads[k]);
+      switch_to(&scheduler, &threads[k]);
     }
   } while (waiting);
 }
