@@ -48,7 +48,7 @@ std::vector<Case> make_cases(const Exercise& exercise, const Analysis& solution,
   const std::vector<bool> is_finite = slots_named(exercise, solution, exercise.finite);
   Random random(seed);
   std::vector<Case> cases;
-  for (int64_t number = 0; number < exercise.cases; number++) {
+  for (int64_t number = 0; number < exercise.groups[0].cases; number++) {
     Case& slots = cases.emplace_back(zeroed_slots(solution));
     for (size_t slot = 0; slot < slots.size(); slot++) {
       random.fill(slots[slot], [&](DType dtype) {

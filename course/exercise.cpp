@@ -102,7 +102,7 @@ Exercise read_exercise(const fs::path& folder) {
                     .mistakes = {},
                     .outputs = fields.list<std::string>("outputs", "strings"),
                     .finite = fields.list<std::string>("finite", "strings"),
-                    .cases = fields.number("cases", 40, 100'000),
+                    .groups = {{.name = "Results", .cases = fields.number("cases", 40, 100'000)}},
                     .max_steps = fields.number("max_steps", 100'000, INT64_MAX)};
   for (const toml::table& table : fields.list<toml::table>("mistake", "tables")) {
     const Fields mistake(table, path, {"file", "hint"});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,21 +18,57 @@ struct Mistake {
   std::string hint;
 };
 
+// Values for some of a program's sizes, by name, as -D gives them.
+using SizeValues = std::map<std::string, int64_t>;
+
+// Cases that earn their points together, if all of them are right.
+struct CaseGroup {
+  std::string name;
+  double points = 1;
+  int64_t cases = 0;
+  bool hidden = false;                 // its data never reaches a report
+  std::vector<SizeValues> sizes = {};  // taken in turn by the cases; never empty
+};
+
+// The most that a program may spend of one of the oracle's counts.
+struct Allowance {
+  std::string count;  // "loads", "stores", "arithmetic" or "scratch_bytes"
+  std::string param;  // the only one that is counted, unless empty
+  uint64_t most;
+};
+
 struct Exercise {
   std::filesystem::path folder;
   std::string id;
   std::string title;
-  std::string language;
+  std::string language;  // "uir", "c", "schedule" or "answer"
   std::string statement;
   Source starter;
-  Source solution;  // its params are the exercise's, and its results the expected ones
+  Source solution;
   std::vector<std::string> hints;
-  std::vector<Mistake> mistakes;
+  std::vector<Mistake> mistakes = {};
 
-  std::vector<std::string> outputs;  // params that start as junk, and that a solution must overwrite
-  std::vector<std::string> finite;   // inputs that never hold an infinity or a NaN
-  int64_t cases;
-  int64_t max_steps;  // for each case
+  // The rest does not apply to short answers.
+  Source reference = {};  // the .uir that gives the params and results: solution, reference or program.uir
+  std::vector<std::string> outputs = {};  // params that start as junk, and that a solution must overwrite
+  std::vector<std::string> finite = {};   // inputs that never hold an infinity or a NaN
+  std::map<std::string, std::pair<int64_t, int64_t>> values = {};  // the ranges of inputs' elements
+  std::vector<SizeValues> sizes = {};                              // never empty; the budget is at the first
+  std::vector<CaseGroup> groups = {};                              // never empty
+  int64_t max_steps = 0;                                           // for each case
+  std::vector<std::string> required = {};
+  std::vector<std::string> forbidden = {};
+  std::vector<Allowance> budget = {};
+  double budget_points = 0;  // if 0, a program that is over budget earns nothing
+
+  std::string function = {};  // in C
+  std::vector<std::string> arguments = {};
+  bool for_gpu = false;  // a schedule
+
+  // Of a submission, with the dot: ".uir", ".c", ".sched" or ".txt".
+  std::string extension() const {
+    return language == "schedule" ? ".sched" : language == "answer" ? ".txt" : "." + language;
+  }
 };
 
 Exercise read_exercise(const std::filesystem::path& folder);

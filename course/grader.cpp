@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "course/cases.h"
 #include "oracle/oracle.h"
 #include "parser/parser.h"
 #include "uir/text/strings.h"
@@ -27,9 +28,9 @@ std::optional<size_t> first_different_slot(const Case& a, const Case& b) {
   return std::nullopt;
 }
 
-class Grader {
+class Judge {
  public:
-  Grader(const Exercise& exercise, uint64_t seed)
+  Judge(const Exercise& exercise, uint64_t seed)
       : exercise_(exercise), seed_(seed), solution_(exercise.solution) {
     if (solution_.diagnostics.error_count() > 0) {
       throw fault("the solution of {} is faulty:\n{}", exercise.id,
@@ -100,7 +101,7 @@ class Grader {
   Grade judge(const Candidate& candidate, std::vector<Case>& results, bool explain) const {
     Grade grade{.exercise = exercise_.id,
                 .seed = seed_,
-                .cases = exercise_.cases,
+                .cases = exercise_.groups[0].cases,
                 .diagnostics = candidate.diagnostics.all()};
     const auto fail = [&](Grade::Outcome outcome, std::string message) {
       grade.outcome = outcome;
@@ -163,6 +164,27 @@ class Grader {
 };
 
 }  // namespace
+
+struct Grader::State {
+  Exercise exercise;
+  Judge judge;
+
+  State(Exercise given, uint64_t seed) : exercise(std::move(given)), judge(exercise, seed) {}
+};
+
+Grader::Grader(Exercise exercise, uint64_t seed)
+    : state_(std::make_unique<State>(std::move(exercise), seed)) {}
+Grader::Grader(Grader&&) noexcept = default;
+Grader& Grader::operator=(Grader&&) noexcept = default;
+Grader::~Grader() = default;
+
+const Exercise& Grader::exercise() const { return state_->exercise; }
+
+Grade Grader::grade(const Source& submission) const {
+  Grade grade = state_->judge.grade(submission);
+  grade.groups = {{.name = "Results", .points = grade.score(), .passed = grade.passed()}};
+  return grade;
+}
 
 Grade grade(const Exercise& exercise, const Source& submission, uint64_t seed) {
   return Grader(exercise, seed).grade(submission);

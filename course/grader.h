@@ -1,9 +1,11 @@
-// Marks a submission by comparing its results with the reference solution's, bit for bit.
+// Marks a submission. A program's results are compared with the reference's, bit for bit.
 #pragma once
 
+#include <memory>
 #include <optional>
 
-#include "course/cases.h"
+#include "course/exercise.h"
+#include "uir/tensor.h"
 
 namespace uir {
 
@@ -11,35 +13,93 @@ namespace uir {
 struct Counterexample {
   std::vector<std::string> names;  // of the slots
   std::vector<bool> is_output;
-  Case before;
+  std::vector<Tensor> before;
   size_t slot;  // the first that differs
   Tensor wanted;
   Tensor got;
   int64_t position;  // of its first element that differs
+  SizeValues sizes = {};
 };
 
+// A part of the mark: a group of cases, the budget, or one line of an answer sheet.
+struct GroupResult {
+  std::string name;
+  double points = 0;
+  double max_points = 1;
+  bool hidden = false;
+  bool passed = false;
+  std::string message = {};  // "3 of 10 cases right"; never holds a hidden group's data
+};
+
+struct Spending {
+  std::string what;  // "loads of x"
+  uint64_t used;
+  uint64_t allowed;
+};
+
+// All of it may be shown to the student: it holds nothing of a hidden group but its GroupResult.
 struct Grade {
-  enum class Outcome : uint8_t { Passed, Rejected, WrongParams, Stopped, WrongResult };
+  enum class Outcome : uint8_t { Passed, Rejected, WrongParams, Stopped, WrongResult, BrokeRule, OverBudget };
 
   std::string exercise;
-  uint64_t seed;
-  int64_t cases;
+  uint64_t seed = 0;
+  int64_t cases = 0;
   int64_t cases_passed = 0;
   Outcome outcome = Outcome::Passed;
-  std::string message = {};
+  std::string message = {};                  // one line
+  std::string details = {};                  // more lines, such as the C compiler's messages
   std::vector<Diagnostic> diagnostics = {};  // the verifier's, warnings included
   std::optional<Counterexample> counterexample = {};
+  std::vector<GroupResult> groups = {};  // never empty, whatever the outcome
+  std::vector<Spending> budget = {};
   std::vector<std::string> hints = {};
+  bool is_known_mistake = false;         // so `hints` is that mistake's one, and not the exercise's ladder
+  std::vector<std::string> notes = {};   // remarks that cost nothing
+  std::string printed = {};              // the start of what C code printed, made printable
+  std::vector<std::string> layers = {};  // of confinement, that held around C code
 
   bool passed() const { return outcome == Outcome::Passed; }
-  double score() const { return passed() ? 1 : 0; }
+
+  double points() const {
+    double sum = 0;
+    for (const GroupResult& group : groups) sum += group.points;
+    return sum;
+  }
+
+  double max_points() const {
+    double sum = 0;
+    for (const GroupResult& group : groups) sum += group.max_points;
+    return sum;
+  }
+
+  // From 0 to 1.
+  double score() const { return passed() ? 1 : points() > 0 ? points() / max_points() : 0; }
 };
 
-// Throws if the exercise itself is faulty, which is never a pass and never the student's zero.
+// Works out an exercise's cases and their results once, for any number of submissions on any number of
+// threads. It throws if the exercise or the grader is at fault, which is never a pass and never the student's
+// zero, and never because of what a submission holds.
+class Grader {
+ public:
+  Grader(Exercise exercise, uint64_t seed);
+  Grader(Grader&&) noexcept;
+  Grader& operator=(Grader&&) noexcept;
+  ~Grader();
+
+  const Exercise& exercise() const;
+
+  // The text may be a file's bytes, in any encoding that decode_text knows.
+  Grade grade(const Source& submission) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 Grade grade(const Exercise& exercise, const Source& submission, uint64_t seed);
 
 // What is wrong with an exercise: nothing, if its solution passes with no warning, its starter fails, and
-// each typical mistake fails with its own hint.
+// each of at least two typical mistakes fails with its own hint.
 std::vector<std::string> flaws_of(const Exercise& exercise);
 
 }  // namespace uir
