@@ -42,7 +42,7 @@ def output_pattern(shown):
     return re.compile(r"\A" + "".join(lines) + r"\Z")
 
 
-def random_inputs(program):
+def random_inputs(program, folder):
     """--in flags that fill each param of a program, at its default sizes."""
     sizes = dict(re.findall(r"^(%\w+) = size (\d+)", program, re.MULTILINE))
     numbers = random.Random(0)
@@ -53,7 +53,9 @@ def random_inputs(program):
             count *= int(sizes.get(extent, extent))
         unit = 0.1 if dtype.startswith("f") else 1
         values = [numbers.randrange(100) * unit for _ in range(count)]
-        flags += ["--in", f"{slot}={values}"]
+        data = folder / f"slot{slot}.txt"
+        data.write_text(" ".join(map(str, values)))
+        flags += ["--in", f"{slot}={data}"]
     return flags
 
 
@@ -99,7 +101,7 @@ class PageChecks:
             for text in blocks(page, "sched"):
                 with self.subTest(page=page.name, schedule=text.splitlines()[1]):
                     name, program, flags = re.search(r"# (\S+), for (\S+)(?: with (.*))?", text).groups("")
-                    inputs = random_inputs((self.scratch / page.stem / program).read_text())
+                    inputs = random_inputs((self.scratch / page.stem / program).read_text(), self.scratch)
                     result = self.execute(UIRC, "run", program, "--schedule", name, "--backend", "oracle",
                                           "--check", *flags.split(), *inputs, page=page)
                     self.assertEqual(result.returncode, 0, result.stdout)
