@@ -7,8 +7,8 @@ from unittest import main
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "uirc"))
 import harness  # noqa: E402
 
-__all__ = ["CommandTest", "WORKLOADS", "bytes_moved", "main", "traffic"]
-WORKLOADS = harness.WORKLOADS
+__all__ = ["CommandTest", "ROOT", "bytes_moved", "main", "traffic"]
+ROOT = harness.ROOT
 
 
 class CommandTest(harness.CommandTest):

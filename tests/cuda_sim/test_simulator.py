@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from simulated import CommandTest, bytes_moved, main, traffic
+from simulated import ROOT, CommandTest, bytes_moved, main, traffic
 
 # Every kernel takes x, which holds 0, 1, 2, ..., and y. Its body starts on line 5.
 FILE = """#include <cuda_runtime.h>
@@ -78,6 +78,15 @@ class Runs(Simulated):
                  for seed in ([], ["--seed", 1], ["--seed", 2], ["--seed", 1])]
         self.assertEqual(first[1], first[3])
         self.assertEqual(len(set(first)), 3)
+
+    def test_the_example_that_calls_a_tile_from_its_own_kernel(self):
+        folder = ROOT / "examples/cuda"
+        tiles = self.uirc("emit", folder / "smooth.uir", "--target", "cuda", "--name", "smooth")
+        example = (folder / "own_kernel.cu").read_text().replace('#include "smooth.cu"', tiles)
+        Path("k.cu").write_text(example.replace("int main()", "int example()")
+                                + "int kernel(float *, float *) { return example(); }")
+        done = self.attempt(self.copier("f32", "[1]"), "--source", "k.cu")
+        self.assertRegex(done.stdout, r"(?m)^([1-9]\d*) of \1 results are right")
 
     def test_bad_input(self):
         self.assertRegex(self.simulate("y[t] = z;", status=2).stderr, r"kernel\.cu:5:")

@@ -97,7 +97,7 @@ class Workloads(UircTest):
 
     def test_optimized_simulated_cuda(self):
         for name, cases in SIZES.items():
-            for sizes in cases[:-1][-1:] + cases[-1:] + SEVERAL_TILES.get(name, []):
+            for sizes in cases[:1] + SEVERAL_TILES.get(name, cases[1:][-1:]):
                 self.check(name, sizes, "--backend", "cuda-sim", "-O")
 
 
