@@ -33,7 +33,7 @@ class Usage(CommandTest):
         self.refused([], "a command is needed")
         self.refused(["chek", SOLUTION], "did you mean check?")
         self.refused(["check", SOLUTION, "--frobnicate"], "--frobnicate")
-        self.refused(["run", SOLUTION, "--backend", "fortran"], "fortran", "oracle or c")
+        self.refused(["run", SOLUTION, "--backend", "fortran"], "fortran", "oracle, c, cuda-sim or cuda")
         self.refused(["run", SOLUTION, "--in", "z=1"], "no param 'z'")
         self.refused(["check", SOLUTION, "-D", "n=1"], "no size 'n'")
         self.refused(["grade", "conv9d", SOLUTION], "conv9d")
