@@ -9,7 +9,7 @@
 
 namespace uir {
 
-class Code {
+class CodeText {
  public:
   template <class... Args>
   void line(fmt::format_string<Args...> text, Args&&... args) {

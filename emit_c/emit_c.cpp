@@ -83,7 +83,7 @@ bool is_scalar_form(const Analysis& analysis) {
 std::string emit_c(const Analysis& analysis, const EmitOptions& options) {
   check_name(options.function);
   Printer printer(analysis, options);
-  Code& code = printer.code;
+  CodeText& code = printer.code;
   code.open("{}", signature(analysis, options.function, printer.names(), "restrict "));
   for (Id param : analysis.params) {
     if (!analysis.placement.needed[param]) code.line("(void){};", printer.name(param));

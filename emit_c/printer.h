@@ -40,7 +40,7 @@ class Printer {
   const EmitOptions& options;
   const ScratchPlan scratch;
   Prelude prelude;
-  Code code;
+  CodeText code;
   bool streams = false;  // whether some store bypasses the cache, which calls for a fence
 
  protected:

@@ -3,6 +3,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "uir/key.h"
+
 namespace uir {
 
 IdMap<Id> value_numbers(const Analysis& analysis) {
@@ -12,20 +14,19 @@ IdMap<Id> value_numbers(const Analysis& analysis) {
     const Statement& statement = analysis[id];
     first[id] = statement.op == Op::After ? first[statement.operand(0)] : id;
     std::string key;
-    const auto append = [&](auto item) { key.append(reinterpret_cast<const char*>(&item), sizeof item); };
     if (analysis.is_scalar(id) && (is_constant(statement.op) || analysis.is_static(id))) {
-      append(Op::Literal);
-      append(analysis.dtype(id));
-      append(is_float(analysis.dtype(id)) ? analysis.elements(id)[0]
-                                          : static_cast<Word>(analysis.interval(id).lo));
+      add_to_key(key, Op::Literal);
+      add_to_key(key, analysis.dtype(id));
+      add_to_key(key, is_float(analysis.dtype(id)) ? analysis.elements(id)[0]
+                                                   : static_cast<Word>(analysis.interval(id).lo));
     } else if (is_arithmetic(statement.op) || info(statement.op).op_class == OpClass::Movement) {
-      append(statement.op);
-      for (const Operand& operand : statement.operands) append(first[operand.id]);
+      add_to_key(key, statement.op);
+      for (const Operand& operand : statement.operands) add_to_key(key, first[operand.id]);
       for (const Attribute& attribute : statement.attributes) {
-        append(Id::None);
-        append(attribute.key);
-        append(attribute.word);
-        for (const Operand& item : attribute.items) append(first[item.id]);
+        add_to_key(key, Id::None);
+        add_to_key(key, attribute.key);
+        add_to_key(key, attribute.word);
+        for (const Operand& item : attribute.items) add_to_key(key, first[item.id]);
       }
     } else {
       continue;

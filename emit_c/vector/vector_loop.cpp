@@ -131,7 +131,7 @@ class VectorLoop {
 
   Printer& printer_;
   const Analysis& analysis_;
-  Code& code_;
+  CodeText& code_;
   VectorOps ops_;
   LaneAnalysis forms_;
   Id range_;

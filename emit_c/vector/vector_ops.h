@@ -20,7 +20,7 @@ struct Lanes {
 // A vector of bools is a mask: an i32 vector with all bits of a lane set, or none.
 class VectorOps {
  public:
-  VectorOps(Prelude& prelude, Code& code, int lanes) : prelude_(prelude), code_(code), lanes_(lanes) {}
+  VectorOps(Prelude& prelude, CodeText& code, int lanes) : prelude_(prelude), code_(code), lanes_(lanes) {}
 
   std::string type(DType dtype);
   Lanes named(DType dtype, const std::string& name) const;
@@ -54,7 +54,7 @@ class VectorOps {
   std::string select(DType dtype, const std::string& mask, const std::string& a, const std::string& b);
 
   Prelude& prelude_;
-  Code& code_;
+  CodeText& code_;
   int lanes_;
 };
 

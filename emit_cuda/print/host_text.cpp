@@ -220,7 +220,7 @@ class HostPrinter {
 
   TilePrinter& printer_;
   const Analysis& analysis_;
-  Code& code_;
+  CodeText& code_;
   const HostPlan& plan_;
   const std::vector<PlannedKernel>& kernels_;
   const std::vector<bool> stored_;

@@ -36,7 +36,7 @@ const char* tile_type(const Layout& layout) {
 }
 
 std::string traits_text(const Layout& layout, size_t number) {
-  Code code;
+  CodeText code;
   code.open("struct traits{}", number);
   code.line("static constexpr {} tiles = {};", tile_type(layout), layout.tiles.count);
   if (layout.open_ended) code.remark("at most");
@@ -87,7 +87,7 @@ std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size
   }
   const std::string call = fmt::format("tile{}({})", number, join(arguments, ", "));
 
-  Code& code = printer.code = {};
+  CodeText& code = printer.code = {};
   code.open("static __global__ void __launch_bounds__(traits{0}::block) kernel{0}({1})", number,
             join(list, ", "));
   if (layout.shared_bytes > 0) code.line("extern __shared__ __align__(16) unsigned char uir_shared[];");

@@ -66,7 +66,8 @@ void keep_accumulators(Exprs& exprs, Block& block) {
                                                     .name = original.name + "_acc",
                                                     .dtype = original.dtype,
                                                     .shape = {},
-                                                    .written_before_read = true}),
+                                                    .written_before_read = true,
+                                                    .accumulates = original.name}),
                                       {});
     rewrite.replace(usage.place, scalar);
     before[usage.first].push_back(make_alloc(scalar->buffer));

@@ -118,10 +118,8 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
   const std::string& buffer = a.place->buffer->name;
   if (solution.verdict == Solution::Verdict::TooHard)
     return {{fmt::format("the proof for %{} ran past its limit of steps", buffer)}};
-  const bool is_running_result = a.place->buffer->written_before_read && buffer.ends_with("_acc");
-  const std::string element = is_running_result
-                                  ? "the running result of %" + buffer.substr(0, buffer.size() - 4)
-                                  : "an element of %" + buffer;
+  const std::string& total = a.place->buffer->accumulates;
+  const std::string element = total.empty() ? "an element of %" + buffer : "the running result of %" + total;
   return {{first.text(a, solution) + " " + element, second.text(b, solution) + " the same element"}};
 }
 

@@ -121,7 +121,9 @@ Buffer* Lowerer::allocate(const std::string& name, DType dtype, const Shape& sha
 
 Expr Lowerer::accumulator(Id fold) {
   const DType dtype = analysis_.dtype(fold);
-  const Expr total = exprs_.element(allocate(analysis_[fold].name + "_acc", dtype, {}), {});
+  Buffer* buffer = allocate(analysis_[fold].name + "_acc", dtype, {});
+  buffer->accumulates = analysis_[fold].name;
+  const Expr total = exprs_.element(buffer, {});
   block_->push_back(make_store(total, exprs_.constant(dtype, identity_of(analysis_[fold].fold_op(), dtype))));
   block_->back().line = analysis_.program.line(fold);
   return total;

@@ -25,6 +25,8 @@ struct Buffer {
   bool streamed = false;
   std::vector<size_t> axis_numbers = {};  // each axis's number in the value that it holds, if that has more
 
+  std::string accumulates = {};  // the value or buffer whose running result this is, if it is one
+
   int64_t bytes() const { return element_count(shape) * bytes_of(dtype); }
   size_t number_of(size_t axis) const { return axis_numbers.empty() ? axis : axis_numbers[axis]; }
 };

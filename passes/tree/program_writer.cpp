@@ -6,6 +6,8 @@
 #include "uir/error.h"
 #include "verifier/analysis.h"
 
+#include "uir/key.h"
+
 namespace uir {
 
 Id ProgramWriter::literal(DType dtype, Word bits) {
@@ -37,13 +39,12 @@ Id ProgramWriter::add(Statement statement, size_t depth) {
 
 Id ProgramWriter::add_once(Statement statement, size_t depth, uint64_t version) {
   std::string key;
-  const auto append = [&](auto item) { key.append(reinterpret_cast<const char*>(&item), sizeof item); };
-  append(statement.op);
-  append(version);
-  for (const Operand& operand : statement.operands) append(operand.id);
+  add_to_key(key, statement.op);
+  add_to_key(key, version);
+  for (const Operand& operand : statement.operands) add_to_key(key, operand.id);
   for (const Attribute& attribute : statement.attributes) {
-    append(attribute.word);
-    for (const Operand& item : attribute.items) append(item.id);
+    add_to_key(key, attribute.word);
+    for (const Operand& item : attribute.items) add_to_key(key, item.id);
   }
   const auto [entry, fresh] = scopes_[deepest(statement, depth)].known.try_emplace(std::move(key));
   if (fresh) entry->second = add(std::move(statement), depth);

@@ -42,7 +42,7 @@ class Tester {
     fmt::print("{} of {} programs were accepted; {} schedule steps were accepted and {} refused\n", accepted_,
                count, directives_.accepted, directives_.refused);
     if (count >= 20 && 2 * accepted_ < count) fail("most programs were rejected, so little was tested");
-    if (count >= 20 && directives_.accepted <= directives_.refused && kind_ == "schedules" && !simulates())
+    if (count >= 20 && directives_.accepted <= directives_.refused && kind_ == "schedules")
       fail("most directives were refused, so little was tested");
     fmt::print("{} passed, {} failed\n", passed_, failed_);
     return failed_ == 0 ? 0 : 1;
@@ -132,6 +132,10 @@ class Tester {
     if (kind_ == "loops" && is_scalar_form(analysis)) simulate("as written", {analysis}, false);
     if (kind_ != "ops") simulate("offloaded", plain_program(analysis, options), false);
     simulate("-O", scheduled_program(analysis, automatic_schedule(analysis, options), options), true);
+    if (kind_ != "schedules") return;
+    const Schedule schedule = random_schedule(random, analysis, options, directives_);
+    if (verbose_) fmt::print("{}", schedule_text(schedule));
+    simulate("scheduled", scheduled_program(analysis, schedule, options), true);
   }
 
   void compare(const std::string& title, const Analysis& analysis) {

@@ -108,7 +108,7 @@ std::vector<StageFacts> stage_facts(const Analysis& analysis, const LoopTree& tr
                                     : 0});
         stage->operations += times * operations_in(statement);
         const auto is_accumulator = [](const Buffer& buffer) {
-          return buffer.op == Op::Alloc && (buffer.shape.empty() || buffer.name.ends_with("_acc"));
+          return buffer.op == Op::Alloc && (buffer.shape.empty() || !buffer.accumulates.empty());
         };
         for (const Access& access : accesses_in(only(statement))) {
           if (!is_accumulator(*access.place->buffer))

@@ -59,9 +59,7 @@ Traffic traffic_of(const LoopTree& tree) {
   const BufferUse use = buffer_use(tree.body);
   Traffic traffic;
   for (Buffer* param : tree.params) {
-    if (use.touches(param))
-      (use.stored.contains(param) ? traffic.written : traffic.read) +=
-          element_count(param->shape) * bytes_of(param->dtype);
+    if (use.touches(param)) (use.stored.contains(param) ? traffic.written : traffic.read) += param->bytes();
   }
   return traffic;
 }

@@ -75,7 +75,7 @@ class Search {
     CompiledKernel kernel(emit_c(lowered.analysis, {.tuned = true,
                                                     .written_before_read = lowered.written_before_read,
                                                     .streamed = lowered.streamed}),
-                          inputs_.size());
+                          inputs_.size(), lowered.analysis.scratch_bytes());
     // Under relaxed math, a schedule that regroups a sum is a program with a result of its own.
     const bool regroups = options_.passes.relaxed_math &&
                           std::ranges::count(schedule.directives, Verb::Rfactor, &Directive::verb) > 0;

@@ -12,6 +12,8 @@
 #include <isl/space.h>
 #include <isl/val.h>
 
+#include "uir/key.h"
+
 namespace uir {
 namespace {
 
@@ -142,14 +144,13 @@ class Translation {
 // The same for two problems that differ only in which statements they came from.
 std::string key_of(const Problem& problem) {
   std::string key;
-  const auto append = [&](auto item) { key.append(reinterpret_cast<const char*>(&item), sizeof item); };
-  append(problem.nodes().size());
+  add_to_key(key, problem.nodes().size());
   for (const Problem::Definition& node : problem.nodes()) {
-    append(node.op);
-    if (node.operands.empty()) append(node.interval);
-    for (Node operand : node.operands) append(static_cast<uint32_t>(operand));
+    add_to_key(key, node.op);
+    if (node.operands.empty()) add_to_key(key, node.interval);
+    for (Node operand : node.operands) add_to_key(key, static_cast<uint32_t>(operand));
   }
-  for (Node condition : problem.conditions()) append(static_cast<uint32_t>(condition));
+  for (Node condition : problem.conditions()) add_to_key(key, static_cast<uint32_t>(condition));
   return key;
 }
 
