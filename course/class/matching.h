@@ -1,0 +1,33 @@
+// Which of a student's files answers which exercise. Whatever is not plain from a name is said in a note, and
+// what cannot be told is left to a person.
+#pragma once
+
+#include "course/class/handed_in.h"
+#include "course/exercise.h"
+
+namespace uir {
+
+struct Match {
+  enum class Kind : uint8_t {
+    Found,
+    Missing,  // nothing that was handed in could be it
+    Unclear,  // there are several candidates, or one that cannot be read
+  };
+
+  Kind kind = Kind::Missing;
+  Source source = {};     // if it was found
+  std::string note = {};  // how it was chosen, or why none was; empty if its name says it all
+};
+
+// One for each exercise, in order.
+std::vector<Match> match_files(const std::vector<HandedFile>& files, const std::vector<Exercise>& exercises);
+
+// What a file may be called to be this exercise's: its id, that without "-c", and a C function's name.
+std::vector<std::string> file_names_of(const Exercise& exercise);
+
+// "conv.c" for "conv.c.txt", which is what Notepad saves.
+std::string without_added_txt(const std::string& path);
+
+std::string ascii_lower(std::string text);
+
+}  // namespace uir
