@@ -19,4 +19,7 @@ function(uirc_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${name}/*.cpp)
   add_library(uirc_${name} STATIC ${sources} ${FOLDER_GENERATED})
   target_link_libraries(uirc_${name} PUBLIC uirc_flags ${FOLDER_USES})
+  # The folders also go into a shared library, in which nothing replaces their functions.
+  set_target_properties(uirc_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(uirc_${name} PRIVATE -fno-semantic-interposition)
 endfunction()

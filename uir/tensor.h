@@ -17,6 +17,10 @@ class Tensor {
   // All zeros, aligned to a cache line. Throws an Error that says how much if there is no room.
   Tensor(DType dtype, Shape shape);
 
+  // Of elements that stay their owner's, and must outlive this. A copy of it has elements of its own.
+  Tensor(DType dtype, Shape shape, void* elements)
+      : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)), data_(elements) {}
+
   Tensor(const Tensor& other);
   Tensor(Tensor&&) noexcept = default;
   Tensor& operator=(const Tensor& other) { return *this = Tensor(other); }
