@@ -23,6 +23,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Parser.cmake)
+include(cmake/Sandbox.cmake)
 include(cmake/Simulator.cmake)
 
 # One library a folder. Each may use only those above it.
@@ -37,7 +38,8 @@ uirc_folder(emit_cuda USES uirc_emit_c)
 uirc_folder(passes USES uirc_verifier)
 uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS}
             GENERATED ${UIRC_SIMULATOR_SOURCES})
-uirc_folder(course USES uirc_oracle uirc_runtime PkgConfig::TOML PkgConfig::ARCHIVE)
+uirc_folder(course USES uirc_oracle uirc_runtime PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
+            GENERATED ${UIRC_SANDBOX_SOURCES})
 uirc_folder(tools USES uirc_oracle uirc_passes uirc_emit_c uirc_runtime)
 
 file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)

@@ -36,6 +36,10 @@ struct CLimits {
   double call_seconds = 1;                  // likewise, for each call
   size_t memory_bytes = size_t{256} << 20;  // beside the arrays and the stack
   size_t output_bytes = size_t{1} << 20;    // printed in one call
+
+  // Tests turn these off, to stand in for a machine where they are not to be had.
+  bool use_landlock = true;
+  bool drop_root = true;
 };
 
 struct CResult {
