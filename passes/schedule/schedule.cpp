@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "passes/schedule/verbs.h"
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
 
@@ -217,6 +218,10 @@ std::string directive_text(const Directive& directive) {
 }
 
 }  // namespace
+
+std::string_view name_of(Verb verb) { return kVerbs[static_cast<size_t>(verb)].name; }
+
+bool is_directive(std::string_view word) { return std::ranges::count(kVerbs, word, &VerbInfo::name) > 0; }
 
 Schedule parse_schedule(const std::string& text, Diagnostics& diagnostics) {
   Schedule schedule;
