@@ -16,7 +16,8 @@ enum class Exit : uint8_t {
   Fault = 3,   // of uirc, or of a tool that it calls
 };
 
-// A name with no dashes is a positional argument, and is required.
+// A name with no dashes is a positional argument, and is required. That of a list may be in square brackets,
+// and then the list may be empty.
 class Options {
  public:
   virtual ~Options() = default;

@@ -27,8 +27,10 @@ class CliOptions : public Options {
   // Each value is taken as it is: CLI11 would otherwise read one in brackets as a list of values.
   void texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
              const std::string& help) override {
-    CLI::Option* option = app_.add_option(name, values, help)->type_name(placeholder);
-    name[0] == '-' ? option->allow_extra_args(false) : option->required();
+    const bool is_optional = name[0] == '[';
+    CLI::Option* option = app_.add_option(is_optional ? name.substr(1, name.size() - 2) : name, values, help);
+    option->type_name(placeholder);
+    name[0] == '-' ? option->allow_extra_args(false) : option->required(!is_optional);
   }
 
   void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
