@@ -38,7 +38,7 @@ uirc_folder(emit_cuda USES uirc_emit_c)
 uirc_folder(passes USES uirc_verifier)
 uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS}
             GENERATED ${UIRC_SIMULATOR_SOURCES})
-uirc_folder(course USES uirc_oracle uirc_runtime PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
+uirc_folder(course USES uirc_oracle uirc_passes uirc_runtime PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
             GENERATED ${UIRC_SANDBOX_SOURCES})
 uirc_folder(tools USES uirc_oracle uirc_passes uirc_emit_c uirc_runtime)
 

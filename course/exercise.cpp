@@ -1,12 +1,9 @@
 #include "course/exercise.h"
 
-#include <toml++/toml.h>
+#include <cctype>
 
-#include <algorithm>
-
+#include "course/manifest.h"
 #include "runtime/files/io.h"
-#include "uir/error.h"
-#include "uir/text/strings.h"
 
 namespace uir {
 namespace {
@@ -14,53 +11,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kManifest = "exercise.toml";
-
-// Reads a table's entries, and complains with the manifest's path and line.
-class Fields {
- public:
-  Fields(const toml::table& table, std::string path, const std::vector<std::string_view>& known)
-      : table_(table), path_(std::move(path)) {
-    for (const auto& [key, node] : table) {
-      if (std::ranges::count(known, key.str()) > 0) continue;
-      const std::optional<std::string_view> close = closest(key.str(), known);
-      throw wrong(key.str(), close ? fmt::format("is not a key of the manifest; did you mean {}?", *close)
-                                   : "is not a key of the manifest");
-    }
-  }
-
-  std::string text(std::string_view key) const {
-    if (const auto* value = table_[key].as_string()) return value->get();
-    throw wrong(key, "must be given, as a string");
-  }
-
-  int64_t number(std::string_view key, int64_t absent, int64_t most) const {
-    const int64_t value = table_.contains(key) ? table_[key].value_exact<int64_t>().value_or(0) : absent;
-    if (value < 1 || value > most) throw wrong(key, fmt::format("must be a whole number from 1 to {}", most));
-    return value;
-  }
-
-  template <class Item>
-  std::vector<Item> list(std::string_view key, std::string_view of_what) const {
-    std::vector<Item> items;
-    if (!table_.contains(key)) return items;
-    const toml::array* array = table_[key].as_array();
-    if (!array ||
-        !std::all_of(array->begin(), array->end(), [](const toml::node& item) { return item.is<Item>(); }))
-      throw wrong(key, fmt::format("must be a list of {}", of_what));
-    for (const toml::node& item : *array) items.push_back(item.ref<Item>());
-    return items;
-  }
-
-  Error wrong(std::string_view key, const std::string& what) const {
-    const toml::node* node = table_.get(key);
-    return input_error("{}:{}: {} {}", path_, (node ? node->source() : table_.source()).begin.line,
-                       excerpt(key), what);
-  }
-
- private:
-  const toml::table& table_;
-  std::string path_;
-};
+constexpr int64_t kMostCases = 100'000;
+constexpr int64_t kLargestExactDouble = int64_t{1} << 53;
 
 toml::table read_manifest(const std::string& path) {
   toml::table manifest;
@@ -82,32 +34,142 @@ bool is_exercise(const fs::path& folder) {
   return fs::exists(folder / kManifest, ignored);
 }
 
+// Empty for a language that is not known.
+std::vector<std::string_view> keys_for(const std::string& language) {
+  std::vector<std::string_view> keys = {"version", "id", "title", "language", "hints", "mistake"};
+  if (language == "answer") return keys;
+  keys.insert(keys.end(), {"outputs", "finite", "values", "sizes", "cases", "group", "require", "forbid"});
+  if (language == "c") {
+    keys.insert(keys.end(), {"function", "arguments"});
+    return keys;
+  }
+  keys.insert(keys.end(), {"max_steps", "budget", "budget_points"});
+  if (language == "schedule") keys.emplace_back("target");
+  return language == "uir" || language == "schedule" ? keys : std::vector<std::string_view>();
+}
+
+// TOML gives every line below a [header] to that table, which catches most authors once.
+void allow_in_table(const ManifestTable& table, const std::vector<std::string_view>& known,
+                    const std::string& header, const std::string& language) {
+  for (const std::string_view key : keys_for(language)) {
+    if (table.has(key) && std::ranges::count(known, key) == 0)
+      throw table.wrong(key, "is not a key of " + header + "; move it above the first line in brackets");
+  }
+  table.allow_only(known, "of " + header);
+}
+
+std::vector<SizeValues> read_sizes(const ManifestTable& fields, const std::vector<SizeValues>& absent) {
+  std::vector<SizeValues> all;
+  for (const ManifestTable& table : fields.tables("sizes")) {
+    SizeValues& sizes = all.emplace_back();
+    for (const std::string& name : table.keys()) sizes[name] = table.number(name, 0, INT32_MIN, INT32_MAX);
+  }
+  return all.empty() ? absent : all;
+}
+
+void read_values(const ManifestTable& values, Exercise& exercise) {
+  for (const std::string& name : values.keys()) {
+    const std::vector<int64_t> ends = values.list<int64_t>(name, "two whole numbers");
+    if (ends.size() != 2 || ends[0] > ends[1] || ends[0] < -kLargestExactDouble ||
+        ends[1] > kLargestExactDouble)
+      throw values.wrong(name, "must be [lowest, highest], between -2^53 and 2^53");
+    exercise.values[name] = {ends[0], ends[1]};
+  }
+}
+
+void read_groups(const ManifestTable& fields, Exercise& exercise) {
+  // A schedule cannot change a result, so its cases only check uirc.
+  const int64_t cases = fields.number("cases", exercise.language == "schedule" ? 2 : 40, 1, kMostCases);
+  double points = 0;
+  for (const ManifestTable& table : fields.tables("group")) {
+    allow_in_table(table, {"name", "points", "cases", "hidden", "sizes"}, "[[group]]", exercise.language);
+    const std::string name = table.text("name");
+    if (name == "Budget" || std::ranges::count(exercise.groups, name, &CaseGroup::name) > 0)
+      throw table.wrong("name", "must differ from every other group's, and from \"Budget\"");
+    exercise.groups.push_back({name, table.points("points", 1), table.number("cases", cases, 1, kMostCases),
+                               table.flag("hidden"), read_sizes(table, exercise.sizes)});
+    points += exercise.groups.back().points;
+  }
+  if (!exercise.groups.empty() && points == 0)
+    throw fields.wrong("group", "needs points in at least one group");
+  if (exercise.groups.empty())
+    exercise.groups = {{.name = "Results", .cases = cases, .sizes = exercise.sizes}};
+  for (CaseGroup& group : exercise.groups)
+    group.cases = std::max<int64_t>(group.cases, std::ssize(group.sizes));
+}
+
+void read_budget(const ManifestTable& fields, Exercise& exercise) {
+  const ManifestTable budget = fields.table("budget");
+  allow_in_table(budget, {"loads", "stores", "arithmetic", "scratch_bytes", "loads_of", "stores_of"},
+                 "[budget]", exercise.language);
+  for (const std::string count : {"loads", "stores", "arithmetic", "scratch_bytes"}) {
+    if (budget.has(count))
+      exercise.budget.push_back({count, "", static_cast<uint64_t>(budget.number(count, 0, 0, INT64_MAX))});
+    const ManifestTable by_param = budget.table(count + "_of");
+    for (const std::string& param : by_param.keys())
+      exercise.budget.push_back(
+          {count, param, static_cast<uint64_t>(by_param.number(param, 0, 0, INT64_MAX))});
+  }
+  exercise.budget_points = fields.points("budget_points", 0);
+  if (exercise.budget_points > 0 && exercise.budget.empty())
+    throw fields.wrong("budget_points", "needs a [budget]");
+}
+
+void read_signature(const ManifestTable& fields, Exercise& exercise) {
+  exercise.function = fields.text("function");
+  const auto is_letter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (exercise.function.empty() || !std::ranges::all_of(exercise.function, is_letter))
+    throw fields.wrong("function", "must be the name of a C function");
+  exercise.arguments = fields.list<std::string>("arguments", "strings");
+}
+
+// All that an exercise with cases has.
+void read_trial(const ManifestTable& fields, Exercise& exercise) {
+  exercise.reference =
+      exercise.language == "uir"
+          ? exercise.solution
+          : read_source(exercise.folder / (exercise.language == "c" ? "reference.uir" : "program.uir"));
+  exercise.outputs = fields.list<std::string>("outputs", "strings");
+  exercise.finite = fields.list<std::string>("finite", "strings");
+  exercise.required = fields.list<std::string>("require", "strings");
+  exercise.forbidden = fields.list<std::string>("forbid", "strings");
+  exercise.max_steps = fields.number("max_steps", 0, 1, INT64_MAX);
+  exercise.sizes = read_sizes(fields, {SizeValues()});
+  read_values(fields.table("values"), exercise);
+  read_groups(fields, exercise);
+  read_budget(fields, exercise);
+  if (exercise.language == "c") read_signature(fields, exercise);
+  const std::string target = fields.has("target") ? fields.text("target") : "c";
+  if (target != "c" && target != "cuda") throw fields.wrong("target", R"(must be "c" or "cuda")");
+  exercise.for_gpu = target == "cuda";
+}
+
 }  // namespace
 
 Exercise read_exercise(const fs::path& folder) {
   const std::string path = folder / kManifest;
   const toml::table manifest = read_manifest(path);
-  const Fields fields(
-      manifest, path,
-      {"version", "id", "title", "language", "outputs", "finite", "cases", "max_steps", "hints", "mistake"});
-  if (fields.text("language") != "uir") throw fields.wrong("language", "must be \"uir\"");
+  const ManifestTable fields(manifest, path);
+  const std::string language = fields.text("language");
+  if (keys_for(language).empty())
+    throw fields.wrong("language", R"(must be "uir", "c", "schedule" or "answer")");
+  fields.allow_only(keys_for(language),
+                    fmt::format("of the manifest, when the language is \"{}\"", language));
   Exercise exercise{.folder = folder,
                     .id = fields.text("id"),
                     .title = fields.text("title"),
-                    .language = fields.text("language"),
+                    .language = language,
                     .statement = read_source(folder / "statement.md").text,
-                    .starter = read_source(folder / "starter.uir"),
-                    .solution = read_source(folder / "solution.uir"),
-                    .hints = fields.list<std::string>("hints", "strings"),
-                    .mistakes = {},
-                    .outputs = fields.list<std::string>("outputs", "strings"),
-                    .finite = fields.list<std::string>("finite", "strings"),
-                    .groups = {{.name = "Results", .cases = fields.number("cases", 40, 100'000)}},
-                    .max_steps = fields.number("max_steps", 100'000, INT64_MAX)};
-  for (const toml::table& table : fields.list<toml::table>("mistake", "tables")) {
-    const Fields mistake(table, path, {"file", "hint"});
+                    .starter = {},
+                    .solution = {},
+                    .hints = fields.list<std::string>("hints", "strings")};
+  exercise.starter = read_source(folder / ("starter" + exercise.extension()));
+  exercise.solution = read_source(folder / ("solution" + exercise.extension()));
+  for (const ManifestTable& mistake : fields.tables("mistake")) {
+    allow_in_table(mistake, {"file", "hint"}, "[[mistake]]", language);
     exercise.mistakes.push_back({read_source(folder / mistake.text("file")), mistake.text("hint")});
   }
+  if (language != "answer") read_trial(fields, exercise);
   return exercise;
 }
 
@@ -130,7 +192,11 @@ Exercise find_exercise(const std::string& name, const fs::path& library) {
   if (std::error_code ignored; fs::is_directory(name, ignored))
     throw input_error("the folder {} has no {}", name, kManifest);
   std::vector<std::string> ids;
-  for (const Exercise& exercise : read_exercises(library)) ids.push_back(exercise.id);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(library, ignored)) {
+    if (is_exercise(entry)) ids.push_back(entry.path().filename());
+  }
+  std::ranges::sort(ids);
   const std::optional<std::string_view> close = closest(name, {ids.begin(), ids.end()});
   throw input_error("there is no exercise '{}'; {}", excerpt(name),
                     close ? fmt::format("did you mean {}?", *close) : "uirc exercises lists them");

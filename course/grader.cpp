@@ -1,175 +1,132 @@
 #include "course/grader.h"
 
+#include <algorithm>
+#include <cmath>
+#include <mutex>
 #include <set>
 
-#include "course/cases.h"
-#include "oracle/oracle.h"
-#include "parser/parser.h"
+#include "course/judges/judge.h"
+#include "course/judges/pasted.h"
+#include "uir/error.h"
 #include "uir/text/strings.h"
-#include "verifier/verify.h"
+#include "uir/text/unicode.h"
 
 namespace uir {
 namespace {
 
-constexpr double kMostScratchBytes = 256 << 20;
+constexpr size_t kMostSubmissionBytes = 256 << 10;
+constexpr size_t kMostShownDiagnostics = 20;
+constexpr double kNearEnough = 0.1;  // how far a count may be from a known mistake's
+constexpr double kSameBehaviour = 2;
 
-struct Candidate {
-  Diagnostics diagnostics;
-  Analysis analysis;
-
-  explicit Candidate(const Source& source)
-      : analysis(analyse(parse(source.text, diagnostics), diagnostics)) {}
-};
-
-std::optional<size_t> first_different_slot(const Case& a, const Case& b) {
-  for (size_t slot = 0; slot < a.size(); slot++) {
-    if (first_difference(a[slot], b[slot])) return slot;
-  }
-  return std::nullopt;
+std::unique_ptr<Judge> judge_for(const Exercise& exercise, uint64_t seed) {
+  if (exercise.language == "c") return c_judge(exercise, seed);
+  if (exercise.language == "schedule") return schedule_judge(exercise, seed);
+  if (exercise.language == "answer") return answer_judge(exercise);
+  return uir_judge(exercise, seed);
 }
 
-class Judge {
+// 0 for two different ways to fail, and otherwise from about 1 to kSameBehaviour.
+double likeness(const Behaviour& a, const Behaviour& b) {
+  if (a.manner != b.manner) return 0;
+  double distance = 0;
+  for (size_t k = 0; k < std::min(a.amounts.size(), b.amounts.size()); k++)
+    distance = std::max(distance, std::fabs(a.amounts[k] - b.amounts[k]) / b.amounts[k]);
+  std::set<std::string> all(a.particulars.begin(), a.particulars.end());
+  const std::set<std::string> others(b.particulars.begin(), b.particulars.end());
+  double shared = 0;
+  for (const std::string& particular : others) shared += all.insert(particular).second ? 0 : 1;
+  if (distance > kNearEnough || (a.needs_a_particular && shared == 0)) return 0;
+  return 1 - distance + (all.empty() ? 1 : shared / static_cast<double>(all.size()));
+}
+
+// A judge, and what it makes of the known mistakes. Those are judged only when a hint is wanted, and once.
+class Marker {
  public:
-  Judge(const Exercise& exercise, uint64_t seed)
-      : exercise_(exercise), seed_(seed), solution_(exercise.solution) {
-    if (solution_.diagnostics.error_count() > 0) {
-      throw fault("the solution of {} is faulty:\n{}", exercise.id,
-                  render(solution_.diagnostics.all(), exercise.solution));
+  Marker(const Exercise& exercise, uint64_t seed)
+      : exercise_(exercise), judge_(judge_for(exercise, seed)), known_(exercise.mistakes.size()) {}
+
+  Verdict verdict_on(const Source& submission, Explain explain) const {
+    const std::string text = decode_text(submission.text);
+    if (text.size() > kMostSubmissionBytes) {
+      Verdict verdict{judge_->unmarked(), {"too long"}};
+      verdict.grade.outcome = Grade::Outcome::Rejected;
+      verdict.grade.message = "the file is longer than " + bytes_text(kMostSubmissionBytes);
+      return verdict;
     }
-    cases_ = make_cases(exercise, solution_.analysis, seed);
-    for (const Case& slots : cases_) expected_.push_back(reference(slots));
+    const MendedText mended = mend_pasted(text, exercise_.language == "c" ? Comments::C : Comments::Hash);
+    Verdict verdict = judge_->judge({submission.name, mended.text}, explain);
+    verdict.grade.notes.insert(verdict.grade.notes.begin(), mended.notes.begin(), mended.notes.end());
+    return verdict;
   }
 
-  Grade grade(const Source& source) const {
-    std::vector<Case> results;
-    Grade grade = judge(Candidate(source), results, true);
-    if (grade.passed()) return grade;
-    // A typical mistake that fails in the very same way has the best hint.
-    for (const Mistake& mistake : exercise_.mistakes) {
-      std::vector<Case> its_results;
-      const Grade its = judge(Candidate(mistake.program), its_results, false);
-      const auto same = [](const Case& a, const Case& b) { return !first_different_slot(a, b); };
-      if (its.outcome != grade.outcome || first_error(its) != first_error(grade) ||
-          !std::ranges::equal(results, its_results, same))
-        continue;
-      grade.hints = {mistake.hint};
-      return grade;
+  const Verdict& verdict_on_mistake(size_t number) const {
+    Known& known = known_[number];
+    const std::lock_guard lock(known.mutex);
+    if (!known.verdict)
+      known.verdict = std::make_unique<Verdict>(verdict_on(exercise_.mistakes[number].program, Explain::No));
+    return *known.verdict;
+  }
+
+  // The known mistake that fails most nearly in this way, if any does.
+  const Mistake* mistake_like(const Behaviour& behaviour) const {
+    const Mistake* best = nullptr;
+    double best_likeness = 0;
+    for (size_t number = 0; number < known_.size() && best_likeness < kSameBehaviour; number++) {
+      const Verdict& its = verdict_on_mistake(number);
+      const double alike = its.grade.passed() ? 0 : likeness(behaviour, its.behaviour);
+      if (alike <= best_likeness) continue;
+      best = &exercise_.mistakes[number];
+      best_likeness = alike;
     }
-    if (grade.outcome == Grade::Outcome::WrongResult) grade.hints = exercise_.hints;
-    return grade;
+    return best;
   }
 
  private:
-  static std::optional<Code> first_error(const Grade& grade) {
-    const auto error = std::ranges::find_if(grade.diagnostics, &Diagnostic::is_error);
-    return error == grade.diagnostics.end() ? std::nullopt : std::optional(error->code);
-  }
-
-  Case run(const Analysis& analysis, Case slots) const {
-    interpret(analysis, slots, {.max_steps = static_cast<uint64_t>(exercise_.max_steps)});
-    return slots;
-  }
-
-  Case reference(const Case& slots) const {
-    try {
-      return run(solution_.analysis, slots);
-    } catch (const Error& error) {
-      throw fault("the solution of {} does not run: {}", exercise_.id, error.what());
-    }
-  }
-
-  std::string params_fault(const Analysis& given) const {
-    const Analysis& wanted = solution_.analysis;
-    const auto type = [](const Analysis& analysis, size_t slot) {
-      return type_text(analysis.dtype(analysis.params[slot]), analysis.shape(analysis.params[slot]));
-    };
-    std::vector<std::string> all;
-    for (size_t slot = 0; slot < wanted.params.size(); slot++) {
-      const std::string& name = wanted[wanted.params[slot]].name;
-      all.push_back(fmt::format("{} ({})", name, type(wanted, slot)));
-      if (slot >= given.params.size() || type(wanted, slot) == type(given, slot)) continue;
-      const bool dtype = wanted.dtype(wanted.params[slot]) != given.dtype(given.params[slot]);
-      return fmt::format("slot {} ({}) has the wrong {}: it must be {}, but line {} declares {}", slot, name,
-                         dtype ? "dtype" : "shape", type(wanted, slot),
-                         given.program.line(given.params[slot]), type(given, slot));
-    }
-    if (given.params.size() == all.size()) return "";
-    return fmt::format("the program has {}, but its slots must be {}",
-                       counted(std::ssize(given.params), "param"), prose_list(all));
-  }
-
-  Grade judge(const Candidate& candidate, std::vector<Case>& results, bool explain) const {
-    Grade grade{.exercise = exercise_.id,
-                .seed = seed_,
-                .cases = exercise_.groups[0].cases,
-                .diagnostics = candidate.diagnostics.all()};
-    const auto fail = [&](Grade::Outcome outcome, std::string message) {
-      grade.outcome = outcome;
-      grade.message = std::move(message);
-      return grade;
-    };
-    const Analysis& analysis = candidate.analysis;
-    if (candidate.diagnostics.error_count() > 0)
-      return fail(Grade::Outcome::Rejected, "the verifier rejected the program");
-    if (std::string message = params_fault(analysis); !message.empty())
-      return fail(Grade::Outcome::WrongParams, std::move(message));
-    if (analysis.scratch_bytes() > kMostScratchBytes) {
-      return fail(Grade::Outcome::Stopped,
-                  fmt::format("the program's allocs take {}, and the limit is {}",
-                              bytes_text(analysis.scratch_bytes()), bytes_text(kMostScratchBytes)));
-    }
-    try {
-      std::optional<size_t> failing;
-      for (size_t number = 0; number < cases_.size(); number++) {
-        results.push_back(run(analysis, cases_[number]));
-        if (!first_different_slot(results.back(), expected_[number])) {
-          grade.cases_passed++;
-        } else if (!failing) {
-          failing = number;
-        }
-      }
-      if (failing && explain) grade.counterexample = counterexample(analysis, cases_[*failing]);
-      return failing ? fail(Grade::Outcome::WrongResult, "the result differs from the expected one") : grade;
-    } catch (const Error& error) {
-      if (error.cause() != Error::Cause::Limit) throw;
-      results.clear();
-      return fail(Grade::Outcome::Stopped, error.what());
-    }
-  }
-
-  Counterexample counterexample(const Analysis& analysis, const Case& failing) const {
-    const std::vector<bool> is_output = output_slots(exercise_, solution_.analysis);
-    Case before = simplest(failing, is_output, [&](const Case& slots) {
-      return first_different_slot(run(analysis, slots), reference(slots)).has_value();
-    });
-    const Case wanted = reference(before);
-    const Case got = run(analysis, before);
-    const size_t slot = first_different_slot(wanted, got).value_or(0);
-    std::vector<std::string> names;
-    for (Id param : solution_.analysis.params) names.push_back(solution_.analysis[param].name);
-    return {names,
-            is_output,
-            std::move(before),
-            slot,
-            wanted[slot],
-            got[slot],
-            first_difference(wanted[slot], got[slot]).value_or(0)};
-  }
+  struct Known {
+    std::mutex mutex;
+    std::unique_ptr<Verdict> verdict;
+  };
 
   const Exercise& exercise_;
-  uint64_t seed_;
-  Candidate solution_;
-  std::vector<Case> cases_;
-  std::vector<Case> expected_;  // worked out before any submission runs
+  std::unique_ptr<Judge> judge_;
+  mutable std::vector<Known> known_;
 };
+
+std::string path_within(const Exercise& exercise, const Mistake& mistake) {
+  return std::filesystem::path(mistake.program.name).lexically_proximate(exercise.folder);
+}
+
+void find_flaws(const Exercise& exercise, uint64_t seed, std::set<std::string>& flaws) {
+  const Marker marker(exercise, seed);
+  const Grade solution = marker.verdict_on(exercise.solution, Explain::No).grade;
+  if (!solution.passed()) {
+    flaws.insert("the solution fails: " + solution.message);
+  } else if (!solution.diagnostics.empty() || !solution.notes.empty()) {
+    flaws.insert("the solution draws a warning: " +
+                 (solution.notes.empty() ? solution.diagnostics[0].message : solution.notes[0]));
+  }
+  if (marker.verdict_on(exercise.starter, Explain::No).grade.passed()) flaws.insert("the starter passes");
+  for (size_t number = 0; number < exercise.mistakes.size(); number++) {
+    const Mistake& mistake = exercise.mistakes[number];
+    const Verdict& verdict = marker.verdict_on_mistake(number);
+    const Mistake* found = verdict.grade.passed() ? nullptr : marker.mistake_like(verdict.behaviour);
+    if (found == &mistake) continue;
+    flaws.insert(path_within(exercise, mistake) +
+                 (verdict.grade.passed() ? " passes"
+                  : found                ? " fails just as " + path_within(exercise, *found) + " does"
+                                         : " has no wrong value"));
+  }
+}
 
 }  // namespace
 
 struct Grader::State {
   Exercise exercise;
-  Judge judge;
+  uint64_t seed;
+  Marker marker;
 
-  State(Exercise given, uint64_t seed) : exercise(std::move(given)), judge(exercise, seed) {}
+  State(Exercise given, uint64_t chosen) : exercise(std::move(given)), seed(chosen), marker(exercise, seed) {}
 };
 
 Grader::Grader(Exercise exercise, uint64_t seed)
@@ -181,8 +138,20 @@ Grader::~Grader() = default;
 const Exercise& Grader::exercise() const { return state_->exercise; }
 
 Grade Grader::grade(const Source& submission) const {
-  Grade grade = state_->judge.grade(submission);
-  grade.groups = {{.name = "Results", .points = grade.score(), .passed = grade.passed()}};
+  Verdict verdict = state_->marker.verdict_on(submission, Explain::Yes);
+  Grade grade = std::move(verdict.grade);
+  grade.seed = state_->seed;
+  grade.diagnostics.resize(std::min(grade.diagnostics.size(), kMostShownDiagnostics));
+  if (grade.passed()) return grade;
+  // Messages about the text or the params say enough. The later hints give too much away to come unasked.
+  const bool has_run =
+      grade.outcome != Grade::Outcome::Rejected && grade.outcome != Grade::Outcome::WrongParams;
+  if (const Mistake* mistake = state_->marker.mistake_like(verdict.behaviour)) {
+    grade.hints = {mistake->hint};
+    grade.is_known_mistake = true;
+  } else if (has_run && !exercise().hints.empty()) {
+    grade.hints = {exercise().hints[0]};
+  }
   return grade;
 }
 
@@ -192,17 +161,15 @@ Grade grade(const Exercise& exercise, const Source& submission, uint64_t seed) {
 
 std::vector<std::string> flaws_of(const Exercise& exercise) {
   std::set<std::string> flaws;
+  std::set<std::string> hints;
+  if (exercise.mistakes.size() < 2) flaws.insert("it has fewer than two mistakes");
+  for (const Mistake& mistake : exercise.mistakes) {
+    if (trim(mistake.hint).empty() || !hints.insert(mistake.hint).second)
+      flaws.insert(path_within(exercise, mistake) + " has no hint of its own");
+  }
+  const bool depends_on_data = exercise.language == "uir" || exercise.language == "c";
   try {
-    for (const uint64_t seed : {0, 1, 2}) {
-      const Grader grader(exercise, seed);
-      if (!grader.grade(exercise.solution).diagnostics.empty()) flaws.insert("the solution draws a warning");
-      if (grader.grade(exercise.starter).passed()) flaws.insert("the starter passes");
-      for (const Mistake& mistake : exercise.mistakes) {
-        const Grade grade = grader.grade(mistake.program);
-        if (grade.passed() || grade.hints != std::vector{mistake.hint})
-          flaws.insert(mistake.program.name + (grade.passed() ? " passes" : " gets another mistake's hint"));
-      }
-    }
+    for (uint64_t seed = 0; seed < (depends_on_data ? 3 : 1); seed++) find_flaws(exercise, seed, flaws);
   } catch (const Error& error) {
     flaws.insert(error.what());
   }

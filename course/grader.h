@@ -53,10 +53,11 @@ struct Grade {
   std::vector<GroupResult> groups = {};  // never empty, whatever the outcome
   std::vector<Spending> budget = {};
   std::vector<std::string> hints = {};
-  bool is_known_mistake = false;         // so `hints` is that mistake's one, and not the exercise's ladder
+  bool is_known_mistake = false;         // so `hints` is that mistake's one, not the exercise's first
   std::vector<std::string> notes = {};   // remarks that cost nothing
   std::string printed = {};              // the start of what C code printed, made printable
   std::vector<std::string> layers = {};  // of confinement, that held around C code
+  bool is_answer_sheet = false;          // so its cases are questions, and the seed plays no part
 
   bool passed() const { return outcome == Outcome::Passed; }
 

@@ -6,6 +6,7 @@
 
 #include "uir/text/json.h"
 #include "uir/text/strings.h"
+#include "uir/text/unicode.h"
 
 namespace uir {
 namespace {
@@ -35,6 +36,7 @@ std::string observation(const Counterexample& example) {
 
 std::string counterexample_text(const Counterexample& example) {
   std::string text = "The simplest failing input:\n";
+  for (const auto& [name, value] : example.sizes) text += fmt::format("  {} = {}\n", name, value);
   for (size_t slot = 0; slot < example.before.size(); slot++) {
     text += fmt::format("  {} = {}{}\n", example.names[slot], excerpt(example.before[slot].text(), 600),
                         example.is_output[slot] ? "  (junk, to be overwritten)" : "");
@@ -57,30 +59,87 @@ std::string counterexample_text(const Counterexample& example) {
                             element_value(example.got, example.position), seen.empty() ? "" : "; ", seen);
 }
 
+std::string headline(const Grade& grade) {
+  using enum Grade::Outcome;
+  const std::string text =
+      printable(grade.exercise) + (grade.passed() ? ": passed" : ": failed: " + printable(grade.message));
+  if (grade.is_answer_sheet) return text + "\n";
+  if (grade.outcome == Rejected || grade.outcome == WrongParams) return text + "\n";
+  if (grade.outcome == Stopped) return fmt::format("{} (seed {})\n", text, grade.seed);
+  return fmt::format("{} ({} of {} cases right, seed {})\n", text, grade.cases_passed, grade.cases,
+                     grade.seed);
+}
+
+std::string groups_text(const Grade& grade) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(grade.groups.size() + 1);
+  for (const GroupResult& group : grade.groups) {
+    rows.push_back({printable(group.name) + (group.hidden ? " (hidden)" : ""),
+                    fmt::format("{:g}/{:g}", group.points, group.max_points), printable(group.message)});
+  }
+  rows.push_back({"total", fmt::format("{:g}/{:g}", grade.points(), grade.max_points())});
+  return table_text(rows, "lrl", "  ");
+}
+
+std::string budget_text(const Grade& grade) {
+  std::vector<std::vector<std::string>> rows = {{"budget", "used", "allowed"}};
+  for (const Spending& spending : grade.budget) {
+    rows.push_back({spending.what, std::to_string(spending.used), std::to_string(spending.allowed),
+                    spending.used > spending.allowed ? "<- over" : ""});
+  }
+  return table_text(rows, "lrr", "  ");
+}
+
+// Indented, so that nothing which a submission prints can pass for a line of the report.
+std::string quoted_output(const std::string& printed) {
+  std::string text = "It printed:\n";
+  const std::string harmless = printable(trim(printed), true);
+  const std::vector<std::string_view> lines = split(harmless, '\n');
+  for (size_t k = 0; k < std::min<size_t>(lines.size(), kShownRows); k++)
+    text += "  | " + excerpt(lines[k], 200) + "\n";
+  return lines.size() > kShownRows ? text + "  ...\n" : text;
+}
+
 }  // namespace
 
 std::string report_text(const Grade& grade, const Source& submission, bool colour) {
-  const bool ran = grade.passed() || grade.outcome == Grade::Outcome::WrongResult;
-  std::string text = fmt::format("{}: {}", printable(grade.exercise),
-                                 grade.passed() ? "passed" : "failed: " + printable(grade.message));
-  text += ran ? fmt::format(" ({} of {} cases right, seed {})\n", grade.cases_passed, grade.cases, grade.seed)
-              : "\n";
-  if (!grade.diagnostics.empty()) text += "\n" + render(grade.diagnostics, submission, colour);
+  std::string text = headline(grade);
+  if (grade.groups.size() > 1 || grade.is_answer_sheet) text += "\n" + groups_text(grade);
+  if (!grade.budget.empty()) text += "\n" + budget_text(grade);
+  if (!grade.details.empty()) text += "\n" + printable(trim(grade.details), true) + "\n";
+  if (!grade.diagnostics.empty())
+    text += "\n" + render(grade.diagnostics, {submission.name, decode_text(submission.text)}, colour);
   if (grade.counterexample) text += "\n" + counterexample_text(*grade.counterexample);
-  if (!grade.hints.empty()) text += "\n";
+  if (!grade.printed.empty()) text += "\n" + quoted_output(grade.printed);
+  if (!grade.notes.empty() || !grade.hints.empty()) text += "\n";
+  for (const std::string& note : grade.notes) text += "Note: " + printable(trim(note), true) + "\n";
   for (const std::string& hint : grade.hints) text += "Hint: " + printable(trim(hint), true) + "\n";
+  if (!grade.layers.empty()) text += "\nConfined by: " + join(grade.layers, ", ") + "\n";
   return text;
 }
 
 std::string report_json(const Grade& grade) {
-  constexpr std::array<const char*, 5> kOutcomes = {"passed", "rejected", "wrong-params", "stopped",
-                                                    "wrong-result"};
+  constexpr std::array<const char*, 7> kOutcomes = {"passed",       "rejected",   "wrong-params", "stopped",
+                                                    "wrong-result", "broke-rule", "over-budget"};
+  Json groups = Json::array();
+  for (const GroupResult& group : grade.groups) {
+    groups.push_back({{"name", group.name},
+                      {"passed", group.passed},
+                      {"points", group.points},
+                      {"max_points", group.max_points},
+                      {"hidden", group.hidden},
+                      {"message", group.message}});
+  }
+  Json budget = Json::array();
+  for (const Spending& spending : grade.budget)
+    budget.push_back({{"count", spending.what}, {"used", spending.used}, {"allowed", spending.allowed}});
   Json failure = nullptr;
   if (const std::optional<Counterexample>& example = grade.counterexample) {
     Json before = Json::object();
     for (size_t slot = 0; slot < example->before.size(); slot++)
       before[example->names[slot]] = example->before[slot].text();
-    failure = {{"before", before},
+    failure = {{"sizes", example->sizes},
+               {"before", before},
                {"param", example->names[example->slot]},
                {"wanted", example->wanted.text()},
                {"got", example->got.text()},
@@ -96,7 +155,13 @@ std::string report_json(const Grade& grade) {
                     {"cases_passed", grade.cases_passed},
                     {"diagnostics", json_of(grade.diagnostics)},
                     {"counterexample", failure},
-                    {"hints", grade.hints}});
+                    {"hints", grade.hints},
+                    {"groups", groups},
+                    {"budget", budget},
+                    {"details", grade.details},
+                    {"notes", grade.notes},
+                    {"printed", grade.printed},
+                    {"layers", grade.layers}});
 }
 
 }  // namespace uir

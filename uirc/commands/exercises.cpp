@@ -1,4 +1,9 @@
+#include <atomic>
+#include <future>
+#include <thread>
+
 #include "course/grader.h"
+#include "uir/error.h"
 #include "uir/text/json.h"
 #include "uir/text/strings.h"
 #include "uirc/command.h"
@@ -6,6 +11,26 @@
 
 namespace uir {
 namespace {
+
+// The flaws of each, found on all cores.
+std::vector<std::vector<std::string>> flaws_of_all(const std::vector<Exercise>& exercises) {
+  std::vector<std::vector<std::string>> flaws(exercises.size());
+  std::atomic<size_t> next = 0;
+  std::vector<std::future<void>> workers(std::max(std::thread::hardware_concurrency(), 1U));
+  for (std::future<void>& worker : workers) {
+    worker = std::async(std::launch::async, [&] {
+      for (size_t k = next++; k < exercises.size(); k = next++) flaws[k] = flaws_of(exercises[k]);
+    });
+  }
+  ProgressLine line;
+  for (std::future<void>& worker : workers) {
+    while (worker.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready)
+      line.update(
+          fmt::format("checking {} of {}", std::min(next.load(), exercises.size()), exercises.size()));
+    worker.get();
+  }
+  return flaws;
+}
 
 class Exercises : public Command {
  public:
@@ -15,11 +40,13 @@ class Exercises : public Command {
   }
 
   void declare(Options& options) override {
+    options.texts("[EXERCISE]", "", chosen_, "List or check only these, by id or folder");
     options.flag("--json", json_, "List them as JSON");
     options.flag("--check", check_,
                  "Prove each sound: its solution passes, and its starter and typical mistakes fail");
     options.text("--show", "EXERCISE", shown_, "Print an exercise's statement");
     options.text("--starter", "EXERCISE", starter_, "Print an exercise's starter program");
+    options.text("--hints", "EXERCISE", hinted_, "Print all of an exercise's general hints");
     options.text("--from", "FOLDER", folder_, "Use the exercises in this folder's subfolders");
   }
 
@@ -28,19 +55,31 @@ class Exercises : public Command {
         folder_.empty() ? data_folder() / "exercises" : std::filesystem::path(folder_);
     if (!shown_.empty()) print(printable(find_exercise(shown_, library).statement, true));
     if (!starter_.empty()) print(find_exercise(starter_, library).starter.text);
-    if (!shown_.empty() || !starter_.empty()) return Exit::Success;
+    if (!hinted_.empty()) {
+      const Exercise exercise = find_exercise(hinted_, library);
+      for (const std::string& hint : exercise.hints) print("Hint: " + printable(trim(hint), true) + "\n");
+    }
+    if (!shown_.empty() || !starter_.empty() || !hinted_.empty()) return Exit::Success;
+
+    std::vector<Exercise> exercises = chosen_.empty() ? read_exercises(library) : std::vector<Exercise>();
+    for (const std::string& name : chosen_) exercises.push_back(find_exercise(name, library));
+    if (check_ && exercises.empty())
+      throw input_error("no subfolder of {} has an exercise.toml, so there is nothing to check",
+                        library.string());
+    const std::vector<std::vector<std::string>> all_flaws =
+        check_ ? flaws_of_all(exercises) : std::vector<std::vector<std::string>>();
 
     Exit status = Exit::Success;
     Json list = Json::array();
     std::vector<std::vector<std::string>> rows;
-    for (const Exercise& exercise : read_exercises(library)) {
+    for (const Exercise& exercise : exercises) {
       list.push_back({{"id", exercise.id},
                       {"language", exercise.language},
                       {"title", exercise.title},
                       {"folder", exercise.folder.string()}});
       rows.push_back({printable(exercise.id), exercise.language, printable(exercise.title)});
       if (!check_) continue;
-      const std::vector<std::string> flaws = flaws_of(exercise);
+      const std::vector<std::string>& flaws = all_flaws[rows.size() - 1];
       list.back()["flaws"] = flaws;
       rows.back().back() = flaws.empty() ? "sound" : printable(join(flaws, "; "), true);
       if (!flaws.empty()) status = Exit::Failed;
@@ -54,7 +93,9 @@ class Exercises : public Command {
   bool check_ = false;
   std::string shown_;
   std::string starter_;
+  std::string hinted_;
   std::string folder_;
+  std::vector<std::string> chosen_;
 };
 
 }  // namespace

@@ -1,0 +1,41 @@
+// A judge marks submissions in one language. The grader around it mends their text and finds the hints.
+#pragma once
+
+#include "course/grader.h"
+
+namespace uir {
+
+// How a submission fails, in a form that can be compared with the known mistakes. It is never shown, so it
+// may depend on hidden cases.
+struct Behaviour {
+  std::string manner = {};                    // must be the same
+  std::vector<double> amounts = {};           // must be near each other
+  std::vector<std::string> particulars = {};  // the more are shared, the better the match
+  bool needs_a_particular = false;
+};
+
+struct Verdict {
+  Grade grade;
+  Behaviour behaviour = {};
+};
+
+// Whether to spend time on a counterexample.
+enum class Explain : uint8_t { No, Yes };
+
+class Judge {
+ public:
+  virtual ~Judge() = default;
+
+  virtual Verdict judge(const Source& submission, Explain explain) const = 0;
+
+  // No points in any group: for a submission that is not tried at all.
+  virtual Grade unmarked() const = 0;
+};
+
+// Each keeps a reference to the exercise, and throws if that is faulty.
+std::unique_ptr<Judge> uir_judge(const Exercise& exercise, uint64_t seed);
+std::unique_ptr<Judge> c_judge(const Exercise& exercise, uint64_t seed);
+std::unique_ptr<Judge> schedule_judge(const Exercise& exercise, uint64_t seed);
+std::unique_ptr<Judge> answer_judge(const Exercise& exercise);
+
+}  // namespace uir

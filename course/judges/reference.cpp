@@ -1,0 +1,122 @@
+#include "course/judges/reference.h"
+
+#include "oracle/counts.h"
+#include "parser/parser.h"
+#include "uir/text/strings.h"
+#include "verifier/verify.h"
+
+namespace uir {
+namespace {
+
+constexpr uint64_t kMostReferenceSteps = 1'000'000'000;
+constexpr uint64_t kLeastDefaultSteps = 100'000;
+constexpr int64_t kBudgetCases = 3;
+
+Tally run_reference(const Exercise& exercise, const Analysis& analysis, Case& slots) {
+  try {
+    return interpret(analysis, slots, {.max_steps = kMostReferenceSteps});
+  } catch (const Error& error) {
+    throw fault("{} does not run: {}", exercise.reference.name, error.what());
+  }
+}
+
+// Room for an answer that is far clumsier than the reference. Lowering adds all the index arithmetic, and a
+// schedule may recompute, so it gets more.
+uint64_t default_steps(const Exercise& exercise, const Analysis& analysis, const Tally& tally) {
+  const Count total = counts_of(analysis, tally).total;
+  const uint64_t work = total.loads + total.stores + total.arithmetic;
+  return std::max(kLeastDefaultSteps, work * (exercise.language == "schedule" ? 1000 : 100));
+}
+
+Error faulty_reference(const Exercise& exercise, const Diagnostics& diagnostics, const SizeValues& sizes) {
+  return fault("the reference of {} is faulty{}:\n{}", exercise.id, with_sizes_text(sizes),
+               render(diagnostics.all(), exercise.reference));
+}
+
+// The reference's own values of the sizes that the manifest sets.
+SizeValues default_sizes(const Exercise& exercise, const Program& program) {
+  Diagnostics ignored;  // errors are reported at the sizes that are used
+  const Analysis analysis = analyse(program, ignored, Warnings::Skip);
+  std::vector<SizeValues> mentioned = exercise.sizes;
+  for (const CaseGroup& group : exercise.groups)
+    mentioned.insert(mentioned.end(), group.sizes.begin(), group.sizes.end());
+  SizeValues defaults;
+  for (const SizeValues& sizes : mentioned) {
+    for (const auto& [name, value] : sizes) {
+      const Id size = size_named(program, name);
+      if (size == Id::None)
+        throw input_error("the manifest of {} sets '{}', which is no size of {}", exercise.id, excerpt(name),
+                          exercise.reference.name);
+      defaults[name] = static_cast<int64_t>(analysis.interval(size).lo);
+    }
+  }
+  return defaults;
+}
+
+}  // namespace
+
+Reference::Reference(const Exercise& given, uint64_t seed) : exercise(given) {
+  Diagnostics diagnostics;
+  const Program program = parse(exercise.reference.text, diagnostics);
+  if (diagnostics.error_count() > 0) throw faulty_reference(exercise, diagnostics, {});
+  const SizeValues defaults = default_sizes(exercise, program);
+  const auto place_of = [&](SizeValues sizes) -> size_t {
+    sizes.insert(defaults.begin(), defaults.end());
+    const auto known = std::ranges::find(sized, sizes, &SizedReference::sizes);
+    if (known != sized.end()) return known - sized.begin();
+    Analysis analysis = analyse(with_sizes(program, sizes), diagnostics, Warnings::Skip);
+    if (diagnostics.error_count() > 0) throw faulty_reference(exercise, diagnostics, sizes);
+    sized.push_back({sizes, std::move(analysis), static_cast<uint64_t>(exercise.max_steps)});
+    return sized.size() - 1;
+  };
+  place_of(exercise.sizes[0]);
+  roles = slot_roles(exercise, sized[0].analysis);
+
+  Random random(seed);
+  const auto test_case = [&](size_t at, int64_t number) {
+    SizedReference& here = sized[at];
+    Case before = make_case(here.analysis, roles, number, random);
+    Case wanted = before;
+    const Tally tally = run_reference(exercise, here.analysis, wanted);
+    if (exercise.max_steps == 0)
+      here.max_steps = std::max(here.max_steps, default_steps(exercise, here.analysis, tally));
+    return TestCase{at, std::move(before), std::move(wanted)};
+  };
+  for (const CaseGroup& group : exercise.groups) {
+    std::vector<TestCase>& cases = groups.emplace_back();
+    const int64_t turns = std::ssize(group.sizes);
+    for (int64_t number = 0; number < group.cases; number++) {
+      // Each of the sizes meets each kind of data, whatever their number.
+      const int64_t kind = number / turns + number % turns;
+      cases.push_back(test_case(place_of(group.sizes[number % turns]), kind));
+    }
+  }
+  for (int64_t number = 0; !exercise.budget.empty() && number < kBudgetCases; number++)
+    budget_cases.push_back(test_case(0, number));
+}
+
+Case Reference::result_of(size_t at, Case slots) const {
+  run_reference(exercise, sized[at].analysis, slots);
+  return slots;
+}
+
+Id size_named(const Program& program, const std::string& name) {
+  for (const Id id : program.ids()) {
+    if (program[id].op == Op::Size && program[id].name == name) return id;
+  }
+  return Id::None;
+}
+
+Program with_sizes(Program program, const SizeValues& sizes) {
+  for (const auto& [name, value] : sizes)
+    program[size_named(program, name)].literals = {Literal::of(DType::I32, static_cast<Word>(value))};
+  return program;
+}
+
+std::string with_sizes_text(const SizeValues& sizes) {
+  std::string text = sizes.empty() ? "" : " with";
+  for (const auto& [name, value] : sizes) text += fmt::format(" {}={}", name, value);
+  return text;
+}
+
+}  // namespace uir

@@ -1,0 +1,41 @@
+// An exercise's reference program at each of its sizes, with every case and its expected result. All of this
+// is worked out before any submission runs, and never changes.
+#pragma once
+
+#include "course/judges/cases.h"
+
+namespace uir {
+
+struct SizedReference {
+  SizeValues sizes;  // a value for every size that the manifest mentions anywhere
+  Analysis analysis;
+  uint64_t max_steps = 0;  // that a submission may take for a case
+};
+
+struct TestCase {
+  size_t sized;  // its place in Reference::sized
+  Case before;
+  Case wanted;
+};
+
+struct Reference {
+  Reference(const Exercise& given, uint64_t seed);
+
+  const Exercise& exercise;
+  std::vector<SizedReference> sized;  // the first is never hidden, and is where the budget applies
+  std::vector<SlotRole> roles;
+  std::vector<std::vector<TestCase>> groups;
+  std::vector<TestCase> budget_cases;
+
+  Case result_of(size_t at, Case slots) const;
+};
+
+Id size_named(const Program& program, const std::string& name);
+
+// The program must have each of the sizes.
+Program with_sizes(Program program, const SizeValues& sizes);
+
+// " with h=3 w=5", or nothing.
+std::string with_sizes_text(const SizeValues& sizes);
+
+}  // namespace uir

@@ -1,0 +1,94 @@
+// A schedule is applied to the exercise's program for a fixed machine, and the loops that come out are
+// counted on the oracle. No schedule may change a result, so a wrong one is uirc's fault.
+#include "course/judges/interpreted.h"
+#include "course/judges/rehearsal.h"
+#include "course/judges/rules.h"
+#include "passes/pipeline.h"
+#include "passes/schedule/verbs.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+namespace {
+
+Vocabulary directives_of(const Schedule& schedule) {
+  Vocabulary words;
+  for (const Directive& directive : schedule.directives)
+    words.emplace(name_of(directive.verb), directive.where.line);
+  return words;
+}
+
+class ScheduleJudge : public Judge {
+ public:
+  ScheduleJudge(const Exercise& exercise, uint64_t seed)
+      : reference_(exercise, seed),
+        options_{.target = target_named("avx2"),
+                 .gpu = exercise.for_gpu ? std::optional(arch_named(kDefaultArch)) : std::nullopt} {
+    check_rule_words(exercise,
+                     [](const std::string& word) { return is_program_word(word) || is_directive(word); });
+  }
+
+  Grade unmarked() const override { return unmarked_grade(reference_); }
+
+  Verdict judge(const Source& submission, Explain /*explain*/) const override {
+    Diagnostics diagnostics;
+    const Schedule schedule = parse_schedule(submission.text, diagnostics);
+    if (diagnostics.error_count() > 0)
+      return failed_verdict(reference_,
+                            rejection("the schedule cannot be read", diagnostics.all(), submission));
+
+    std::vector<std::string> made_serial;
+    const auto build = [&](size_t at) -> Built {
+      const SizedReference& sized = reference_.sized[at];
+      try {
+        Lowered lowered = scheduled_program(sized.analysis, schedule, options_);
+        if (at == 0) made_serial = lowered.made_serial;
+        return std::move(lowered.analysis);
+      } catch (const ScheduleError& error) {
+        return rejection("a directive was refused" + with_sizes_text(sized.sizes), {error.diagnostic},
+                         submission);
+      } catch (const Error& error) {
+        if (error.cause() == Error::Cause::Fault) throw;
+        return Failure{Grade::Outcome::Rejected, error.what(), {without_numbers(error.what())}};
+      }
+    };
+    const std::string limit = rehearse([&] {
+      for (size_t at = 0; at < reference_.sized.size(); at++) build(at);
+    });
+    if (!limit.empty())
+      return failed_verdict(
+          reference_, {Grade::Outcome::Stopped, "applying the schedule takes more than " + limit, {"slow"}});
+
+    Interpreted contestant(reference_, build);
+    const Built& first = contestant.at(0);
+    if (const Failure* failure = std::get_if<Failure>(&first)) return failed_verdict(reference_, *failure);
+    Verdict verdict = try_cases(reference_, contestant, Explain::Yes);
+    if (verdict.grade.counterexample)
+      throw fault("the schedule {} changes the result of {}, which is a bug in uirc", submission.name,
+                  reference_.exercise.reference.name);
+    for (const std::string& loop : made_serial)
+      verdict.grade.notes.push_back("%" + loop +
+                                    " runs serially, since it could not be proved free of races");
+
+    const Vocabulary directives = directives_of(schedule);
+    Vocabulary used = directives;
+    for (const auto& [word, line] : vocabulary_of(std::get<Analysis>(first))) used.emplace(word, 0);
+    apply_rules(reference_.exercise, used, verdict);
+    apply_budget(reference_, std::get<Analysis>(first), verdict);
+    for (const Directive& directive : schedule.directives)
+      verdict.behaviour.particulars.push_back(schedule_text({{directive}}));
+    return verdict;
+  }
+
+ private:
+  Reference reference_;
+  PassOptions options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Judge> schedule_judge(const Exercise& exercise, uint64_t seed) {
+  return std::make_unique<ScheduleJudge>(exercise, seed);
+}
+
+}  // namespace uir

@@ -1,0 +1,194 @@
+#include "course/judges/trial.h"
+
+#include <cctype>
+#include <cmath>
+
+#include "uir/error.h"
+
+namespace uir {
+namespace {
+
+// The search for a simple counterexample runs the submission again and again, within these limits.
+constexpr uint64_t kMostShrinkTries = 300;
+constexpr uint64_t kMostShrinkSteps = 300'000'000;
+
+std::optional<size_t> first_different_slot(const Case& a, const Case& b) {
+  for (size_t slot = 0; slot < a.size(); slot++) {
+    if (first_difference(a[slot], b[slot])) return slot;
+  }
+  return std::nullopt;
+}
+
+int64_t elements_in(const Case& slots) {
+  int64_t count = 0;
+  for (const Tensor& tensor : slots) count += tensor.size();
+  return count;
+}
+
+class Trial {
+ public:
+  Trial(const Reference& reference, Contestant& contestant)
+      : reference_(reference), contestant_(contestant), grade_(unmarked_grade(reference)) {}
+
+  Verdict run(Explain explain) {
+    try_groups(false);
+    contestant_.add_remarks(grade_);
+    try_groups(true);
+    if (grade_.cases_passed == grade_.cases) return {grade_};
+    grade_.outcome = Grade::Outcome::WrongResult;
+    grade_.message = "the result differs from the expected one";
+    if (wrong_ && explain == Explain::Yes) grade_.counterexample = counterexample(*wrong_);
+    if (visible_failure_) {
+      grade_.outcome = visible_failure_->outcome;
+      grade_.message = visible_failure_->message;
+      if (!visible_failure_->diagnostics.empty()) grade_.diagnostics = visible_failure_->diagnostics;
+      visible_failure_->behaviour.particulars.push_back(std::to_string(digest_));
+      return {grade_, visible_failure_->behaviour};
+    }
+    if (!wrong_) grade_.message = "the visible cases are right, but a hidden one is not";
+    return {grade_, {fmt::format("results {}", digest_)}};
+  }
+
+ private:
+  void try_groups(bool hidden) {
+    for (size_t number = 0; number < reference_.groups.size(); number++) {
+      GroupResult& result = grade_.groups[number];
+      if (result.hidden != hidden) continue;
+      const int64_t right = try_group(reference_.groups[number], hidden);
+      grade_.cases_passed += right;
+      result.passed = right == std::ssize(reference_.groups[number]);
+      result.points = result.passed ? result.max_points : 0;
+      result.message = fmt::format("{} of {} cases right", right, reference_.groups[number].size());
+    }
+  }
+
+  // A case that gives no result ends its group, so that a runaway program is paid for only once.
+  int64_t try_group(const std::vector<TestCase>& cases, bool hidden) {
+    int64_t right = 0;
+    for (const TestCase& test : cases) {
+      CaseRun run = contestant_.run(test.sized, test.before);
+      const bool is_first_stop = run.failure && !hidden && !visible_failure_;
+      if (!hidden && (grade_.printed.empty() || is_first_stop)) grade_.printed = run.printed;
+      if (is_first_stop) visible_failure_ = run.failure;
+      if (run.failure) break;
+      take_in(run.after);
+      if (!first_different_slot(run.after, test.wanted)) {
+        right++;
+      } else if (!hidden && (!wrong_ || elements_in(test.before) < elements_in(wrong_->before))) {
+        wrong_ = &test;
+        wrong_result_ = std::move(run.after);
+      }
+    }
+    return right;
+  }
+
+  // Two submissions that give the same results get the same digest.
+  void take_in(const Case& slots) {
+    for (const Tensor& tensor : slots) {
+      for (int64_t k = 0; k < tensor.size(); k++) {
+        const Word word = tensor.get(k);
+        digest_ = (digest_ ^ (std::isnan(to_double(tensor.dtype(), word)) ? 1 : word)) * 0x9e3779b97f4a7c15;
+        digest_ ^= digest_ >> 32;
+      }
+    }
+  }
+
+  Counterexample counterexample(const TestCase& test) {
+    const SizedReference& sized = reference_.sized[test.sized];
+    Case wanted = test.wanted;
+    Case got = wrong_result_;
+    const auto tries = static_cast<int64_t>(std::min(kMostShrinkTries, kMostShrinkSteps / sized.max_steps));
+    bool gave_up = false;
+    Case before = simplest(test.before, reference_.roles, tries, [&](const Case& slots) {
+      if (gave_up) return false;
+      CaseRun run = contestant_.run(test.sized, slots);
+      gave_up = run.failure.has_value();
+      Case its_wanted = reference_.result_of(test.sized, slots);
+      if (gave_up || !first_different_slot(run.after, its_wanted)) return false;
+      wanted = std::move(its_wanted);
+      got = std::move(run.after);
+      return true;
+    });
+    const size_t slot = first_different_slot(wanted, got).value_or(0);
+    Counterexample example{.names = {},
+                           .is_output = {},
+                           .before = std::move(before),
+                           .slot = slot,
+                           .wanted = wanted[slot],
+                           .got = got[slot],
+                           .position = first_difference(wanted[slot], got[slot]).value_or(0),
+                           .sizes = sized.sizes};
+    for (const SlotRole& role : reference_.roles) {
+      example.names.push_back(role.name);
+      example.is_output.push_back(role.is_output);
+    }
+    return example;
+  }
+
+  const Reference& reference_;
+  Contestant& contestant_;
+  Grade grade_;
+  uint64_t digest_ = 1;
+  std::optional<Failure> visible_failure_;
+  const TestCase* wrong_ = nullptr;  // the smallest visible case with a wrong result
+  Case wrong_result_;
+};
+
+}  // namespace
+
+Grade unmarked_grade(const Reference& reference) {
+  const Exercise& exercise = reference.exercise;
+  Grade grade{.exercise = exercise.id};
+  for (const CaseGroup& group : exercise.groups) {
+    grade.cases += group.cases;
+    grade.groups.push_back(
+        {.name = group.name, .max_points = group.points, .hidden = group.hidden, .message = "not tried"});
+  }
+  if (exercise.budget_points > 0) {
+    grade.groups.push_back({.name = "Budget",
+                            .max_points = exercise.budget_points,
+                            .message = "counts once every case is right"});
+  }
+  return grade;
+}
+
+Verdict failed_verdict(const Reference& reference, Failure failure) {
+  Verdict verdict{unmarked_grade(reference), std::move(failure.behaviour)};
+  verdict.grade.outcome = failure.outcome;
+  verdict.grade.message = std::move(failure.message);
+  verdict.grade.details = std::move(failure.details);
+  verdict.grade.diagnostics = std::move(failure.diagnostics);
+  return verdict;
+}
+
+Verdict try_cases(const Reference& reference, Contestant& contestant, Explain explain) {
+  return Trial(reference, contestant).run(explain);
+}
+
+void disqualify(Verdict& verdict, Failure failure) {
+  Grade& grade = verdict.grade;
+  for (GroupResult& group : grade.groups) {
+    if (group.passed) group.message += ", but " + failure.message;
+    group.passed = false;
+    group.points = 0;
+  }
+  if (grade.passed()) {
+    grade.outcome = failure.outcome;
+    grade.message = std::move(failure.message);
+    verdict.behaviour = std::move(failure.behaviour);
+  } else {
+    grade.details += "Also, " + failure.message + ".\n";
+    verdict.behaviour.particulars.push_back(failure.behaviour.manner);
+  }
+}
+
+std::string without_numbers(std::string_view message) {
+  std::string text;
+  for (const char c : message) {
+    const bool is_digit = std::isdigit(static_cast<unsigned char>(c)) != 0;
+    if (!is_digit || !text.ends_with('0')) text += is_digit ? '0' : c;
+  }
+  return text;
+}
+
+}  // namespace uir

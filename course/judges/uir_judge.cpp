@@ -1,0 +1,113 @@
+// A .uir submission is verified at each of the exercise's sizes, and run on the oracle.
+#include "course/judges/interpreted.h"
+#include "course/judges/rehearsal.h"
+#include "course/judges/rules.h"
+#include "parser/parser.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+#include "verifier/verify.h"
+
+namespace uir {
+namespace {
+
+constexpr size_t kMostUnrehearsedStatements = 400;
+
+std::string params_fault(const Analysis& wanted, const Analysis& given) {
+  const auto type = [](const Analysis& analysis, size_t slot) {
+    return type_text(analysis.dtype(analysis.params[slot]), analysis.shape(analysis.params[slot]));
+  };
+  std::vector<std::string> all;
+  for (size_t slot = 0; slot < wanted.params.size(); slot++) {
+    const std::string& name = wanted[wanted.params[slot]].name;
+    all.push_back(fmt::format("{} ({})", name, type(wanted, slot)));
+    if (slot >= given.params.size() || type(wanted, slot) == type(given, slot)) continue;
+    const bool dtype = wanted.dtype(wanted.params[slot]) != given.dtype(given.params[slot]);
+    return fmt::format("slot {} ({}) has the wrong {}: it must be {}, but line {} declares {}", slot, name,
+                       dtype ? "dtype" : "shape", type(wanted, slot), given.program.line(given.params[slot]),
+                       type(given, slot));
+  }
+  if (given.params.size() == all.size()) return "";
+  return fmt::format("the program has {}, but its slots must be {}",
+                     counted(std::ssize(given.params), "param"), prose_list(all));
+}
+
+Failure wrong_params(const std::string& message) {
+  return {Grade::Outcome::WrongParams,
+          message,
+          {.manner = message.substr(0, message.find(':')),
+           .particulars = {message.substr(message.rfind(" declares ") + 1)}}};
+}
+
+// Only proofs of independence can be slow, unless the program is long.
+bool may_be_slow_to_verify(const Program& program) {
+  return program.size() > kMostUnrehearsedStatements || std::ranges::any_of(program.ids(), [&](Id id) {
+           return program[id].op == Op::Range && is_concurrent(program[id].kind());
+         });
+}
+
+class UirJudge : public Judge {
+ public:
+  UirJudge(const Exercise& exercise, uint64_t seed) : reference_(exercise, seed) {
+    check_rule_words(exercise, is_program_word);
+  }
+
+  Grade unmarked() const override { return unmarked_grade(reference_); }
+
+  Verdict judge(const Source& submission, Explain explain) const override {
+    Diagnostics parsing;
+    const Program program = parse(submission.text, parsing);
+    const auto missing = std::ranges::find_if(reference_.sized[0].sizes, [&](const auto& size) {
+      return size_named(program, size.first) == Id::None;
+    });
+    const bool has_sizes = missing == reference_.sized[0].sizes.end();
+    if (!has_sizes && parsing.error_count() == 0) {
+      return failed_verdict(reference_,
+                            wrong_params(fmt::format("the program is tried at several sizes, so it needs the "
+                                                     "line: %{} = size {}",
+                                                     missing->first, missing->second)));
+    }
+
+    std::vector<Diagnostic> warnings;
+    const auto build = [&](size_t at) -> Built {
+      const SizedReference& wanted = reference_.sized[at];
+      const std::string where = parsing.error_count() == 0 ? with_sizes_text(wanted.sizes) : "";
+      Diagnostics diagnostics = parsing;
+      Analysis analysis = analyse(has_sizes ? with_sizes(program, wanted.sizes) : program, diagnostics);
+      if (diagnostics.error_count() > 0)
+        return rejection("the verifier rejected the program" + where, diagnostics.all(), submission);
+      if (at == 0) warnings = diagnostics.all();
+      if (const std::string message = params_fault(wanted.analysis, analysis); !message.empty())
+        return wrong_params(where.empty() ? message : where.substr(1) + ", " + message);
+      return analysis;
+    };
+    if (may_be_slow_to_verify(program)) {
+      const std::string limit = rehearse([&] {
+        for (size_t at = 0; at < reference_.sized.size(); at++) build(at);
+      });
+      if (!limit.empty())
+        return failed_verdict(
+            reference_,
+            {Grade::Outcome::Stopped, "verifying the program takes more than " + limit, {"slow"}});
+    }
+
+    Interpreted contestant(reference_, build);
+    const Built& first = contestant.at(0);
+    if (const Failure* failure = std::get_if<Failure>(&first)) return failed_verdict(reference_, *failure);
+    Verdict verdict = try_cases(reference_, contestant, explain);
+    if (verdict.grade.diagnostics.empty()) verdict.grade.diagnostics = warnings;
+    apply_rules(reference_.exercise, vocabulary_of(std::get<Analysis>(first)), verdict);
+    apply_budget(reference_, std::get<Analysis>(first), verdict);
+    return verdict;
+  }
+
+ private:
+  Reference reference_;
+};
+
+}  // namespace
+
+std::unique_ptr<Judge> uir_judge(const Exercise& exercise, uint64_t seed) {
+  return std::make_unique<UirJudge>(exercise, seed);
+}
+
+}  // namespace uir
