@@ -9,6 +9,8 @@ Each page's examples run in a folder of their own. By the language of its fence,
            of one.
   other    saved if its first line is a comment with a file name, and never run.
 """
+import json
+import math
 import os
 import random
 import re
@@ -43,14 +45,13 @@ def output_pattern(shown):
 
 
 def random_inputs(program, folder):
-    """--in flags that fill each param of a program, at its default sizes."""
-    sizes = dict(re.findall(r"^(%\w+) = size (\d+)", program, re.MULTILINE))
+    """--in flags that fill each param of a program's file, at its default sizes."""
+    report = subprocess.check_output([UIRC, "check", program, "--intervals", "--json"])
+    types = {row["name"]: row["type"] for row in json.loads(report)["lines"]}
     numbers = random.Random(0)
     flags = []
-    for slot, dtype, shape in re.findall(r"param slot=(\d+) dtype=(\w+) shape=\[(.*?)\]", program):
-        count = 1
-        for extent in shape.replace(",", " ").split():
-            count *= int(sizes.get(extent, extent))
+    for name, slot, dtype in re.findall(r"%(\w+) = param slot=(\d+) dtype=(\w+)", program.read_text()):
+        count = math.prod(map(int, re.findall(r"\b\d+", types[name])))
         unit = 0.1 if dtype.startswith("f") else 1
         values = [numbers.randrange(100) * unit for _ in range(count)]
         data = folder / f"slot{slot}.txt"
@@ -101,7 +102,7 @@ class PageChecks:
             for text in blocks(page, "sched"):
                 with self.subTest(page=page.name, schedule=text.splitlines()[1]):
                     name, program, flags = re.search(r"# (\S+), for (\S+)(?: with (.*))?", text).groups("")
-                    inputs = random_inputs((self.scratch / page.stem / program).read_text(), self.scratch)
+                    inputs = random_inputs(self.scratch / page.stem / program, self.scratch)
                     result = self.execute(UIRC, "run", program, "--schedule", name, "--backend", "oracle",
                                           "--check", *flags.split(), *inputs, page=page)
                     self.assertEqual(result.returncode, 0, result.stdout)
