@@ -1,0 +1,6 @@
+void summarize(const int *times, int N, int *least, int *median) {
+  *least = times[0];
+  for (int i = 0; i < N; i++)
+    if (times[i] < *least) *least = times[i];
+  *median = times[N / 2];
+}
