@@ -1,0 +1,7 @@
+#include <stdint.h>
+
+void midpoint(const uint32_t *a, const uint32_t *b, uint32_t *y) {
+  for (int i = 0; i < 8; i++) {
+    y[i] = (uint32_t)((uint64_t)(a[i] + b[i]) / 2);
+  }
+}
