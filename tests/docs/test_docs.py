@@ -42,7 +42,7 @@ class Manual(PageChecks, unittest.TestCase):
 
     def test_every_command_and_flag_is_documented(self):
         listing = self.execute(UIRC, "--help").stdout.split("Subcommands:")[1].split("\n\n")[0]
-        commands = re.findall(r"^  (\w+)", listing, re.MULTILINE)
+        commands = re.findall(r"^  (\w[\w-]*)", listing, re.MULTILINE)
         text = doc("commands.md")
         self.assert_documented([f"uirc {command}" for command in commands], text)
         for command in commands:

@@ -22,7 +22,7 @@ class Usage(CommandTest):
 
     def test_each_help_has_an_example_of_its_command(self):
         overview = self.uirc("--help")
-        commands = re.findall(r"^  ([a-z]+)  ", overview, re.MULTILINE)
+        commands = re.findall(r"^  ([a-z][a-z-]*)  ", overview, re.MULTILINE)
         self.assertLessEqual({"check", "run", "emit", "lower", "fmt", "bench", "grade", "exercises"},
                              set(commands))
         self.assertIn("Example:", overview)

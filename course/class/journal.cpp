@@ -1,0 +1,87 @@
+#include "course/class/journal.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "uir/error.h"
+#include "uir/text/json.h"
+#include "uir/text/strings.h"
+
+namespace uir {
+namespace {
+
+std::string journal_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+int open_journal(const std::filesystem::path& path) {
+  const int number = open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  if (number < 0) throw input_error("cannot write {}: {}", path.string(), std::strerror(errno));
+  return number;
+}
+
+}  // namespace
+
+std::string mark_line(const std::string& key, double score, const std::string& report) {
+  return journal_line({{"key", key}, {"score", score}, {"report", report}});
+}
+
+Journal::Journal(std::filesystem::path path) : path_(std::move(path)), file_(open_journal(path_), "open") {
+  // Closing any other descriptor of the file would release the lock, so it is read through this one.
+  if (lockf(file_.number(), F_TLOCK, 0) != 0 && (errno == EACCES || errno == EAGAIN))
+    throw input_error("another run is using {}", path_.string());
+  std::string text;
+  std::array<char, 1 << 16> chunk;
+  for (ssize_t count = 0; (count = read(file_.number(), chunk.data(), chunk.size())) != 0;) {
+    if (count < 0) throw input_error("cannot read {}: {}", path_.string(), std::strerror(errno));
+    text.append(chunk.data(), count);
+  }
+  const std::string header = journal_line({{"uirc_journal", kJournalVersion}}) + "\n";
+  if (header.starts_with(text)) {
+    append(header.substr(text.size()));
+    return;
+  }
+  if (!text.starts_with(header)) {
+    throw input_error("{} is not a journal of version {}, which this uirc reads; choose another folder",
+                      path_.string(), kJournalVersion);
+  }
+  for (const std::string_view line : split(text, '\n')) read_line(line);
+  if (!text.ends_with('\n')) append("\n");
+}
+
+void Journal::record_seed(uint64_t seed) {
+  if (seed_ != seed) record(journal_line({{"seed", seed}}));
+}
+
+const Mark* Journal::find(const std::string& key) const {
+  const auto found = marks_.find(key);
+  return found == marks_.end() ? nullptr : &found->second;
+}
+
+void Journal::record(const std::string& line) {
+  append(line + "\n");
+  read_line(line);
+}
+
+void Journal::read_line(std::string_view line) {
+  Json json = Json::parse(line, nullptr, false);
+  if (!json.is_object()) return;
+  if (json["seed"].is_number_unsigned()) seed_ = json["seed"].get<uint64_t>();
+  if (json["key"].is_string() && json["score"].is_number() && json["report"].is_string())
+    marks_[json["key"].get<std::string>()] = {json["score"].get<double>(), json["report"].get<std::string>()};
+}
+
+void Journal::append(const std::string& text) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const ssize_t written = write(file_.number(), rest.data(), rest.size());
+    if (written < 0 && errno != EINTR)
+      throw input_error("cannot write {}: {}", path_.string(), std::strerror(errno));
+    if (written > 0) rest.remove_prefix(written);
+  }
+}
+
+}  // namespace uir

@@ -1,0 +1,26 @@
+// Whose files are whose, from the names that Canvas, Moodle or an instructor gave them.
+#pragma once
+
+#include "course/class/handed_in.h"
+
+namespace uir {
+
+struct Student {
+  std::string name;
+  std::string id = {};  // Canvas's user id, or Moodle's participant number; empty in a class made by hand
+  bool is_late = false;
+  std::vector<HandedFile> files = {};  // under the names that the student gave them
+};
+
+struct Roster {
+  enum class Layout : uint8_t { ByHand, Canvas, Moodle };
+
+  Layout layout = Layout::ByHand;
+  std::vector<Student> students = {};  // by name
+};
+
+// In a folder of files, `exercise_names` tell that ann_conv2d.c and ann_matvec.uir are both ann's.
+Roster read_roster(const std::filesystem::path& folder_or_zip,
+                   const std::vector<std::string>& exercise_names);
+
+}  // namespace uir
