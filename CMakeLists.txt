@@ -39,6 +39,7 @@ uirc_folder(passes USES uirc_verifier)
 uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS}
             GENERATED ${UIRC_SIMULATOR_SOURCES})
 uirc_folder(course USES uirc_oracle uirc_passes uirc_runtime PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
+            PkgConfig::MD4C
             GENERATED ${UIRC_SANDBOX_SOURCES})
 uirc_folder(tools USES uirc_oracle uirc_passes uirc_emit_c uirc_runtime)
 
@@ -48,9 +49,11 @@ add_executable(uirc ${command_line})
 target_link_libraries(uirc PRIVATE uirc_course uirc_tools uirc_emit_cuda CLI11::CLI11)
 target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_DATA_FROM_BIN="${data_from_bin}")
 
-# A built uirc finds its exercises beside it.
+# A built uirc finds its course beside it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/exercises ${PROJECT_BINARY_DIR}/share/uirc/exercises SYMBOLIC)
+foreach(folder IN ITEMS lessons exercises)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/uirc/${folder} SYMBOLIC)
+endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)

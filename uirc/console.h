@@ -48,7 +48,7 @@ class ProgressLine {
   bool shown_ = false;
 };
 
-// This executable, and the folder with the exercises: $UIRC_DATA, or share/uirc beside it or above it.
+// This executable, and the folder with the course: $UIRC_DATA, or share/uirc beside it or above it.
 std::filesystem::path own_path();
 std::filesystem::path data_folder();
 

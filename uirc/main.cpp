@@ -74,10 +74,23 @@ Exit dispatch(int count, char** words) {
       "Example:\n  uirc run conv.uir --in 'x=[1, 2, 3, 4, 5, 6]' --in 'w=[1, 0, -1]'\n\nuirc COMMAND --help "
       "says more of each command.");
   app.require_subcommand(1);
-  const std::array commands = {check_command(), run_command(),         emit_command(),
-                               lower_command(), explain_command(),     schedule_command(),
-                               bench_command(), tune_command(),        fmt_command(),
-                               grade_command(), grade_class_command(), exercises_command()};
+  // clang-format off
+  const std::array commands = {
+      check_command(),
+      run_command(),
+      emit_command(),
+      lower_command(),
+      explain_command(),
+      schedule_command(),
+      bench_command(),
+      tune_command(),
+      fmt_command(),
+      learn_command(),
+      grade_command(),
+      grade_class_command(),
+      exercises_command(),
+  };
+  // clang-format on
   std::vector<std::string> names;
   for (const std::unique_ptr<Command>& command : commands) {
     const Command::About about = command->about();

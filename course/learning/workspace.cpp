@@ -1,0 +1,145 @@
+#include "course/learning/workspace.h"
+
+#include <algorithm>
+
+#include "runtime/files/io.h"
+#include "uir/error.h"
+
+namespace uir {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kProgressFile = "progress.json";
+constexpr size_t kLargestGiven = 16 << 20;
+
+// FNV-1a. It is stored, so it must be the same in every build, which std::hash need not be.
+std::string lasting_digest(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw input_error("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+// name.TAG-1.uir, or the first after it that is free.
+fs::path free_name(const fs::path& file, const std::string& tag) {
+  for (int number = 1;; number++) {
+    fs::path path = file;
+    path.replace_extension(fmt::format("{}-{}{}", tag, number, file.extension().string()));
+    if (!is_there(path)) return path;
+  }
+}
+
+bool is_workspace(const fs::path& folder) {
+  return is_there(folder / kProgressFile) && (is_there(folder / "lessons") || is_there(folder / "exercises"));
+}
+
+}  // namespace
+
+Workspace::Workspace(const fs::path& folder) : folder_(fs::absolute(folder).lexically_normal()) {
+  make_folder(folder_);
+  record([](LearnerProgress& /*unchanged*/) {});
+}
+
+fs::path Workspace::usual_folder() {
+  for (fs::path folder = fs::current_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (is_workspace(folder)) return folder;
+  }
+  return "uir-course";
+}
+
+LearnerProgress Workspace::progress() const { return read_progress(folder_ / kProgressFile); }
+
+void Workspace::record(const std::function<void(LearnerProgress&)>& change) const {
+  update_progress(folder_ / kProgressFile, change);
+}
+
+fs::path Workspace::folder_of(const Lesson& lesson) const { return folder_ / "lessons" / lesson.id; }
+
+fs::path Workspace::work_on(const Exercise& exercise) const {
+  return folder_ / "exercises" / exercise.id / (exercise.id + exercise.extension());
+}
+
+std::vector<std::string> Workspace::provide(const std::map<fs::path, std::string>& files) const {
+  std::vector<std::string> news;
+  record([&](LearnerProgress& progress) {
+    for (const auto& [path, text] : files) {
+      std::string& given = progress.files_given[path.lexically_relative(folder_)];
+      const std::string latest = lasting_digest(text);
+      const std::string own = is_there(path) ? lasting_digest(read_file(path, kLargestGiven)) : "";
+      make_folder(path.parent_path());
+      if (own.empty() || (own == given && own != latest)) {
+        write_file(path, text);
+      } else if (own != latest && given != latest && !given.empty()) {
+        const fs::path beside = free_name(path, "new");
+        write_file(beside, text);
+        news.push_back(
+            fmt::format("The course has a newer {}. Yours is as you left it, and the new one is {}.",
+                        path.filename().string(), beside.string()));
+      }
+      given = latest;
+    }
+  });
+  return news;
+}
+
+std::vector<std::string> Workspace::set_up(const Lesson& lesson) const {
+  std::map<fs::path, std::string> files;
+  for (const LessonPart& part : lesson.parts) {
+    if (!part.file.empty()) files[folder_of(lesson) / part.file] = part.text;
+  }
+  make_folder(folder_of(lesson));
+  return provide(files);
+}
+
+std::vector<std::string> Workspace::set_up(const Exercise& exercise) const {
+  const fs::path work = work_on(exercise);
+  std::map<fs::path, std::string> files = {{work, exercise.starter.text},
+                                           {work.parent_path() / "statement.md", exercise.statement}};
+  if (const fs::path program = exercise.folder / "program.uir"; is_there(program))
+    files[work.parent_path() / "program.uir"] = read_source(program).text;
+  return provide(files);
+}
+
+std::optional<fs::path> Workspace::reset(const Exercise& exercise) const {
+  const fs::path work = work_on(exercise);
+  std::optional<fs::path> kept;
+  if (is_there(work) && read_file(work, kLargestGiven) != exercise.starter.text) {
+    std::error_code error;
+    fs::rename(work, kept.emplace(free_name(work, "old")), error);
+    if (error)
+      throw input_error("cannot put {} aside, so it stays as it is: {}", work.string(), error.message());
+  }
+  set_up(exercise);
+  return kept;
+}
+
+std::optional<std::string> Workspace::next_hint(const Exercise& exercise) const {
+  std::optional<std::string> hint;
+  record([&](LearnerProgress& progress) {
+    if (size_t& seen = progress.hints_seen[exercise.id]; seen < exercise.hints.size())
+      hint = exercise.hints[seen++];
+  });
+  return hint;
+}
+
+bool is_finished(const Lesson& lesson, const LearnerProgress& progress) {
+  const auto answered = progress.questions_answered.find(lesson.id);
+  return progress.lessons_read.contains(lesson.id) &&
+         (answered == progress.questions_answered.end() ? 0 : answered->second.size()) >=
+             lesson.questions.size() &&
+         std::ranges::all_of(lesson.exercises,
+                             [&](const std::string& id) { return progress.exercises_passed.contains(id); });
+}
+
+}  // namespace uir
