@@ -103,6 +103,15 @@ class Lessons(PageChecks, unittest.TestCase):
                 intervals = set(re.findall(r"(?<![\w\]])" + INTERVAL, text))
                 self.assertEqual(intervals - set(re.findall(INTERVAL, run)), set())
 
+    def test_quotations_are_of_todays_source(self):
+        for page in self.pages:
+            for text in blocks(page, "cpp"):
+                title, quotation = text.split("\n", 1)
+                with self.subTest(page=page.name, quotation=title):
+                    self.assertRegex(title, r"^// from \S+$")
+                    source = (ROOT / title.split()[-1]).read_text()
+                    self.assertTrue(squeezed(quotation) in squeezed(source), f"no longer there:\n{quotation}")
+
     def test_no_idea_is_used_before_it_is_taught(self):
         taught = set()
         for page in COURSE:
