@@ -18,6 +18,12 @@ struct Answer {
   size_t line;
 };
 
+// False if a list is wanted, and the answer lacks its brackets or its commas.
+bool is_written_alike(const std::string& given, const std::string& wanted) {
+  const auto has_commas = [](const std::string& text) { return text.find(',') != std::string::npos; };
+  return !wanted.starts_with('[') || (given.starts_with('[') && (has_commas(given) || !has_commas(wanted)));
+}
+
 // Lines that are no answer become notes.
 std::vector<Answer> read_sheet(const std::string& text, std::vector<std::string>& notes) {
   std::vector<Answer> answers;
@@ -79,7 +85,7 @@ class AnswerJudge : public Judge {
         earlier[number] = &answer;
         result.passed = answer.value == question->value;
         result.message = result.passed ? "right" : excerpt(answer.text) + " is wrong";
-        if (!result.passed && question->value.starts_with('[') && !answer.value.starts_with('['))
+        if (!result.passed && !is_written_alike(answer.value, question->value))
           result.message += "; write it in square brackets, with commas";
         if (!result.passed) verdict.behaviour.particulars.push_back(question->name + "=" + answer.value);
       }

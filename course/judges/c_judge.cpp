@@ -59,7 +59,7 @@ class Compiled : public Contestant {
     if (!result.returned()) {
       const std::string where = with_sizes_text(reference_.sized[sized].sizes);
       return {.failure = Failure{Grade::Outcome::Stopped,
-                                 result.message + (where.empty() ? "" : "; it was called" + where),
+                                 where.empty() ? result.message : where.substr(1) + ", " + result.message,
                                  {.manner = without_numbers(result.message),
                                   .particulars = {result.message + where}}},
               .printed = std::move(result.printed)};
