@@ -51,7 +51,7 @@ target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_D
 
 # A built uirc finds its course beside it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)
-foreach(folder IN ITEMS lessons exercises)
+foreach(folder IN ITEMS lessons exercises templates)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/uirc/${folder} SYMBOLIC)
 endforeach()
 

@@ -173,6 +173,10 @@ Exercise read_exercise(const fs::path& folder) {
   return exercise;
 }
 
+std::string id_of_folder(const fs::path& folder) {
+  return (fs::absolute(folder) / "").lexically_normal().parent_path().filename();
+}
+
 std::vector<Exercise> read_exercises(const fs::path& library) {
   std::error_code error;
   std::vector<Exercise> exercises;

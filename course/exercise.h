@@ -73,6 +73,9 @@ struct Exercise {
 
 Exercise read_exercise(const std::filesystem::path& folder);
 
+// The id that an exercise in this folder should have: the folder's own name, even if it is given as ".".
+std::string id_of_folder(const std::filesystem::path& folder);
+
 // The exercises in the subfolders of `library`, by id.
 std::vector<Exercise> read_exercises(const std::filesystem::path& library);
 

@@ -115,7 +115,7 @@ void find_flaws(const Exercise& exercise, uint64_t seed, std::set<std::string>& 
     flaws.insert(path_within(exercise, mistake) +
                  (verdict.grade.passed() ? " passes"
                   : found                ? " fails just as " + path_within(exercise, *found) + " does"
-                                         : " has no wrong value"));
+                                         : " gets no hint, since it gives no wrong answer"));
   }
 }
 
@@ -162,6 +162,7 @@ Grade grade(const Exercise& exercise, const Source& submission, uint64_t seed) {
 std::vector<std::string> flaws_of(const Exercise& exercise) {
   std::set<std::string> flaws;
   std::set<std::string> hints;
+  if (exercise.id != id_of_folder(exercise.folder)) flaws.insert("its id is not the name of its folder");
   if (exercise.mistakes.size() < 2) flaws.insert("it has fewer than two mistakes");
   for (const Mistake& mistake : exercise.mistakes) {
     if (trim(mistake.hint).empty() || !hints.insert(mistake.hint).second)

@@ -76,7 +76,11 @@ ProgressLine::~ProgressLine() {
 std::filesystem::path own_path() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::filesystem::path data_folder() {
-  if (const char* given = std::getenv("UIRC_DATA"); given && *given) return given;
+  const char* given = std::getenv("UIRC_DATA");
+  return given && *given ? given : bundled_data_folder();
+}
+
+std::filesystem::path bundled_data_folder() {
   const std::filesystem::path built = own_path().parent_path() / "share/uirc";
   return std::filesystem::exists(built) ? built
                                         : (own_path().parent_path() / UIRC_DATA_FROM_BIN).lexically_normal();

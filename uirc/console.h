@@ -48,8 +48,9 @@ class ProgressLine {
   bool shown_ = false;
 };
 
-// This executable, and the folder with the course: $UIRC_DATA, or share/uirc beside it or above it.
+// This executable; share/uirc beside it or above it; and the folder with the course: $UIRC_DATA, or that one.
 std::filesystem::path own_path();
+std::filesystem::path bundled_data_folder();
 std::filesystem::path data_folder();
 
 }  // namespace uir

@@ -89,6 +89,7 @@ Exit dispatch(int count, char** words) {
       grade_command(),
       grade_class_command(),
       exercises_command(),
+      new_command(),
   };
   // clang-format on
   std::vector<std::string> names;

@@ -1,5 +1,7 @@
 """What the tests of the command line share. Each is run as: python3 SCRIPT UIRC [TEST...]"""
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -47,3 +49,26 @@ class CommandTest(unittest.TestCase):
                                     f"%y = param slot=1 dtype={dtype} shape={shape}\n"
                                     "%t = load %x\n%s = store %y %t\n")
         return "copy.uir"
+
+
+class ExerciseTest(CommandTest):
+    """For tests that start an exercise in ./task, and change it."""
+
+    def start(self, language):
+        shutil.rmtree("task", ignore_errors=True)
+        self.uirc("new", "task", "--language", language)
+
+    def changed(self, name, old, new):
+        """The text of one of the exercise's files, with a replacement."""
+        text = Path("task", name).read_text()
+        self.assertIn(old, text)
+        return text.replace(old, new)
+
+    def edit(self, name, old, new):
+        Path("task", name).write_text(self.changed(name, old, new))
+
+    def report(self, submission, *flags, passes=False):
+        """Grades a text or bytes."""
+        Path("handed_in").write_bytes(submission if isinstance(submission, bytes) else submission.encode())
+        return json.loads(self.uirc("grade", "./task", "handed_in", "--format", "json", *flags,
+                                    status=0 if passes else 1))

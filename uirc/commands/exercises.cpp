@@ -1,7 +1,4 @@
-#include <atomic>
-#include <future>
-#include <thread>
-
+#include "course/class/workers.h"
 #include "course/grader.h"
 #include "uir/error.h"
 #include "uir/text/json.h"
@@ -12,23 +9,22 @@
 namespace uir {
 namespace {
 
+constexpr double kMostCheckSeconds = 1800;
+
 // The flaws of each, found on all cores.
 std::vector<std::vector<std::string>> flaws_of_all(const std::vector<Exercise>& exercises) {
   std::vector<std::vector<std::string>> flaws(exercises.size());
-  std::atomic<size_t> next = 0;
-  std::vector<std::future<void>> workers(std::max(std::thread::hardware_concurrency(), 1U));
-  for (std::future<void>& worker : workers) {
-    worker = std::async(std::launch::async, [&] {
-      for (size_t k = next++; k < exercises.size(); k = next++) flaws[k] = flaws_of(exercises[k]);
-    });
-  }
   ProgressLine line;
-  for (std::future<void>& worker : workers) {
-    while (worker.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready)
-      line.update(
-          fmt::format("checking {} of {}", std::min(next.load(), exercises.size()), exercises.size()));
-    worker.get();
-  }
+  size_t done = 0;
+  run_in_workers(
+      exercises.size(), {.jobs = usable_cores(), .seconds = kMostCheckSeconds},
+      [&](size_t number) { return json_text(flaws_of(exercises[number])); },
+      [&](size_t number, const TaskResult& result) {
+        flaws[number] = result.succeeded
+                            ? Json::parse(result.text).get<std::vector<std::string>>()
+                            : std::vector<std::string>{"it could not be checked: " + result.text};
+        line.update(fmt::format("checked {} of {}", ++done, exercises.size()));
+      });
   return flaws;
 }
 
@@ -45,7 +41,7 @@ class Exercises : public Command {
     options.flag("--check", check_,
                  "Prove each sound: its solution passes, and its starter and typical mistakes fail");
     options.text("--show", "EXERCISE", shown_, "Print an exercise's statement");
-    options.text("--starter", "EXERCISE", starter_, "Print an exercise's starter program");
+    options.text("--starter", "EXERCISE", starter_, "Print an exercise's starter");
     options.text("--hints", "EXERCISE", hinted_, "Print all of an exercise's general hints");
     options.text("--from", "FOLDER", folder_, "Use the exercises in this folder's subfolders");
   }

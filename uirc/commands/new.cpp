@@ -1,0 +1,96 @@
+// A new exercise is a copy of its language's template, which is a sound exercise, under another id.
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "course/exercise.h"
+#include "runtime/files/io.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+#include "uirc/command.h"
+#include "uirc/console.h"
+
+namespace uir {
+namespace {
+
+// By their paths within the template.
+std::map<std::filesystem::path, std::string> template_files(const std::string& language,
+                                                            const std::string& id) {
+  const std::filesystem::path folder = bundled_data_folder() / "templates" / language;
+  std::map<std::filesystem::path, std::string> files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
+    if (entry.is_regular_file())
+      files[entry.path().lexically_relative(folder)] = read_source(entry.path()).text;
+  }
+  if (error) throw input_error("cannot read the template {}: {}", folder.string(), error.message());
+  std::string& manifest = files["exercise.toml"];
+  const std::string line = fmt::format("id = \"{}\"", language);
+  const size_t at = manifest.find(line);
+  if (at == std::string::npos) throw fault("the manifest in {} lacks the line: {}", folder.string(), line);
+  manifest.replace(at, line.size(), fmt::format("id = \"{}\"", id));
+  return files;
+}
+
+void make_exercise_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw input_error("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+class NewCommand : public Command {
+ public:
+  About about() const override {
+    return {"new", "Start an exercise of your own", "uirc new course/pair-sums --language c"};
+  }
+
+  void declare(Options& options) override {
+    options.text("FOLDER", "", folder_, "A new or empty folder, whose name is the exercise's id");
+    options.choice("--language", language_, {"uir", "c", "schedule", "answer"},
+                   "What students hand in; uir by default");
+  }
+
+  Exit run() override {
+    if (folder_.empty()) throw input_error("the folder needs a name");
+    const std::filesystem::path folder = folder_;
+    const std::string id = id_of_folder(folder);
+    const auto suits_id = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+    if (id.empty() || id[0] == '-' || !std::ranges::all_of(id, suits_id))
+      throw input_error(
+          "the folder's name is the exercise's id, and '{}' cannot be one: use letters, digits, _ "
+          "and, after the first, -",
+          excerpt(id));
+    std::error_code ignored;
+    if (std::filesystem::exists(folder, ignored) &&
+        !(std::filesystem::is_directory(folder, ignored) && std::filesystem::is_empty(folder, ignored)))
+      throw input_error("{} exists, and is not an empty folder; nothing was changed", folder_);
+
+    const std::map<std::filesystem::path, std::string> files = template_files(language_, id);
+    FileWriter writer;
+    std::string listing;
+    for (const auto& [name, text] : files) {
+      make_exercise_folder((folder / name).parent_path());
+      writer.add(folder / name, text);
+      listing += printable((folder / name).string()) + "\n";
+    }
+    writer.commit();
+    print(listing);
+    // A bare name would mean the bundled exercise, if there is one with this id.
+    const std::string path = folder_.find_first_of("/.") == std::string::npos ? "./" + folder_ : folder_;
+    remark(
+        "This small exercise works. Make it yours, and after each change run: uirc exercises "
+        "--check " +
+        path);
+    return Exit::Success;
+  }
+
+ private:
+  std::string folder_;
+  std::string language_ = "uir";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> new_command() { return std::make_unique<NewCommand>(); }
+
+}  // namespace uir
