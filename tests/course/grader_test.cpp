@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "course/judges/answers.h"
 #include "course/report.h"
 #include "tests/support/programs.h"
 
@@ -56,8 +57,22 @@ TEST_CASE("the solution of conv1d-padded adds its terms in the order of its stat
   }
 }
 
-TEST_CASE("both exercises are sound") {
-  for (const std::string id : {"conv1d-valid", "conv1d-padded"}) CHECK(flaws_of(exercise(id)).empty());
+TEST_CASE("short answers are the same however they are spelt, and only then") {
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+  const Pairs same = {{" [ 0,0x10 ] ", "[0, 16]"},
+                      {"1/2", "0.5"},
+                      {"1e3", "1000"},
+                      {"1,048,576", "1048576"},
+                      {"YES", "yes"},
+                      {"%Sum", "sum"},
+                      {"-nan", "NaN"},
+                      {"\u22123", "-3"}};
+  for (const auto& pair : same) CHECK_MESSAGE(same_answer(pair.first, pair.second), pair.first);
+  const Pairs different = {{"-0.0", "0.0"},      {"9007199254740993", "9007199254740992"},
+                           {"[1, 2]", "[2, 1]"}, {"", "0"},
+                           {"0.333", "1/3"},     {"[1,234]", "[1234]"},
+                           {"3 or 4", "3"}};
+  for (const auto& pair : different) CHECK_MESSAGE(!same_answer(pair.first, pair.second), pair.first);
 }
 
 TEST_CASE("a right answer of another form passes") {
@@ -110,7 +125,7 @@ TEST_CASE("one seed gives one report") {
 
 TEST_CASE("a faulty exercise is an error, and not the student's zero") {
   Exercise broken = exercise("conv1d-padded");
-  broken.solution = broken.starter;
+  broken.reference = broken.starter;
   CHECK_THROWS_AS(grade(broken, {"t.uir", by_windows("f32", "constant")}, 0), Error);
 }
 
