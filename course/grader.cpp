@@ -40,6 +40,8 @@ double likeness(const Behaviour& a, const Behaviour& b) {
   return 1 - distance + (all.empty() ? 1 : shared / static_cast<double>(all.size()));
 }
 
+}  // namespace
+
 // A judge, and what it makes of the known mistakes. Those are judged only when a hint is wanted, and once.
 class Marker {
  public:
@@ -92,6 +94,8 @@ class Marker {
   std::unique_ptr<Judge> judge_;
   mutable std::vector<Known> known_;
 };
+
+namespace {
 
 std::string path_within(const Exercise& exercise, const Mistake& mistake) {
   return std::filesystem::path(mistake.program.name).lexically_proximate(exercise.folder);
