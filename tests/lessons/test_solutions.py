@@ -80,7 +80,7 @@ STATEMENTS = {
     "pyramid-down": lambda a: (halved(a), halved(halved(a))),
     "pyramid-rebuild": lambda top, broad, fine: doubled(doubled(top) + broad) + fine,
     "qmean-once": lambda q: np.floor(q.mean((1, 2)) + 0.5),
-    "quantize": lambda x: np.clip(np.rint(x / 0.25) + 101, 0, 255),
+    "quantize": lambda x: np.clip(np.rint(x / 2) + 101, 0, 255),
     "rotate-picture": np.rot90,
     "scan-moving-sum": lambda x: windows(x, 16).sum(1),
 }
