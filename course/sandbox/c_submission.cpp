@@ -1,5 +1,6 @@
 #include "course/sandbox/c_submission.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "course/sandbox/compile.h"
@@ -11,6 +12,7 @@ namespace uir {
 namespace {
 
 constexpr size_t kMostPrintedBytes = 2000;
+constexpr double kFreeSeconds = 0.02;  // of each run, so that the sandbox's own work never adds up to a limit
 
 std::string mailbox_for(const CSignature& signature, const CArguments& arguments) {
   SandboxMailbox header{};
@@ -53,11 +55,14 @@ CArguments with_outputs(CArguments arguments, const CSignature& signature, const
   return arguments;
 }
 
+}  // namespace
+
 // A submission that is compiled and ready, taken at face value: any failure is its own.
 class ConfinedFunction {
  public:
   ConfinedFunction(const Source& source, CSignature wanted, const CLimits& chosen)
-      : signature(std::move(wanted)),
+      : file_name(source.name),
+        signature(std::move(wanted)),
         limits(chosen),
         runner(sandbox::source_files(source, signature), limits),
         compiled(sandbox::compile(runner, source, signature, limits)) {
@@ -68,15 +73,21 @@ class ConfinedFunction {
     std::string mailbox = mailbox_for(signature, arguments);
     const sandbox::JobEnd end = runner.run_program(job, mailbox);
     CResult result = sandbox::ending_of(end, header_of(mailbox), signature, arguments, limits);
-    if (result.returned()) result.arguments = with_outputs(arguments, signature, mailbox);
-    result.printed = printable(end.output.substr(0, kMostPrintedBytes), true);
+    if (result.returned()) {
+      result.arguments = with_outputs(arguments, signature, mailbox);
+      spent_seconds += std::max(0.0, end.seconds - kFreeSeconds);
+    }
+    result.printed =
+        printable(sandbox::with_own_name(end.output.substr(0, kMostPrintedBytes), file_name), true);
     return result;
   }
 
+  std::string file_name;
   CSignature signature;
   CLimits limits;
   sandbox::Runner runner;
   sandbox::Compiled compiled;
+  double spent_seconds = 0;
 
  private:
   // A constructor that crashes, or arrays too large to map, are left for the first call to report.
@@ -94,6 +105,8 @@ class ConfinedFunction {
                        printable(source.name), symbol);
   }
 };
+
+namespace {
 
 // Before a failure is put down to a student, a sound program must have worked here.
 void require_working_sandbox() {
@@ -128,7 +141,6 @@ struct CSubmission::State {
       : function(source, std::move(signature), limits) {}
 
   ConfinedFunction function;
-  std::optional<CResult> past_limit;
   bool has_printed = false;
 };
 
@@ -157,7 +169,10 @@ CResult CSubmission::call(const CArguments& arguments) {
   ConfinedFunction& function = state_->function;
   if (!rejection().empty() || arguments.size() != function.signature.parameters.size())
     throw fault("{} was rejected, or is called with the wrong arguments", function.signature.function);
-  if (state_->past_limit) return *state_->past_limit;
+  if (function.spent_seconds > function.limits.total_seconds) {
+    return {Ending::TimedOut, fmt::format("{} is too slow: its calls took more than {} s in all",
+                                          function.signature.function, function.limits.total_seconds)};
+  }
   // An array can lie against only one of its guard pages, so there is a run for each. The first gives the
   // results.
   CResult result = function.run(kJobCallAtEnds, arguments);
@@ -166,9 +181,6 @@ CResult CSubmission::call(const CArguments& arguments) {
     if (other.ending == Ending::OutOfBounds) result = std::move(other);
   }
   if (!result.returned()) require_working_sandbox();
-  if (result.ending == Ending::TimedOut || result.ending == Ending::OutOfMemory ||
-      result.ending == Ending::TooMuchOutput)
-    state_->past_limit = result;
   state_->has_printed |= !result.printed.empty();
   return result;
 }

@@ -34,6 +34,7 @@ using CArguments = std::vector<std::variant<int, Tensor>>;
 struct CLimits {
   double compile_seconds = 5;               // of CPU time, so that a busy machine changes no mark
   double call_seconds = 1;                  // likewise, for each call
+  double total_seconds = 10;                // for all the calls that return
   size_t memory_bytes = size_t{256} << 20;  // beside the arrays and the stack
   size_t output_bytes = size_t{1} << 20;    // printed in one call
 
@@ -79,8 +80,7 @@ class CSubmission {
   // What does not cost marks: the compiler's warnings, a left-over main(), and that it printed something.
   std::vector<std::string> notes() const;
 
-  // Each call starts from a fresh copy of the program, in about a millisecond. After one has run out of time,
-  // memory or output, later calls give the same ending at once, so an endless loop is paid for only once.
+  // Each call starts from a fresh copy of the program, so nothing of one case reaches the next.
   CResult call(const CArguments& arguments);
 
   // The layers that held, such as "resource limits", "seccomp", "Landlock" and "no root".

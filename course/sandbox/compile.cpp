@@ -91,11 +91,7 @@ std::vector<std::string> compiler_words(std::string_view file) {
 std::string messages_of(const JobEnd& end, const Source& source) {
   std::string text = end.output.substr(0, kMostMessageBytes);
   if (text.size() < end.output.size()) text = text.substr(0, text.rfind('\n')) + "\n...";
-  for (std::string_view file : {kWrappedFile, kPlainFile}) {
-    for (size_t at = 0; (at = text.find(file, at)) != std::string::npos; at += source.name.size())
-      text.replace(at, file.size(), source.name);
-  }
-  return printable(trim(text), true);
+  return printable(trim(with_own_name(text, source.name)), true);
 }
 
 // Compilers show a pasted character as itself, which looks right, or as bytes.
@@ -136,6 +132,14 @@ std::string failure_text(const JobEnd& end, const Source& source, const CLimits&
 
 }  // namespace
 
+std::string with_own_name(std::string text, const std::string& name) {
+  for (std::string_view file : {kWrappedFile, kPlainFile}) {
+    for (size_t at = 0; (at = text.find(file, at)) != std::string::npos; at += name.size())
+      text.replace(at, file.size(), name);
+  }
+  return text;
+}
+
 std::map<std::string, std::string> source_files(const Source& source, const CSignature& signature) {
   return {{std::string(kWrappedFile), source.text + wrapper_text(signature)},
           {std::string(kPlainFile), source.text}};
@@ -151,7 +155,7 @@ std::string missing_function_text(const Source& source, const CSignature& signat
     if (!name.empty() && name.size() < 100 && name != signature.function) called.push_back(name);
   }
   const std::optional<std::string_view> near = closest(signature.function, called);
-  return fmt::format("{} does not define the function {}{}. It must have:\n  {}", printable(source.name),
+  return fmt::format("{} does not define the function {}{}\nIt must have:\n  {}", printable(source.name),
                      signature.function, near ? fmt::format(", though it has {}", *near) : "",
                      signature.text());
 }
@@ -166,7 +170,7 @@ Compiled compile(Runner& runner, const Source& source, const CSignature& signatu
     if (!plain.succeeded()) return {failure_text(plain, source, limits)};
     if (wrapped.output.find("undeclared", wrapped.output.find(kWrapperName)) != std::string::npos)
       return {missing_function_text(source, signature)};
-    return {fmt::format("{} in {} has the wrong parameters or result type. It must be:\n  {}",
+    return {fmt::format("{} in {} has the wrong parameters or result type\nIt must be:\n  {}",
                         signature.function, printable(source.name), signature.text())};
   }
   // What the function does not reach is dropped, so a left-over main() may call what is not there.

@@ -14,6 +14,9 @@ struct Compiled {
 // For the runner's folder.
 std::map<std::string, std::string> source_files(const Source& source, const CSignature& signature);
 
+// `text`, with the name of the student's file for those in the runner's folder.
+std::string with_own_name(std::string text, const std::string& name);
+
 Compiled compile(Runner& runner, const Source& source, const CSignature& signature, const CLimits& limits);
 
 // Says that the source does not define the function, and names any that is spelt nearly the same.

@@ -14,7 +14,7 @@ namespace {
 using CEnding = CResult::Ending;
 
 CResult out_of_time(const CLimits& limits) {
-  return {CEnding::TimedOut, fmt::format("ran for more than {} s, and was stopped: does a loop never end?",
+  return {CEnding::TimedOut, fmt::format("ran for more than {} s, and was stopped: perhaps a loop never ends",
                                          limits.call_seconds)};
 }
 
@@ -42,7 +42,8 @@ CResult signalled(int64_t signal, const CLimits& limits) {
     case SIGSEGV:
     case SIGBUS:
       return {CEnding::Crashed,
-              "crashed: it used an address far from any array. Is an index or a pointer never set?"};
+              "crashed: it used an address far from any array. Perhaps an index or a pointer is never set, "
+              "or a local array overflowed"};
     default: return {CEnding::Crashed, fmt::format("crashed, with signal {}", signal)};
   }
 }
@@ -83,9 +84,10 @@ CResult deed_of(const JobEnd& end, const SandboxMailbox& mailbox, const CSignatu
       break;
     case kEventNullPointer: return {CEnding::Crashed, "crashed: it used a null pointer"};
     case kEventStackFull:
-      return {CEnding::Crashed,
-              fmt::format("overflowed its stack of {}: is a local array huge, or does a recursion never end?",
-                          amount)};
+      return {
+          CEnding::Crashed,
+          fmt::format("overflowed its stack of {}: perhaps a local array is huge, or a recursion never ends",
+                      amount)};
     case kEventSignal: return signalled(mailbox.number, limits);
     case kEventSystemCall: return refused_call(system_call_name(static_cast<int>(mailbox.number)));
     case kEventNoMemory:

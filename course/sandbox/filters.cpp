@@ -20,6 +20,8 @@ class Filter {
   explicit Filter(uint32_t otherwise) : context_(seccomp_init(otherwise), seccomp_release) {
     if (!context_) throw fault("the sandbox failed: this system has no seccomp");
     seccomp_attr_set(context_.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_TRAP);
+    // As a tree: the kernel runs a new filter on every call's number, and there is a new one for each case.
+    seccomp_attr_set(context_.get(), SCMP_FLTATR_CTL_OPTIMIZE, 2);
   }
 
   // `names` are parted by spaces. Those that this CPU lacks are skipped.
@@ -68,7 +70,7 @@ std::string loading_filter() {
       // These seem to succeed, and do nothing.
       .on("close", SCMP_ACT_ERRNO(0), {{0, SCMP_CMP_NE, kControlDescriptor, 0}})
       .on("rt_sigaction rt_sigprocmask nanosleep clock_nanosleep madvise futex", SCMP_ACT_ERRNO(0))
-      .on("ioctl getrandom", SCMP_ACT_ERRNO(ENOSYS))
+      .on("dup ioctl getrandom", SCMP_ACT_ERRNO(ENOSYS))
       .code();
 }
 

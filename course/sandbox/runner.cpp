@@ -79,7 +79,7 @@ void Runner::start() {
                {"./runner", limits_.use_landlock ? "landlock" : "-", limits_.drop_root ? "drop" : "-"});
   std::string headers = "UIRC_HEADERS=";
   for (const std::string& folder : toolchain().header_folders) headers += folder + "/:";
-  std::vector<std::string> environment = {headers, "PATH=/usr/bin:/bin", "TMPDIR=.", "LC_ALL=C"};
+  std::vector<std::string> environment = {headers, "PATH=/usr/bin:/bin", "TMPDIR=.", "LC_ALL=C", "TZ=UTC0"};
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -151,7 +151,11 @@ JobEnd Runner::run(SandboxJob job, const std::string& mailbox, double seconds, s
   // A confined process can send no signal, so these come from the kernel's OOM killer or from a person.
   if (!timed_out && (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP))
     throw fault("the sandbox failed: a job was ended from outside, by signal {}", signal);
-  return {signal, WEXITSTATUS(status), timed_out, signal == SIGXFSZ || output_.size() >= output,
+  return {signal,
+          WEXITSTATUS(status),
+          static_cast<double>(reply.microseconds) / 1e6,
+          timed_out,
+          signal == SIGXFSZ || output_.size() >= output,
           output_.read(kKeptOutput)};
 }
 

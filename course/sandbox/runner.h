@@ -17,6 +17,7 @@ namespace uir::sandbox {
 struct JobEnd {
   int signal;  // that ended it, or 0
   int exit_status;
+  double seconds;  // of CPU time
   bool timed_out;
   bool wrote_too_much;
   std::string output;  // its start

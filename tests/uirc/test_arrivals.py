@@ -49,7 +49,7 @@ class Contents(CourseworkTest):
     def test_looping_for_ever_is_stopped_with_that_reason(self):
         report = self.grade("negate-c", "a.c", ENDLESS, status=1)
         self.assertEqual((report["outcome"], report["score"]), ("stopped", 0))
-        self.assertIn("does a loop never end?", report["message"])
+        self.assertIn("perhaps a loop never ends", report["message"])
         report = self.grade("conv1d-padded", "a.uir", (PADDED / "mistakes/endless.uir").read_text(), status=1)
         self.assertEqual((report["outcome"], report["score"]), ("stopped", 0))
         self.assertIn("steps", report["message"])

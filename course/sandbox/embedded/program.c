@@ -5,6 +5,7 @@
 // file. The process is left one free descriptor and no way to close it: the loader's open is its last.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -48,10 +49,10 @@ static _Noreturn void report(enum SandboxEvent event, int64_t parameter, int64_t
 
 static enum SandboxEvent kind_of_access(const ucontext_t* context) {
 #ifdef __x86_64__
-  return context->uc_mcontext.gregs[REG_ERR] & 2 ? kEventWrote : kEventRead;
-#else
-  return kEventTouched;
+  const long long code = context->uc_mcontext.gregs[REG_ERR];  // which gVisor leaves at 0
+  if (code != 0) return code & 2 ? kEventWrote : kEventRead;
 #endif
+  return kEventTouched;
 }
 
 static void on_signal(int number, siginfo_t* info, void* context) {
@@ -142,6 +143,7 @@ void run_program(const struct SandboxRequest* request, const struct sock_fprog* 
   }
   setvbuf(stdout, printed, _IOFBF, sizeof printed);
   stderr = stdout;
+  program_invocation_short_name = "";  // which starts the message of a failed assert
   mallopt(M_PERTURB, kCanary);  // fresh memory is not zero by luck
   catch_signals();
   limit(RLIMIT_AS, memory);

@@ -43,7 +43,7 @@ enum SandboxEvent {
   kEventNotLoaded,  // `text` is the loader's reason
   kEventRead,       // byte `number` of `parameter`, which lies outside it
   kEventWrote,      // likewise, or inside a const one
-  kEventTouched,    // one of the two, on a CPU that does not say which
+  kEventTouched,    // one of the two, on a machine that does not say which
   kEventNullPointer,
   kEventStackFull,
   kEventSignal,      // `number` is the signal,

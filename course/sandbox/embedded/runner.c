@@ -18,6 +18,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #if __has_include(<linux/landlock.h>)
@@ -131,6 +132,7 @@ int main(int count, char** words) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0) give_up("prctl");
   limit(RLIMIT_CORE, 0);
   umask(077);
+  tzset();  // or ctime() would open a file
 
   struct SandboxReply reply = {.has_landlock = program_rules >= 0, .is_root = geteuid() == 0};
   send_reply(&reply);
