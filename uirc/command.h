@@ -62,6 +62,7 @@ std::unique_ptr<Command> learn_command();
 std::unique_ptr<Command> grade_command();
 std::unique_ptr<Command> grade_class_command();
 std::unique_ptr<Command> exercises_command();
+std::unique_ptr<Command> pack_command();
 std::unique_ptr<Command> new_command();
 
 }  // namespace uir

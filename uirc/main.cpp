@@ -88,7 +88,7 @@ Exit dispatch(int count, char** words) {
       learn_command(),
       grade_command(),
       grade_class_command(),
-      exercises_command(),
+      exercises_command(), pack_command(),
       new_command(),
   };
   // clang-format on

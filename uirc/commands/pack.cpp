@@ -1,0 +1,55 @@
+#include <sys/utsname.h>
+
+#include <random>
+
+#include "course/grader.h"
+#include "course/pack/autograder.h"
+#include "runtime/files/io.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+#include "uirc/command.h"
+#include "uirc/console.h"
+
+namespace uir {
+namespace {
+
+class PackCommand : public Command {
+ public:
+  About about() const override {
+    return {"pack", "Pack an exercise as a Gradescope autograder", "uirc pack conv2d-c -o autograder.zip"};
+  }
+
+  void declare(Options& options) override {
+    options.text("EXERCISE", "", exercise_, "An exercise's id, or its folder");
+    options.text("-o", "FILE", output_, "The zip to write; autograder.zip by default");
+    options.count("--seed", seed_, "Choose the cases; by default with a fresh seed");
+  }
+
+  Exit run() override {
+    if (extension_of(output_) != ".zip") throw input_error("-o {} must end in .zip", output_);
+    FileWriter::check_destination(output_);
+    const Exercise exercise = find_exercise(exercise_, data_folder() / "exercises");
+    const Grade solution = grade(exercise, exercise.solution, seed_);
+    if (!solution.passed())
+      throw fault("the solution of {} fails with seed {}: {}", exercise.id, seed_, solution.message);
+    std::string zip = zip_of(autograder_files(exercise, seed_, own_path()));
+    const std::string size = bytes_text(static_cast<double>(zip.size()));
+    write_file(output_, std::move(zip));
+    print(fmt::format("Wrote {} ({}): {}, out of {:g}, with seed {}\n", printable(output_), size,
+                      printable(exercise.id), solution.max_points(), seed_));
+    if (utsname system{}; uname(&system) == 0 && std::string_view(system.machine) != "x86_64")
+      remark(fmt::format("the zip runs only on {} machines, like this one", &system.machine[0]));
+    return Exit::Success;
+  }
+
+ private:
+  std::string exercise_;
+  std::string output_ = "autograder.zip";
+  uint64_t seed_ = std::random_device()();
+};
+
+}  // namespace
+
+std::unique_ptr<Command> pack_command() { return std::make_unique<PackCommand>(); }
+
+}  // namespace uir
