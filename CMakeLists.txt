@@ -38,15 +38,19 @@ uirc_folder(emit_cuda USES uirc_emit_c)
 uirc_folder(passes USES uirc_verifier)
 uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS}
             GENERATED ${UIRC_SIMULATOR_SOURCES})
-uirc_folder(course USES uirc_oracle uirc_passes uirc_runtime PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
+set(UIRC_API_USES uirc_oracle uirc_passes uirc_emit_cuda uirc_runtime)
+uirc_folder(api USES ${UIRC_API_USES})
+target_include_directories(uirc_api PUBLIC api/include)
+uirc_folder(course USES uirc_api PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
             PkgConfig::MD4C
             GENERATED ${UIRC_SANDBOX_SOURCES})
-uirc_folder(tools USES uirc_oracle uirc_passes uirc_emit_c uirc_runtime)
+uirc_folder(tools USES uirc_course)
+include(cmake/Library.cmake)
 
 file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/uirc)
 add_executable(uirc ${command_line})
-target_link_libraries(uirc PRIVATE uirc_course uirc_tools uirc_emit_cuda CLI11::CLI11)
+target_link_libraries(uirc PRIVATE uirc_tools CLI11::CLI11)
 target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_DATA_FROM_BIN="${data_from_bin}")
 
 # A built uirc finds its course beside it.

@@ -2,6 +2,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(BISON 3.8 REQUIRED)
 find_program(RE2C re2c REQUIRED)
+find_path(DTL_INCLUDE dtl/dtl.hpp REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)

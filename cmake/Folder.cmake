@@ -1,17 +1,21 @@
 # The flags that all of the project's code is built with.
-add_library(uirc_flags INTERFACE)
-target_include_directories(uirc_flags INTERFACE ${PROJECT_SOURCE_DIR})
-target_include_directories(uirc_flags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
+add_library(uirc_options INTERFACE)
 # The oracle's floats must not be fused either.
-target_compile_options(uirc_flags INTERFACE -Wall -Wextra -Wpedantic -ffp-contract=off)
+target_compile_options(uirc_options INTERFACE -Wall -Wextra -Wpedantic -ffp-contract=off)
 if(UIRC_WERROR)
-  target_compile_options(uirc_flags INTERFACE -Werror)
+  target_compile_options(uirc_options INTERFACE -Werror)
 endif()
 if(UIRC_SANITIZE)
-  target_compile_options(uirc_flags INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_definitions(uirc_flags INTERFACE _GLIBCXX_ASSERTIONS)
-  target_link_options(uirc_flags INTERFACE -fsanitize=address,undefined)
+  target_compile_options(uirc_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_definitions(uirc_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(uirc_options INTERFACE -fsanitize=address,undefined)
 endif()
+
+# The same, and the private headers.
+add_library(uirc_flags INTERFACE)
+target_link_libraries(uirc_flags INTERFACE uirc_options)
+target_include_directories(uirc_flags INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(uirc_flags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 
 # Makes the library uirc_NAME of all the sources under the folder NAME.
 function(uirc_folder name)

@@ -56,10 +56,8 @@ CompiledKernel::CompiledKernel(const std::string& source, size_t slots, double s
   if (has_its_threads_) library.keep();
 }
 
-void CompiledKernel::operator()(std::vector<Tensor>& slots) const {
-  std::vector<void*> pointers(slots.size());
-  for (size_t slot = 0; slot < slots.size(); slot++) pointers[slot] = slots[slot].data();
-  if (entry_(pointers.data()) != 0)
+void CompiledKernel::operator()(void* const* slots) const {
+  if (entry_(slots) != 0)
     throw limit_error("not enough memory: the kernel could not get its scratch of {}",
                       bytes_text(scratch_bytes_));
 }

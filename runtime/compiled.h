@@ -14,7 +14,8 @@ class CompiledKernel {
   // fails.
   CompiledKernel(const std::string& source, size_t slots, double scratch_bytes = 0);
 
-  void operator()(std::vector<Tensor>& slots) const;
+  void operator()(void* const* slots) const;
+  void operator()(std::vector<Tensor>& slots) const { (*this)(data_of(slots).data()); }
 
   // 0 if it came from the cache.
   double compile_ms() const { return compile_ms_; }

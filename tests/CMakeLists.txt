@@ -50,4 +50,5 @@ foreach(script IN LISTS scripts)
 endforeach()
 set_tests_properties(cuda.nvcc PROPERTIES SKIP_RETURN_CODE 77)
 
+add_subdirectory(api)
 add_subdirectory(random)

@@ -88,6 +88,12 @@ std::string Tensor::text() const {
   return nested_text(shape_, [&](int64_t position) { return value_text(dtype_, get(position)); });
 }
 
+std::vector<void*> data_of(std::vector<Tensor>& tensors) {
+  std::vector<void*> pointers(tensors.size());
+  for (size_t k = 0; k < tensors.size(); k++) pointers[k] = tensors[k].data();
+  return pointers;
+}
+
 std::optional<int64_t> first_difference(const Tensor& a, const Tensor& b) {
   if (std::memcmp(a.data(), b.data(), a.bytes()) == 0) return std::nullopt;
   for (int64_t k = 0; k < a.size(); k++) {

@@ -58,6 +58,8 @@ class Tensor {
   void* data_ = nullptr;
 };
 
+std::vector<void*> data_of(std::vector<Tensor>& tensors);
+
 // The first position at which two tensors of one type differ in their bits. All NaNs are alike.
 std::optional<int64_t> first_difference(const Tensor& a, const Tensor& b);
 

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMostSourceBytes = 64 << 20;
 
 std::string run_on_gpu(const ScalarLoops& loops, const BackendFlags& flags, std::vector<Tensor>& slots) {
-  flags.gpu.compile(loops)(slots);
+  loops.compile(flags.gpu)(slots);
   return "";
 }
 
@@ -22,10 +22,10 @@ std::string run_in_c(const ScalarLoops& loops, const BackendFlags& /*flags*/, st
 
 std::string run_in_simulator(const ScalarLoops& loops, const BackendFlags& flags,
                              std::vector<Tensor>& slots) {
-  const Analysis& analysis = loops.lowered.analysis;
-  sim::Options options{.seed = flags.seed, .counts = flags.counts, .edited = !flags.source.empty()};
-  for (const Id param : analysis.params) options.names.push_back(analysis.program.spelling(param));
-  if (loops.arch) options.arch = *loops.arch;
+  sim::Options options = loops.simulator_options();
+  options.seed = flags.seed;
+  options.counts = flags.counts;
+  options.edited = !flags.source.empty();
   const std::string text = options.edited ? read_file(flags.source, kMostSourceBytes) : loops.cuda().text;
   if (options.edited && text.size() > kMostSourceBytes)
     throw input_error("{} is longer than {}", flags.source, bytes_text(kMostSourceBytes));

@@ -16,8 +16,7 @@ enum class Exit : uint8_t {
   Fault = 3,   // of uirc, or of a tool that it calls
 };
 
-// A name with no dashes is a positional argument, and is required. That of a list may be in square brackets,
-// and then the list may be empty.
+// A name with no dashes is a positional argument, and is required unless it is in square brackets.
 class Options {
  public:
   virtual ~Options() = default;

@@ -6,8 +6,6 @@
 namespace uir {
 namespace {
 
-int arch_number(const std::string& arch) { return std::stoi(arch.substr(arch.find('_') + 1)); }
-
 // The second of two copies, since the first also sets up the driver's staging buffers.
 double transfer_ms(const GpuKernel& kernel, void* to, const void* from, size_t bytes,
                    CudaBridge::Direction direction) {
@@ -17,24 +15,6 @@ double transfer_ms(const GpuKernel& kernel, void* to, const void* from, size_t b
 }
 
 }  // namespace
-
-GpuTarget GpuTarget::find(ProgramFlags& flags) {
-  flags.gpu = true;
-  if (!flags.arch.empty()) arch_named(flags.arch);  // a wrong name is wrong on any machine
-  const GpuDevice device = find_gpu();
-  if (flags.arch.empty()) {
-    flags.arch = device.limits().name;
-    return {device, device.arch};
-  }
-  if (arch_number(flags.arch) > arch_number(device.arch))
-    throw input_error("--arch {}: the {} is {}, and cannot run code for a later architecture", flags.arch,
-                      device.name, device.arch);
-  return {device, flags.arch};
-}
-
-GpuKernel GpuTarget::compile(const ScalarLoops& loops) const {
-  return {loops.cuda().text, loops.lowered.analysis.params.size(), arch};
-}
 
 GpuTimings time_on_gpu(const std::vector<GpuKernel>& kernels, const Analysis& analysis,
                        std::vector<Tensor>& slots, double seconds, bool with_copy) {

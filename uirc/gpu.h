@@ -1,4 +1,4 @@
-// A real GPU as the commands see it: which one there is, what to compile for it, and how fast that runs.
+// How fast kernels run on a real GPU.
 #pragma once
 
 #include "runtime/cuda/device.h"
@@ -7,16 +7,6 @@
 #include "uirc/session.h"
 
 namespace uir {
-
-struct GpuTarget {
-  GpuDevice device;
-  std::string arch;  // for nvcc
-
-  // Finds the GPU, and sets the flags to plan for it, unless they name an architecture already.
-  static GpuTarget find(ProgramFlags& flags);
-
-  GpuKernel compile(const ScalarLoops& loops) const;
-};
 
 struct GpuTimings {
   std::vector<Timing> kernels;

@@ -21,16 +21,16 @@ class CliOptions : public Options {
 
   void text(const std::string& name, const std::string& placeholder, std::string& value,
             const std::string& help) override {
-    app_.add_option(name, value, help)->type_name(placeholder)->required(name[0] != '-');
+    app_.add_option(bare(name), value, help)->type_name(placeholder)->required(is_required(name));
   }
 
   // Each value is taken as it is: CLI11 would otherwise read one in brackets as a list of values.
   void texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
              const std::string& help) override {
-    const bool is_optional = name[0] == '[';
-    CLI::Option* option = app_.add_option(is_optional ? name.substr(1, name.size() - 2) : name, values, help);
-    option->type_name(placeholder);
-    name[0] == '-' ? option->allow_extra_args(false) : option->required(!is_optional);
+    app_.add_option(bare(name), values, help)
+        ->type_name(placeholder)
+        ->required(is_required(name))
+        ->allow_extra_args(name[0] != '-');
   }
 
   void choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
@@ -51,6 +51,11 @@ class CliOptions : public Options {
   }
 
  private:
+  static bool is_required(const std::string& name) { return name[0] != '-' && name[0] != '['; }
+  static std::string bare(const std::string& name) {
+    return name[0] == '[' ? name.substr(1, name.size() - 2) : name;
+  }
+
   template <class T>
   void number(const std::string& name, const std::string& placeholder, T& value, const std::string& help) {
     const auto take = [name, &value](const std::string& text) {

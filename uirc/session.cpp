@@ -17,13 +17,6 @@ std::vector<Setting> settings_of(const std::string& flag, const std::vector<std:
   return settings;
 }
 
-bool has_gpu_kinds(const Analysis& analysis) {
-  return std::ranges::any_of(analysis.placement.order, [&](Id id) {
-    return analysis[id].op == Op::Range &&
-           (analysis[id].kind() == LoopKind::Block || analysis[id].kind() == LoopKind::Thread);
-  });
-}
-
 template <class Work>
 auto blaming(const LoadedSchedule& schedule, Work work) {
   try {
@@ -35,8 +28,8 @@ auto blaming(const LoadedSchedule& schedule, Work work) {
 
 }  // namespace
 
-void ProgramFlags::declare_program(Options& options) {
-  options.text("FILE", "", file, "A .uir program, or - for standard input");
+void ProgramFlags::declare_program(Options& options, bool is_optional) {
+  options.text(is_optional ? "[FILE]" : "FILE", "", file, "A .uir program, or - for standard input");
   options.texts("-D", "NAME=N", sizes, "Set a size");
 }
 
@@ -64,11 +57,16 @@ void ProgramFlags::declare_passes(Options& options) {
   declare_target(options);
 }
 
-PassOptions ProgramFlags::pass_options() const {
-  const GpuArch limits = arch_named(arch.empty() ? kDefaultArch : arch);
-  return {target_named(cpu), relaxed_math, reduce == "permute" ? ReduceStyle::Permute : ReduceStyle::Strided,
-          is_for_gpu() ? std::optional(limits) : std::nullopt};
+v1::Config ProgramFlags::config() const {
+  return {.backend = is_for_gpu() ? v1::Backend::Cuda : v1::Backend::C,
+          .optimize = optimize,
+          .relaxed_math = relaxed_math,
+          .permute_reductions = reduce == "permute",
+          .cpu = cpu,
+          .arch = arch};
 }
+
+PassOptions ProgramFlags::pass_options() const { return uir::pass_options(config()); }
 
 LoadedSchedule LoadedSchedule::read(const std::string& path) {
   LoadedSchedule loaded{read_source(path), {}};
@@ -76,25 +74,6 @@ LoadedSchedule LoadedSchedule::read(const std::string& path) {
   loaded.schedule = parse_schedule(loaded.source.text, diagnostics);
   if (diagnostics.error_count() > 0) throw Rejected{loaded.source, diagnostics.all()};
   return loaded;
-}
-
-EmitOptions ScalarLoops::emit_options() const {
-  return {.tuned = tuned, .written_before_read = lowered.written_before_read, .streamed = lowered.streamed};
-}
-
-CompiledKernel ScalarLoops::compile() const {
-  CompiledKernel kernel(emit_c(lowered.analysis, emit_options()), lowered.analysis.params.size(),
-                        lowered.analysis.scratch_bytes());
-  if (!kernel.has_its_threads())
-    remark("note: the C compiler has no OpenMP, so the parallel loops run on one thread");
-  return kernel;
-}
-
-CudaSource ScalarLoops::cuda(const EmitOptions& options) const {
-  CudaSource source =
-      emit_cuda(lowered.analysis, {options, arch.value_or(arch_named(kDefaultArch)), lowered.block_threads});
-  for (const std::string& note : source.notes) remark("note: " + note);
-  return source;
 }
 
 Session::Session(const ProgramFlags& flags, bool quiet) : flags_(flags), source_(read_source(flags.file)) {
@@ -133,17 +112,8 @@ std::optional<LoadedSchedule> Session::schedule() const {
 
 ScalarLoops Session::loops(const std::optional<LoadedSchedule>& schedule) const {
   const PassOptions options = flags_.pass_options();
-  const bool needs_offload = options.gpu && !has_gpu_kinds(analysis_);
-  if (!schedule && !flags_.relaxed_math && !needs_offload && is_scalar_form(analysis_))
-    return {{analysis_}, false, options.gpu};
-  ScalarLoops loops{
-      schedule ? blaming(*schedule, [&] { return scheduled_program(analysis_, schedule->schedule, options); })
-               : plain_program(analysis_, options),
-      schedule.has_value(), options.gpu};
-  for (const std::string& loop : loops.lowered.made_serial)
-    remark(fmt::format("note: %{} runs serially, since it could not be proved free of races after lowering",
-                       loop));
-  return loops;
+  if (!schedule) return ScalarLoops::of(analysis_, nullptr, options, remark);
+  return blaming(*schedule, [&] { return ScalarLoops::of(analysis_, &schedule->schedule, options, remark); });
 }
 
 LoopTree Session::tree(const std::optional<LoadedSchedule>& schedule) const {

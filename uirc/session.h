@@ -2,11 +2,9 @@
 // takes a program goes this way.
 #pragma once
 
-#include "emit_c/emit_c.h"
-#include "emit_cuda/emit_cuda.h"
-#include "passes/pipeline.h"
+#include "api/lowering.h"
 #include "runtime/bindings.h"
-#include "runtime/compiled.h"
+#include "uir/v1/passes.h"
 #include "uirc/command.h"
 #include "uirc/console.h"
 
@@ -25,7 +23,7 @@ struct ProgramFlags {
   std::string language;
   bool gpu = false;  // a back end for CUDA is to run it
 
-  void declare_program(Options& options);
+  void declare_program(Options& options, bool is_optional = false);
   void declare_inputs(Options& options);
   void declare_language(Options& options);  // --target
   void declare_target(Options& options);
@@ -34,6 +32,7 @@ struct ProgramFlags {
   bool is_for_gpu() const { return gpu || language == "cuda"; }
   bool is_scheduled() const { return optimize || !schedules.empty(); }
   bool asks_for_passes() const { return is_scheduled() || relaxed_math || !reduce.empty(); }
+  v1::Config config() const;  // without the schedule
   PassOptions pass_options() const;
 };
 
@@ -43,18 +42,6 @@ struct LoadedSchedule {
   Schedule schedule;
 
   static LoadedSchedule read(const std::string& path);
-};
-
-// Scalar loops, ready for the emitter.
-struct ScalarLoops {
-  Lowered lowered;
-  bool tuned = false;
-  std::optional<GpuArch> arch = {};
-
-  EmitOptions emit_options() const;
-  CompiledKernel compile() const;
-  CudaSource cuda(const EmitOptions& options) const;  // shows the emitter's notes
-  CudaSource cuda() const { return cuda(emit_options()); }
 };
 
 class Session {

@@ -1,9 +1,9 @@
 // A schedule is applied to the exercise's program for a fixed machine, and the loops that come out are
 // counted on the oracle. No schedule may change a result, so a wrong one is uirc's fault.
+#include "api/lowering.h"
 #include "course/judges/interpreted.h"
 #include "course/judges/rehearsal.h"
 #include "course/judges/rules.h"
-#include "passes/pipeline.h"
 #include "passes/schedule/verbs.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"

@@ -29,6 +29,7 @@ LoopTree Lowerer::run() {
   for (Id param : analysis_.params) {
     tree_.params.push_back(buffers_[param] = exprs_.buffer({Op::Param, analysis_[param].name,
                                                             analysis_.dtype(param), analysis_.shape(param)}));
+    buffers_[param]->line = analysis_.program.line(param);
   }
   tree_.body = collect([&] { lower_block(analysis_.placement.order); });
   return std::move(tree_);
@@ -61,6 +62,7 @@ void Lowerer::lower_block(std::span<const Id> statements) {
     } else if (statement.op == Op::Alloc) {
       block_->push_back(
           make_alloc(buffers_[id] = exprs_.buffer({Op::Alloc, statement.name, analysis_.dtype(id), shape})));
+      buffers_[id]->line = statement.where.line;
     } else if (statement.op == Op::Const && element_count(shape) > 1) {
       const std::span<const Word> table = analysis_.elements(id);
       buffers_[id] = exprs_.buffer({Op::Const,
@@ -106,12 +108,13 @@ LoopInfo Lowerer::reduction_loop(Id fold, size_t axis) const {
       .label = "%" + analysis_[fold].name + ".r" + std::to_string(axis), .stage = stage_, .reduces = true};
 }
 
-Buffer* Lowerer::allocate(const std::string& name, DType dtype, const Shape& shape) {
+Buffer* Lowerer::allocate(Id value, const std::string& name, const Shape& shape) {
   Buffer* buffer = exprs_.buffer({.op = Op::Alloc,
                                   .name = name,
-                                  .dtype = dtype,
+                                  .dtype = analysis_.dtype(value),
                                   .shape = without_units(shape),
-                                  .written_before_read = true});
+                                  .written_before_read = true,
+                                  .line = analysis_.program.line(value)});
   for (size_t axis = 0; axis < shape.size(); axis++) {
     if (shape[axis] > 1) buffer->axis_numbers.push_back(axis);
   }
@@ -121,7 +124,7 @@ Buffer* Lowerer::allocate(const std::string& name, DType dtype, const Shape& sha
 
 Expr Lowerer::accumulator(Id fold) {
   const DType dtype = analysis_.dtype(fold);
-  Buffer* buffer = allocate(analysis_[fold].name + "_acc", dtype, {});
+  Buffer* buffer = allocate(fold, analysis_[fold].name + "_acc", {});
   buffer->accumulates = analysis_[fold].name;
   const Expr total = exprs_.element(buffer, {});
   block_->push_back(make_store(total, exprs_.constant(dtype, identity_of(analysis_[fold].fold_op(), dtype))));
@@ -155,7 +158,7 @@ void Lowerer::keep_scalar(Id id) {
   if (analysis_[id].op == Op::Load || is_arithmetic(analysis_[id].op)) {
     value = element(id, {});
   } else {  // it may need loops, which make a stage
-    const Expr place = exprs_.element(allocate(analysis_[id].name, analysis_.dtype(id), {}), {});
+    const Expr place = exprs_.element(allocate(id, analysis_[id].name, {}), {});
     stage(id, analysis_[id].name, [&] {
       const Expr result = element(id, {});
       block_->push_back(make_store(place, result));
@@ -168,7 +171,7 @@ void Lowerer::keep_scalar(Id id) {
 void Lowerer::keep_tensor(Id id) {
   const Statement& statement = analysis_[id];
   const Shape& shape = analysis_.shape(id);
-  Buffer* buffer = allocate(statement.name, analysis_.dtype(id), shape);
+  Buffer* buffer = allocate(id, statement.name, shape);
   stage(id, statement.name, [&] {
     if (statement.op == Op::Scan) return lower_scan(id, buffer);
     if (statement.op == Op::Scatter) return lower_scatter(id, buffer);
@@ -189,7 +192,7 @@ void Lowerer::keep_permuted(Id reduce) {
   Shape shape;
   for (size_t axis : order) shape.push_back(analysis_.shape(source)[axis]);
   const std::string name = analysis_[reduce].name + "_permuted";
-  Buffer* buffer = permuted_[reduce] = allocate(name, analysis_.dtype(source), shape);
+  Buffer* buffer = permuted_[reduce] = allocate(reduce, name, shape);
   stage(reduce, name, [&] {
     nest(
         shape, [&](size_t axis) { return axis_loop(name, shape, axis); },

@@ -26,6 +26,7 @@ struct Buffer {
   std::vector<size_t> axis_numbers = {};  // each axis's number in the value that it holds, if that has more
 
   std::string accumulates = {};  // the value or buffer whose running result this is, if it is one
+  uint32_t line = 0;             // of the statement that it stands for
 
   int64_t bytes() const { return element_count(shape) * bytes_of(dtype); }
   size_t number_of(size_t axis) const { return axis_numbers.empty() ? axis : axis_numbers[axis]; }

@@ -54,7 +54,8 @@ class Converter {
   void declare(Buffer* buffer, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}) {
     attributes.push_back(Attribute::choice(Attr::DType, buffer->dtype));
     if (buffer->op != Op::Const) attributes.push_back(writer_.integers(Attr::Shape, buffer->shape));
-    Statement declaration = statement(buffer->op, buffer->name, operands, std::move(attributes));
+    Statement declaration =
+        statement(buffer->op, buffer->name, operands, std::move(attributes), buffer->line);
     for (Word word : buffer->table) declaration.literals.push_back(Literal::of(buffer->dtype, word));
     if (buffer->op == Op::Const) declaration.literal_shape = buffer->shape;
     buffers_[buffer] = {writer_.add(std::move(declaration), 0)};

@@ -12,6 +12,8 @@
 namespace uir {
 namespace {
 
+int arch_number(const std::string& arch) { return std::stoi(arch.substr(arch.find('_') + 1)); }
+
 constexpr const char* kSimulatorHint = "uirc run --backend cuda-sim runs the same CUDA on the CPU";
 
 // The few functions of the driver that describe a GPU. The numbers are those of cuda.h.
@@ -81,6 +83,19 @@ GpuDevice find_gpu() {
           fmt::format("sm_{}{}", driver.attribute(Driver::Major, device),
                       driver.attribute(Driver::Minor, device)),
           driver.attribute(Driver::MostSharedBytes, device), driver.attribute(Driver::CacheBytes, device)};
+}
+
+GpuTarget GpuTarget::find(std::string& planned_arch) {
+  if (!planned_arch.empty()) arch_named(planned_arch);  // a wrong name is wrong on any machine
+  const GpuDevice device = find_gpu();
+  if (planned_arch.empty()) {
+    planned_arch = device.limits().name;
+    return {device, device.arch};
+  }
+  if (arch_number(planned_arch) > arch_number(device.arch))
+    throw input_error("--arch {}: the {} is {}, and cannot run code for a later architecture", planned_arch,
+                      device.name, device.arch);
+  return {device, planned_arch};
 }
 
 std::string find_nvcc() {

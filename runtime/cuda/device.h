@@ -21,6 +21,14 @@ struct GpuDevice {
 // The first GPU that the driver shows. Throws, and points to the simulator, if there is none.
 GpuDevice find_gpu();
 
+struct GpuTarget {
+  GpuDevice device;
+  std::string arch;  // for nvcc
+
+  // Finds the GPU, and sets the architecture to plan for, unless one is named already.
+  static GpuTarget find(std::string& planned_arch);
+};
+
 // $NVCC, or else nvcc on the PATH, under $CUDA_HOME or under /usr/local/cuda. Throws if there is none.
 std::string find_nvcc();
 

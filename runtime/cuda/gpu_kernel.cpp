@@ -58,10 +58,12 @@ GpuKernel::GpuKernel(const std::string& source, size_t slots, const std::string&
   library.keep();
 }
 
-void GpuKernel::operator()(std::vector<Tensor>& slots) const {
-  std::vector<void*> pointers(slots.size());
-  for (size_t slot = 0; slot < slots.size(); slot++) pointers[slot] = slots[slot].data();
-  require_success(bridge_, bridge_.run(pointers.data()), "running the program");
+void GpuKernel::operator()(void* const* host_slots) const {
+  require_success(bridge_, bridge_.run(host_slots), "running the program");
+}
+
+void GpuKernel::launch(void* const* device_slots) const {
+  require_success(bridge_, bridge_.launch(device_slots), "launching the program");
 }
 
 DeviceMemory GpuKernel::allocate(size_t bytes) const {

@@ -23,7 +23,11 @@ class GpuKernel {
   GpuKernel(const std::string& source, size_t slots, const std::string& arch);
 
   // Copies the slots in, runs, and copies the results out.
-  void operator()(std::vector<Tensor>& slots) const;
+  void operator()(void* const* host_slots) const;
+  void operator()(std::vector<Tensor>& slots) const { (*this)(data_of(slots).data()); }
+
+  // Puts the work on the default stream.
+  void launch(void* const* device_slots) const;
 
   // 0 if it came from the cache.
   double compile_ms() const { return compile_ms_; }

@@ -112,14 +112,17 @@ class Simulation {
 
 std::vector<KernelCounts> simulate(const std::string& source, std::vector<Tensor>& slots,
                                    const Options& options) {
-  std::vector<void*> pointers;
+  Module module(source, slots.size(), options.edited);
+  return simulate(module, slots, options);
+}
+
+std::vector<KernelCounts> simulate(Module& module, std::vector<Tensor>& slots, const Options& options) {
+  const std::vector<void*> pointers = data_of(slots);
   std::vector<GlobalMemory::Param> params;
   for (size_t slot = 0; slot < slots.size(); slot++) {
-    pointers.push_back(slots[slot].data());
     params.push_back({slot < options.names.size() ? options.names[slot] : fmt::format("slot {}", slot),
-                      {reinterpret_cast<uintptr_t>(pointers.back()), slots[slot].bytes()}});
+                      {reinterpret_cast<uintptr_t>(pointers[slot]), slots[slot].bytes()}});
   }
-  Module module(source, slots.size(), options.edited);
   return Simulation(module, std::move(params), options).run(pointers);
 }
 

@@ -20,4 +20,8 @@ struct Options {
 std::vector<KernelCounts> simulate(const std::string& source, std::vector<Tensor>& slots,
                                    const Options& options);
 
+// The same, for a source that is compiled already.
+class Module;
+std::vector<KernelCounts> simulate(Module& module, std::vector<Tensor>& slots, const Options& options);
+
 }  // namespace uir::sim

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "api/lowering.h"
 #include "passes/auto/auto_schedule.h"
-#include "passes/pipeline.h"
 #include "tests/support/programs.h"
 
 namespace uir::test {

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "passes/pipeline.h"
+#include "api/lowering.h"
 #include "tests/support/programs.h"
 #include "uir/text/printer.h"
 

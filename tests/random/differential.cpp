@@ -7,11 +7,11 @@
 // With a count of 1 it also prints the program and its schedules.
 #include <fmt/core.h>
 
+#include "api/lowering.h"
 #include "emit_cuda/emit_cuda.h"
 #include "oracle/oracle.h"
 #include "parser/parser.h"
 #include "passes/auto/auto_schedule.h"
-#include "passes/pipeline.h"
 #include "runtime/cuda_sim/cuda_sim.h"
 #include "tests/random/c_batch.h"
 #include "tests/random/draft.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "passes/pipeline.h"
+#include "passes/plain_loops.h"
 #include "passes/tree/measure.h"
 #include "runtime/compiled.h"
 #include "runtime/timing.h"

@@ -4,10 +4,10 @@
 
 #include <chrono>
 
+#include "api/lowering.h"
 #include "emit_c/emit_c.h"
 #include "oracle/oracle.h"
 #include "passes/auto/auto_schedule.h"
-#include "passes/pipeline.h"
 #include "runtime/compiled.h"
 #include "runtime/timing.h"
 #include "uir/random.h"
@@ -71,11 +71,9 @@ class Search {
   }
 
   CompiledKernel checked(const Schedule& schedule) {
-    const Lowered lowered = scheduled_program(analysis_, schedule, options_.passes);
-    CompiledKernel kernel(emit_c(lowered.analysis, {.tuned = true,
-                                                    .written_before_read = lowered.written_before_read,
-                                                    .streamed = lowered.streamed}),
-                          inputs_.size(), lowered.analysis.scratch_bytes());
+    const ScalarLoops loops = ScalarLoops::of(analysis_, &schedule, options_.passes);
+    const Lowered& lowered = loops.lowered;
+    CompiledKernel kernel = loops.compile();
     // Under relaxed math, a schedule that regroups a sum is a program with a result of its own.
     const bool regroups = options_.passes.relaxed_math &&
                           std::ranges::count(schedule.directives, Verb::Rfactor, &Directive::verb) > 0;

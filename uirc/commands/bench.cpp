@@ -51,7 +51,8 @@ class Bench : public Command {
           "the simulator's time says nothing of a GPU's; uirc run --backend cuda-sim --counts gives the "
           "transactions and bank conflicts");
     if (backend_ == "cuda") {
-      gpu_ = GpuTarget::find(flags_);
+      flags_.gpu = true;
+      gpu_ = GpuTarget::find(flags_.arch);
     } else {
       pin_threads();
     }
@@ -78,14 +79,15 @@ class Bench : public Command {
       rival.call = [&] { interpret(session.analysis(), slots); };
       return rival;
     }
-    ScalarLoops loops;
-    rival.passes_ms = milliseconds_for([&] { loops = session.loops(schedule()); });
+    std::optional<ScalarLoops> made;
+    rival.passes_ms = milliseconds_for([&] { made = session.loops(schedule()); });
+    ScalarLoops& loops = *made;
     if (backend_ == "oracle") {
       rival.call = [&slots, analysis = std::move(loops.lowered.analysis)] { interpret(analysis, slots); };
       return rival;
     }
     if (gpu_) {
-      rival.compile_ms = kernels_.emplace_back(gpu_->compile(loops)).compile_ms();
+      rival.compile_ms = kernels_.emplace_back(loops.compile(*gpu_)).compile_ms();
       return rival;
     }
     const CompiledKernel kernel = loops.compile();

@@ -53,7 +53,7 @@ class Run : public Command {
     const Backend* backend = backend_ == "oracle" ? nullptr : &backend_named(backend_);
     flags_.gpu = backend && backend->gpu;
     backend_flags_.counts = counts_;
-    if (backend_ == "cuda") backend_flags_.gpu = GpuTarget::find(flags_);
+    if (backend_ == "cuda") backend_flags_.gpu = GpuTarget::find(flags_.arch);
     Session session(flags_);
     const Analysis& written = session.analysis();
     const std::multimap<size_t, std::string> files = destinations(written);

@@ -51,7 +51,7 @@ void check_races(const Analysis& analysis, Diagnostics& diagnostics) {
           .report(
               Code::Limit, where,
               fmt::format("the proof that {} has no race on {} ran past its limit of steps", loop, buffer))
-          .note(fmt::format("it stopped at lines {} and {}", program.line(conflict->store),
+          .note(fmt::format("it stopped at line {} and line {}", program.line(conflict->store),
                             program.line(conflict->other)))
           .help("simplify those offsets, or make the loop serial")
           .loop = range;

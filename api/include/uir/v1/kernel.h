@@ -1,0 +1,65 @@
+// A program, compiled, and launched on the caller's own arrays.
+#pragma once
+
+#include <iterator>
+#include <span>
+
+#include "uir/v1/passes.h"
+
+namespace uir::v1 {
+
+// Row-major elements that stay the caller's. A shape of rank 1 fits any param that has as many elements.
+struct Array {
+  Array(void* data, DType dtype, Shape shape) : data(data), dtype(dtype), shape(std::move(shape)) {}
+
+  template <class T>
+  Array(T* elements, Shape shape)
+      : data(const_cast<std::remove_const_t<T>*>(elements)),
+        dtype(dtype_of<std::remove_const_t<T>>()),
+        shape(std::move(shape)),
+        is_const(std::is_const_v<T>) {}
+
+  // A std::vector, std::array, std::span or C array.
+  template <class Elements, class = decltype(std::data(std::declval<Elements&>()))>
+  Array(Elements&& elements)  // NOLINT(bugprone-forwarding-reference-overload)
+      : Array(std::data(elements), {static_cast<int64_t>(std::size(elements))}) {}
+
+  void* data;
+  DType dtype;
+  Shape shape;
+  bool is_const = false;
+  bool on_gpu = false;  // `data` is a device pointer
+};
+
+// It is immutable: copies are cheap, and any number of threads may launch it at once.
+class Kernel {
+ public:
+  // Runs the pipeline on its own copy of the program, verifies the result, and compiles it.
+  explicit Kernel(Program program, const Config& config = {}, const Pass& pipeline = standard_pipeline);
+
+  // One array for each param, by slot. Throws, before anything runs, if one has the wrong dtype, shape or
+  // alignment, or is stored to and yet is const or overlaps another.
+  //
+  // With Backend::Cuda, arrays that are all on_gpu are used in place, and the call returns once the work is
+  // on the default stream. Arrays on the host are copied there and back.
+  void launch(std::span<const Array> arrays) const;
+
+  template <class... Arrays>
+  void operator()(Arrays&&... arrays) const {
+    const std::initializer_list<Array> all = {Array(std::forward<Arrays>(arrays))...};
+    launch({all.begin(), all.size()});
+  }
+
+  // What uirc would have remarked on, such as a loop that had to be made serial.
+  const std::vector<std::string>& notes() const;
+
+ private:
+  struct Compiled;
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+// The C or CUDA file that `uirc emit` prints, with a function of this name. It needs no compiler.
+std::string emit(Program program, const Config& config = {}, const std::string& function = "kernel",
+                 const Pass& pipeline = standard_pipeline);
+
+}  // namespace uir::v1

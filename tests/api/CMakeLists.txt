@@ -1,0 +1,10 @@
+# These see only what a user of the library does.
+find_package(Threads REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(api_tests ../support/main.cpp ${sources})
+target_link_libraries(api_tests PRIVATE uir::uir uirc_options doctest::doctest Threads::Threads)
+target_compile_definitions(api_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(api_tests PRIVATE -O0)
+set_source_files_properties(../support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_test(NAME api COMMAND api_tests)
+set_tests_properties(api PROPERTIES ENVIRONMENT UIRC_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
