@@ -1,0 +1,37 @@
+// Colours the tokens of programs and schedules. The lists of words come from the server's tables.
+
+import {el} from './dom.js';
+
+const styleOfWord = {uir: new Map(), sched: new Map()};
+
+// `language` is 'uir' or 'sched', and `style` is 'keyword' or 'type'.
+export function learnWords(language, style, words) {
+  words.forEach((word) => styleOfWord[language].set(word, style));
+}
+
+function token(stream, words) {
+  if (stream.match(/^#.*/)) return 'comment';
+  if (stream.match(/^%[\w.]+/)) return 'variable-2';
+  if (stream.match(/^-?\d[\w.]*/)) return 'number';
+  if (stream.match(/^\w+=/)) return 'attribute';
+  if (stream.match(/^[\w-]+/)) return words.get(stream.current()) ?? null;
+  stream.next();
+  return null;
+}
+
+for (const language of ['uir', 'sched', 'answers']) {
+  const words = styleOfWord[language] ?? new Map();
+  CodeMirror.defineMode(language, () => ({token: (stream) => token(stream, words), lineComment: '#'}));
+}
+
+const modes = {uir: 'uir', sched: 'sched', answers: 'answers', c: 'text/x-csrc', cpp: 'text/x-c++src'};
+
+export const modeOf = (language) => modes[language] ?? 'text/plain';
+
+// The text as coloured spans, for code that is only read.
+export function coloured(text, language) {
+  const pieces = [];
+  CodeMirror.runMode(text, modeOf(language), (piece, style) =>
+    pieces.push(style ? el('span', {class: style.replace(/^| /g, '$&cm-')}, piece) : piece));
+  return pieces;
+}
