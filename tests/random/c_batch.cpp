@@ -54,49 +54,41 @@ void CBatch::add(const std::string& title, const Analysis& loops, EmitOptions op
   entries_.push_back({title, expected});
 }
 
-std::vector<std::string> CBatch::run(const std::string& compiler) const {
-  const bool only_sanitized = compiler == "asan";
+void CBatch::run(CBuild build) const {
   const TemporaryFolder folder;
   write_file(folder / "batch.c", kernels_ + fmt::format(kMain, calls_));
   write_file(folder / "in", inputs_);
-  // Sanitizers hide some of what an optimizer gets wrong, so there is a build of each kind.
-  std::vector<std::string> failures;
-  for (const bool sanitized : {false, true}) {
-    if (only_sanitized && !sanitized) continue;
-    std::vector<std::string> command = {find_program(only_sanitized ? "clang" : compiler).value_or(compiler),
-                                        "-std=c11",
-                                        "-Wall",
-                                        "-Wextra",
-                                        "-Werror",
-                                        "-fopenmp",
-                                        folder / "batch.c",
-                                        "-o",
-                                        folder / "batch",
-                                        "-lm"};
-    if (sanitized)
-      command.insert(command.end(),
-                     {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
-    if (!sanitized) command.insert(command.end(), {"-O2", "-march=native"});
-    Finished finished = run_process(command);
-    if (finished.succeeded) finished = run_process({folder / "batch", folder / "in", folder / "out"});
-    if (!finished.succeeded)
-      return {fmt::format("{}: {}\n{}", compiler, finished.how, finished.output.substr(0, 2500))};
-    const std::string bytes = read_file(folder / "out", inputs_.size());
-    size_t at = 0;
-    for (const Entry& entry : entries_) {
-      for (const Tensor& wanted : entry.expected) {
-        Tensor got(wanted.dtype(), wanted.shape());
-        std::memcpy(got.data(), &bytes[at], got.bytes());
-        at += got.bytes();
-        if (const std::optional<int64_t> k = first_difference(got, wanted)) {
-          failures.push_back(fmt::format(
-              "{}, {}{}: element {} is {}, not {}", entry.title, compiler, sanitized ? " sanitized" : "", *k,
-              value_text(got.dtype(), got.get(*k)), value_text(got.dtype(), wanted.get(*k))));
-        }
+  std::vector<std::string> command = {find_program(build.compiler).value_or(build.compiler),
+                                      "-std=c11",
+                                      "-Wall",
+                                      "-Wextra",
+                                      "-Werror",
+                                      "-fopenmp"};
+  command.insert(command.end(), {folder / "batch.c", "-o", folder / "batch", "-lm"});
+  if (build.sanitized)
+    command.insert(command.end(),
+                   {"-O0", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"});
+  if (!build.sanitized) command.insert(command.end(), {"-O2", "-march=native"});
+  const std::string name = fmt::format("{}{}", build.compiler, build.sanitized ? " with sanitizers" : " -O2");
+  Finished finished = run_process(command);
+  if (finished.succeeded) finished = run_process({folder / "batch", folder / "in", folder / "out"});
+  if (!finished.succeeded)
+    throw std::runtime_error(fmt::format("{}: {}\n{}", name, finished.how, finished.output.substr(0, 2500)));
+
+  const std::string bytes = read_file(folder / "out", inputs_.size());
+  size_t at = 0;
+  for (const Entry& entry : entries_) {
+    for (const Tensor& wanted : entry.expected) {
+      Tensor got(wanted.dtype(), wanted.shape());
+      std::memcpy(got.data(), &bytes[at], got.bytes());
+      at += got.bytes();
+      if (const std::optional<int64_t> k = first_difference(got, wanted)) {
+        throw std::runtime_error(fmt::format("{}, under {}: element {} is {}, not {}", entry.title, name, *k,
+                                             value_text(got.dtype(), got.get(*k)),
+                                             value_text(got.dtype(), wanted.get(*k))));
       }
     }
   }
-  return failures;
 }
 
 }  // namespace uir::testing

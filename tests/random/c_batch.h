@@ -9,14 +9,22 @@
 
 namespace uir::testing {
 
+// Sanitizers hide some of what an optimizer gets wrong, so each compiler has a build of each kind.
+struct CBuild {
+  const char* compiler;
+  bool sanitized;
+};
+inline constexpr std::array<CBuild, 4> kBuilds = {
+    {{"clang", false}, {"gcc", true}, {"gcc", false}, {"clang", true}}};
+
 class CBatch {
  public:
   void add(const std::string& title, const Analysis& loops, EmitOptions options,
            const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected);
   size_t size() const { return entries_.size(); }
 
-  // Gives a message for each failure. The compiler "asan" is Clang, with the sanitized build alone.
-  std::vector<std::string> run(const std::string& compiler) const;
+  // Throws at the first failure.
+  void run(CBuild build) const;
 
  private:
   struct Entry {

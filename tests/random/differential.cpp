@@ -1,181 +1,160 @@
-// Seeded random programs must give the oracle's bits after lowering, under -O, under random schedules, and in
-// C and CUDA.
+// Seeded random programs must give the checking oracle's bits after lowering, under -O and under a random
+// schedule: on the oracle, in C, and in the CUDA simulator. One that does not is shrunk and printed.
 //
-//   differential ops|loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]
+//   differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all]
 //
-// The compiler "cuda-sim" stands alone: the programs are then scheduled for a GPU, and run in the simulator.
-// With a count of 1 it also prints the program and its schedules.
+// COUNT is of programs that the verifier accepts. Every Nth also goes through C, or through the simulator.
+// The C of each batch is built one way in turn (gcc or Clang, optimized or sanitized), or in all four.
+//
+// Trials run in child processes, so a crash or a hang is one more failure.
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "api/lowering.h"
-#include "emit_cuda/emit_cuda.h"
-#include "oracle/oracle.h"
-#include "parser/parser.h"
-#include "passes/auto/auto_schedule.h"
-#include "runtime/cuda_sim/cuda_sim.h"
-#include "tests/random/c_batch.h"
+#include <span>
+
 #include "tests/random/draft.h"
-#include "tests/random/schedules.h"
-#include "uir/error.h"
-#include "uir/text/printer.h"
-#include "verifier/verify.h"
+#include "tests/random/shrink.h"
 
 namespace uir::testing {
 namespace {
 
+constexpr unsigned kMostSeconds = 300;
+
+// What a child leaves for its parent.
+struct Report {
+  DirectiveCount directives;
+  std::array<char, 64> way;
+  std::array<char, 4096> message;
+};
+
+template <size_t kSize>
+void put(std::array<char, kSize>& field, const std::string& text) {
+  field[text.copy(field.data(), kSize - 1)] = 0;
+}
+
 class Tester {
  public:
-  Tester(std::string kind, std::vector<std::string> compilers, bool verbose)
-      : kind_(std::move(kind)), compilers_(std::move(compilers)), verbose_(verbose) {}
+  uint64_t c_every = 0;
+  uint64_t sim_every = 0;
+  bool all_builds = false;
 
-  void test(uint64_t seed) {
-    try {
-      try_seed(seed);
-    } catch (const std::exception& error) {
-      fail(fmt::format("seed {}: {}", seed, error.what()));
+  int run(uint64_t seed, uint64_t count) {
+    std::vector<uint64_t> batch;
+    for (uint64_t accepted = 0; accepted < count; seed++) {
+      if (!is_accepted(random_program(seed))) {
+        rejected_++;
+        continue;
+      }
+      batch.push_back(seed);
+      if (++accepted == count || batch.size() >= 10 * std::max<uint64_t>(c_every, 1))
+        test(std::exchange(batch, {}));
     }
-    if (batch_.size() >= 40) compile();
-  }
-
-  int finish(int count) {
-    compile();
-    fmt::print("{} of {} programs were accepted; {} schedule steps were accepted and {} refused\n", accepted_,
-               count, directives_.accepted, directives_.refused);
-    if (count >= 20 && 2 * accepted_ < count) fail("most programs were rejected, so little was tested");
-    if (count >= 20 && directives_.accepted <= directives_.refused && kind_ == "schedules")
-      fail("most directives were refused, so little was tested");
-    fmt::print("{} passed, {} failed\n", passed_, failed_);
-    return failed_ == 0 ? 0 : 1;
+    const DirectiveCount directives = report_.directives;
+    fmt::print(
+        "{} programs, {} of them in C and {} in the simulator, before seed {}; {} more were rejected\n",
+        count, in_c_, simulated_, seed, rejected_);
+    fmt::print("{} schedule steps were accepted and {} refused\n{} failed\n", directives.accepted,
+               directives.refused, failed_);
+    const bool idle = count >= 50 && (rejected_ > count || directives.refused > 2 * directives.accepted);
+    if (idle) fmt::print("FAILED: most were rejected or refused, so little was tested\n");
+    return failed_ > 0 || idle ? 1 : 0;
   }
 
  private:
-  bool simulates() const { return compilers_ == std::vector<std::string>{"cuda-sim"}; }
+  static bool is_turn(uint64_t seed, uint64_t every) { return every > 0 && seed % every == 0; }
 
-  void fail(const std::string& message) {
-    fmt::print("FAILED {}\n", message);
-    failed_++;
-  }
-
-  void compile() {
-    for (const std::string& compiler : batch_.size() > 0 ? compilers_ : std::vector<std::string>()) {
-      for (const std::string& failure : batch_.run(compiler)) fail(failure);
-    }
-    batch_ = {};
-  }
-
-  void try_seed(uint64_t seed) {
-    Random random(seed);
-    const std::string text = kind_ == "ops" ? every_op(random, static_cast<DType>(seed % kDTypeNames.size()))
-                             : kind_ == "loops"   ? random_loops(random)
-                             : kind_ == "tensors" ? random_tensors(random)
-                                                  : random_pipeline(random);
-    Diagnostics diagnostics;
-    const Analysis analysis = analyse(parse(text, diagnostics), diagnostics, Warnings::Skip);
-    if (verbose_) fmt::print("{}{}", text, render(diagnostics.all(), {"program", text}));
-    if (diagnostics.error_count() > 0) return;
-    accepted_++;
-
-    inputs_ = zeroed_slots(analysis);
-    const int64_t edges = kind_ == "ops"         ? 2
-                          : kind_ == "schedules" ? 5000
-                                                 : random.pick(std::array{4, 30, 5000});
-    for (Tensor& tensor : inputs_) {
-      random.fill(tensor, [&](DType dtype) {
-        return random.one_in(edges) ? random.edge(dtype)
-               : random.one_in(2)   ? random.small(dtype)
-                                    : random.varied(dtype);
-      });
-    }
-    // An observer makes the oracle take one statement of one iteration at a time.
-    expected_ = inputs_;
-    interpret(analysis, expected_, {.observer = [](Id /*id*/, const OracleState& /*state*/) {}});
-    const auto title = [&](const char* how) { return fmt::format("seed {} {}", seed, how); };
-    compare(title("as written"), analysis);
-
-    if (simulates()) return try_gpu(seed, analysis, random);
-
-    const PassOptions options{random.pick(known_targets()), false,
-                              random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided};
-    if (kind_ == "loops")
-      batch_.add(title("plain"), analysis, {.annotate = random.one_in(4)}, inputs_, expected_);
-    check(title("lowered"), plain_program(analysis, options), false, kind_ == "tensors" || kind_ == "ops");
-    const auto scheduled = [&](const Schedule& schedule) {
-      if (verbose_)
-        fmt::print("# for {}, reduce style {}\n{}", options.target.name, static_cast<int>(options.reduce),
-                   schedule_text(schedule));
-      return scheduled_program(analysis, schedule, options);
-    };
-    check(title("-O"), scheduled(automatic_schedule(analysis, options)), true,
-          kind_ != "schedules" || seed % 4 == 0);
-    if (kind_ == "ops") return;
-    check(title("scheduled"), scheduled(random_schedule(random, analysis, options, directives_)), true,
-          kind_ == "schedules");
-  }
-
-  void try_gpu(uint64_t seed, const Analysis& analysis, Random& random) {
-    const GpuArch arch = random.pick(known_archs());
-    const PassOptions options{.reduce = random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided,
-                              .gpu = arch};
-    const auto simulate = [&](const char* how, const Lowered& lowered, bool tuned) {
-      const EmitOptions emit{.tuned = tuned, .written_before_read = lowered.written_before_read};
-      const std::string text = emit_cuda(lowered.analysis, {emit, arch, lowered.block_threads}).text;
-      const std::string title = fmt::format("seed {} {} for {}", seed, how, arch.name);
-      if (verbose_) fmt::print("// {}\n{}", title, text);
-      std::vector<Tensor> got = inputs_;
+  bool passes(const std::function<void()>& work) {
+    put(report_.message, "a crash, or a hang");
+    std::fflush(stdout);
+    const pid_t child = fork();
+    if (child == 0) {
       try {
-        sim::simulate(text, got, {.arch = arch, .seed = seed});
-        compare(title, got);
-      } catch (const Error& error) {
-        fail(fmt::format("{}: {}", title, error.what()));
+        work();
+        _exit(0);
+      } catch (const std::exception& error) {
+        put(report_.message, error.what());
+        _exit(1);
       }
-    };
-    if (kind_ == "loops" && is_scalar_form(analysis)) simulate("as written", {analysis}, false);
-    if (kind_ != "ops") simulate("offloaded", plain_program(analysis, options), false);
-    simulate("-O", scheduled_program(analysis, automatic_schedule(analysis, options), options), true);
-    if (kind_ != "schedules") return;
-    const Schedule schedule = random_schedule(random, analysis, options, directives_);
-    if (verbose_) fmt::print("{}", schedule_text(schedule));
-    simulate("scheduled", scheduled_program(analysis, schedule, options), true);
-  }
-
-  void compare(const std::string& title, const Analysis& analysis) {
-    std::vector<Tensor> got = inputs_;
-    interpret(analysis, got);
-    compare(title, got);
-  }
-
-  void compare(const std::string& title, const std::vector<Tensor>& got) {
-    for (size_t slot = 0; slot < got.size(); slot++) {
-      if (const std::optional<int64_t> at = first_difference(got[slot], expected_[slot]))
-        return fail(fmt::format("{}: slot {} differs at {}", title, slot, *at));
     }
-    passed_++;
+    int status = 1;
+    return waitpid(child, &status, 0) == child && status == 0;
   }
 
-  void check(const std::string& title, const Lowered& lowered, bool tuned, bool in_c) {
-    const std::string text = program_text(lowered.analysis.program);
-    Diagnostics diagnostics;
-    const Analysis again = analyse(parse(text, diagnostics), diagnostics, Warnings::Skip);
-    if (diagnostics.error_count() > 0 || !is_scalar_form(again))
-      return fail(title + ": its text is no program of scalar loops\n" +
-                  render(diagnostics.all(), {"lowered", text}));
-    compare(title, again);
-    if (in_c && !compilers_.empty())
-      batch_.add(
-          title, lowered.analysis,
-          {.tuned = tuned, .written_before_read = lowered.written_before_read, .streamed = lowered.streamed},
-          inputs_, expected_);
+  void start(const std::string& way) {
+    alarm(kMostSeconds);
+    put(report_.way, way);
   }
 
-  std::string kind_;
-  std::vector<std::string> compilers_;
-  bool verbose_;
-  std::vector<Tensor> inputs_;
-  std::vector<Tensor> expected_;
-  CBatch batch_;
-  DirectiveCount directives_;
-  int accepted_ = 0;
-  int passed_ = 0;
+  void take(const Trial& trial, CBatch& batch, const std::string& only = {}) {
+    run_trial(trial, {is_turn(trial.seed, c_every) ? &batch : nullptr, is_turn(trial.seed, sim_every), only,
+                      [&](const std::string& way) { start(way); }});
+  }
+
+  void compile(const CBatch& batch) {
+    for (size_t k = 0; k < kBuilds.size() && batch.size() > 0; k++) {
+      alarm(kMostSeconds);
+      if (all_builds || k == batches_ % kBuilds.size()) batch.run(kBuilds[k]);
+    }
+  }
+
+  void test(const std::vector<uint64_t>& seeds) {
+    for (const uint64_t seed : seeds) {
+      in_c_ += is_turn(seed, c_every) ? 1 : 0;
+      simulated_ += is_turn(seed, sim_every) ? 1 : 0;
+    }
+    batches_++;
+    const bool passed = passes([&] {
+      CBatch batch;
+      for (const uint64_t seed : seeds) take(trial_for(seed, report_.directives).value(), batch);
+      compile(batch);
+    });
+    if (passed) return;
+    const std::string message = report_.message.data();
+    const int before = failed_;
+    for (const uint64_t seed : seeds) investigate(seed);
+    if (failed_ == before)
+      fmt::print("FAILED seeds {} to {}, but only together: {}\n", seeds.front(), seeds.back(), message);
+    failed_ = std::max(failed_, before + 1);
+  }
+
+  bool fails(const Trial& trial, const std::string& way) {
+    return !passes([&] {
+      CBatch batch;
+      take(trial, batch, way);
+      compile(batch);
+    });
+  }
+
+  // Finds the first way that fails for a seed, if one does, and shrinks its trial.
+  void investigate(uint64_t seed) {
+    DirectiveCount uncounted;
+    if (!passes([&] { start("growing a schedule"), trial_for(seed, uncounted); })) {
+      failed_++;
+      return fmt::print("FAILED seed {}, growing a schedule: {}\n{}\n", seed, report_.message.data(),
+                        random_program(seed));
+    }
+    const Trial whole = trial_for(seed, uncounted).value();
+    if (!fails(whole, "")) return;
+    failed_++;
+    std::string way = report_.way.data();
+    for (const char* in_c : {"as written", "lowered", "-O", "scheduled"}) {
+      if (!fails(whole, way)) way = in_c;  // its C was compiled after the last way had passed
+    }
+    const Trial small = shrunk({seed, whole.program, way.starts_with("scheduled") ? whole.schedule : ""},
+                               [&](const Trial& trial) { return fails(trial, way); });
+    fails(small, way);
+    fmt::print("FAILED seed {}, {}: {}\n{}{}\n", seed, way, report_.message.data(), small.program,
+               small.schedule);
+  }
+
+  Report& report_ = *static_cast<Report*>(
+      mmap(nullptr, sizeof(Report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+  uint64_t batches_ = 0;
+  uint64_t rejected_ = 0;
+  uint64_t in_c_ = 0;
+  uint64_t simulated_ = 0;
   int failed_ = 0;
 };
 
@@ -183,12 +162,19 @@ class Tester {
 }  // namespace uir::testing
 
 int main(int count, char** words) {
-  if (count < 4) {
-    std::fputs("usage: differential ops|loops|tensors|schedules FIRST_SEED COUNT [COMPILER...]\n", stderr);
-    return 2;
+  uir::testing::Tester tester;
+  bool understood = count >= 3;
+  for (int k = 3; k < count; k++) {
+    const std::string_view word = words[k];
+    if (word.starts_with("c=")) {
+      tester.c_every = std::atoi(words[k] + 2);
+    } else if (word.starts_with("sim=")) {
+      tester.sim_every = std::atoi(words[k] + 4);
+    } else {
+      understood &= tester.all_builds = word == "builds=all";
+    }
   }
-  const int seeds = std::atoi(words[3]);
-  uir::testing::Tester tester(words[1], {words + 4, words + count}, seeds == 1);
-  for (int k = 0; k < seeds; k++) tester.test(std::atoi(words[2]) + k);
-  return tester.finish(seeds);
+  if (understood) return tester.run(std::atoll(words[1]), std::atoll(words[2]));
+  std::fputs("usage: differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all]\n", stderr);
+  return 2;
 }

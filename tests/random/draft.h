@@ -39,16 +39,19 @@ class Draft {
 
   Random& random;
   std::string text;
+  std::vector<Name> finished;  // the params of earlier parts, each after all stores to it
 
  private:
   int lines_ = 0;
   int slots_ = 0;
 };
 
-// Each may give a program that the verifier rejects, though most do not.
-std::string random_loops(Random& random);
-std::string random_tensors(Random& random);
-std::string random_pipeline(Random& random);
+void add_loops(Draft& draft);
+void add_tensors(Draft& draft);
+void add_pipeline(Draft& draft);
 std::string every_op(Random& random, DType dtype);
+
+// The verifier may reject it, though it accepts most.
+std::string random_program(uint64_t seed);
 
 }  // namespace uir::testing

@@ -9,15 +9,20 @@ namespace {
 
 class LoopWriter {
  public:
-  explicit LoopWriter(Random& random) : draft_(random), random_(random) {}
+  explicit LoopWriter(Draft& draft) : draft_(draft), random_(draft.random) {}
 
-  std::string run() {
-    extents_ = {random_.pick(std::array{1, 3, 8, 9, 19}), random_.pick(std::array{2, 7, 16, 37, 70})};
-    for (int64_t count = random_.between(2, 4); count > 0; count--)
+  void run() {
+    extents_ = {random_.pick(std::array{1, 3, 8, 9, 19}), random_.pick(std::array{1, 2, 7, 16, 37, 70})};
+    buffers_ = draft_.finished;
+    for (int64_t count = buffers_.empty() ? random_.between(2, 4) : 1; count > 0; count--)
       buffers_.push_back(draft_.param(draft_.any_dtype(), any_shape()));
     values_.push_back({draft_.line("const 3")});
     for (int64_t count = random_.between(1, 2); count > 0; count--) nest(0);
-    return draft_.text;
+    for (Name& buffer : buffers_) {
+      if (last_effect_.contains(buffer.text))
+        buffer.text = draft_.line("after {} {}", buffer.text, last_effect_[buffer.text]);
+    }
+    draft_.finished = buffers_;
   }
 
  private:
@@ -77,7 +82,7 @@ class LoopWriter {
   }
 
   void loop(int64_t extent, const std::function<void()>& body) {
-    std::string bound = std::to_string(random_.one_in(30) ? 0 : extent);
+    std::string bound = std::to_string(random_.one_in(15) ? random_.between(-1, 0) : extent);
     if (random_.one_in(8))
       bound = draft_.line("min {} {}", draft_.converted(random_.pick(values_), DType::I32).text, extent);
     const char* kind = random_.one_in(8)
@@ -134,7 +139,7 @@ class LoopWriter {
     });
   }
 
-  Draft draft_;
+  Draft& draft_;
   Random& random_;
   Shape extents_;
   std::vector<Name> buffers_;
@@ -146,6 +151,6 @@ class LoopWriter {
 
 }  // namespace
 
-std::string random_loops(Random& random) { return LoopWriter(random).run(); }
+void add_loops(Draft& draft) { LoopWriter(draft).run(); }
 
 }  // namespace uir::testing

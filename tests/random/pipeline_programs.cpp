@@ -7,22 +7,30 @@ namespace {
 
 class PipelineWriter {
  public:
-  explicit PipelineWriter(Random& random)
-      : draft_(random),
-        random_(random),
-        dtype_(random.pick(std::array{DType::F32, DType::F32, DType::I32, DType::U8, DType::F64})) {}
+  explicit PipelineWriter(Draft& draft) : draft_(draft), random_(draft.random) {}
 
-  std::string run() {
-    const Name input = draft_.param(dtype_, {random_.between(5, 26), random_.between(6, 45)});
+  void run() {
+    const auto earlier = std::ranges::find_if(draft_.finished, [](const Name& buffer) {
+      return buffer.shape.size() == 2 && buffer.dtype != DType::Bool;
+    });
+    const auto extent = [&](int64_t most) { return random_.one_in(8) ? 1 : random_.between(2, most); };
+    const Name input =
+        earlier != draft_.finished.end()
+            ? *earlier
+            : draft_.param(
+                  random_.pick(std::array{DType::F32, DType::F32, DType::I32, DType::U8, DType::F64}),
+                  {extent(26), extent(45)});
+    dtype_ = input.dtype;
     images_.push_back({draft_.line("load {}", input.text), dtype_, input.shape});
     for (int64_t count = random_.between(2, 5); count > 0; count--)
       images_.push_back(stage(random_.one_in(6) ? random_.pick(images_) : images_.back()));
     const Name& result = images_.back();
-    draft_.line("store {} {}",
-                random_.one_in(5) && result.shape == input.shape ? input.text
-                                                                 : draft_.param(dtype_, result.shape).text,
-                result.text);
-    return draft_.text;
+    Name output =
+        random_.one_in(5) && result.shape == input.shape ? input : draft_.param(dtype_, result.shape);
+    std::erase_if(draft_.finished, [&](const Name& buffer) { return buffer.text == output.text; });
+    const std::string store = draft_.line("store {} {}", output.text, result.text);
+    output.text = draft_.line("after {} {}", output.text, store);
+    draft_.finished.push_back(output);
   }
 
  private:
@@ -94,14 +102,14 @@ class PipelineWriter {
     }
   }
 
-  Draft draft_;
+  Draft& draft_;
   Random& random_;
-  DType dtype_;
+  DType dtype_ = DType::F32;
   std::vector<Name> images_;
 };
 
 }  // namespace
 
-std::string random_pipeline(Random& random) { return PipelineWriter(random).run(); }
+void add_pipeline(Draft& draft) { PipelineWriter(draft).run(); }
 
 }  // namespace uir::testing

@@ -10,18 +10,23 @@ namespace {
 
 class TensorWriter {
  public:
-  explicit TensorWriter(Random& random) : draft_(random), random_(random) {}
+  explicit TensorWriter(Draft& draft) : draft_(draft), random_(draft.random) {}
 
-  std::string run() {
+  void run() {
+    std::vector<Name> untouched = std::exchange(draft_.finished, {});
     for (int64_t count = random_.between(1, 2); count > 0; count--) {
-      views_.push_back(
-          draft_.param(draft_.any_dtype(), numbers(random_.between(1, 3), 1, random_.one_in(3) ? 20 : 6)));
+      if (untouched.empty())
+        untouched.push_back(
+            draft_.param(draft_.any_dtype(), numbers(random_.between(1, 3), 1, random_.one_in(3) ? 20 : 6)));
+      views_.push_back(untouched.back());
+      untouched.pop_back();
       values_.push_back(
           {draft_.line("load {}", views_.back().text), views_.back().dtype, views_.back().shape});
     }
     for (int64_t count = random_.between(1, 3); count > 0; count--)
       random_.one_in(3) ? loop() : static_cast<void>(chain(""));
-    return draft_.text;
+    draft_.finished = views_;
+    draft_.finished.insert(draft_.finished.end(), untouched.begin(), untouched.end());
   }
 
  private:
@@ -163,7 +168,7 @@ class TensorWriter {
 
   void loop() {
     const std::vector<Name> outer = values_;
-    counter_ = draft_.line("range {}", random_.between(1, 4));
+    counter_ = draft_.line("range {}", random_.between(0, 4));
     values_.insert(values_.end() - 1, {counter_});
     const std::string end = draft_.line("end {} {}", chain(counter_), counter_);
     views_[stored_].text = draft_.line("after {} {}", views_[stored_].text, end);
@@ -171,7 +176,7 @@ class TensorWriter {
     counter_.clear();
   }
 
-  Draft draft_;
+  Draft& draft_;
   Random& random_;
   std::vector<Name> views_;
   std::vector<Name> values_;
@@ -181,6 +186,6 @@ class TensorWriter {
 
 }  // namespace
 
-std::string random_tensors(Random& random) { return TensorWriter(random).run(); }
+void add_tensors(Draft& draft) { TensorWriter(draft).run(); }
 
 }  // namespace uir::testing

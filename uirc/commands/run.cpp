@@ -1,3 +1,4 @@
+#include "oracle/checking.h"
 #include "oracle/counts.h"
 #include "oracle/trace.h"
 #include "parser/parser.h"
@@ -38,6 +39,8 @@ class Run : public Command {
                    "The oracle by default, and C under -O, a schedule or --check");
     options.flag("--check", check_, "Also run the oracle, and compare every bit");
     options.flag("--trace", trace_, "Print each statement's value as the oracle runs it");
+    options.flag("--assert", asserts_,
+                 "Have the oracle test every interval, bound and freedom from races that was proved");
     options.flag("--counts", counts_,
                  "Print the oracle's loads, stores and arithmetic, or cuda-sim's memory traffic");
     options.text("--source", "FILE", backend_flags_.source, "Simulate this .cu in place of the emitted one");
@@ -47,7 +50,7 @@ class Run : public Command {
   }
 
   Exit run() override {
-    const bool observes = trace_ || counts_;
+    const bool observes = trace_ || counts_ || asserts_;
     if (backend_.empty()) backend_ = (flags_.is_scheduled() || check_) && !observes ? "c" : "oracle";
     check_flags();
     const Backend* backend = backend_ == "oracle" ? nullptr : &backend_named(backend_);
@@ -83,8 +86,9 @@ class Run : public Command {
  private:
   void check_flags() const {
     const bool simulates = backend_ == "cuda-sim";
-    if (trace_ && backend_ != "oracle")
-      throw input_error("--trace comes from the oracle, so it cannot go with --backend {}", backend_);
+    if ((trace_ || asserts_) && backend_ != "oracle")
+      throw input_error("{} comes from the oracle, so it cannot go with --backend {}",
+                        trace_ ? "--trace" : "--assert", backend_);
     if (counts_ && backend_ != "oracle" && !simulates)
       throw input_error("--counts comes from the oracle or cuda-sim, so it cannot go with --backend {}",
                         backend_);
@@ -117,7 +121,8 @@ class Run : public Command {
                                 100 * progress.fraction, analysis.program.spelling(progress.statement)));
       };
     }
-    const Tally tally = interpret(analysis, slots, options);
+    const Tally tally =
+        asserts_ ? interpret_checking(analysis, slots, options) : interpret(analysis, slots, options);
     return observed && counts_ ? counts_text(analysis, counts_of(analysis, tally)) : "";
   }
 
@@ -169,6 +174,7 @@ class Run : public Command {
   std::string backend_;
   bool check_ = false;
   bool trace_ = false;
+  bool asserts_ = false;
   bool counts_ = false;
   uint64_t max_steps_ = UINT64_MAX;
 };

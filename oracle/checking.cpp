@@ -1,0 +1,115 @@
+// This only watches what happens, and asks the dependence analysis nothing.
+#include "oracle/checking.h"
+
+#include <map>
+#include <unordered_map>
+
+#include "uir/literal.h"
+
+namespace uir {
+namespace {
+
+// A value need not be stored, so it may have far more elements than could be looked at.
+constexpr size_t kMostChecked = size_t{1} << 24;
+
+class Checker {
+ public:
+  explicit Checker(const Analysis& analysis) : analysis_(analysis) {}
+
+  void observe(Id id, const OracleState& state) {
+    const Statement& statement = analysis_[id];
+    if (analysis_.has_interval(id)) check_interval(id, state);
+    if (analysis_.facts[id].category == Category::View && !is_buffer(statement.op)) check_view(id, state);
+    if (statement.op == Op::Range && state.scalar(id) == 0) touches_.erase(id);
+    if (statement.op == Op::Load || statement.op == Op::Store) check_access(id, state);
+  }
+
+ private:
+  // Of one element, in this run of a loop. One access of each kind is enough to remember: iterations come in
+  // order, so if any earlier one conflicts with the present one, the first does.
+  struct Touch {
+    Id by = Id::None;
+    Word iteration = 0;
+  };
+  struct Touches {
+    Touch load;
+    Touch store;
+  };
+
+  std::string place(Id id) const {
+    return fmt::format("{} (line {})", analysis_.program.spelling(id), analysis_.program.line(id));
+  }
+
+  void check_interval(Id id, const OracleState& state) const {
+    const Interval interval = analysis_.interval(id);
+    for (const Word word : state.first_elements(id, kMostChecked)) {
+      if (const Wide value = to_wide(analysis_.dtype(id), word); value < interval.lo || value > interval.hi)
+        throw fault("{} is {}, outside its interval {}", place(id), number_text(value), interval.text());
+    }
+  }
+
+  void check_view(Id id, const OracleState& state) const {
+    const Id buffer = analysis_.facts[id].buffer;
+    for (const Word position : state.first_elements(id, kMostChecked)) {
+      if (position >= static_cast<Word>(element_count(analysis_.shape(buffer))))
+        throw fault("{} reaches position {}, outside {}", place(id), static_cast<int64_t>(position),
+                    place(buffer));
+    }
+  }
+
+  // The positions that an access reads, or that its gate lets it write.
+  std::vector<Word> touched_by(Id access, const OracleState& state) const {
+    const Statement& statement = analysis_[access];
+    std::vector<Word> positions = state.first_elements(statement.operand(0), kMostChecked);
+    if (statement.operands.size() < 3) return positions;
+    const Shape& shape = analysis_.shape(statement.operand(0));
+    const Shape& gate_shape = analysis_.shape(statement.operand(2));
+    const std::vector<Word> gate = state.first_elements(statement.operand(2), kMostChecked);
+    std::vector<Word> written;
+    for (size_t k = 0; k < positions.size(); k++) {
+      const std::vector<int64_t> at = coordinates_of(static_cast<int64_t>(k), shape);
+      int64_t in_gate = 0;
+      for (size_t axis = 0; axis < gate_shape.size(); axis++)
+        in_gate = in_gate * gate_shape[axis] + at[shape.size() - gate_shape.size() + axis] % gate_shape[axis];
+      if (gate[in_gate] != 0) written.push_back(positions[k]);
+    }
+    return written;
+  }
+
+  void check_access(Id access, const OracleState& state) {
+    const Id buffer = analysis_.facts[access].buffer;
+    const bool stores = analysis_[access].op == Op::Store;
+    for (const Id loop : analysis_.placement.loops_around(access)) {
+      if (!is_concurrent(analysis_[loop].kind()) || analysis_.placement.runs_in(loop, buffer)) continue;
+      const Word iteration = state.scalar(loop);
+      for (const Word position : touched_by(access, state)) {
+        Touches& earlier = touches_[loop][buffer][position];
+        for (const Touch& other : {earlier.store, stores ? earlier.load : Touch()}) {
+          if (other.by == Id::None || other.iteration == iteration) continue;
+          throw fault(
+              "iterations {} and {} of {} conflict: {} and {} both touch {}", other.iteration, iteration,
+              place(loop), place(other.by), place(access),
+              element_text(analysis_[buffer].name, static_cast<int64_t>(position), analysis_.shape(buffer)));
+        }
+        if (Touch& first = stores ? earlier.store : earlier.load; first.by == Id::None)
+          first = {access, iteration};
+      }
+    }
+  }
+
+  const Analysis& analysis_;
+  std::map<Id, std::map<Id, std::unordered_map<Word, Touches>>> touches_;  // by loop, buffer and position
+};
+
+}  // namespace
+
+Tally interpret_checking(const Analysis& analysis, std::vector<Tensor>& slots, OracleOptions options) {
+  Checker checker(analysis);
+  options.observer = [&checker, also = options.observer](Id id, const OracleState& state) {
+    checker.observe(id, state);
+    if (also) also(id, state);
+  };
+  return interpret(analysis, slots, options);
+}
+
+}  // namespace uir

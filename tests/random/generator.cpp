@@ -1,0 +1,16 @@
+// The one generator. A program is one to three parts, each of loops, tensor statements or an image pipeline,
+// and a later part reads and overwrites the buffers of the earlier ones.
+#include "tests/random/draft.h"
+
+namespace uir::testing {
+
+std::string random_program(uint64_t seed) {
+  Random random(seed);
+  if (seed % 1000 < kDTypeNames.size()) return every_op(random, static_cast<DType>(seed % 1000));
+  Draft draft(random);
+  for (int parts = random.pick(std::array{1, 1, 1, 2, 2, 3}); parts > 0; parts--)
+    random.pick(std::array{add_loops, add_loops, add_tensors, add_tensors, add_pipeline})(draft);
+  return draft.text;
+}
+
+}  // namespace uir::testing

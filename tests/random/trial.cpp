@@ -1,0 +1,161 @@
+#include "tests/random/trial.h"
+
+#include "api/lowering.h"
+#include "oracle/checking.h"
+#include "parser/parser.h"
+#include "passes/auto/auto_schedule.h"
+#include "tests/random/draft.h"
+#include "uir/text/printer.h"
+#include "verifier/verify.h"
+
+namespace uir::testing {
+namespace {
+
+Analysis accepted(const std::string& text) {
+  Diagnostics diagnostics;
+  Analysis analysis = analyse(parse(text, diagnostics), diagnostics, Warnings::Skip);
+  if (diagnostics.error_count() > 0)
+    throw Disagreement("it is rejected:\n" + render(diagnostics.all(), {"program", text}));
+  return analysis;
+}
+
+PassOptions options_for(uint64_t seed, bool gpu) {
+  Random random(~seed);
+  PassOptions options{random.pick(known_targets()), false,
+                      random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided};
+  if (gpu) options.gpu = random.pick(known_archs());
+  return options;
+}
+
+std::vector<Tensor> inputs_for(uint64_t seed, const Analysis& analysis) {
+  Random random(seed);
+  std::vector<Tensor> inputs = zeroed_slots(analysis);
+  // A NaN swamps a long sum, so some trials have hardly an edge value. The programs of every op have many.
+  const int64_t rarity = inputs.size() > 20 ? 2 : random.pick(std::array{4, 30, 5000, 5000});
+  for (Tensor& tensor : inputs) {
+    random.fill(tensor, [&](DType dtype) {
+      return random.one_in(rarity) ? random.edge(dtype)
+             : random.one_in(2)    ? random.small(dtype)
+                                   : random.varied(dtype);
+    });
+  }
+  return inputs;
+}
+
+class TrialRun {
+ public:
+  TrialRun(const Trial& trial, const Ways& ways)
+      : trial_(trial),
+        ways_(ways),
+        analysis_(accepted(trial.program)),
+        inputs_(inputs_for(trial.seed, analysis_)),
+        expected_(inputs_) {}
+
+  void run() {
+    announce("checking oracle");
+    interpret_checking(analysis_, expected_);
+    if (takes("oracle")) on_oracle(analysis_, false);
+    for (const bool gpu : {false, true}) {
+      if (gpu && !ways_.simulate) break;
+      const PassOptions options = options_for(trial_.seed, gpu);
+      const std::string target = gpu ? " for a GPU" : "";
+      if (!needs_lowering(analysis_, options) && takes("as written" + target))
+        compiled({{analysis_}, false, options.gpu}, gpu);
+      if (takes("lowered" + target)) lowered({plain_program(analysis_, options), false, options.gpu}, gpu);
+      if (takes("-O" + target)) scheduled(automatic_schedule(analysis_, options), options);
+      if (!trial_.schedule.empty() && takes("scheduled" + target)) {
+        Diagnostics diagnostics;
+        try {
+          scheduled(parse_schedule(trial_.schedule, diagnostics), options);
+        } catch (const ScheduleError&) {
+          // It was grown for the CPU, and for the program before any shrinking.
+        }
+      }
+    }
+  }
+
+ private:
+  void announce(const std::string& way) {
+    way_ = way;
+    if (ways_.starting) ways_.starting(way);
+  }
+
+  bool takes(const std::string& way) {
+    if (!ways_.only.empty() && ways_.only != way) return false;
+    announce(way);
+    return true;
+  }
+
+  void scheduled(const Schedule& schedule, const PassOptions& options) {
+    lowered(ScalarLoops::of(analysis_, &schedule, options), options.gpu.has_value());
+  }
+
+  // Its text must read back, and the verifier's claims about it must hold too.
+  void lowered(const ScalarLoops& loops, bool gpu) {
+    const Analysis again = accepted(program_text(loops.lowered.analysis.program));
+    if (!is_scalar_form(again)) throw Disagreement("its text is no program of scalar loops");
+    on_oracle(again, trial_.seed % 4 == 0);
+    compiled(loops, gpu);
+  }
+
+  void on_oracle(const Analysis& analysis, bool checking) const {
+    std::vector<Tensor> got = inputs_;
+    checking ? interpret_checking(analysis, got) : interpret(analysis, got);
+    compare(got, "on the oracle");
+  }
+
+  void compiled(const ScalarLoops& loops, bool gpu) const {
+    if (gpu) {
+      std::vector<Tensor> got = inputs_;
+      sim::Options options = loops.simulator_options();
+      options.seed = trial_.seed;
+      sim::simulate(loops.cuda().text, got, options);
+      compare(got, "in the simulator");
+    } else if (ways_.batch) {
+      EmitOptions options = loops.emit_options();
+      options.annotate = trial_.seed % 5 == 0;
+      ways_.batch->add(fmt::format("seed {} {}", trial_.seed, way_), loops.lowered.analysis, options, inputs_,
+                       expected_);
+    }
+  }
+
+  void compare(const std::vector<Tensor>& got, const char* where) const {
+    for (size_t slot = 0; slot < got.size(); slot++) {
+      if (const std::optional<int64_t> at = first_difference(got[slot], expected_[slot])) {
+        const DType dtype = got[slot].dtype();
+        throw Disagreement(fmt::format("{}, element {} of slot {} is {}, not {}", where, *at, slot,
+                                       value_text(dtype, got[slot].get(*at)),
+                                       value_text(dtype, expected_[slot].get(*at))));
+      }
+    }
+  }
+
+  const Trial& trial_;
+  const Ways& ways_;
+  const Analysis analysis_;
+  const std::vector<Tensor> inputs_;
+  std::vector<Tensor> expected_;
+  std::string way_;
+};
+
+}  // namespace
+
+bool is_accepted(const std::string& program) {
+  Diagnostics diagnostics;
+  analyse(parse(program, diagnostics), diagnostics, Warnings::Skip);
+  return diagnostics.error_count() == 0;
+}
+
+std::optional<Trial> trial_for(uint64_t seed, DirectiveCount& count) {
+  Trial trial{seed, random_program(seed)};
+  if (!is_accepted(trial.program)) return std::nullopt;
+  const Analysis analysis = accepted(trial.program);
+  Random random(seed + 1);
+  if (analysis.params.size() <= 20)
+    trial.schedule = schedule_text(random_schedule(random, analysis, options_for(seed, false), count));
+  return trial;
+}
+
+void run_trial(const Trial& trial, const Ways& ways) { TrialRun(trial, ways).run(); }
+
+}  // namespace uir::testing
