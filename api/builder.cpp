@@ -79,8 +79,9 @@ void detail::expect(const Node& node, bool is_view, std::optional<DType> dtype, 
   Graph& graph = *Access::graph(node, site);
   const Fact& fact = graph.typed().facts[Access::id_in(graph, node, site)];
   const auto wrong = [&](std::string_view what) {
-    return Error({{"type", fmt::format("{} is not {}", graph.statements().spelling(Access::id(node)), what),
-                   site.file, site.line}});
+    return Error(Diagnostic{"type",
+                            fmt::format("{} is not {}", graph.statements().spelling(Access::id(node)), what),
+                            site.file, site.line});
   };
   if (fact.category != (is_view ? Category::View : Category::Value))
     throw wrong(is_view ? "a view" : "a value");
@@ -99,7 +100,7 @@ Node detail::element(const Node& tensor, const Operand<>& index) {
   Graph& graph = *Access::graph(tensor, index.site);
   Shape shape = graph.typed().shape(Access::id_in(graph, tensor, index.site));
   if (shape.empty())
-    throw Error({{"shape", "a scalar has no axis to index", index.site.file, index.site.line}});
+    throw Error(Diagnostic{"shape", "a scalar has no axis to index", index.site.file, index.site.line});
   std::vector<Operand<>> operands = {tensor, index};
   operands.resize(shape.size() + 1, 0);
   shape.erase(shape.begin());
@@ -144,7 +145,8 @@ View<> Builder::param(const std::string& name, DType dtype, const Shape& shape, 
   for (Id id : graph.lines().all()) {
     if (graph[id].op != Op::Param) continue;
     if (graph[id].name == name)
-      throw Error({{"name", fmt::format("there is a param %{} already", name), site.file, site.line}});
+      throw Error(
+          Diagnostic{"name", fmt::format("there is a param %{} already", name), site.file, site.line});
     slot++;
   }
   return View<>(cursor_->handle(
@@ -161,10 +163,10 @@ Value<> Builder::constant(DType dtype, const std::vector<Operand<>>& elements, c
                           Site site) {
   if (shape.size() > kMaxRank || std::ranges::any_of(shape, [](int64_t extent) { return extent < 1; }) ||
       element_count(shape) != std::ssize(elements)) {
-    throw Error({{"shape",
-                  fmt::format("{} cannot make a constant of shape {}",
-                              counted(std::ssize(elements), "element"), list_text(shape)),
-                  site.file, site.line}});
+    throw Error(Diagnostic{"shape",
+                           fmt::format("{} cannot make a constant of shape {}",
+                                       counted(std::ssize(elements), "element"), list_text(shape)),
+                           site.file, site.line});
   }
   Statement statement = statement_of(*cursor_, Op::Const, "", {{"dtype", dtype}}, site);
   statement.literal_shape = shape;

@@ -143,8 +143,8 @@ void Cursor::record(Id effect, const std::set<Id>& buffers) {
 
 Id Cursor::open_loop(const Operand<>& bound, LoopKind kind) {
   if (depth() == kMaxLoopDepth)
-    throw Error({{"limit", fmt::format("the limit on the depth of loops is {}", kMaxLoopDepth),
-                  bound.site.file, bound.site.line}});
+    throw Error(Diagnostic{"limit", fmt::format("the limit on the depth of loops is {}", kMaxLoopDepth),
+                           bound.site.file, bound.site.line});
   Statement range = start(Op::Range, bound.site);
   range.operands = {operand(range, bound)};
   if (kind != LoopKind::Serial) range.attributes = {uir::Attribute::choice(Attr::Kind, inner(kind))};

@@ -35,9 +35,9 @@ void detail::rethrow_for_library() {
     const char* code = error.cause() == Cause::Limit   ? "limit"
                        : error.cause() == Cause::Input ? "usage"
                                                        : "fault";
-    std::throw_with_nested(Error({{code, error.what()}}));
+    std::throw_with_nested(Error(Diagnostic{code, error.what()}));
   } catch (const std::exception& error) {
-    std::throw_with_nested(Error({{"fault", error.what()}}));
+    std::throw_with_nested(Error(Diagnostic{"fault", error.what()}));
   }
 }
 

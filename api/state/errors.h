@@ -14,7 +14,7 @@ inline constexpr Site kNowhere = {"", 0};
 
 template <class... Args>
 Error usage_error(Site site, fmt::format_string<Args...> text, Args&&... args) {
-  return Error({{"usage", fmt::format(text, std::forward<Args>(args)...), site.file, site.line}});
+  return Error(Diagnostic{"usage", fmt::format(text, std::forward<Args>(args)...), site.file, site.line});
 }
 
 // For a catch block: throws what was caught as the library's Error, with the original nested in it.

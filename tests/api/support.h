@@ -21,7 +21,7 @@ inline Error error_of(const std::function<void()>& work) {
   } catch (const Error& error) {
     return error;
   }
-  return Error({{"none", "nothing was thrown"}});
+  return Error(Diagnostic{"none", "nothing was thrown"});
 }
 
 inline bool says(const Error& error, const std::string& part) {

@@ -56,6 +56,7 @@ struct Diagnostic {
 class Error : public std::runtime_error {
  public:
   explicit Error(std::vector<Diagnostic> diagnostics);
+  explicit Error(const Diagnostic& only) : Error(std::vector{only}) {}
 
   // There is at least one, and what() shows them all.
   const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
