@@ -38,7 +38,8 @@ bool is_exercise(const fs::path& folder) {
 std::vector<std::string_view> keys_for(const std::string& language) {
   std::vector<std::string_view> keys = {"version", "id", "title", "language", "hints", "mistake"};
   if (language == "answer") return keys;
-  keys.insert(keys.end(), {"outputs", "finite", "values", "sizes", "cases", "group", "require", "forbid"});
+  keys.insert(keys.end(),
+              {"outputs", "finite", "values", "first_case", "sizes", "cases", "group", "require", "forbid"});
   if (language == "c") {
     keys.insert(keys.end(), {"function", "arguments"});
     return keys;
@@ -136,6 +137,9 @@ void read_trial(const ManifestTable& fields, Exercise& exercise) {
   exercise.max_steps = fields.number("max_steps", 0, 1, INT64_MAX);
   exercise.sizes = read_sizes(fields, {SizeValues()});
   read_values(fields.table("values"), exercise);
+  const ManifestTable first_case = fields.table("first_case");
+  for (const std::string& name : first_case.keys())
+    exercise.first_case[name] = first_case.list<int64_t>(name, "whole numbers");
   read_groups(fields, exercise);
   read_budget(fields, exercise);
   if (exercise.language == "c") read_signature(fields, exercise);

@@ -53,6 +53,7 @@ struct Exercise {
   std::vector<std::string> outputs = {};  // params that start as junk, and that a solution must overwrite
   std::vector<std::string> finite = {};   // inputs that never hold an infinity or a NaN
   std::map<std::string, std::pair<int64_t, int64_t>> values = {};  // the ranges of inputs' elements
+  std::map<std::string, std::vector<int64_t>> first_case = {};     // inputs that no seed changes, flat
   std::vector<SizeValues> sizes = {};                              // never empty; the budget is at the first
   std::vector<CaseGroup> groups = {};                              // never empty
   int64_t max_steps = 0;                                           // for each case

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t kMostSubmissionBytes = 256 << 10;
 constexpr size_t kMostShownDiagnostics = 20;
 constexpr double kNearEnough = 0.1;  // how far a count may be from a known mistake's
+constexpr double kBestGuess = 0.5;
 constexpr double kSameBehaviour = 2;
 
 std::unique_ptr<Judge> judge_for(const Exercise& exercise, uint64_t seed) {
@@ -26,7 +27,8 @@ std::unique_ptr<Judge> judge_for(const Exercise& exercise, uint64_t seed) {
   return uir_judge(exercise, seed);
 }
 
-// 0 for two different ways to fail, and otherwise from about 1 to kSameBehaviour.
+// 0 for two different ways to fail, up to kBestGuess for two of one kind, and from about 1 to
+// kSameBehaviour for the same way.
 double likeness(const Behaviour& a, const Behaviour& b) {
   if (a.manner != b.manner) return 0;
   double distance = 0;
@@ -36,8 +38,12 @@ double likeness(const Behaviour& a, const Behaviour& b) {
   const std::set<std::string> others(b.particulars.begin(), b.particulars.end());
   double shared = 0;
   for (const std::string& particular : others) shared += all.insert(particular).second ? 0 : 1;
-  if (distance > kNearEnough || (a.needs_a_particular && shared == 0)) return 0;
-  return 1 - distance + (all.empty() ? 1 : shared / static_cast<double>(all.size()));
+  if (a.needs_a_particular && shared == 0) return 0;
+  const double share = all.empty() ? 1 : shared / static_cast<double>(all.size());
+  if (distance > kNearEnough) return kBestGuess / (1 + distance);
+  if (!a.telltales.empty() && std::ranges::find_first_of(a.telltales, b.telltales) == a.telltales.end())
+    return kBestGuess * (1 + share) / 2;
+  return 1 - distance + share;
 }
 
 }  // namespace
@@ -70,8 +76,13 @@ class Marker {
     return *known.verdict;
   }
 
+  struct Resemblance {
+    const Mistake* mistake;
+    bool is_guess;
+  };
+
   // The known mistake that fails most nearly in this way, if any does.
-  const Mistake* mistake_like(const Behaviour& behaviour) const {
+  Resemblance mistake_like(const Behaviour& behaviour) const {
     const Mistake* best = nullptr;
     double best_likeness = 0;
     for (size_t number = 0; number < known_.size() && best_likeness < kSameBehaviour; number++) {
@@ -81,7 +92,7 @@ class Marker {
       best = &exercise_.mistakes[number];
       best_likeness = alike;
     }
-    return best;
+    return {best, best_likeness <= kBestGuess};
   }
 
  private:
@@ -114,7 +125,7 @@ void find_flaws(const Exercise& exercise, uint64_t seed, std::set<std::string>& 
   for (size_t number = 0; number < exercise.mistakes.size(); number++) {
     const Mistake& mistake = exercise.mistakes[number];
     const Verdict& verdict = marker.verdict_on_mistake(number);
-    const Mistake* found = verdict.grade.passed() ? nullptr : marker.mistake_like(verdict.behaviour);
+    const Mistake* found = verdict.grade.passed() ? nullptr : marker.mistake_like(verdict.behaviour).mistake;
     if (found == &mistake) continue;
     flaws.insert(path_within(exercise, mistake) +
                  (verdict.grade.passed() ? " passes"
@@ -150,8 +161,9 @@ Grade Grader::grade(const Source& submission) const {
   // Messages about the text or the params say enough. The later hints give too much away to come unasked.
   const bool has_run =
       grade.outcome != Grade::Outcome::Rejected && grade.outcome != Grade::Outcome::WrongParams;
-  if (const Mistake* mistake = state_->marker.mistake_like(verdict.behaviour)) {
-    grade.hints = {mistake->hint};
+  const auto [mistake, is_guess] = state_->marker.mistake_like(verdict.behaviour);
+  if (mistake && (!is_guess || submission.text != exercise().starter.text)) {
+    grade.hints = {(is_guess ? "This is only a guess. " : "") + mistake->hint};
     grade.is_known_mistake = true;
   } else if (has_run && !exercise().hints.empty()) {
     grade.hints = {exercise().hints[0]};

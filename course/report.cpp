@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "course/learning/terminal_text.h"
 #include "uir/text/json.h"
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
@@ -12,6 +13,8 @@ namespace uir {
 namespace {
 
 constexpr int64_t kShownRows = 12;
+constexpr size_t kLongInput = 60;  // characters
+constexpr size_t kShownJunk = 32;
 
 std::string element_value(const Tensor& tensor, int64_t position) {
   return value_text(tensor.dtype(), tensor.get(position));
@@ -24,7 +27,7 @@ std::string observation(const Counterexample& example) {
   const double wanted = to_double(dtype, example.wanted.get(example.position));
   const std::string& name = example.names[example.slot];
   if (!first_difference(example.wanted, example.before[example.slot]) && !example.is_output[example.slot])
-    return name + " is an input, and must be left as it was";
+    return name + " should have been left as it was";
   if (example.is_output[example.slot] && got == example.before[example.slot].get(example.position))
     return "that is the junk that it held before the run";
   if (is_float(dtype) && to_double(dtype, got) == wanted)
@@ -34,13 +37,28 @@ std::string observation(const Counterexample& example) {
   return "";
 }
 
-std::string counterexample_text(const Counterexample& example) {
+// A long input with several axes gets a line for each row. Junk is not worth the room.
+std::string input_text(const std::string& name, const Tensor& tensor, bool is_junk, size_t width) {
+  const std::string elements = tensor.text();
+  if (is_junk) {
+    const size_t cut = elements.find(", ", kShownJunk);
+    return fmt::format("  {} = {}{}  (junk, to be overwritten)\n", name, elements.substr(0, cut),
+                       cut == std::string::npos ? "" : ", ...");
+  }
+  const std::string start = fmt::format("  {} = ", name);
+  std::string text = start + excerpt(elements, 600);
+  if (elements.size() <= kLongInput) return text + "\n";
+  if (tensor.shape().size() < 2) return wrapped_line(text, width, start.size() + 1);
+  for (size_t at = text.find("], ["); at != std::string::npos; at = text.find("], [", at))
+    text.replace(at + 2, 1, "\n" + std::string(start.size() + 1, ' '));
+  return text + "\n";
+}
+
+std::string counterexample_text(const Counterexample& example, size_t width) {
   std::string text = "The simplest failing input:\n";
   for (const auto& [name, value] : example.sizes) text += fmt::format("  {} = {}\n", name, value);
-  for (size_t slot = 0; slot < example.before.size(); slot++) {
-    text += fmt::format("  {} = {}{}\n", example.names[slot], excerpt(example.before[slot].text(), 600),
-                        example.is_output[slot] ? "  (junk, to be overwritten)" : "");
-  }
+  for (size_t slot = 0; slot < example.before.size(); slot++)
+    text += input_text(example.names[slot], example.before[slot], example.is_output[slot], width);
   const auto element = [&](int64_t position) {
     return element_text(example.names[example.slot], position, example.got.shape());
   };
@@ -53,21 +71,20 @@ std::string counterexample_text(const Counterexample& example) {
     rows.push_back({element(k), wanted, got, wanted == got ? "" : "<- differs"});
   }
   const std::string seen = observation(example);
-  return text + fmt::format("\n{}\nThe first difference is {}: wanted {}, got {}{}{}.\n",
-                            table_text(rows, "lrr", "  "), element(example.position),
-                            element_value(example.wanted, example.position),
-                            element_value(example.got, example.position), seen.empty() ? "" : "; ", seen);
+  const std::string difference =
+      fmt::format("The first difference is {}: wanted {}, got {}{}{}.", element(example.position),
+                  element_value(example.wanted, example.position),
+                  element_value(example.got, example.position), seen.empty() ? "" : "; ", seen);
+  return text + "\n" + table_text(rows, "lrr", "  ") + "\n" + wrapped_line(difference, width);
 }
 
 std::string headline(const Grade& grade) {
   using enum Grade::Outcome;
   const std::string text =
       printable(grade.exercise) + (grade.passed() ? ": passed" : ": failed: " + printable(grade.message));
-  if (grade.is_answer_sheet) return text + "\n";
-  if (grade.outcome == Rejected || grade.outcome == WrongParams) return text + "\n";
-  if (grade.outcome == Stopped) return fmt::format("{} (seed {})\n", text, grade.seed);
-  return fmt::format("{} ({} of {} cases right, seed {})\n", text, grade.cases_passed, grade.cases,
-                     grade.seed);
+  if (grade.is_answer_sheet || grade.outcome == Rejected || grade.outcome == WrongParams) return text;
+  if (grade.outcome == Stopped) return fmt::format("{} (seed {})", text, grade.seed);
+  return fmt::format("{} ({} of {} cases right, seed {})", text, grade.cases_passed, grade.cases, grade.seed);
 }
 
 std::string groups_text(const Grade& grade) {
@@ -102,18 +119,22 @@ std::string quoted_output(const std::string& printed) {
 
 }  // namespace
 
-std::string report_text(const Grade& grade, const Source& submission, bool colour) {
-  std::string text = headline(grade);
+std::string report_text(const Grade& grade, const Source& submission, bool colour, size_t width) {
+  std::string text = wrapped_line(headline(grade), width);
   if (grade.groups.size() > 1 || grade.is_answer_sheet) text += "\n" + groups_text(grade);
   if (!grade.budget.empty()) text += "\n" + budget_text(grade);
   if (!grade.details.empty()) text += "\n" + printable(trim(grade.details), true) + "\n";
   if (!grade.diagnostics.empty())
     text += "\n" + render(grade.diagnostics, {submission.name, decode_text(submission.text)}, colour);
-  if (grade.counterexample) text += "\n" + counterexample_text(*grade.counterexample);
+  if (grade.counterexample && grade.outcome == Grade::Outcome::Stopped)
+    text += "\nIn another case it ran to the end, but its result was wrong.\n";
+  if (grade.counterexample) text += "\n" + counterexample_text(*grade.counterexample, width);
   if (!grade.printed.empty()) text += "\n" + quoted_output(grade.printed);
   if (!grade.notes.empty() || !grade.hints.empty()) text += "\n";
   for (const std::string& note : grade.notes) text += "Note: " + printable(trim(note), true) + "\n";
-  for (const std::string& hint : grade.hints) text += "Hint: " + printable(trim(hint), true) + "\n";
+  for (const std::string& hint : grade.hints)
+    text += wrapped_line((grade.is_known_mistake ? "Hint: " : "General hint: ") + printable(trim(hint), true),
+                         width);
   if (!grade.layers.empty()) text += "\nConfined by: " + join(grade.layers, ", ") + "\n";
   return text;
 }

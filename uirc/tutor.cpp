@@ -3,7 +3,6 @@
 #include "uirc/tutor.h"
 
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "course/learning/terminal_text.h"
@@ -16,6 +15,7 @@
 namespace uir {
 namespace {
 
+constexpr size_t kWidestProse = 100;
 constexpr int kWatchMilliseconds = 200;
 constexpr const char* kTutorCommands = "hint, task, lesson, skip, reset, list, go N, quit";
 
@@ -50,15 +50,13 @@ class Tutor {
 
  private:
   static void say(const std::string& markdown) {
-    winsize size{};
-    const size_t width = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 20
-                             ? std::min(size.ws_col - 1, 100)
-                             : 100;
-    print(terminal_text(markdown, width, wants_colour(stdout)));
+    const size_t width = terminal_width();
+    print(terminal_text(markdown, width == 0 ? kWidestProse : std::min(width, kWidestProse),
+                        wants_colour(stdout)));
   }
 
   static void tell(const std::vector<std::string>& lines) {
-    for (const std::string& line : lines) print(printable(line) + "\n\n");
+    for (const std::string& line : lines) print(wrapped_line(printable(line), terminal_width()) + "\n");
   }
 
   const Lesson* unfinished_from(size_t first) const {
@@ -103,6 +101,17 @@ class Tutor {
     }
   }
 
+  // True if the learner skips the rest of the text.
+  bool pause_or_skip() {
+    while (true) {
+      const std::string reply = ask("(Enter to go on; or skip, list, go N, quit)").value_or("");
+      if (reply.empty() || reply == "skip") return !reply.empty();
+      tell(
+          {"Press Enter alone for the next section. Or type skip to go to the exercises, list to see the "
+           "lessons, go 5 for lesson 5, or quit."});
+    }
+  }
+
   void go_to(const std::string& name) const {
     try {
       throw Leave{&find_lesson(course_.lessons, name)};
@@ -134,7 +143,7 @@ class Tutor {
     bool skipping = false;
     for (const LessonPart& part : lesson.parts) {
       const bool new_section = part.kind == LessonPart::Kind::Prose && part.text.starts_with("## ");
-      if (new_section && unread) skipping = ask("(Enter to go on; or skip, list, go N, quit)") == "skip";
+      if (new_section && unread) skipping = pause_or_skip();
       if (skipping) break;
       unread = part.kind != LessonPart::Kind::Question;
       if (!unread) put_question(lesson, part.question);
@@ -159,8 +168,7 @@ class Tutor {
             [&](LearnerProgress& progress) { progress.questions_answered[lesson.id].insert(number); });
       }
       if (reply == "skip") return;
-      if (!reply.empty())
-        say(reply == "hint" ? "**Hint.** " + question.hint : "Not quite. Try again, or ask for a hint.");
+      if (!reply.empty()) say(reply == "hint" ? "**Hint.** " + question.hint : question.response_to(reply));
     }
   }
 
@@ -177,7 +185,8 @@ class Tutor {
     try {
       Grade result = grade(exercise, work, 0);
       if (!result.is_known_mistake) result.hints.clear();  // those come one at a time, when asked for
-      print(report_text(result, work, wants_colour(stdout)) + "\n");
+      result.layers.clear();                               // the sandbox is an instructor's concern
+      print(report_text(result, work, wants_colour(stdout), terminal_width()) + "\n");
       if (result.passed())
         workspace_.record([&](LearnerProgress& progress) { progress.exercises_passed.insert(exercise.id); });
       return result.passed();
@@ -205,7 +214,7 @@ class Tutor {
       }
       const std::optional<std::string> command =
           ask(passed ? "(Enter to go on, or keep editing)"
-                     : fmt::format("{} (Enter to grade; or {})", exercise.id, kTutorCommands),
+                     : fmt::format("(Enter to grade; or {})", kTutorCommands),
               has_changed);
       if (!command) continue;
       if (command == "skip" || (command->empty() && passed)) return;

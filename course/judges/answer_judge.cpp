@@ -18,12 +18,6 @@ struct Answer {
   size_t line;
 };
 
-// False if a list is wanted, and the answer lacks its brackets or its commas.
-bool is_written_alike(const std::string& given, const std::string& wanted) {
-  const auto has_commas = [](const std::string& text) { return text.find(',') != std::string::npos; };
-  return !wanted.starts_with('[') || (given.starts_with('[') && (has_commas(given) || !has_commas(wanted)));
-}
-
 // Lines that are no answer become notes.
 std::vector<Answer> read_sheet(const std::string& text, std::vector<std::string>& notes) {
   std::vector<Answer> answers;
@@ -43,6 +37,15 @@ std::vector<Answer> read_sheet(const std::string& text, std::vector<std::string>
         {std::string(trim(line.substr(0, equals))), std::string(value), compared_form(value), number});
   }
   return answers;
+}
+
+// What to say of it. An answer in the wrong form tells nothing of how the student reasoned.
+std::string note_wrong_answer(const Answer& answer, const Answer& question, Behaviour& behaviour) {
+  const std::string advice = advice_on_form(answer.text, question.text);
+  behaviour.telltales.push_back(question.name + "=" + answer.value);
+  behaviour.particulars.push_back(behaviour.telltales.back());
+  if (advice.empty()) behaviour.particulars.push_back(question.name);
+  return excerpt(answer.text) + (advice.empty() ? " is wrong" : " cannot be read; " + advice);
 }
 
 class AnswerJudge : public Judge {
@@ -84,10 +87,7 @@ class AnswerJudge : public Judge {
       } else if (!earlier[number]) {
         earlier[number] = &answer;
         result.passed = answer.value == question->value;
-        result.message = result.passed ? "right" : excerpt(answer.text) + " is wrong";
-        if (!result.passed && !is_written_alike(answer.value, question->value))
-          result.message += "; write it in square brackets, with commas";
-        if (!result.passed) verdict.behaviour.particulars.push_back(question->name + "=" + answer.value);
+        result.message = result.passed ? "right" : note_wrong_answer(answer, *question, verdict.behaviour);
       }
       result.points = result.passed ? 1 : 0;
     }

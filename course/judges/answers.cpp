@@ -64,4 +64,14 @@ bool same_answer(std::string_view given, std::string_view wanted) {
   return form(given) == form(wanted);
 }
 
+std::string advice_on_form(std::string_view given, std::string_view wanted) {
+  const std::string mine = compared_form(given);
+  const std::string key = compared_form(wanted);
+  if (number_in(key) && !number_in(mine)) return "write one number, with no units or arithmetic";
+  const auto has_commas = [](const std::string& text) { return text.find(',') != std::string::npos; };
+  if (key.starts_with('[') && (!mine.starts_with('[') || (has_commas(key) && !has_commas(mine))))
+    return "write it in square brackets, with commas";
+  return "";
+}
+
 }  // namespace uir

@@ -15,4 +15,7 @@ std::string compared_form(std::string_view text);
 
 bool same_answer(std::string_view given, std::string_view wanted);
 
+// How to write the answer, if a number or a list is wanted and `given` is none. Otherwise nothing.
+std::string advice_on_form(std::string_view given, std::string_view wanted);
+
 }  // namespace uir

@@ -14,6 +14,12 @@ constexpr int64_t kShortestRun = 8;
 
 Word whole(DType dtype, int64_t value) { return from_double(dtype, static_cast<double>(value)); }
 
+void check_holds(const Exercise& exercise, const std::string& name, DType dtype, int64_t value) {
+  if (to_double(dtype, whole(dtype, value)) != static_cast<double>(value))
+    throw input_error("the manifest of {} lets {} hold {}, which is not a value of {}", exercise.id, name,
+                      value, name_of(dtype));
+}
+
 Word test_element(DType dtype, const SlotRole& role, size_t slot, int64_t number, Random& random) {
   if (role.is_output) return dtype == DType::Bool ? number % 2 : whole(dtype, random.between(50, 120));
   if (role.range) {
@@ -30,6 +36,13 @@ Word test_element(DType dtype, const SlotRole& role, size_t slot, int64_t number
                               : from_double(dtype, 1);
     default: return random.varied(dtype);
   }
+}
+
+// A clamped offset reads an end. An infinity there, with no NaN near to hide it, shows whether it was masked.
+void put_infinity_at_an_end(Tensor& tensor, const SlotRole& role, bool first) {
+  if (!is_float(tensor.dtype()) || role.is_output || role.is_finite || role.range || tensor.size() == 0)
+    return;
+  tensor.set(first ? 0 : tensor.size() - 1, from_double(tensor.dtype(), first ? HUGE_VAL : -HUGE_VAL));
 }
 
 // From the plainest on, ending with the element itself.
@@ -82,11 +95,7 @@ std::vector<SlotRole> slot_roles(const Exercise& exercise, const Analysis& refer
   for (const auto& [name, range] : exercise.values) {
     const size_t slot = slot_named(exercise, reference, name);
     const DType dtype = reference.dtype(reference.params[slot]);
-    for (const int64_t end : {range.first, range.second}) {
-      if (to_double(dtype, whole(dtype, end)) != static_cast<double>(end))
-        throw input_error("the manifest of {} lets {} hold {}, which is not a value of {}", exercise.id, name,
-                          end, name_of(dtype));
-    }
+    for (const int64_t end : {range.first, range.second}) check_holds(exercise, name, dtype, end);
     roles[slot].range = range;
   }
   return roles;
@@ -95,10 +104,25 @@ std::vector<SlotRole> slot_roles(const Exercise& exercise, const Analysis& refer
 Case make_case(const Analysis& reference, const std::vector<SlotRole>& roles, int64_t number,
                Random& random) {
   Case slots = zeroed_slots(reference);
-  for (size_t slot = 0; slot < slots.size(); slot++)
+  for (size_t slot = 0; slot < slots.size(); slot++) {
     random.fill(slots[slot],
                 [&](DType dtype) { return test_element(dtype, roles[slot], slot, number, random); });
+    if (number % 10 == 7) put_infinity_at_an_end(slots[slot], roles[slot], number % 20 == 7);
+  }
   return slots;
+}
+
+void fix_first_case(const Exercise& exercise, const Analysis& reference, Case& slots) {
+  for (const auto& [name, elements] : exercise.first_case) {
+    Tensor& tensor = slots[slot_named(exercise, reference, name)];
+    if (std::ssize(elements) != tensor.size())
+      throw input_error("the first_case of {} gives {} {}, but it has {}", exercise.id, name,
+                        counted(std::ssize(elements), "element"), tensor.size());
+    for (int64_t k = 0; k < tensor.size(); k++) {
+      check_holds(exercise, name, tensor.dtype(), elements[k]);
+      tensor.set(k, whole(tensor.dtype(), elements[k]));
+    }
+  }
 }
 
 Case simplest(Case failing, const std::vector<SlotRole>& roles, int64_t tries,

@@ -28,6 +28,9 @@ std::vector<SlotRole> slot_roles(const Exercise& exercise, const Analysis& refer
 // Small whole numbers, varied ones and edge values in turn, by `number`. Outputs hold junk that is never 0.
 Case make_case(const Analysis& reference, const std::vector<SlotRole>& roles, int64_t number, Random& random);
 
+// Puts in the inputs that the manifest's `first_case` gives, and throws if they do not fit.
+void fix_first_case(const Exercise& exercise, const Analysis& reference, Case& slots);
+
 // A case that still fails, with as many elements made 0, 1 or otherwise plain as so many tries can find.
 Case simplest(Case failing, const std::vector<SlotRole>& roles, int64_t tries,
               const std::function<bool(const Case&)>& fails);

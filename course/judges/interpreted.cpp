@@ -79,6 +79,7 @@ Failure rejection(std::string message, std::vector<Diagnostic> diagnostics, cons
   const std::vector<std::string_view> lines = split(source.text, '\n');
   for (const Diagnostic& error : diagnostics) {
     if (!error.is_error()) continue;
+    behaviour.telltales.push_back(without_names(error.message + error.label));
     const std::string whole = error.message + error.label + join(error.notes, "");
     behaviour.particulars.insert(behaviour.particulars.end(), {without_names(error.message + error.label),
                                                                without_numbers(without_names(whole)), whole});

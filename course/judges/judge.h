@@ -12,6 +12,7 @@ struct Behaviour {
   std::vector<double> amounts = {};           // must be near each other
   std::vector<std::string> particulars = {};  // the more are shared, the better the match
   bool needs_a_particular = false;
+  std::vector<std::string> telltales = {};  // if there are any and none is shared, the match is a guess
 };
 
 struct Verdict {

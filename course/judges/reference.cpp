@@ -76,6 +76,7 @@ Reference::Reference(const Exercise& given, uint64_t seed) : exercise(given) {
   const auto test_case = [&](size_t at, int64_t number) {
     SizedReference& here = sized[at];
     Case before = make_case(here.analysis, roles, number, random);
+    if (groups.size() == 1 && groups[0].empty()) fix_first_case(exercise, here.analysis, before);
     Case wanted = before;
     const Tally tally = run_reference(exercise, here.analysis, wanted);
     if (exercise.max_steps == 0)

@@ -39,6 +39,16 @@ std::vector<Spending> spending_of(const Reference& reference, const Analysis& an
   return spending;
 }
 
+// A rule's word, as it follows "must" or "must not". A schedule has no kind=, and its loops of one iteration
+// are gone by the time that it is judged.
+std::string demand_of(const Exercise& exercise, const std::string& word) {
+  if (!word.starts_with("kind=")) return "use " + word;
+  const std::vector<std::string_view> parts = split(std::string_view(word).substr(word.find('=') + 1), ':');
+  if (parts.size() > 1) return fmt::format("have a {} loop of {} iterations", parts[0], parts[1]);
+  return exercise.language == "schedule" ? fmt::format("have a {} loop of two or more iterations", parts[0])
+                                         : "use " + word;
+}
+
 }  // namespace
 
 Vocabulary vocabulary_of(const Analysis& analysis) {
@@ -48,7 +58,11 @@ Vocabulary vocabulary_of(const Analysis& analysis) {
     if (!analysis.placement.needed[id] && statement.op != Op::Size) continue;
     const uint32_t line = statement.where.line;
     words.emplace(name_of(statement.op), line);
-    if (statement.op == Op::Range) words.emplace(fmt::format("kind={}", name_of(statement.kind())), line);
+    if (statement.op == Op::Range) {
+      const std::string kind = fmt::format("kind={}", name_of(statement.kind()));
+      words.emplace(kind, line);
+      words.emplace(fmt::format("{}:{}", kind, static_cast<int64_t>(analysis.interval(id).hi) + 1), line);
+    }
     for (const Attribute& attribute : statement.attributes) {
       const AttrInfo& about = info(attribute.key);
       if (attribute.word < about.words.size())
@@ -59,6 +73,11 @@ Vocabulary vocabulary_of(const Analysis& analysis) {
 }
 
 bool is_program_word(const std::string& word) {
+  if (const size_t colon = word.find(':'); colon != std::string::npos) {
+    return word.starts_with("kind=") && word.find_first_of("123456789", colon) == colon + 1 &&
+           word.find_first_not_of("0123456789", colon + 1) == std::string::npos &&
+           is_program_word(word.substr(0, colon));
+  }
   const size_t equals = word.find('=');
   if (equals == std::string::npos) return !word.empty() && op_named(word);
   const std::optional<Attr> key = attr_named(word.substr(0, equals));
@@ -81,13 +100,13 @@ void apply_rules(const Exercise& exercise, const Vocabulary& used, Verdict& verd
   for (const std::string& word : exercise.forbidden) {
     const auto use = used.find(word);
     if (use == used.end()) continue;
-    breaches.push_back(fmt::format("must not use {}{}", word,
+    breaches.push_back(fmt::format("must not {}{}", demand_of(exercise, word),
                                    use->second > 0 ? fmt::format(" (line {})", use->second) : ""));
     behaviour.manner += " +" + word;
   }
   for (const std::string& word : exercise.required) {
     if (used.contains(word)) continue;
-    breaches.push_back("must use " + word);
+    breaches.push_back("must " + demand_of(exercise, word));
     behaviour.manner += " -" + word;
   }
   if (breaches.empty()) return;

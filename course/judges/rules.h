@@ -8,7 +8,8 @@ namespace uir {
 // Each word that a submission uses, with the line of its first use; 0 if it is not in the submission's text.
 using Vocabulary = std::map<std::string, uint32_t>;
 
-// The ops and the choices, such as "kind=thread", of the needed statements.
+// The ops and the choices, such as "kind=thread", of the needed statements. A loop also gives its kind
+// with the most iterations that it can have: "kind=thread:32".
 Vocabulary vocabulary_of(const Analysis& analysis);
 
 // Whether vocabulary_of could ever give this word.

@@ -106,13 +106,28 @@ class LessonReader {
 
 }  // namespace
 
-bool Question::accepts(std::string_view reply) const {
+// A letter stands for its choice, unless it is a choice itself.
+static std::string_view meaning_of(std::string_view reply, const std::vector<std::string>& choices) {
   reply = trim(reply);
   if (reply.size() == 3 && reply.starts_with('(') && reply.ends_with(')')) reply = reply.substr(1, 1);
   const auto is_reply = [&](const std::string& choice) { return same_answer(choice, reply); };
   const size_t letter = reply.size() == 1 ? static_cast<size_t>((reply[0] | 0x20) - 'a') : choices.size();
-  return letter < choices.size() && std::ranges::none_of(choices, is_reply) ? choices[letter] == answer
-                                                                            : is_reply(answer);
+  if (letter < choices.size() && std::ranges::none_of(choices, is_reply)) return choices[letter];
+  return reply;
+}
+
+bool Question::accepts(std::string_view reply) const {
+  const std::string_view meant = meaning_of(reply, choices);
+  return std::ranges::count(choices, meant) > 0 ? meant == answer : same_answer(meant, answer);
+}
+
+std::string Question::response_to(std::string_view reply) const {
+  const std::string_view meant = meaning_of(reply, choices);
+  const auto is_meant = [&](const std::string& choice) { return same_answer(meant, choice); };
+  const std::string advice = choices.empty()                          ? advice_on_form(meant, answer)
+                             : std::ranges::any_of(choices, is_meant) ? ""
+                                                                      : "type the letter of a choice";
+  return advice.empty() ? "Not quite. Try again, or ask for a hint." : "I cannot read that: " + advice + ".";
 }
 
 Lesson read_lesson(const std::filesystem::path& file) { return LessonReader(file).read(); }

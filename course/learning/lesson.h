@@ -16,6 +16,9 @@ struct Question {
 
   // A choice may be given by its letter. Spacing, case and the spelling of numbers do not matter.
   bool accepts(std::string_view reply) const;
+
+  // What to say of a reply that is not accepted.
+  std::string response_to(std::string_view reply) const;
 };
 
 // A lesson is prose, with fenced blocks in between.

@@ -2,6 +2,8 @@
 #include "course/learning/terminal_text.h"
 
 #include <md4c.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -54,7 +56,7 @@ class TerminalWriter {
       case MD_BLOCK_TH:
       case MD_BLOCK_TD: return rows_.back().push_back(std::exchange(text_, ""));
       case MD_BLOCK_TABLE:
-        out += table_text(std::exchange(rows_, {}), {}, "    ");
+        write_table(std::exchange(rows_, {}));
         in_table_ = false;
         break;
       case MD_BLOCK_LI: return wrap();
@@ -84,18 +86,29 @@ class TerminalWriter {
   std::string out;
 
  private:
+  // If it is too wide, each row becomes an item, with its other cells under their columns' headings.
+  void write_table(const std::vector<std::vector<std::string>>& rows) {
+    const std::string table = table_text(rows, {}, "    ");
+    const auto fits = [&](std::string_view line) { return columns_of(line) <= width_; };
+    if (rows.size() < 2 || std::ranges::all_of(split(table, '\n'), fits)) {
+      out += table;
+      return;
+    }
+    for (size_t row = 1; row < rows.size(); row++) {
+      for (size_t k = 0; k < std::min(rows[row].size(), rows[0].size()); k++) {
+        const std::string heading = rows[0][k].empty() ? "" : rows[0][k] + ": ";
+        out += wrapped_line((k == 0 ? "  - " : "    ") + heading + rows[row][k], width_, 6);
+      }
+    }
+  }
+
   void wrap() {
     if (text_.empty()) return;
     const std::string indent(4 * lists_.size(), ' ');
     std::string line = indent;
     if (!marker_.empty() && marker_.size() < 4)
       line.replace(indent.size() - 1 - marker_.size(), marker_.size(), marker_);
-    for (std::string_view word : split(text_, ' ')) {
-      if (line.size() > indent.size() && columns_of(line) + 1 + columns_of(word) > width_)
-        out += std::exchange(line, indent) + "\n";
-      line += (line.size() > indent.size() ? " " : "") + std::string(word);
-    }
-    out += line + "\n";
+    out += wrapped_line(line + text_, width_, indent.size());
     text_.clear();
     marker_.clear();
   }
@@ -112,6 +125,28 @@ class TerminalWriter {
 TerminalWriter& writer_at(void* data) { return *static_cast<TerminalWriter*>(data); }
 
 }  // namespace
+
+size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 20 ? size.ws_col - 1 : 0;
+}
+
+std::string wrapped_line(std::string_view text, size_t width, size_t indent) {
+  const size_t margin = std::min(text.find_first_not_of(' '), text.size());
+  std::string lines;
+  std::string line(margin, ' ');
+  bool has_words = false;
+  for (std::string_view word : split(text.substr(margin), ' ')) {
+    if (has_words && width > 0 && columns_of(line) + 1 + columns_of(word) > width) {
+      lines += std::exchange(line, std::string(indent, ' ')) + "\n";
+    } else if (has_words) {
+      line += ' ';
+    }
+    line += word;
+    has_words = true;
+  }
+  return lines + line + "\n";
+}
 
 std::string terminal_text(std::string_view markdown, size_t width, bool colour) {
   MD_PARSER parser{};

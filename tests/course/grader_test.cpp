@@ -3,8 +3,10 @@
 #include <doctest/doctest.h>
 
 #include "course/judges/answers.h"
+#include "course/learning/terminal_text.h"
 #include "course/report.h"
 #include "tests/support/programs.h"
+#include "uir/text/strings.h"
 
 namespace uir::test {
 namespace {
@@ -127,6 +129,35 @@ TEST_CASE("a faulty exercise is an error, and not the student's zero") {
   Exercise broken = exercise("conv1d-padded");
   broken.reference = broken.starter;
   CHECK_THROWS_AS(grade(broken, {"t.uir", by_windows("f32", "constant")}, 0), Error);
+}
+
+TEST_CASE("a mask done by multiplying fails under every seed") {
+  std::string text = by_windows("f32", "edge");
+  const size_t start = text.find("%x = load %signal");
+  text = text.substr(0, start) + R"(%x = load %signal
+%w = load %taps
+%clamped = pad %x before=[1] after=[1] mode=edge
+%mask = const [0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.0]
+%padded = mul %clamped %mask
+%near = window %padded shape=[3]
+%terms = mul %near %w
+%sums = reduce %terms op=add axes=[1]
+%done = store %out %sums
+)";
+  for (uint64_t seed = 0; seed < 20; seed++) CHECK(padded_grade(text, seed).outcome == WrongResult);
+}
+
+TEST_CASE("a report fits the terminal, and gives each row of a long input a line") {
+  const Exercise harris = exercise("harris-mend");
+  const std::string report = report_text(grade(harris, harris.starter, 0), harris.starter, false, 70);
+  for (const std::string_view line : split(report, '\n')) CHECK(line.size() <= 70);
+  CHECK_HAS(report, "],\n       [");
+}
+
+TEST_CASE("a table that is too wide for the terminal becomes a list") {
+  const std::string table = "| name | what |\n| --- | --- |\n| rows | the rows of one tile |\n";
+  CHECK_HAS(terminal_text(table, 40, false), "    rows  the rows of one tile\n");
+  CHECK_HAS(terminal_text(table, 24, false), "  - name: rows\n    what: the rows of\n      one tile\n");
 }
 
 }  // namespace

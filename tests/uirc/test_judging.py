@@ -261,6 +261,43 @@ class Points(ExerciseTest):
         self.assertEqual(self.report("uir-schedule 1\ngpu_blocks %done.0\n")["outcome"], "broke-rule")
         self.assertEqual(self.report("uir-schedule 1\ngpu_blocks %nothing\n")["outcome"], "rejected")
 
+    def test_a_rule_may_name_the_iterations_of_a_loop(self):
+        self.start("schedule")
+        head = 'version = 1\nid = "task"\ntitle = "Task"\nlanguage = "schedule"\n'
+        strips = "uir-schedule 1\nsplit %done.0 strip row {}\nparallel strip\n"
+        Path("task/exercise.toml").write_text(head + 'require = ["kind=parallel"]\n')
+        self.assertEqual(self.report(strips.format(16))["message"],
+                         "the answer must have a parallel loop of two or more iterations")
+        Path("task/exercise.toml").write_text(head + 'require = ["kind=parallel:4"]\n')
+        self.report(strips.format(4), passes=True)
+        self.assertEqual(self.report(strips.format(8))["message"],
+                         "the answer must have a parallel loop of 4 iterations")
+        for word in ("kind=parallel:", "kind=parallel:04", "kind=parallel:4x", "kind=fast:4", "split:4"):
+            Path("task/exercise.toml").write_text(head + f'require = ["{word}"]\n')
+            self.uirc("grade", "./task", "handed_in", status=2)
+
+    def test_the_first_case_is_the_same_under_every_seed(self):
+        self.start("c")
+        rare = pair_sums(SUMS + " if (x[0] == 71 && x[1] == -72) y[0]++;")
+        self.report(rare, passes=True)
+        self.edit("exercise.toml", "hints =", "first_case = { x = [71, -72, 0, 0, 0] }\nhints =")
+        for seed in ("0", "1", "77"):
+            self.assertEqual(self.report(rare, "--seed", seed)["outcome"], "wrong-result")
+        self.edit("exercise.toml", "-72, 0, ", "")
+        self.uirc("grade", "./task", "handed_in", status=2)
+
+    def test_a_loose_match_with_a_mistake_is_called_a_guess(self):
+        self.start("schedule")
+        near = self.report(Path("task/mistakes/whole_buffer.sched").read_text())["hints"][0]
+        far = self.report("uir-schedule 1\ncompute_root %across\ncompute_root %down\n")
+        self.assertEqual(far["hints"], ["This is only a guess. " + near])
+
+    def test_an_answer_in_the_wrong_form_is_not_called_wrong(self):
+        self.start("answer")
+        for text in ("6 elements", "2 * 3", "B + 8"):
+            self.assertEqual(self.report("elements = " + text)["groups"][1]["message"],
+                             text + " cannot be read; write one number, with no units or arithmetic")
+
     def test_each_line_of_an_answer_sheet_earns_a_point(self):
         self.start("answer")
         self.report("Elements = 6.0  # six\noffset=[0,0x5]", passes=True)

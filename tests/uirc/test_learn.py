@@ -71,6 +71,12 @@ class Learn(unittest.TestCase):
         self.assertIn("store %y 2", (self.home / "uir-course/lessons/sliding/two.uir").read_text())
         self.assertNotIn("Question", self.learn())
 
+    def test_a_reply_that_cannot_be_read_is_explained(self):
+        output = self.learn("?\n\n0 to 3\n[0,3]\nmaybe\na\n")
+        places = [output.index(part) for part in ("Press Enter alone", "Counting", "square brackets", "Right.",
+                                                  "letter of a choice", "Not quite")]
+        self.assertEqual(places, sorted(places))
+
     def test_hints_come_one_at_a_time_and_are_remembered(self):
         output = self.learn(TO_THE_EXERCISE + "hint\n")
         self.assertIn("Hint 1 of 2", output)

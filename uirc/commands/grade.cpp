@@ -1,5 +1,6 @@
 #include "course/class/matching.h"
 #include "course/formats/results.h"
+#include "course/learning/terminal_text.h"
 #include "course/report.h"
 #include "runtime/files/io.h"
 #include "uir/error.h"
@@ -72,7 +73,7 @@ class GradeCommand : public Command {
     const bool colour = output_.empty() && wants_colour(stdout);
     deliver(output_, is_for_service()    ? results(result, match.source)
                      : format_ == "json" ? report_json(result)
-                                         : report_text(result, match.source, colour));
+                                         : report_text(result, match.source, colour, terminal_width()));
     return result.passed() ? Exit::Success : Exit::Failed;
   }
 
