@@ -36,6 +36,10 @@ void Grammar::report_syntax_error(const context& state) const {
                                               : "an op";
     if (state.token() == symbol_kind::S_LITERAL && wanted == "an op") {
       help = fmt::format("to name a literal, write const {}", excerpt(lexer.latest().text));
+    } else if (state.token() == symbol_kind::S_NAME && wanted == "an op") {
+      help = "the op comes before its operands, as in add %a %b";
+    } else if (expects(symbol_kind::S_NAME) && op_named(lexer.latest().text)) {
+      help = fmt::format("every statement has a name, as in %done = {} ...", lexer.latest().text);
     }
   } else if (!expects(symbol_kind::S_NEWLINE)) {
     wanted = "the attribute's value";

@@ -156,8 +156,9 @@ class BoundsChecker {
     if (witness.outcome == Witness::Outcome::NoneExists)
       return fmt::format("clamp the offset ({}), which changes no result", clamp);
     if (program_[offset].op == Op::Range)
-      return fmt::format("give the loop a bound of at most {}", number_text(allowed.hi + 1));
-    return fmt::format("clamp the offset ({}) and mask the loaded value with where", clamp);
+      return fmt::format("if this is the right counter, give its loop a bound of at most {}",
+                         number_text(allowed.hi + 1));
+    return fmt::format("if the offset is right, clamp it ({}) and mask the loaded value with where", clamp);
   }
 
   const Analysis& analysis_;
