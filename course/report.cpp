@@ -80,7 +80,7 @@ std::string counterexample_text(const Counterexample& example, size_t width) {
 
 std::string headline(const Grade& grade) {
   using enum Grade::Outcome;
-  const std::string text =
+  std::string text =
       printable(grade.exercise) + (grade.passed() ? ": passed" : ": failed: " + printable(grade.message));
   if (grade.is_answer_sheet || grade.outcome == Rejected || grade.outcome == WrongParams) return text;
   if (grade.outcome == Stopped) return fmt::format("{} (seed {})", text, grade.seed);
