@@ -54,13 +54,14 @@ class Learn(unittest.TestCase):
         shutil.copytree(EXERCISE, self.exercise)
         (self.home / "data/lessons").mkdir()
         (self.home / "data/lessons/01-sliding.md").write_text(LESSON)
-        self.options = dict(cwd=self.home, env={**os.environ, "UIRC_DATA": str(self.home / "data")}, text=True,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.options = dict(cwd=self.home, env={**os.environ, "UIRC_DATA": str(self.home / "data")},
+                            text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.work = self.home / "uir-course/exercises/conv1d-valid/conv1d-valid.uir"
         self.progress = self.home / "uir-course/progress.json"
 
     def learn(self, typed="", *flags, status=0, **options):
-        result = subprocess.run([UIRC, "learn", *flags], input=typed, timeout=60, **{**self.options, **options})
+        result = subprocess.run([UIRC, "learn", *flags], input=typed, timeout=60,
+                                **{**self.options, **options})
         self.assertEqual(result.returncode, status, result.stdout)
         return result.stdout
 
@@ -73,8 +74,8 @@ class Learn(unittest.TestCase):
 
     def test_a_reply_that_cannot_be_read_is_explained(self):
         output = self.learn("?\n\n0 to 3\n[0,3]\nmaybe\na\n")
-        places = [output.index(part) for part in ("Press Enter alone", "Counting", "square brackets", "Right.",
-                                                  "letter of a choice", "Not quite")]
+        places = [output.index(part) for part in ("Press Enter alone", "Counting", "square brackets",
+                                                  "Right.", "letter of a choice", "Not quite")]
         self.assertEqual(places, sorted(places))
 
     def test_hints_come_one_at_a_time_and_are_remembered(self):
@@ -86,7 +87,8 @@ class Learn(unittest.TestCase):
     def test_each_save_is_graded(self):
         self.learn(TO_THE_EXERCISE)
         with subprocess.Popen([UIRC, "learn"], stdin=subprocess.PIPE, **self.options) as tutor:
-            for saved, awaited in ((None, "graded each time"), ("mistakes/flipped_taps.uir", "wrong way round"),
+            for saved, awaited in ((None, "graded each time"),
+                                   ("mistakes/flipped_taps.uir", "wrong way round"),
                                    ("solution.uir", "passed")):
                 if saved:
                     os.replace(shutil.copy(EXERCISE / saved, self.home / "draft"), self.work)
