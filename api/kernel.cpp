@@ -10,9 +10,7 @@
 #include "uir/text/strings.h"
 
 namespace uir::v1 {
-namespace {
-
-using Launcher = std::function<void(void* const* pointers, bool on_gpu)>;
+namespace detail {
 
 struct Slot {
   std::string name;
@@ -23,6 +21,13 @@ struct Slot {
 
   size_t bytes() const { return elements * bytes_of(dtype); }
 };
+
+}  // namespace detail
+
+namespace {
+
+using detail::Slot;
+using Launcher = std::function<void(void* const* pointers, bool on_gpu)>;
 
 template <class... Args>
 Error bad_launch(fmt::format_string<Args...> text, Args&&... args) {
