@@ -44,7 +44,7 @@ target_include_directories(uirc_api PUBLIC api/include)
 uirc_folder(course USES uirc_api PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
             PkgConfig::MD4C
             GENERATED ${UIRC_SANDBOX_SOURCES})
-uirc_folder(tools USES uirc_course)
+uirc_folder(tools USES uirc_course PkgConfig::HTTPLIB PkgConfig::MD4C_HTML)
 include(cmake/Library.cmake)
 
 file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)
@@ -58,6 +58,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)
 foreach(folder IN ITEMS lessons exercises templates)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/uirc/${folder} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/serve/pages ${PROJECT_BINARY_DIR}/share/uirc/pages SYMBOLIC)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)

@@ -1,6 +1,6 @@
 # What `cmake --install` copies, and the .deb that CPack makes of it.
 install(TARGETS uirc)
-install(DIRECTORY lessons exercises templates examples DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc
+install(DIRECTORY lessons exercises templates examples tools/serve/pages DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
@@ -16,5 +16,5 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang, libomp-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang, libomp-dev, libjs-codemirror")
 include(CPack)

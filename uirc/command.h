@@ -58,6 +58,7 @@ std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> fmt_command();
 std::unique_ptr<Command> learn_command();
+std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> grade_command();
 std::unique_ptr<Command> grade_class_command();
 std::unique_ptr<Command> exercises_command();

@@ -7,17 +7,9 @@
 #include <memory>
 
 #include "uir/text/diagnostic.h"
+#include "verifier/rejected.h"
 
 namespace uir {
-
-struct Analysis;
-
-// A program or a schedule that has errors.
-struct Rejected {
-  Source source;
-  std::vector<Diagnostic> diagnostics;
-  std::shared_ptr<const Analysis> analysis = {};  // of a program, as far as it got
-};
 
 void print(std::string_view text);
 void flush_output();

@@ -91,6 +91,7 @@ Exit dispatch(int count, char** words) {
       tune_command(),
       fmt_command(),
       learn_command(),
+      serve_command(),
       grade_command(),
       grade_class_command(),
       exercises_command(), pack_command(),

@@ -1,0 +1,11 @@
+#include "tools/serve/reply.h"
+
+#include "uir/text/json.h"
+
+namespace uir::serve {
+
+Reply failure(int status, const std::string& message, const std::vector<Diagnostic>& diagnostics) {
+  return {status, json_text({{"error", message}, {"diagnostics", json_of(diagnostics)}})};
+}
+
+}  // namespace uir::serve
