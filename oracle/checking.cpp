@@ -40,17 +40,23 @@ class Checker {
     return fmt::format("{} (line {})", analysis_.program.spelling(id), analysis_.program.line(id));
   }
 
-  void check_interval(Id id, const OracleState& state) const {
+  // Good until the next call.
+  const std::vector<Word>& elements(Id id, const OracleState& state) {
+    if (!analysis_.is_scalar(id)) return elements_ = state.first_elements(id, kMostChecked);
+    return elements_ = {state.scalar(id)};
+  }
+
+  void check_interval(Id id, const OracleState& state) {
     const Interval interval = analysis_.interval(id);
-    for (const Word word : state.first_elements(id, kMostChecked)) {
+    for (const Word word : elements(id, state)) {
       if (const Wide value = to_wide(analysis_.dtype(id), word); value < interval.lo || value > interval.hi)
         throw fault("{} is {}, outside its interval {}", place(id), number_text(value), interval.text());
     }
   }
 
-  void check_view(Id id, const OracleState& state) const {
+  void check_view(Id id, const OracleState& state) {
     const Id buffer = analysis_.facts[id].buffer;
-    for (const Word position : state.first_elements(id, kMostChecked)) {
+    for (const Word position : elements(id, state)) {
       if (position >= static_cast<Word>(element_count(analysis_.shape(buffer))))
         throw fault("{} reaches position {}, outside {}", place(id), static_cast<int64_t>(position),
                     place(buffer));
@@ -58,13 +64,13 @@ class Checker {
   }
 
   // The positions that an access reads, or that its gate lets it write.
-  std::vector<Word> touched_by(Id access, const OracleState& state) const {
+  std::vector<Word> touched_by(Id access, const OracleState& state) {
     const Statement& statement = analysis_[access];
-    std::vector<Word> positions = state.first_elements(statement.operand(0), kMostChecked);
+    std::vector<Word> positions = elements(statement.operand(0), state);
     if (statement.operands.size() < 3) return positions;
     const Shape& shape = analysis_.shape(statement.operand(0));
     const Shape& gate_shape = analysis_.shape(statement.operand(2));
-    const std::vector<Word> gate = state.first_elements(statement.operand(2), kMostChecked);
+    const std::vector<Word>& gate = elements(statement.operand(2), state);
     std::vector<Word> written;
     for (size_t k = 0; k < positions.size(); k++) {
       const std::vector<int64_t> at = coordinates_of(static_cast<int64_t>(k), shape);
@@ -79,8 +85,9 @@ class Checker {
   void check_access(Id access, const OracleState& state) {
     const Id buffer = analysis_.facts[access].buffer;
     const bool stores = analysis_[access].op == Op::Store;
-    for (const Id loop : analysis_.placement.loops_around(access)) {
-      if (!is_concurrent(analysis_[loop].kind()) || analysis_.placement.runs_in(loop, buffer)) continue;
+    const Placement& placement = analysis_.placement;
+    for (Id loop = placement.loop_of[access]; loop != Id::None; loop = placement.loop_of[loop]) {
+      if (!is_concurrent(analysis_[loop].kind()) || placement.runs_in(loop, buffer)) continue;
       const Word iteration = state.scalar(loop);
       for (const Word position : touched_by(access, state)) {
         Touches& earlier = touches_[loop][buffer][position];
@@ -98,6 +105,7 @@ class Checker {
   }
 
   const Analysis& analysis_;
+  std::vector<Word> elements_;
   std::map<Id, std::map<Id, std::unordered_map<Word, Touches>>> touches_;  // by loop, buffer and position
 };
 
