@@ -4,6 +4,22 @@ install(DIRECTORY lessons exercises templates examples tools/serve/pages DESTINA
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(DIRECTORY tools/lsp/vscode DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc
+        PATTERN node_modules EXCLUDE PATTERN *.vsix EXCLUDE)
+
+# The built uirc writes its own completions. Under /usr, Debian's zsh looks only in vendor-completions.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(completions ${PROJECT_BINARY_DIR}/completions)
+  file(MAKE_DIRECTORY ${completions})
+  add_custom_command(TARGET uirc POST_BUILD
+                     COMMAND uirc completions bash > ${completions}/uirc
+                     COMMAND uirc completions zsh > ${completions}/_uirc
+                     COMMAND uirc completions fish > ${completions}/uirc.fish VERBATIM)
+  install(FILES ${completions}/uirc DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES ${completions}/_uirc DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+  install(FILES ${completions}/_uirc DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+  install(FILES ${completions}/uirc.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The uirc developers")

@@ -64,5 +64,10 @@ std::unique_ptr<Command> grade_class_command();
 std::unique_ptr<Command> exercises_command();
 std::unique_ptr<Command> pack_command();
 std::unique_ptr<Command> new_command();
+std::unique_ptr<Command> lsp_command();
+std::unique_ptr<Command> completions_command();
+
+// All of them, in the order that --help lists them.
+std::vector<std::unique_ptr<Command>> all_commands();
 
 }  // namespace uir

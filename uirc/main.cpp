@@ -40,7 +40,9 @@ class CliOptions : public Options {
         throw input_error("{} cannot be '{}'; it is {}", name, excerpt(text), prose_list(choices, "or"));
       value = text;
     };
-    app_.add_option_function<std::string>(name, take, help)->type_name(join(choices, "|"));
+    app_.add_option_function<std::string>(name, take, help)
+        ->type_name(join(choices, "|"))
+        ->required(is_required(name));
   }
 
   void count(const std::string& name, uint64_t& value, const std::string& help) override {
@@ -79,25 +81,7 @@ Exit dispatch(int count, char** words) {
       "Example:\n  uirc run conv.uir --in 'x=[1, 2, 3, 4, 5, 6]' --in 'w=[1, 0, -1]'\n\nuirc COMMAND --help "
       "says more of each command.");
   app.require_subcommand(1);
-  // clang-format off
-  const std::array commands = {
-      check_command(),
-      run_command(),
-      emit_command(),
-      lower_command(),
-      explain_command(),
-      schedule_command(),
-      bench_command(),
-      tune_command(),
-      fmt_command(),
-      learn_command(),
-      serve_command(),
-      grade_command(),
-      grade_class_command(),
-      exercises_command(), pack_command(),
-      new_command(),
-  };
-  // clang-format on
+  const std::vector<std::unique_ptr<Command>> commands = all_commands();
   std::vector<std::string> names;
   for (const std::unique_ptr<Command>& command : commands) {
     const Command::About about = command->about();

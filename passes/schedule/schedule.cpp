@@ -223,6 +223,17 @@ std::string_view name_of(Verb verb) { return kVerbs[static_cast<size_t>(verb)].n
 
 bool is_directive(std::string_view word) { return std::ranges::count(kVerbs, word, &VerbInfo::name) > 0; }
 
+std::vector<DirectiveForm> directive_forms() {
+  std::vector<DirectiveForm> forms;
+  for (const VerbInfo& verb : kVerbs) {
+    const Directive directive{static_cast<Verb>(forms.size())};
+    DirectiveForm& form = forms.emplace_back(DirectiveForm{verb.name, verb.form});
+    if (verb.has_tail) form.options.push_back({"tail", kTails});
+    if (directive.is_about_loops()) form.options.push_back({"part", kParts});
+  }
+  return forms;
+}
+
 Schedule parse_schedule(const std::string& text, Diagnostics& diagnostics) {
   Schedule schedule;
   bool started = false;

@@ -17,6 +17,9 @@ class Install(CommandTest):
         self.call("./link", "grade", "conv1d-padded", data / "exercises/conv1d-padded/solution.uir")
         self.call("./link", "check", data / "examples/workloads/blur3.uir")
         self.assertIn("conv1d-valid", self.call("./link", "exercises").stdout)
+        for shell, path in (("bash", "bash-completion/completions/uirc"), ("zsh", "zsh/site-functions/_uirc"),
+                            ("fish", "fish/vendor_completions.d/uirc.fish")):
+            self.assertEqual((data.parent / path).read_text(), self.uirc("completions", shell))
         shutil.rmtree(data / "exercises/conv1d-valid")
         self.assertNotIn("conv1d-valid", self.call("./link", "exercises").stdout)
 
