@@ -1,0 +1,51 @@
+"""Rules for the source itself."""
+import re
+import sys
+import unittest
+
+from make_faults import FAULTS, ROOT
+
+ARCHITECTURE = (ROOT / "docs/architecture.md").read_text()
+FOLDERS = re.findall(r"^\| `(\w+)/` \|", ARCHITECTURE.split("## Folders")[1].split("\n## ")[0], re.MULTILINE)
+
+
+def sources(folder):
+    return [path for path in (ROOT / folder).rglob("*") if path.suffix in (".h", ".cpp", ".y", ".re")]
+
+
+def includes(path):
+    return re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.MULTILINE)
+
+
+def folders_used_by(folder):
+    names = {name for path in sources(folder) for name in includes(path)}
+    return {"api" if name.startswith("uir/v1/") else name.split("/")[0] for name in names} & set(FOLDERS)
+
+
+class Source(unittest.TestCase):
+    def test_the_table_of_folders_is_whole(self):
+        built = re.findall(r"^ *uirc_folder\((\w+)", (ROOT / "CMakeLists.txt").read_text(), re.MULTILINE)
+        self.assertEqual(FOLDERS, built + ["uirc"])
+
+    def test_a_folder_uses_only_those_above_it(self):
+        for place, folder in enumerate(FOLDERS):
+            self.assertEqual(folders_used_by(folder) - set(FOLDERS[:place + 1]), set(), folder)
+
+    def test_the_oracle_shares_nothing_with_the_compiler(self):
+        for folder in ("passes", "emit_c", "emit_cuda", "runtime"):
+            self.assertNotIn("oracle", folders_used_by(folder), folder)
+
+    def test_passes_know_nothing_of_the_emitters(self):
+        self.assertEqual(folders_used_by("passes") & {"emit_c", "emit_cuda"}, set())
+
+    def test_only_main_sees_cli11(self):
+        users = [path for folder in FOLDERS for path in sources(folder) if "CLI/CLI.hpp" in includes(path)]
+        self.assertEqual(users, [ROOT / "uirc/main.cpp"])
+
+    def test_each_deliberate_fault_still_has_its_line(self):
+        for fault in FAULTS:
+            self.assertEqual((ROOT / fault["file"]).read_text().count(fault["right"]), 1, fault["what"])
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
