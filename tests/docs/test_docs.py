@@ -51,7 +51,9 @@ class Manual(PageChecks, unittest.TestCase):
                 spellings = re.findall(r"^  (-\S+)", usage, re.MULTILINE)
                 flags = set(",".join(spellings).split(",")) - {"-h", "--help"}
                 own = section(text, f"uirc {command}")
-                self.assert_documented(flags, own + section(text, "Shared flags"))
+                self.assertIn("-h,--help", spellings)
+                if flags:
+                    self.assert_documented(flags, own + section(text, "Shared flags"))
                 self.assertEqual(set(re.findall(r"^\| `(-[\w-]+)", own, re.MULTILINE)) - flags, set())
 
     def test_the_readme_lists_every_page(self):

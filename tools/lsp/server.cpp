@@ -214,7 +214,8 @@ void LanguageServer::note(const std::string& method, const Json& params) {
   if (opens || !files_.contains(uri))
     files_[uri].language = is_schedule ? Language::Schedule : Language::Program;
   OpenFile& file = files_[uri];
-  file.version = about.value("version", Json());
+  const Json version = about.value("version", Json());
+  file.version = version.is_number_integer() ? std::optional(version.get<int64_t>()) : std::nullopt;
   file.document.emplace(uri, file.language, text, client_);
   file.published = false;
 }
@@ -224,7 +225,7 @@ void LanguageServer::publish_diagnostics() {
     OpenFile& file = entry.second;
     if (!file.document || std::exchange(file.published, true)) continue;
     Json params = {{"uri", entry.first}, {"diagnostics", Json::array()}};
-    if (file.version.is_number_integer()) params["version"] = file.version;
+    if (file.version) params["version"] = *file.version;
     const auto error =
         error_from(ErrorCode::InternalError, [&] { params["diagnostics"] = diagnostics_of(*file.document); });
     if (error)

@@ -35,7 +35,7 @@ class LanguageServer {
 
   struct OpenFile {
     Language language = Language::Program;
-    Json version = {};
+    std::optional<int64_t> version = {};
     std::optional<Document> document = {};  // nothing after a lost message, which may have changed it
     bool published = false;
   };

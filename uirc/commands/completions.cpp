@@ -8,7 +8,7 @@ namespace {
 class Completions : public Command {
  public:
   About about() const override {
-    return {"completions", "Print a shell's completion script", "source <(uirc completions bash)"};
+    return {"completions", "Print a shell's completion script", "uirc completions bash > uirc.bash"};
   }
 
   void declare(Options& options) override {

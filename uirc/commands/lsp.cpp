@@ -31,7 +31,9 @@ std::string next_input() {
 
 class Lsp : public Command {
  public:
-  About about() const override { return {"lsp", "Serve an editor, as a language server", "uirc lsp"}; }
+  About about() const override {
+    return {"lsp", "Serve an editor, as a language server", "uirc lsp --stdio"};
+  }
 
   void declare(Options& options) override {
     options.flag("--stdio", stdio_, "Implied: the protocol runs on standard input and output");
