@@ -6,14 +6,30 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <utility>
 
 namespace uir {
 
 class CodeText {
  public:
+  // While it lives, each new line ends with a mark, such as that of origins.h.
+  class Marking {
+   public:
+    Marking(CodeText& code, std::string mark)
+        : code_(code), outer_(std::exchange(code.mark_, std::move(mark))) {}
+    Marking(const Marking&) = delete;
+    Marking& operator=(const Marking&) = delete;
+    ~Marking() { code_.mark_ = std::move(outer_); }
+
+   private:
+    CodeText& code_;
+    std::string outer_;
+  };
+
   template <class... Args>
   void line(fmt::format_string<Args...> text, Args&&... args) {
-    text_.append(2 * depth_, ' ').append(fmt::format(text, std::forward<Args>(args)...)).push_back('\n');
+    text_.append(2 * depth_, ' ').append(fmt::format(text, std::forward<Args>(args)...));
+    text_.append(mark_).push_back('\n');
   }
 
   template <class... Args>
@@ -30,7 +46,7 @@ class CodeText {
 
   // Puts a line that only a compiler with OpenMP should see at an earlier place in the text.
   void insert_if_openmp(size_t at, const std::string& line) {
-    text_.insert(at, "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + line + "\n#endif\n");
+    text_.insert(at, "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + line + mark_ + "\n#endif\n");
   }
 
   // Adds a comment to the last line.
@@ -40,6 +56,7 @@ class CodeText {
 
  private:
   std::string text_;
+  std::string mark_;
   size_t depth_ = 0;
 };
 

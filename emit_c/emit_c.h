@@ -21,6 +21,9 @@ struct EmitOptions {
   // Findings of the passes, for the tuned form.
   std::set<Id> written_before_read = {};  // allocs that need no zeroing
   std::set<Id> streamed = {};             // buffers whose stores should bypass the cache
+
+  // Leave a mark of its statement in each line, for take_origin_marks.
+  bool mark_origins = false;
 };
 
 // Whether every needed statement is one that emit_c prints; lowering makes any program so.

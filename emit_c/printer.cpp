@@ -1,6 +1,7 @@
 #include "emit_c/printer.h"
 
 #include "emit_c/names.h"
+#include "emit_c/origins.h"
 #include "emit_c/vector/vector_loop.h"
 #include "uir/text/strings.h"
 
@@ -106,6 +107,8 @@ void Printer::annotate(Id id) {
   if (!parts.empty()) code.remark(join(parts, ", "));
 }
 
+CodeText::Marking Printer::printing(Id id) { return {code, options.mark_origins ? origin_mark(id) : ""}; }
+
 void Printer::print(std::span<const Id> statements) {
   for (size_t k = 0; k < statements.size(); k++) {
     if (analysis[statements[k]].op != Op::Range) {
@@ -118,11 +121,18 @@ void Printer::print(std::span<const Id> statements) {
 }
 
 void Printer::open_loop(Id range) {
+  const auto origin = printing(range);
   code.open("for (int32_t {0} = 0; {0} < {1}; {0}++)", name(range), value(analysis[range].operand(0)));
   annotate(range);
 }
 
+void Printer::close_loop(Id range) {
+  const auto origin = printing(analysis.placement.end_of[range]);
+  code.close();
+}
+
 void Printer::print_loop(Id range) {
+  const auto origin = printing(range);
   if (options.tuned && print_vector_loop(*this, range)) return;
   const bool threaded = scratch.threaded_loops.contains(range);
   const size_t start = code.text().size();
@@ -132,7 +142,7 @@ void Printer::print_loop(Id range) {
   print(analysis.placement.inside(range));
   if (threaded && std::exchange(streams, false)) code.line("UIR_FENCE();");
   streams |= streamed_before;
-  code.close();
+  close_loop(range);
   if (threaded) code.insert_if_openmp(start, threading_pragma(range));
 }
 
@@ -152,6 +162,7 @@ std::string Printer::threading_pragma(Id range) const {
 }
 
 void Printer::print_statement(Id id) {
+  const auto origin = printing(id);
   const Statement& statement = analysis[id];
   const std::string type = c_type(analysis.dtype(id));
   if (is_folded_away(id)) return;

@@ -22,7 +22,11 @@ class Printer {
   // Any statement but a range or an end.
   void print_statement(Id id);
   void open_loop(Id range);
+  void close_loop(Id range);
   void annotate(Id id);
+
+  // What is printed while the result lives counts as printed for this statement.
+  [[nodiscard]] CodeText::Marking printing(Id id);
 
   const IdMap<std::string>& names() const { return names_; }
   const std::string& name(Id id) const { return names_[id]; }

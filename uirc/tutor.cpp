@@ -183,12 +183,8 @@ class Tutor {
 
   bool mark(const Exercise& exercise, const Source& work) const {
     try {
-      Grade result = grade(exercise, work, 0);
-      if (!result.is_known_mistake) result.hints.clear();  // those come one at a time, when asked for
-      result.layers.clear();                               // the sandbox is an instructor's concern
+      const Grade result = workspace_.mark(exercise, work);
       print(report_text(result, work, wants_colour(stdout), terminal_width()) + "\n");
-      if (result.passed())
-        workspace_.record([&](LearnerProgress& progress) { progress.exercises_passed.insert(exercise.id); });
       return result.passed();
     } catch (const Error& error) {  // such as a missing C compiler, which should not end the lesson
       tell({std::string("This could not be graded: ") + error.what()});

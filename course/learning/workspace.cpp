@@ -4,6 +4,7 @@
 
 #include "runtime/files/io.h"
 #include "uir/error.h"
+#include "uir/text/unicode.h"
 
 namespace uir {
 namespace {
@@ -45,6 +46,12 @@ bool is_workspace(const fs::path& folder) {
 }
 
 }  // namespace
+
+WorkText read_work(const fs::path& file) {
+  const std::string bytes = is_there(file) ? read_file(file, kLargestGiven) : "";
+  if (bytes.size() > kLargestGiven) throw input_error("{} is too large to edit", file.string());
+  return {decode_text(bytes), lasting_digest(bytes)};
+}
 
 Workspace::Workspace(const fs::path& folder) : folder_(fs::absolute(folder).lexically_normal()) {
   make_folder(folder_);
@@ -131,6 +138,29 @@ std::optional<std::string> Workspace::next_hint(const Exercise& exercise) const 
       hint = exercise.hints[seen++];
   });
   return hint;
+}
+
+Grade Workspace::mark(const Exercise& exercise, const Source& work) const {
+  Grade result = grade(exercise, work, 0);
+  if (!result.is_known_mistake) result.hints.clear();  // those come one at a time, when asked for
+  result.layers.clear();                               // the sandbox is an instructor's concern
+  if (result.passed())
+    record([&](LearnerProgress& progress) { progress.exercises_passed.insert(exercise.id); });
+  return result;
+}
+
+WorkText Workspace::save(const fs::path& file, const std::string& text, const std::string& revision) const {
+  WorkText now;
+  // Under the progress file's lock, so that of two saves from one revision only the first is made.
+  record([&](LearnerProgress& /*unchanged*/) {
+    FileWriter writer;
+    writer.add(file, text);  // the slow part comes before the comparison, since an editor takes no lock
+    now = read_work(file);
+    if (now.revision != revision) return;
+    writer.commit();
+    now = {text, lasting_digest(text)};
+  });
+  return now;
 }
 
 bool is_finished(const Lesson& lesson, const LearnerProgress& progress) {

@@ -4,11 +4,19 @@
 
 #include <optional>
 
-#include "course/exercise.h"
+#include "course/grader.h"
 #include "course/learning/lesson.h"
 #include "course/learning/progress.h"
 
 namespace uir {
+
+// A file as an editor holds it. A missing file is an empty one.
+struct WorkText {
+  std::string text;
+  std::string revision;  // changes whenever the file's contents do
+};
+
+WorkText read_work(const std::filesystem::path& file);
 
 class Workspace {
  public:
@@ -35,6 +43,13 @@ class Workspace {
 
   // The next of the exercise's hints, which from then on counts as seen. Nothing after the last.
   std::optional<std::string> next_hint(const Exercise& exercise) const;
+
+  // Grades as a learner should see it, and records a pass.
+  Grade mark(const Exercise& exercise, const Source& work) const;
+
+  // Replaces the file only if it still has that revision. Gives what the file holds afterwards.
+  WorkText save(const std::filesystem::path& file, const std::string& text,
+                const std::string& revision) const;
 
  private:
   std::vector<std::string> provide(const std::map<std::filesystem::path, std::string>& files) const;

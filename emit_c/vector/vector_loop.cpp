@@ -40,7 +40,7 @@ class VectorLoop {
     for (Id id : instruction_order(analysis_, range_, [&](Id id) { return !forms_.offsets(id); })) {
       if (!forms_.known(id) && !printer_.is_folded_away(id)) print(id);
     }
-    code_.close();
+    printer_.close_loop(range_);
   }
 
  private:
@@ -69,6 +69,7 @@ class VectorLoop {
   }
 
   void print(Id id) {
+    const auto origin = printer_.printing(id);
     const Statement& statement = analysis_[id];
     if (statement.op == Op::Range) return printer_.open_loop(id);
     if (statement.op == Op::End) return code_.close();

@@ -78,6 +78,7 @@ class HostPrinter {
       scratch_bytes_ += bytes;
     };
     for (Id alloc : plan_.allocs) {
+      const auto origin = printer_.printing(alloc);
       carve(printer_.name(alloc), analysis_.dtype(alloc), bytes_in(analysis_, alloc), kAlignment);
       printer_.annotate(alloc);
     }
@@ -103,6 +104,7 @@ class HostPrinter {
 
   void print_steps(const std::vector<HostStep>& steps) {
     for (const HostStep& step : steps) {
+      const auto origin = printer_.printing(step.id);
       switch (step.kind) {
         case HostStep::Kind::Launch: print_launch(step.kernel); break;
         case HostStep::Kind::Value: printer_.print_statement(step.id); break;
@@ -116,6 +118,7 @@ class HostPrinter {
   }
 
   void print_launch(size_t number) {
+    const auto origin = printer_.printing(kernels_[number].kernel.loop);
     std::vector<std::string> arguments = kernel_arguments(printer_, kernels_[number]);
     arguments.insert(arguments.begin(), "stream");
     code_.line("UIR_TRY(launch<traits{0}>(kernel{0}, {1}));", number, join(arguments, ", "));
@@ -136,7 +139,7 @@ class HostPrinter {
       printer_.open_loop(loop.id);
     }
     print_steps(loop.body);
-    code_.close();
+    printer_.close_loop(loop.id);
   }
 
   int64_t alignment_of(Id param) const {

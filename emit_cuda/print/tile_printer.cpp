@@ -37,6 +37,7 @@ void TilePrinter::print_tile(const PlannedKernel& planned) {
   const Nest& tiles = layout_->tiles;
   for (size_t k = 0; k < tiles.loops.size(); k++) {
     const Id loop = tiles.loops[k]->id;
+    const auto origin = printing(loop);
     print_leading_steps(k == 0 ? kernel_->steps : tiles.loops[k - 1]->body);
     print_counter(tiles, k, "tile");
     if (has_fixed_bound(analysis, loop)) continue;
@@ -48,8 +49,10 @@ void TilePrinter::print_tile(const PlannedKernel& planned) {
   } else {
     print_for_all(*layout_->body);
   }
-  for (Id id : kernel_->saved)
+  for (Id id : kernel_->saved) {
+    const auto origin = printing(id);
     code.line("{}*{} = {};", layout_->threads > 1 ? "if (thread == 0) " : "", cell(id), value(id));
+  }
   if (layout_->open_ended) code.line("return true;");
 }
 
@@ -66,13 +69,14 @@ void TilePrinter::print_barrier(const Hazards& hazards) {
 // Steps that all threads of the block reach together.
 void TilePrinter::print_for_all(const Steps& steps) {
   for (const Step& step : steps) {
+    const auto origin = printing(step.id);
     if (barriers_->before.contains(step.id)) print_barrier(barriers_->before.at(step.id));
     if (layout_->nests.contains(step.id)) {
       print_nest(step, layout_->nests.at(step.id));
     } else if (step.has_threads) {
       open_serial_loop(step);
       print_for_all(step.body);
-      code.close();
+      close_loop(step.id);
     } else if (step.is_loop || analysis[step.id].op == Op::Store) {
       code.open("if (thread == 0)");
       print_for_one({step});
@@ -87,10 +91,11 @@ void TilePrinter::print_for_all(const Steps& steps) {
 void TilePrinter::print_for_one(const Steps& steps) {
   const WideAccesses wide = merge_accesses(analysis, indices_, *layout_, *kernel_, steps);
   for (const Step& step : steps) {
+    const auto origin = printing(step.id);
     if (step.is_loop) {
       open_serial_loop(step);
       print_for_one(step.body);
-      code.close();
+      close_loop(step.id);
     } else if (const auto part = wide.parts.find(step.id); part != wide.parts.end()) {
       print_wide_part(step.id, wide.wholes[part->second.whole], part->second.lane);
     } else {
@@ -122,6 +127,7 @@ void TilePrinter::print_nest(const Step& outer, const Nest& nest) {
   }
   for (size_t k = 0; k < nest.loops.size(); k++) {
     const Id loop = nest.loops[k]->id;
+    const auto origin = printing(loop);
     if (k > 0) print_leading_steps(nest.loops[k - 1]->body);
     print_counter(nest, k, trips == 1 ? "thread" : "slot");
     if (has_fixed_bound(analysis, loop)) continue;
@@ -152,6 +158,7 @@ void TilePrinter::print_leading_steps(const Steps& steps) {
 }
 
 void TilePrinter::print_leaf(Id id) {
+  const auto origin = printing(id);
   if (kernel_->restored.contains(id)) {
     code.line("{} {} = *{};", c_type(analysis.dtype(id)), name(id), cell(id));
     annotate(id);

@@ -6,8 +6,10 @@
 
 #include <array>
 #include <charconv>
+#include <cstdlib>
 #include <cstring>
 
+#include "runtime/cache.h"
 #include "tools/serve/connections.h"
 #include "tools/serve/dispatch.h"
 #include "tools/serve/files.h"
@@ -171,7 +173,9 @@ class LabServer {
 void run_server(std::optional<uint16_t> port, const std::function<void(const std::string&)>& ready) {
   LabServer server(port);
   stop_on_signals();
+  const TemporaryFolder scratch;  // for all requests, some of which may be cut short by the server's end
   ready(server.address());
+  setenv("TMPDIR", (scratch / "").c_str(), 1);
   if (!server.http().listen_after_bind()) throw fault("the server failed: {}", std::strerror(errno));
 }
 

@@ -11,12 +11,14 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <new>
 #include <optional>
 
 #include "course/sandbox/descriptor.h"
+#include "runtime/cache.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
 
@@ -92,12 +94,16 @@ void limit_memory() {
 }
 
 Reply reply_from_worker(const std::function<Reply()>& work, int seconds, int client) {
+  const TemporaryFolder scratch;  // a worker that is killed cannot clear up after itself
   const Descriptor result = Descriptor::in_memory();
   std::array<int, 2> alive{};
   if (pipe2(alive.data(), O_CLOEXEC) != 0) throw fault("cannot make a pipe: {}", std::strerror(errno));
   const pid_t parent = getpid();
   const pid_t worker = fork();
-  if (worker == 0) be_the_worker(work, result, parent);
+  if (worker == 0) {
+    setenv("TMPDIR", (scratch / "").c_str(), 1);
+    be_the_worker(work, result, parent);
+  }
   const int code = errno;
   close(alive[1]);
   const Descriptor ended(alive[0], "pipe");

@@ -1,4 +1,4 @@
-#include "uir/text/json.h"
+#include "course/learning/status.h"
 #include "uir/text/strings.h"
 #include "uirc/command.h"
 #include "uirc/console.h"
@@ -30,7 +30,7 @@ class Learn : public Command {
     if (!reset_.empty()) {
       print(printable(reset_message(workspace, find_exercise(reset_, course.exercises))) + "\n");
     } else if (status_ || json_) {
-      print(json_ ? status_json(course, workspace.progress())
+      print(json_ ? json_text(course_status(course.lessons, workspace.progress()))
                   : course_overview(course, workspace.progress()));
     } else {
       tutor(course, workspace, first);
@@ -39,23 +39,6 @@ class Learn : public Command {
   }
 
  private:
-  static std::string status_json(const Course& course, const LearnerProgress& progress) {
-    Json lessons = Json::array();
-    for (const Lesson& lesson : course.lessons) {
-      Json exercises = Json::array();
-      for (const std::string& id : lesson.exercises)
-        exercises.push_back({{"id", id}, {"passed", progress.exercises_passed.contains(id)}});
-      lessons.push_back({{"number", lesson.number},
-                         {"id", lesson.id},
-                         {"week", lesson.week},
-                         {"title", lesson.title},
-                         {"read", progress.lessons_read.contains(lesson.id)},
-                         {"finished", is_finished(lesson, progress)},
-                         {"exercises", exercises}});
-    }
-    return json_text(lessons);
-  }
-
   std::string folder_;
   std::string lesson_;
   std::string reset_;

@@ -4,6 +4,7 @@
 #include "parser/parser.h"
 #include "runtime/files/text_data.h"
 #include "tools/serve/site.h"
+#include "uir/error.h"
 #include "uir/text/strings.h"
 #include "verifier/verify.h"
 
@@ -45,6 +46,11 @@ Exercise requested_exercise(const Json& request) {
     if (entry.is_directory() && entry.path().filename().string() == id) return read_exercise(entry.path());
   }
   throw input_error("there is no exercise '{}'", excerpt(id));
+}
+
+Lesson requested_lesson(const Json& request) {
+  const std::vector<Lesson> lessons = read_lessons(site().course / "lessons");
+  return find_lesson(lessons, text_field(request, "lesson"));
 }
 
 RequestedProgram::RequestedProgram(const Json& request) : source{"program", text_field(request, "source")} {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "course/exercise.h"
+#include "course/learning/lesson.h"
 #include "runtime/bindings.h"
 #include "uir/tensor.h"
 #include "uir/text/json.h"
@@ -23,6 +24,9 @@ std::string text_field(const Json& request, const std::string& name, const std::
 
 // The course's exercise whose id is the field `exercise`.
 Exercise requested_exercise(const Json& request);
+
+// The lesson whose id or number is the field `lesson`.
+Lesson requested_lesson(const Json& request);
 
 // The request's `source`, verified with its `sizes` ({"n": 6}) and its `inputs` ({"x": "[1, 2]"}).
 class RequestedProgram {

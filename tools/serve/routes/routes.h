@@ -19,10 +19,36 @@ struct Route {
 };
 
 Json check_route(const Json& request);
+Json run_route(const Json& request);
+Json compile_route(const Json& request);
+Json words_route(const Json& request);
+Json course_route(const Json& request);
+Json lesson_route(const Json& request);
+Json mark_read_route(const Json& request);
+Json answer_route(const Json& request);
+Json exercise_route(const Json& request);
+Json hint_route(const Json& request);
+Json grade_route(const Json& request);
+Json load_route(const Json& request);
+Json save_route(const Json& request);
+Json reset_route(const Json& request);
 
 // clang-format off
 inline constexpr std::array kRoutes = {
     Route{"check", check_route},
+    Route{"run", run_route},
+    Route{"compile", compile_route},
+    Route{"words", words_route},
+    Route{"course", course_route},
+    Route{"lesson", lesson_route},
+    Route{.name = "mark_read", .answer = mark_read_route, .must_finish = true},
+    Route{.name = "answer", .answer = answer_route, .must_finish = true},
+    Route{.name = "exercise", .answer = exercise_route, .must_finish = true},
+    Route{.name = "hint", .answer = hint_route, .must_finish = true},
+    Route{"grade", grade_route, 60},
+    Route{.name = "load", .answer = load_route, .must_finish = true},
+    Route{.name = "save", .answer = save_route, .must_finish = true},
+    Route{.name = "reset", .answer = reset_route, .must_finish = true},
 };
 // clang-format on
 
