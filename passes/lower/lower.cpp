@@ -133,7 +133,9 @@ Expr Lowerer::accumulator(Id fold) {
 }
 
 void Lowerer::fold_into(Expr place, Id fold, Expr term) {
-  block_->push_back(make_store(place, exprs_.apply(analysis_[fold].fold_op(), {place, term})));
+  const Expr folded = exprs_.apply(analysis_[fold].fold_op(), {place, term});
+  if (folded->line == 0) folded->line = analysis_.program.line(fold);  // it may outlive this store
+  block_->push_back(make_store(place, folded));
   block_->back().line = analysis_.program.line(fold);
 }
 

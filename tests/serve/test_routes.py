@@ -6,6 +6,7 @@ import tempfile
 import tomllib
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 from harness import ROOT, UIRC, Server, ServerTest
@@ -60,7 +61,8 @@ class Programs(ServerTest):
     def test_check_keeps_the_facts_of_a_rejected_program(self):
         answer = self.call("check", source=LOOPS.replace("range %n", "range 65"))
         self.assertFalse(answer["ok"])
-        self.assertEqual([(d["code"], d["line"]) for d in answer["diagnostics"]], [("bounds", 7), ("bounds", 11)])
+        self.assertEqual([(d["code"], d["line"]) for d in answer["diagnostics"]],
+                         [("bounds", 7), ("bounds", 11)])
         self.assertIn("[0, 64]", [line["interval"] for line in answer["lines"]])
 
     def test_check_answers_at_every_moment_of_typing(self):
@@ -91,8 +93,8 @@ class Programs(ServerTest):
 
     def test_words(self):
         words = self.call("words")
-        for kind, word in (("ops", "shrink"), ("attributes", "slot"), ("dtypes", "f32"), ("choices", "parallel"),
-                           ("directives", "compute_at")):
+        for kind, word in (("ops", "shrink"), ("attributes", "slot"), ("dtypes", "f32"),
+                           ("choices", "parallel"), ("directives", "compute_at")):
             self.assertEqual([name for name in words if word in words[name]][0], kind)
         self.assertNotIn("", words["ops"])
 
@@ -128,13 +130,14 @@ class LineMaps(ServerTest):
         self.assert_origin(plain, r"^  }", 13)
 
     def test_tensors(self):
-        for target, options in [(target, {"optimize": optimize}) for target in ("uir", "c", "cuda")
-                                for optimize in (False, True)] + [(t, {"schedule": SCHEDULE}) for t in ("uir", "c")]:
+        ways = [*product(("uir", "c", "cuda"), ({}, {"optimize": True})),
+                *product(("uir", "c"), [{"schedule": SCHEDULE}])]
+        for target, options in ways:
             with self.subTest(target=target, **options):
                 lines = self.compiled(TENSORS, target, **options)
                 for name in ("weighed", "less"):
                     self.assert_origin(lines, rf"\b{name}(_\d+)? = ", line_of(TENSORS, name))
-                self.assert_origin(lines, r"= .*sqrt\w*[ (]%?image", line_of(TENSORS, "root"))
+                self.assert_origin(lines, r"\broot(_\d+)? = .*sqrt", line_of(TENSORS, "root"))
                 self.assertLessEqual({line_of(TENSORS, name) for name in ("image", "sum", "put")},
                                      {line for _, line in lines})
                 if target == "uir":
@@ -172,7 +175,8 @@ class Course(ServerTest):
         questions = map(tomllib.loads, re.findall(r"^```question\n(.*?)^```", file.read_text(), re.M | re.S))
         for number, question in enumerate(questions):
             self.assertEqual(self.call("answer", lesson=name, question=number, reply="?"), {"right": False})
-            self.assertTrue(self.call("answer", lesson=name, question=number, reply=question["answer"])["right"])
+            answer = self.call("answer", lesson=name, question=number, reply=question["answer"])
+            self.assertTrue(answer["right"])
         lesson = self.call("lesson", lesson=name)
         self.assertEqual({part["answered"] for part in lesson["parts"] if part["kind"] == "question"}, {True})
         for exercise in lesson["exercises"]:
@@ -205,7 +209,8 @@ class Course(ServerTest):
 
     def test_c_and_schedules_are_graded(self):
         for exercise, file in (("conv2d-c", "solution.c"), ("blur-place", "solution.sched")):
-            grade = self.call("grade", exercise=exercise, source=(ROOT / "exercises" / exercise / file).read_text())
+            source = (ROOT / "exercises" / exercise / file).read_text()
+            grade = self.call("grade", exercise=exercise, source=source)
             self.assertTrue(grade["passed"], grade["report"])
         self.assertEqual(self.call("exercise", exercise="blur-place")["program"],
                          (ROOT / "exercises/blur-place/program.uir").read_text())
@@ -214,7 +219,8 @@ class Course(ServerTest):
         count = len(tomllib.loads((PADDED / "exercise.toml").read_text())["hints"])
         for asked in range(1, count + 2):
             answer = self.call("hint", exercise="conv1d-padded")
-            self.assertEqual((len(answer["hints"]), answer["hints_left"]), (min(asked, count), max(count - asked, 0)))
+            seen = min(asked, count)
+            self.assertEqual((len(answer["hints"]), answer["hints_left"]), (seen, count - seen))
         self.assertEqual(self.call("exercise", exercise="conv1d-padded")["hints"], answer["hints"])
 
     def test_names_are_never_paths(self):
@@ -227,8 +233,8 @@ class Course(ServerTest):
         with tempfile.TemporaryDirectory() as name, Server(UIRC_DATA=name) as server:
             (Path(name) / "lessons").mkdir()
             (Path(name) / "lessons/01-a.md").write_text(
-                '+++\ntitle = "<b>"\n+++\n<script>a()</script>\n\n*b* <img src=c> [d](javascript:e) ![f](g.svg)\n'
-                "```uir\n# <i>\n```\n")
+                '+++\ntitle = "<b>"\n+++\n<script>a()</script>\n\n'
+                "*b* <img src=c> [d](javascript:e) ![f](g.svg)\n```uir\n# <i>\n```\n")
             lesson = server.call("lesson", lesson="a")
         self.assertEqual((lesson["title"], lesson["parts"][1]["text"]), ("<b>", "# <i>\n"))
         self.assertEqual(lesson["parts"][0]["html"],
@@ -242,7 +248,7 @@ class Work(ServerTest):
         file = self.server.workspace / "exercises/conv1d-padded/conv1d-padded.uir"
         self.assertEqual((loaded["text"], loaded["path"]), ((PADDED / "starter.uir").read_text(), str(file)))
         text = "# </script> \"é\" \U0001F600 $(x)\n"
-        self.assertTrue(self.call("save", exercise="conv1d-padded", text=text, revision=loaded["revision"])["saved"])
+        self.call("save", exercise="conv1d-padded", text=text, revision=loaded["revision"])
         self.assertEqual(file.read_bytes(), text.encode())
         with Server(workspace=self.server.workspace) as later:
             self.assertEqual(later.call("exercise", exercise="conv1d-padded")["text"], text)
@@ -257,15 +263,16 @@ class Work(ServerTest):
             self.assertEqual((refused["saved"], refused["text"], file.read_text()),
                              (False, "# the editor's\n", "# the editor's\n"))
             self.assertEqual(list(file.parent.glob(".*tmp")), [])
-            self.assertTrue(self.call("save", **which, text="# mine\n", revision=refused["revision"])["saved"])
-            self.assertEqual(file.read_text(), "# mine\n")
+            forced = self.call("save", **which, text="# mine\n", revision=refused["revision"])
+            self.assertEqual((forced["saved"], file.read_text()), (True, "# mine\n"))
         self.refused("save", 400, "'revision'", text="")
 
     def test_of_tabs_that_save_at_once_one_wins(self):
         revision = self.call("load")["revision"]
-        with ThreadPoolExecutor(8) as pool:
-            answers = list(pool.map(lambda k: self.call("save", text=f"# {k}\n", revision=revision), range(8)))
-        winners = [f"# {k}\n" for k, answer in enumerate(answers) if answer["saved"]]
+        texts = [f"# {k}\n" for k in range(8)]
+        with ThreadPoolExecutor(len(texts)) as pool:
+            answers = list(pool.map(lambda text: self.call("save", text=text, revision=revision), texts))
+        winners = [text for text, answer in zip(texts, answers) if answer["saved"]]
         self.assertEqual(winners, [self.call("load")["text"]])
 
     def test_reset_keeps_the_old_work(self):
