@@ -13,8 +13,10 @@ Expr Rewriter::operator()(Expr expr) {
   std::vector<Expr> operands = expr->operands;
   for (Expr& operand : operands) operand = (*this)(operand);
   const auto moved = redirected_.find(expr->buffer);
-  return done_[expr] = moved != redirected_.end() ? moved->second(std::move(operands))
-                                                  : exprs_.with_operands(expr, std::move(operands));
+  const Expr made = moved != redirected_.end() ? moved->second(std::move(operands))
+                                               : exprs_.with_operands(expr, std::move(operands));
+  if (made->line == 0 && made->op == Op::Load) made->line = expr->line;
+  return done_[expr] = made;
 }
 
 void Rewriter::edit(Block& block) {

@@ -137,7 +137,7 @@ class LineMaps(ServerTest):
                 lines = self.compiled(TENSORS, target, **options)
                 for name in ("weighed", "less"):
                     self.assert_origin(lines, rf"\b{name}(_\d+)? = ", line_of(TENSORS, name))
-                self.assert_origin(lines, r"\broot(_\d+)? = .*sqrt", line_of(TENSORS, "root"))
+                self.assert_origin(lines, r"sqrt.*(// line|%image)", line_of(TENSORS, "root"))
                 self.assertLessEqual({line_of(TENSORS, name) for name in ("image", "sum", "put")},
                                      {line for _, line in lines})
                 if target == "uir":
