@@ -38,9 +38,10 @@ class LessonReader {
       throw input_error("{}:1: a lesson starts with a line of +++", source_.name);
     const toml::table table = table_until(kHeaderMark);
     const ManifestTable header(table, source_.name);
-    header.allow_only({"title", "week", "exercises", "teaches", "uses", "given"}, "of a lesson");
+    header.allow_only({"title", "week", "subject", "exercises", "teaches", "uses", "given"}, "of a lesson");
     lesson_.title = header.text("title");
     lesson_.week = static_cast<int>(header.number("week", 0, 0, 1000));
+    if (header.has("subject")) lesson_.subject = header.text("subject");
     lesson_.exercises = header.list<std::string>("exercises", "strings");
     while (next_ < lines_.size()) read_line(lines_[next_++]);
     std::erase_if(lesson_.parts, [](const LessonPart& part) {

@@ -37,6 +37,7 @@ struct Lesson {
   int number = 0;
   int week = 0;
   std::string title = {};
+  std::string subject = {};  // of the week, in its first lesson
   std::vector<std::string> exercises = {};
   std::vector<LessonPart> parts = {};
   std::vector<Question> questions = {};

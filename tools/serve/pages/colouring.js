@@ -4,9 +4,12 @@ import {el} from './dom.js';
 
 const styleOfWord = {uir: new Map(), sched: new Map()};
 
-// `language` is 'uir' or 'sched', and `style` is 'keyword' or 'type'.
-export function learnWords(language, style, words) {
-  words.forEach((word) => styleOfWord[language].set(word, style));
+// Takes the answer of the route `words`.
+export function learnWords(words) {
+  const learn = (language, style, list) => list.forEach((word) => styleOfWord[language].set(word, style));
+  learn('uir', 'type', [...words.choices, ...words.dtypes]);
+  learn('uir', 'keyword', words.ops);
+  learn('sched', 'keyword', words.directives);
 }
 
 function token(stream, words) {
@@ -19,12 +22,13 @@ function token(stream, words) {
   return null;
 }
 
-for (const language of ['uir', 'sched', 'answers']) {
+for (const language of ['uir', 'sched', 'answer']) {
   const words = styleOfWord[language] ?? new Map();
   CodeMirror.defineMode(language, () => ({token: (stream) => token(stream, words), lineComment: '#'}));
 }
 
-const modes = {uir: 'uir', sched: 'sched', answers: 'answers', c: 'text/x-csrc', cpp: 'text/x-c++src'};
+const modes = {uir: 'uir', sched: 'sched', schedule: 'sched', answer: 'answer', c: 'text/x-csrc',
+  cpp: 'text/x-c++src', cuda: 'text/x-c++src'};
 
 export const modeOf = (language) => modes[language] ?? 'text/plain';
 

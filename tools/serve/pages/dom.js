@@ -60,6 +60,19 @@ export const button = (label, onclick, {kind = '', symbol, ...attributes} = {}) 
 export const notice = (kind, ...children) =>
   el('div', {class: `notice ${kind}`}, icon(kind), el('div', {}, children));
 
+export const badge = (kind, text) => el('span', {class: `badge ${kind}`}, kind && icon(kind), text);
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+// uirc's messages start in lower case, and may start with a name, which has to stay as it is.
+export const sentence = (message) => message.replace(/^[a-z](?=[a-z]{2,} )/, (letter) => letter.toUpperCase());
+
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], {type: 'text/plain'}));
+  el('a', {href, download: name}).click();
+  URL.revokeObjectURL(href);
+}
+
 // A row of tabs that the arrow keys move through. `labels` maps each key to its text.
 export function tabs(name, labels, onSelect) {
   const keys = Object.keys(labels);

@@ -5,11 +5,11 @@ import {modeOf} from './colouring.js';
 import {el, icon} from './dom.js';
 
 export class Editor {
-  // `onRun` is called for Ctrl-Enter. `onPoint` gets the line under the pointer or else the cursor, or null.
-  constructor({text = '', language, label, readOnly = false, onChange, onRun, onPoint}) {
-    this.element = el('div', {class: 'editor'});
+  // It is as tall as its text, unless it `scrolls`. `onRun` is called for Ctrl-Enter.
+  constructor({text = '', language, label, readOnly = false, scrolls = false, onRun}) {
+    this.element = el('div', {class: scrolls ? 'editor scrolls' : 'editor'});
     this.layers = new Map();
-    const run = () => onRun?.();
+    const run = () => { onRun?.(); };
     this.view = CodeMirror(this.element, {
       value: text,
       mode: modeOf(language),
@@ -19,45 +19,59 @@ export class Editor {
       lineNumbers: true,
       lineWrapping: true,
       matchBrackets: !readOnly,
+      undoDepth: readOnly ? 0 : 1000,
+      viewportMargin: scrolls ? 10 : Infinity,
       gutters: ['marks', 'CodeMirror-linenumbers'],
       extraKeys: {Tab: false, 'Shift-Tab': false, 'Ctrl-Enter': run, 'Cmd-Enter': run,
         'Ctrl-/': 'toggleComment', 'Cmd-/': 'toggleComment'},
     });
-    this.view.on('change', (view, change) => change.origin !== 'load' && onChange?.());
     new ResizeObserver(() => this.view.refresh()).observe(this.element);
-    if (onPoint) this.followPointer(onPoint);
   }
 
-  followPointer(onPoint) {
-    const atCursor = () => onPoint(this.view.hasFocus() ? this.cursorLine : null);
-    for (const event of ['cursorActivity', 'focus']) this.view.on(event, atCursor);
+  onChange(listener) { this.view.on('changes', listener); }
+
+  onCursor(listener) {
+    for (const event of ['cursorActivity', 'focus']) this.view.on(event, listener);
+  }
+
+  // The listener gets the line under the pointer, or else that of the cursor, or null.
+  onPoint(listener) {
+    const atCursor = () => listener(this.hasFocus ? this.cursorLine : null);
+    this.onCursor(() => this.hasFocus && atCursor());
     this.element.addEventListener('mouseleave', atCursor);
     this.element.addEventListener('mousemove', (event) =>
-      onPoint(this.view.lineAtHeight(event.clientY, 'window') + 1));
+      listener(this.view.lineAtHeight(event.clientY, 'window') + 1));
   }
 
   get text() { return this.view.getValue(); }
 
+  get hasFocus() { return this.view.hasFocus(); }
+
   get cursorLine() { return this.view.getCursor().line + 1; }
 
-  // Replaces the text without calling `onChange`. Undo brings the old text back.
+  get hasDiagnostics() { return this.layers.get('diagnostics')?.length > 0; }
+
+  // Replaces the text. Undo brings the old text back.
   load(text, language) {
     if (language) this.view.setOption('mode', modeOf(language));
     if (text === this.text) return;
-    this.view.replaceRange(text, {line: 0, ch: 0}, {line: this.view.lineCount(), ch: 0}, 'load');
-    this.view.setCursor(0, 0, {scroll: false});
-    if (this.view.getOption('readOnly')) this.view.clearHistory();
+    const {top} = this.view.getScrollInfo();
+    this.view.setValue(text);
+    this.view.scrollTo(null, top);
   }
 
-  goTo(line, column = 1) {
+  forgetHistory() { this.view.clearHistory(); }
+
+  focus() { this.view.focus(); }
+
+  goTo(line, offset) {
     this.view.focus();
-    this.view.setCursor(this.position(line, column));
+    this.view.setCursor(line - 1, offset);
   }
 
-  // The server counts columns in characters, and CodeMirror in UTF-16 units.
-  position(line, column) {
-    const before = Array.from(this.view.getLine(line - 1) ?? '').slice(0, column - 1);
-    return this.view.clipPos({line: line - 1, ch: before.join('').length});
+  // Puts the line near the top, with a few before it.
+  scrollToLine(line) {
+    this.view.scrollTo(null, this.view.heightAtLine(Math.max(line - 4, 0), 'local'));
   }
 
   // Replaces one layer of decorations. `draw` decorates for one item, and returns a function that undoes that.
@@ -68,13 +82,14 @@ export class Editor {
     });
   }
 
+  // One without an extent is underlined from its column to the end of its line.
   showDiagnostics(diagnostics) {
     const errorsLast = [...diagnostics].sort((a, b) => (a.severity === 'error') - (b.severity === 'error'));
-    this.decorate('diagnostics', errorsLast, ({severity, message, line, column, length}) => {
+    this.decorate('diagnostics', errorsLast, ({severity, message: title, line, column, from = column - 1, to}) => {
       const kind = severity === 'error' ? 'bad' : 'warn';
-      const mark = this.view.markText(this.position(line, column), this.position(line, column + (length || 1)),
-        {className: `underlined ${kind}`, attributes: {title: message}});
-      const handle = this.view.setGutterMarker(line - 1, 'marks', el('span', {class: kind, title: message}, icon(kind)));
+      const mark = this.view.markText({line: line - 1, ch: from}, {line: line - 1, ch: to},
+        {className: `underlined ${kind}`, attributes: {title}});
+      const handle = this.view.setGutterMarker(line - 1, 'marks', el('span', {class: kind, title}, icon(kind)));
       return () => {
         mark.clear();
         this.view.setGutterMarker(handle, 'marks', null);
@@ -82,11 +97,12 @@ export class Editor {
     });
   }
 
-  // Each fact is {line, value, loop, title}: two short texts for the margin, and the whole story.
-  showFacts(facts) {
-    this.decorate('facts', facts, ({line, value, loop, title}) => {
-      const node = el('div', {class: 'fact', title},
-        el('span', {class: 'fact-value'}, value), el('span', {class: 'fact-loop'}, loop));
+  // Shows each line's interval, or its type if it has none, and the loop that it runs in.
+  showFacts(lines) {
+    this.decorate('facts', lines, ({line, type, interval, runs}) => {
+      const node = el('div', {class: 'fact', title: [type, interval, runs].filter(Boolean).join(' · ')},
+        el('span', {class: interval ? 'fact-value interval' : 'fact-value'}, interval || type),
+        el('span', {class: 'fact-loop'}, runs));
       const widget = this.view.addLineWidget(line - 1, el('div', {}, node), {above: true, handleMouseEvents: true});
       return () => widget.clear();
     });

@@ -72,8 +72,14 @@ Json part_json(const Lesson& lesson, const LessonPart& part, const LearnerProgre
 
 Json course_route(const Json& /*request*/) {
   const Workspace workspace(site().workspace);
+  const std::vector<Lesson> lessons = read_lessons(site().course / "lessons");
+  Json subjects = Json::object();
+  for (const Lesson& lesson : lessons) {
+    if (!lesson.subject.empty()) subjects[std::to_string(lesson.week)] = lesson.subject;
+  }
   return {{"workspace", workspace.folder().string()},
-          {"lessons", course_status(read_lessons(site().course / "lessons"), workspace.progress())}};
+          {"subjects", subjects},
+          {"lessons", course_status(lessons, workspace.progress())}};
 }
 
 Json lesson_route(const Json& request) {

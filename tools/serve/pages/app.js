@@ -1,0 +1,100 @@
+// Starts the lab, and shows the page that the address names after its #.
+// A page is a function of the rest of that address, and of a signal that fires when the page is left.
+
+import {learnWords} from './colouring.js';
+import {ask, isUnreachable, onReconnect} from './connection.js';
+import {button, el, notice, sentence, show} from './dom.js';
+import {homePage} from './home.js';
+import {lessonPage} from './lesson.js';
+import {playgroundPage} from './playground.js';
+import {recall, remember} from './storage.js';
+import {schedulesPage} from './views.js';
+
+const pages = new Map([
+  ['', {build: homePage, section: 'course'}],
+  ['lesson', {build: lessonPage, section: 'course'}],
+  ['playground', {build: playgroundPage, section: 'playground'}],
+  ['schedules', {build: schedulesPage, section: 'schedules'}],
+]);
+
+const main = document.getElementById('page');
+let visit = null;
+let knowsWords = false;
+
+function errorPage(error, signal) {
+  onReconnect(navigate, signal);
+  const title = isUnreachable(error) ? 'Waiting for the server' : 'This page cannot be shown';
+  return {title, element: el('div', {class: 'page empty'},
+    el('h1', {}, title),
+    isUnreachable(error) ? el('p', {class: 'muted'}, 'The page will open as soon as the server answers.')
+      : notice('bad', sentence(error.message)),
+    el('div', {class: 'toolbar'},
+      button('Try again', navigate, {kind: 'primary'}), el('a', {class: 'button', href: '#/'}, 'Go to the course')))};
+}
+
+async function buildPage(signal) {
+  try {
+    const [name, ...rest] = location.hash.replace(/^#\/?/, '').split('/').map(decodeURIComponent);
+    const page = pages.get(name);
+    for (const link of document.querySelectorAll('[data-section]')) {
+      link.ariaCurrent = link.dataset.section === page?.section ? 'page' : null;
+    }
+    if (!page) throw new Error(`there is no page called ${name}`);
+    if (!knowsWords) learnWords(await ask('words'));
+    knowsWords = true;
+    return await page.build(rest, signal);
+  } catch (error) {
+    return errorPage(error, signal);
+  }
+}
+
+async function navigate() {
+  const isFirst = visit === null;
+  visit?.abort();
+  const {signal} = visit = new AbortController();
+  const scrolled = history.state?.scrolled;
+  const {title, element, target, onShown} = await buildPage(signal);
+  if (signal.aborted) return;
+  document.title = `${title} · uirc lab`;
+  show(main, element);
+  onShown?.();
+  if (!isFirst) main.focus({preventScroll: true});
+  scrollTo(0, 0);
+
+  // Editors take their height once they have been laid out.
+  await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+  if (signal.aborted) return;
+  if (scrolled) scrollTo(0, scrolled);
+  else target?.scrollIntoView();
+  addEventListener('scrollend', () => history.replaceState({scrolled: scrollY}, ''), {signal});
+}
+
+function themeSwitch() {
+  const root = document.documentElement;
+  const system = matchMedia('(prefers-color-scheme: dark)');
+  const control = button('', () => {
+    const theme = isDark() ? 'light' : 'dark';
+    apply((theme === 'dark') === system.matches ? null : theme);
+    remember('theme', root.dataset.theme ?? null);
+  }, {kind: 'quiet', symbol: 'moon', id: 'theme'});
+
+  function isDark() {
+    return root.dataset.theme ? root.dataset.theme === 'dark' : system.matches;
+  }
+
+  function apply(theme) {
+    if (theme) root.dataset.theme = theme;
+    else delete root.dataset.theme;
+    control.ariaLabel = control.title = `Switch to the ${isDark() ? 'light' : 'dark'} theme`;
+  }
+
+  apply(recall('theme'));
+  system.addEventListener('change', () => apply(root.dataset.theme));
+  return control;
+}
+
+history.scrollRestoration = 'manual';
+document.querySelector('.top-bar').append(themeSwitch());
+document.getElementById('skip').addEventListener('click', () => main.focus());
+addEventListener('hashchange', navigate);
+navigate();

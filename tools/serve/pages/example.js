@@ -1,0 +1,55 @@
+// A lesson's programs and schedules. Each is a file of the workspace, to change and try out where it stands.
+
+import {coloured} from './colouring.js';
+import {Latest} from './connection.js';
+import {button, el, icon, notice, sentence, show} from './dom.js';
+import {Editor} from './editor.js';
+import {applySchedule, programFindings, scheduleFindings} from './findings.js';
+import {Runner} from './runner.js';
+import {loadFile, Work} from './work.js';
+
+async function exampleCard(lesson, part, page, playground, onRun) {
+  const place = {lesson: lesson.id, file: part.file};
+  const editor = new Editor({language: part.language, label: part.file, onRun});
+  const work = new Work({place, file: await loadFile(place), editor, page});
+  const restore = button('Restore', () => {
+    editor.load(part.text);
+    editor.focus();
+  }, {kind: 'quiet', symbol: 'reset', title: 'Put the lesson\'s text back. Undo brings yours back.'});
+  const showRestore = () => { restore.hidden = editor.text === part.text; };
+  editor.onChange(showRestore);
+  showRestore();
+  const href = ['#/playground', lesson.id, ...playground.map(encodeURIComponent)].join('/');
+  const element = el('section', {class: 'card example', 'aria-label': part.file, 'data-file': part.file},
+    el('div', {class: 'card-head file-bar'}, el('span', {class: 'file-name'}, part.file), work.state,
+      el('span', {class: 'spacer'}), restore, el('a', {class: 'button quiet', href}, icon('code'), 'Playground')),
+    work.trouble, editor.element);
+  return {element, editor, work};
+}
+
+export async function programExample(lesson, part, page) {
+  const card = await exampleCard(lesson, part, page, [part.file], () => runner.run());
+  const runner = new Runner({work: card.work, page, given: part});
+  const findings = programFindings(card.editor, page, (answer) => runner.showFields(answer));
+  card.element.append(...findings.elements, runner.element);
+  await findings.ready;
+  return card;
+}
+
+// `programCard` is the promise that programExample gave for the program that is scheduled.
+export async function scheduleExample(lesson, part, programCard, page) {
+  const program = await programCard;
+  const {element, editor} = await exampleCard(lesson, part, page, [program.work.name, part.file], () => compiler.now());
+  const findings = scheduleFindings(editor, page, () => program.editor.text);
+  const outcome = el('div', {class: 'outcome', role: 'status'});
+  const compiler = new Latest(page, (signal) => applySchedule(program.editor.text, editor.text, 'c', signal),
+    ({text, target}) => show(outcome, el('pre', {class: 'output code', tabindex: 0}, coloured(text, target))),
+    (error) => show(outcome, notice('bad', sentence(error.message))));
+  for (const source of [editor, program.editor]) source.onChange(() => outcome.hasChildNodes() && compiler.soon());
+  program.editor.onChange(() => findings.checker.soon());
+  element.append(...findings.elements, el('div', {class: 'runner'},
+    el('div', {class: 'toolbar'},
+      button(`Compile ${program.work.name} with it`, () => compiler.now(), {kind: 'primary', symbol: 'play'})),
+    outcome));
+  return element;
+}

@@ -1,0 +1,105 @@
+// An exercise in any of the four languages: its statement, an editor, the grade, and hints one at a time.
+
+import {ask, Latest} from './connection.js';
+import {badge, button, el, notice, sentence, show} from './dom.js';
+import {Editor} from './editor.js';
+import {programFindings, scheduleFindings} from './findings.js';
+import {gradeReport} from './grade.js';
+import {listing, prose} from './markup.js';
+import {Runner} from './runner.js';
+import {showStepper} from './views.js';
+import {loadFile, Work} from './work.js';
+
+const tasks = {uir: 'Write .uir', c: 'Write C', schedule: 'Write a schedule', answer: 'Work it out'};
+
+const drawer = (title, content) => el('details', {class: 'drawer'}, el('summary', {}, title), content);
+
+// What a language adds around the toolbar: findings as one types, and a drawer.
+function aids({language, program}, work, page) {
+  if (language === 'uir') {
+    const runner = new Runner({work, page});
+    runner.runButton.classList.remove('primary');
+    const findings = programFindings(work.editor, page, (answer) => runner.showFields(answer));
+    return {findings, more: drawer('Run it on your own inputs', runner.element)};
+  }
+  if (language === 'schedule') {
+    return {findings: scheduleFindings(work.editor, page, () => program),
+      more: drawer('The program to schedule', listing({language: 'uir', text: program}))};
+  }
+  return {};
+}
+
+function hintList(exercise, onError) {
+  const list = el('div', {class: 'replies hints', role: 'status'});
+  let left = 0;
+  const control = button('', () => left > 0 && ask('hint', {exercise: exercise.id}).then(showHints, onError),
+    {symbol: 'hint'});
+  const label = control.appendChild(el('span'));
+
+  function showHints({hints, hints_left: remaining}) {
+    left = remaining;
+    list.append(...hints.map((html, index) => notice('info', el('strong', {}, `Hint ${index + 1}`), prose(html)))
+      .slice(list.children.length));
+    show(label, left > 0 ? `Hint (${left} left)` : 'No more hints');
+    control.ariaDisabled = left === 0;
+    control.hidden = left + hints.length === 0;
+  }
+
+  showHints(exercise);
+  return {list, control};
+}
+
+export async function exerciseCard(id, number, page, onPass) {
+  const place = {exercise: id};
+  const exercise = await loadFile(place, 'exercise');
+  const editor = new Editor({language: exercise.language, label: `Your answer to: ${exercise.title}`, onRun: grade});
+  const work = new Work({place, file: exercise, editor, page});
+  const status = el('span', {}, exercise.passed && badge('good', 'Passed'));
+  const outcome = el('div', {class: 'outcome grade', role: 'status'});
+  const tell = (...content) => {
+    outcome.classList.remove('stale');
+    show(outcome, content);
+  };
+  const showError = (error) => tell(notice('bad', sentence(error.message)));
+  const {findings, more} = aids(exercise, work, page);
+  const hints = hintList(exercise, showError);
+  let source;  // as last graded
+  const grader = new Latest(page, (signal) => ask('grade', {...place, source}, {signal}), showGrade, showError);
+
+  function grade() {
+    source = editor.text;
+    tell(el('span', {class: 'muted'}, 'Grading…'));
+    work.save();
+    grader.now();
+  }
+
+  function showGrade(answer) {
+    const step = () => showStepper(work.name, {source, exercise: id}, page);
+    tell(gradeReport(answer, editor, exercise.language === 'uir' && step));
+    outcome.classList.toggle('stale', editor.text !== source);
+    if (!answer.passed) return;
+    show(status, badge('good', 'Passed'));
+    onPass();
+  }
+
+  const reset = () => work.reset().then((kept) => tell(notice('info', 'The starter is back.',
+    kept && [' Your version is kept as ', el('code', {}, kept), '.'])), showError);
+
+  editor.onChange(() => outcome.classList.toggle('stale', editor.text !== source));
+  await findings?.ready;
+  return el('section', {class: 'card exercise', 'aria-label': exercise.title, 'data-exercise': id},
+    el('div', {class: 'card-head'},
+      el('div', {class: 'spacer'},
+        el('div', {class: 'eyebrow'}, `Exercise ${number} · ${tasks[exercise.language]}`),
+        el('h3', {}, exercise.title)),
+      status),
+    el('div', {class: 'statement'}, prose(exercise.statement)),
+    el('div', {class: 'card-head file-bar'}, el('span', {class: 'file-name'}, work.name), work.state),
+    work.trouble, editor.element, findings?.elements,
+    el('div', {class: 'runner'},
+      el('div', {class: 'toolbar'},
+        button('Grade', grade, {kind: 'primary', symbol: 'check', title: 'Ctrl-Enter in the editor'}), hints.control,
+        el('span', {class: 'spacer'}), button('Reset', reset, {kind: 'quiet', symbol: 'reset'})),
+      outcome, hints.list),
+    more);
+}

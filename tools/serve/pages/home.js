@@ -1,0 +1,57 @@
+// The home page: the course by weeks, and how far one has come.
+
+import {ask} from './connection.js';
+import {el, icon} from './dom.js';
+
+const passedIn = ({exercises}) => exercises.filter(({passed}) => passed).length;
+
+// A ring that is empty, half full or ticked.
+export function stateIcon(finished, begun = false) {
+  const [symbol, label] = finished ? ['good', 'Finished'] : begun ? ['begun', 'Begun'] : ['ring', 'To do'];
+  return el('span', {class: `state ${symbol}`, role: 'img', 'aria-label': label, title: label}, icon(symbol));
+}
+
+const isBegun = (lesson) => lesson.read || passedIn(lesson) > 0;
+
+function lessonRow(lesson, isNext) {
+  const total = lesson.exercises.length;
+  return el('li', {}, el('a', {href: `#/lesson/${lesson.id}`, class: isNext && 'next'},
+    stateIcon(lesson.finished, isBegun(lesson)), el('small', {class: 'number'}, lesson.number),
+    el('span', {class: 'spacer'}, lesson.title),
+    total > 0 &&
+      el('small', {title: `${passedIn(lesson)} of ${total} exercises passed`}, `${passedIn(lesson)}/${total}`)));
+}
+
+function weekCard(week, subject, lessons, next) {
+  return el('section', {class: 'card week'},
+    el('header', {}, subject && el('div', {class: 'eyebrow'}, `Week ${week}`), el('h2', {}, subject ?? `Week ${week}`)),
+    el('ol', {}, lessons.map((lesson) => lessonRow(lesson, lesson === next))));
+}
+
+const meter = (label, value, max) => el('label', {}, el('span', {}, label),
+  el('strong', {}, `${value} of ${max}`), el('progress', {value, max: max || 1}));
+
+export async function homePage() {
+  const {lessons, subjects = {}, workspace} = await ask('course');
+  const exercises = lessons.flatMap((lesson) => lesson.exercises);
+  const unfinished = lessons.filter(({finished}) => !finished);
+  const next = unfinished.find(isBegun) ?? unfinished[0];
+  const weeks = [...new Set(lessons.map(({week}) => week))];
+  return {title: 'Course', element: el('div', {class: 'page'},
+    el('div', {class: 'hero'},
+      el('div', {},
+        el('h1', {}, 'See how a tensor compiler works'),
+        el('p', {}, 'From integers that wrap to tiled GPU kernels, for anyone who knows a little C. ',
+          'Change any example, step through it, and have your exercises graded as you go.'),
+        el('div', {class: 'toolbar'},
+          next && el('a', {class: 'button primary large', href: `#/lesson/${next.id}`},
+            `${lessons.some(isBegun) ? 'Continue' : 'Start'} with lesson ${next.number}`, icon('right')),
+          el('a', {class: 'button large', href: '#/playground'}, icon('code'), 'Open the playground'))),
+      el('section', {class: 'card tally', 'aria-label': 'Your progress'},
+        el('div', {class: 'eyebrow'}, next ? 'Your progress' : 'You have finished the course'),
+        meter('Lessons finished', lessons.length - unfinished.length, lessons.length),
+        meter('Exercises passed', passedIn({exercises}), exercises.length),
+        el('small', {}, 'Shared with ', el('code', {}, 'uirc learn'), ', in ', el('code', {}, workspace)))),
+    el('div', {class: 'weeks'}, weeks.map((week) =>
+      weekCard(week, subjects[week], lessons.filter((lesson) => lesson.week === week), next))))};
+}

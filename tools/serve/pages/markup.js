@@ -1,0 +1,37 @@
+// Turns the course's own text into elements. Nothing that a user has typed comes through here.
+
+import {coloured} from './colouring.js';
+import {el, show} from './dom.js';
+
+// Lessons link to each other by file name. The manual is not served, so a link into it becomes its text.
+function mendLink(link) {
+  const href = link.getAttribute('href');
+  const lesson = href.match(/^\d+-([\w-]+)\.md/);
+  if (lesson) link.href = `#/lesson/${lesson[1]}`;
+  else if (/^https?:/.test(href)) Object.assign(link, {target: '_blank', rel: 'noreferrer'});
+  else link.replaceWith(...link.childNodes);
+}
+
+// `html` is what the server made of Markdown, in which it has escaped any raw HTML.
+export function prose(html) {
+  const {body} = new DOMParser().parseFromString(html, 'text/html');
+  body.querySelector('h1')?.remove();  // the page shows the title itself
+  body.querySelectorAll('a').forEach(mendLink);
+  for (const picture of body.querySelectorAll('img')) {
+    picture.src = new URL(picture.getAttribute('src'), `${location.origin}/lessons/`);
+  }
+  for (const code of body.querySelectorAll('pre > code')) {
+    show(code, coloured(code.textContent, code.className.replace('language-', '')));
+  }
+  return el('div', {class: 'prose'}, [...body.childNodes]);
+}
+
+// Text in which backquotes enclose code.
+export const withCode = (text) => text.split('`').map((piece, index) => index % 2 ? el('code', {}, piece) : piece);
+
+const transcriptLine = (line) => line.startsWith('$ ') ? el('span', {class: 'command'}, line.slice(2)) : line;
+
+export function listing({language, text}) {
+  if (language === 'console') return el('pre', {class: 'listing transcript'}, text.split(/^/m).map(transcriptLine));
+  return el('pre', {class: 'listing'}, coloured(text, language));
+}

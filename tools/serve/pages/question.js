@@ -1,0 +1,51 @@
+// A question in a lesson. The server knows the answer, and tells it once it has been given or asked for.
+
+import {ask} from './connection.js';
+import {badge, button, el, notice, sentence, show} from './dom.js';
+import {prose, withCode} from './markup.js';
+
+export function questionCard(lesson, part) {
+  const status = el('span');
+  const replies = el('div', {class: 'replies', role: 'status'});
+  const titleId = `question-${part.question}`;
+  const choices = part.choices.map(({text, html}) =>
+    el('label', {}, el('input', {type: 'radio', name: 'reply', value: text, required: true}), prose(html)));
+  const form = el('form', {class: 'card question', 'aria-labelledby': titleId, onsubmit},
+    el('div', {class: 'toolbar'}, el('span', {class: 'eyebrow spacer'}, `Question ${part.question + 1}`), status),
+    el('div', {id: titleId}, prose(part.ask)),
+    choices.length > 0 && el('div', {class: 'choices', role: 'radiogroup', 'aria-labelledby': titleId}, choices),
+    el('div', {class: 'toolbar'},
+      choices.length === 0 && el('input', {type: 'text', class: 'mono', name: 'reply', required: true,
+        placeholder: 'Your answer', 'aria-label': 'Your answer', autocomplete: 'off', autocapitalize: 'off'}),
+      button('Check', null, {kind: 'primary', type: 'submit'}),
+      part.hint &&
+        button('Hint', () => show(replies, notice('info', prose(part.hint))), {kind: 'quiet', symbol: 'hint'}),
+      button('Show the answer', () => reply({show: true}), {kind: 'quiet'})),
+    replies);
+
+  function onsubmit(event) {
+    event.preventDefault();
+    reply({reply: form.elements.reply.value});
+  }
+
+  function showAnswer({right, answer, why}) {
+    show(status, badge('good', 'Answered'));
+    const choice = part.choices.find(({html}) => html === answer);
+    if (choice) form.elements.reply.value = choice.text;
+    show(replies, notice(right ? 'good' : 'info',
+      prose(`<strong>${right ? 'Right.' : `The answer: ${answer}`}</strong>`), prose(why)));
+  }
+
+  async function reply(request) {
+    try {
+      const answer = await ask('answer', {lesson: lesson.id, question: part.question, ...request});
+      if (answer.right || request.show) showAnswer({...answer, right: !request.show});
+      else show(replies, notice('bad', el('strong', {}, 'Not quite: '), withCode(request.reply), '. Try again.'));
+    } catch (error) {
+      show(replies, notice('bad', sentence(error.message)));
+    }
+  }
+
+  if (part.answered) showAnswer(part);
+  return form;
+}
