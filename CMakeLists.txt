@@ -4,6 +4,7 @@ project(uirc VERSION 0.1.0 LANGUAGES CXX)
 option(UIRC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(UIRC_WERROR "Treat compiler warnings as errors" OFF)
 option(UIRC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(UIRC_FUZZ "Measure coverage for libFuzzer, and build tests/fuzz/fuzzer; needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -36,7 +37,7 @@ uirc_folder(oracle USES uirc_verifier)
 uirc_folder(emit_c USES uirc_verifier)
 uirc_folder(emit_cuda USES uirc_emit_c)
 uirc_folder(passes USES uirc_verifier)
-uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG ${CMAKE_DL_LIBS}
+uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG PkgConfig::EXIF ${CMAKE_DL_LIBS}
             GENERATED ${UIRC_SIMULATOR_SOURCES})
 set(UIRC_API_USES uirc_oracle uirc_passes uirc_emit_cuda uirc_runtime)
 uirc_folder(api USES ${UIRC_API_USES})

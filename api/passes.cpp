@@ -8,6 +8,7 @@
 #include "passes/tree/rewriter.h"
 #include "runtime/timing.h"
 #include "uir/error.h"
+#include "uir/text/unicode.h"
 
 namespace uir::v1 {
 namespace {
@@ -65,7 +66,7 @@ void apply_schedule(Program& program, const Config& config, Analyses& /*analyses
                     const std::string& schedule) {
   run_pass(__func__, program, config, [&](State& state) {
     Diagnostics diagnostics;
-    const Schedule parsed = parse_schedule(schedule, diagnostics);
+    const Schedule parsed = parse_schedule(decode_text(schedule), diagnostics);
     if (diagnostics.error_count() > 0) throw ScheduleError(diagnostics.all()[0]);
     state.become(arrange_loops(verified(state), parsed, pass_options(config)));
   });

@@ -10,6 +10,9 @@ if(UIRC_SANITIZE)
   target_compile_definitions(uirc_options INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(uirc_options INTERFACE -fsanitize=address,undefined)
 endif()
+if(UIRC_FUZZ)
+  target_compile_options(uirc_options INTERFACE -fsanitize=fuzzer-no-link)
+endif()
 
 # The same, and the private headers.
 add_library(uirc_flags INTERFACE)

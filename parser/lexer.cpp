@@ -54,7 +54,7 @@ Grammar::symbol_type Lexer::reject_character() {
   std::string_view rest(start_, limit_);
   const char32_t c = take_code_point(rest);
   cursor_ = rest.data();
-  const bool dash = c == 0x2212 || c == 0x2013;
+  const bool dash = c == kMinusSign || c == 0x2013;
   complain(Code::Syntax, take(SyntaxTerm::Kind::Word).where, character_text(c) + " cannot stand here",
            dash       ? "type a plain - in its place"
            : c > 0x7f ? "outside comments, a program is plain ASCII"

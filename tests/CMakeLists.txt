@@ -51,4 +51,5 @@ endforeach()
 set_tests_properties(cuda.nvcc PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(api)
+add_subdirectory(fuzz)
 add_subdirectory(random)

@@ -69,7 +69,7 @@ std::vector<Token> tokens_of(std::string_view line, uint32_t number) {
   for (bool in_token = false; !line.empty() && line[0] != '#'; column++) {
     const char* start = line.data();
     const char32_t c = take_code_point(line);
-    const bool blank = c == ' ' || c == '\t' || c == 0xa0;
+    const bool blank = is_blank(c);
     if (!blank && !in_token) tokens.push_back({{start, start}, {number, column, 0}});
     in_token = !blank;
     if (blank) continue;
@@ -77,6 +77,22 @@ std::vector<Token> tokens_of(std::string_view line, uint32_t number) {
     tokens.back().where.length++;
   }
   return tokens;
+}
+
+// A pasted character can look like a typed one, or like nothing, so the error names it.
+bool check_characters(const std::vector<Token>& tokens, Diagnostics& diagnostics) {
+  for (Token token : tokens) {
+    for (; !token.text.empty(); token.where.column++) {
+      const char32_t c = take_code_point(token.text);
+      if (is_visible_ascii(c)) continue;
+      diagnostics
+          .report(Code::Syntax, {token.where.line, token.where.column, 1},
+                  character_text(c) + " cannot stand here")
+          .help("outside comments, a schedule is plain ASCII");
+      return false;
+    }
+  }
+  return true;
 }
 
 bool is_word(std::string_view text) {
@@ -242,13 +258,13 @@ Schedule parse_schedule(const std::string& text, Diagnostics& diagnostics) {
     std::vector<Token> tokens = tokens_of(line, ++number);
     if (tokens.empty()) continue;
     if (!std::exchange(started, true)) {
-      if (!check_header(tokens, diagnostics)) return {};
+      if (!check_characters(tokens, diagnostics) || !check_header(tokens, diagnostics)) return {};
     } else if (schedule.directives.size() + diagnostics.error_count() >= kMostDirectives) {
       diagnostics.report(
           Code::Limit, tokens[0].where,
           fmt::format("the schedule is too long: the limit is {} directives", kMostDirectives));
       return {};
-    } else {
+    } else if (check_characters(tokens, diagnostics)) {
       try {
         schedule.directives.push_back(LineReader(std::move(tokens), diagnostics).read());
       } catch (const BadLine&) {  // it has been reported, and the next line stands by itself

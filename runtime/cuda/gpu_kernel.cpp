@@ -4,6 +4,7 @@
 #include "runtime/files/io.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
+#include "uir/text/unicode.h"
 
 namespace uir {
 namespace {
@@ -16,6 +17,13 @@ std::string nvcc_environment() {
     text += fmt::format("{}\n", value ? value : "");
   }
   return text;
+}
+
+// nvcc hands paths to a shell, and to tools that split them at commas.
+void require_fit_for_nvcc(const std::string& path) {
+  if (const size_t at = path.find_first_of("\",$`\\"); at != std::string::npos)
+    throw fault("nvcc cannot work in a folder with {} in its path; set TMPDIR to another",
+                character_text(path[at]));
 }
 
 void require_success(const CudaBridge& bridge, int status, std::string_view doing) {
@@ -48,6 +56,7 @@ GpuKernel::GpuKernel(const std::string& source, size_t slots, const std::string&
   const std::string text = CudaBridge::appended_to(source, slots);
   const Library library("the CUDA compiler", command, nvcc_environment() + text,
                         [&](const TemporaryFolder& folder, const std::string& output) {
+                          require_fit_for_nvcc(output);
                           write_file(folder / "kernel.cu", text);
                           std::vector<std::string> words = command;
                           words.insert(words.end(), {folder / "kernel.cu", "-o", output});

@@ -2,8 +2,9 @@
 
 #include "runtime/files/image.h"
 #include "runtime/files/io.h"
+#include "runtime/files/lists.h"
 #include "runtime/files/npy.h"
-#include "runtime/files/text_data.h"
+#include "runtime/files/tables.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
@@ -38,29 +39,32 @@ Data with_own_shape(Tensor tensor) {
   return {std::move(tensor), flat};
 }
 
-Data decode(std::string bytes, const std::string& extension, const Wanted& wanted) {
+}  // namespace
+
+Data decode_data(std::string bytes, const std::string& extension, const Wanted& wanted) {
   if (bytes.starts_with(kNpyMagic) || extension == ".npy") {
     Tensor tensor = decode_npy(bytes);
     if (tensor.dtype() == wanted.dtype) return with_own_shape(std::move(tensor));
     throw input_error("it holds {}, but the param is {}; convert it with astype(np.{})",
                       name_of(tensor.dtype()), name_of(wanted.dtype), numpy_name(wanted.dtype));
   }
-  if (is_image(bytes) || is_image_name(extension)) {
+  const bool headed_like_pgm = extension == ".csv" && bytes.starts_with('P');  // a column may be called P2
+  if ((is_image(bytes) && !headed_like_pgm) || is_image_name(extension)) {
     return {tensor_from_image(decode_image(bytes), wanted.dtype,
                               PixelLayout::of(wanted.shape, wanted.adjustable)),
             false};
   }
+  if (bytes.starts_with("PK\x03\x04"))
+    throw input_error("it is a zip archive, as .xlsx, .ods and .npz files are; save it as CSV or .npy");
   const std::string text = decode_text(std::move(bytes));
   if (text.find('\0') != std::string::npos)
     throw input_error("it is neither text, nor .npy, PNG, JPEG, PGM or PPM");
-  if (trim(text).starts_with('[')) return with_own_shape(decode_literal(text, wanted.dtype));
-  Data table = with_own_shape(decode_table(text, wanted.dtype));
+  if (holds_a_list(text)) return with_own_shape(decode_literal(text, wanted.dtype));
+  Data table = with_own_shape(decode_table(text, wanted.dtype, wanted.shape.size() == 1));
   // A table cannot show more than two axes, so its rows stand for all but the last.
   table.flat |= wanted.shape.size() > 2 && table.tensor.shape().back() == wanted.shape.back();
   return table;
 }
-
-}  // namespace
 
 Data read_data(const std::string& source, const Wanted& wanted) {
   std::error_code ignored;
@@ -74,7 +78,7 @@ Data read_data(const std::string& source, const Wanted& wanted) {
   }
   std::string bytes = contents_of(source);
   try {
-    return decode(std::move(bytes), extension_of(source), wanted);
+    return decode_data(std::move(bytes), extension_of(source), wanted);
   } catch (const Error& error) {
     throw Error(error.cause(), source + ": " + error.what());
   }

@@ -22,6 +22,7 @@ struct Data {
 
 // A file is known by its contents, and not by its name.
 Data read_data(const std::string& source, const Wanted& wanted);
+Data decode_data(std::string bytes, const std::string& extension, const Wanted& wanted);
 
 // Throws unless the path's extension names a format that can hold a tensor of this shape.
 void check_output_format(const std::string& path, const Shape& shape);

@@ -16,7 +16,8 @@ bool is_png(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xff\xd8\xff"); }
 bool is_pnm(std::string_view bytes) {
   return bytes.size() > 2 && bytes[0] == 'P' &&
-         std::string_view("2356").find(bytes[1]) != std::string_view::npos && bytes[2] <= '#';
+         std::string_view("2356").find(bytes[1]) != std::string_view::npos &&
+         std::string_view(" \t\r\n#").find(bytes[2]) != std::string_view::npos;
 }
 
 std::string channels_text(int64_t channels) {
@@ -38,12 +39,11 @@ int64_t position_of(PixelLayout layout, int64_t pixels, int64_t pixel, int64_t c
 
 }  // namespace
 
-void Image::allocate() {
+void Image::check_size() const {
   if (width < 1 || height < 1) throw input_error("the image is empty");
   if (width > kMostPixels / height)
     throw input_error("the image is too large: it is {} by {}, and the limit is 2^27 pixels", width, height);
   require_memory(2.0 * static_cast<double>(width * height * channels), "the image");
-  samples.reserve(width * height * channels);
 }
 
 std::vector<uint8_t> Image::packed() const {
@@ -56,8 +56,10 @@ std::vector<uint8_t> Image::packed() const {
 }
 
 void Image::unpack(std::span<const uint8_t> bytes) {
-  for (size_t k = 0; k<bytes.size(); k += highest> 255 ? 2 : 1)
-    samples.push_back(highest > 255 ? bytes[k] << 8 | bytes[k + 1] : bytes[k]);
+  const size_t step = highest > 255 ? 2 : 1;
+  samples.reserve(bytes.size() / step);
+  for (size_t k = 0; k < bytes.size(); k += step)
+    samples.push_back(step == 2 ? bytes[k] << 8 | bytes[k + 1] : bytes[k]);
 }
 
 bool is_image(std::string_view bytes) { return is_png(bytes) || is_jpeg(bytes) || is_pnm(bytes); }
@@ -115,7 +117,8 @@ Image image_from_tensor(const Tensor& tensor) {
   const PixelLayout layout = PixelLayout::of(shape, std::vector<bool>(shape.size(), false));
   const size_t first = layout.kind == PixelLayout::Kind::Planar ? 1 : 0;
   Image image{shape[first], shape[first + 1], layout.channels, dtype == DType::U16 ? 65535 : 255};
-  image.allocate();
+  image.check_size();
+  image.samples.reserve(tensor.size());
   const int64_t pixels = image.height * image.width;
   for (int64_t k = 0; k < tensor.size(); k++) {
     const int64_t position = position_of(layout, pixels, k / layout.channels, k % layout.channels);

@@ -17,8 +17,8 @@ struct Image {
   int highest = 255;                   // the sample that stands for white
   std::vector<uint16_t> samples = {};  // packed, row by row
 
-  // Makes room for the samples, or throws if the image is past the limit on pixels.
-  void allocate();
+  // Throws if the image is past the limit on pixels, or the machine's memory.
+  void check_size() const;
 
   // The samples as files hold them: a byte each, or past 255 two, the high one first.
   std::vector<uint8_t> packed() const;
@@ -34,6 +34,12 @@ Image decode_jpeg(std::string_view bytes);
 Image decode_pnm(std::string_view bytes);
 std::string encode_png(const Image& image);
 std::string encode_pnm(const Image& image);
+
+// What starts a block of EXIF tags in a JPEG file.
+inline constexpr std::string_view kExifMagic{"Exif\0\0", 6};
+
+// The image as a viewer shows it, given such a block or nothing.
+Image upright(Image stored, std::string_view exif);
 
 // [height, width], [height, width, channels] or [channels, height, width].
 struct PixelLayout {

@@ -18,6 +18,7 @@ struct JpegState {
   std::jmp_buf escape = {};
   std::array<char, JMSG_LENGTH_MAX> problem = {};
   std::vector<uint8_t> bytes = {};
+  std::string exif = {};
 };
 
 [[noreturn]] void on_error(j_common_ptr jpeg) {
@@ -37,13 +38,18 @@ bool read_pixels(JpegState& state, std::string_view file, Image& image) {
   if (setjmp(state.escape)) return false;
   jpeg_create_decompress(&jpeg);
   jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+  jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&jpeg, TRUE);
+  for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker && state.exif.empty(); marker = marker->next) {
+    const std::string_view block(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (block.starts_with(kExifMagic)) state.exif = block;
+  }
   if (jpeg.num_components != 1 && jpeg.num_components != 3)
     throw input_error("the JPEG is CMYK; save it as RGB");
   image.height = jpeg.image_height;
   image.width = jpeg.image_width;
   image.channels = jpeg.num_components;
-  image.allocate();
+  image.check_size();
   jpeg_start_decompress(&jpeg);
   for (const size_t row_bytes = image.width * image.channels; jpeg.output_scanline < jpeg.output_height;) {
     state.bytes.resize((jpeg.output_scanline + 1) * row_bytes);
@@ -70,7 +76,7 @@ Image decode_jpeg(std::string_view bytes) {
                       state.errors.msg_code == JWRN_JPEG_EOF ? "it is truncated" : state.problem.data());
   }
   image.unpack(state.bytes);
-  return image;
+  return upright(std::move(image), state.exif);
 }
 
 }  // namespace uir

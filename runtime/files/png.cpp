@@ -48,13 +48,13 @@ bool read_pixels(PngState& state, Image& image) {
   image.height = png_get_image_height(png, state.info);
   image.width = png_get_image_width(png, state.info);
   image.channels = 1;
-  image.allocate();
+  image.check_size();
   png_set_expand(png);  // palettes, transparency, and fewer than 8 bits
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, state.info);
   image.channels = png_get_channels(png, state.info);
   image.highest = png_get_bit_depth(png, state.info) == 16 ? 65535 : 255;
-  image.allocate();
+  image.check_size();
   const size_t row_bytes = png_get_rowbytes(png, state.info);
   for (int pass = 0; pass < passes; pass++) {
     for (int64_t y = 0; y < image.height; y++) {
@@ -63,8 +63,15 @@ bool read_pixels(PngState& state, Image& image) {
       png_read_row(png, &state.bytes[y * row_bytes], nullptr);
     }
   }
-  png_read_end(png, nullptr);
+  png_read_end(png, state.info);
   return true;
+}
+
+std::string exif_of(const PngState& state) {
+  png_uint_32 size = 0;
+  png_bytep tags = nullptr;
+  if (png_get_eXIf_1(state.png, state.info, &size, &tags) == 0) return "";
+  return std::string(kExifMagic).append(reinterpret_cast<const char*>(tags), size);
 }
 
 bool write_pixels(PngState& state, const Image& image) {
@@ -96,7 +103,7 @@ Image decode_png(std::string_view bytes) {
   Image image;
   if (!read_pixels(state, image)) throw input_error("the PNG cannot be read: {}", state.problem);
   image.unpack(state.bytes);
-  return image;
+  return upright(std::move(image), exif_of(state));
 }
 
 std::string encode_png(const Image& image) {

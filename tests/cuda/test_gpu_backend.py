@@ -40,6 +40,12 @@ class Backend(MockGpuTest):
         self.refused(self.copy("--arch", "sm_9"), "no GPU architecture 'sm_9'")
         self.refused(self.copy(), "sm_61", "too old", status=3, MOCK_GPU="6 1 48")
 
+    def test_temporary_folders_that_nvcc_can_and_cannot_use(self):
+        for folder in ("a,b", "l'été 2"):
+            Path(folder).mkdir()
+        self.refused(self.copy(), "','", "TMPDIR", status=3, TMPDIR="a,b")
+        self.assertEqual(self.uirc(*self.copy(), TMPDIR="l'été 2"), "y = [1, 2, 3]\n")
+
     def test_it_finds_nvcc_or_says_why_not(self):
         self.refused(self.copy(), "'absent', named in NVCC", status=3, NVCC="absent")
         self.refused(self.copy(), "CUDA compiler", "exit status 1", status=3, NVCC=shutil.which("false"))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, ImageOps
 
 from harness import WORKLOADS, CommandTest
 
@@ -18,6 +18,19 @@ GREY = RGBA[..., 0]
 def saved(pixels, name="x.png", **options):
     Image.fromarray(pixels).save(name, **options)
     return name
+
+
+def interlaced_png(pixels):
+    """Pillow reads Adam7, but does not write it."""
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    passes = [pixels[::8, ::8], pixels[::8, 4::8], pixels[4::8, ::4], pixels[::4, 2::4], pixels[2::4, ::2],
+              pixels[::2, 1::2], pixels[1::2]]
+    rows = b"".join(b"\0" + row.tobytes() for part in passes for row in part)
+    header = struct.pack(">IIBBBBB", pixels.shape[1], pixels.shape[0], 8, 2, 0, 0, 1)
+    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + chunks
 
 
 class Images(CommandTest):
@@ -61,6 +74,32 @@ class Images(CommandTest):
         for pixels, shape in ((RGB, "[%h, %w, 3]"), (GREY, "[%h, %w]")):
             got = self.seen(saved(pixels, "x.jpg", subsampling=0), "u8", shape)
             assert_allclose(got.astype(int), np.array(Image.open("x.jpg"), int), atol=2)
+
+    def test_an_interlaced_png_and_a_progressive_jpeg(self):
+        Path("x.png").write_bytes(interlaced_png(RGB))
+        assert_array_equal(self.seen("x.png", "u8", "[%h, %w, 3]"), RGB)
+        assert_array_equal(self.seen(saved(RGB, "x.jpg", progressive=True), "u8", "[%h, %w, 3]"),
+                           self.seen(saved(RGB, "plain.jpg"), "u8", "[%h, %w, 3]"))
+
+    def test_a_photo_is_turned_as_its_exif_tag_says(self):
+        for name, byte_order in (("x.jpg", ">"), ("x.png", "<")):
+            for orientation in range(10):  # 0 and 9 mean nothing
+                with self.subTest(name=name, orientation=orientation):
+                    exif = Image.Exif()
+                    exif.endian = byte_order
+                    exif[0x0112] = orientation
+                    got = self.seen(saved(RGB, name, exif=exif, subsampling=0), "u8", "[%h, %w, 3]")
+                    shown = np.array(ImageOps.exif_transpose(Image.open(name)), int)
+                    assert_allclose(got.astype(int), shown, atol=2)
+
+    def test_a_pgm_with_crlf_in_its_header(self):
+        Path("x.pgm").write_bytes(b"P5\r\n2 1\r\n255\r\n\1\2")
+        assert_array_equal(self.seen("x.pgm", "u8", "[%h, %w]"), [[1, 2]])
+
+    def test_a_sample_past_the_stated_highest(self):
+        for pgm in (b"P5 1 1 100\n\xc8", b"P2 1 1 100 200"):
+            Path("x.pgm").write_bytes(pgm)
+            self.refused(["run", self.copier("i8", "[%h, %w]"), "--in", "x=x.pgm"], "200", "highest is 100")
 
     def test_pgm_and_ppm(self):
         assert_array_equal(self.seen(saved(GREY, "x.pgm"), "u8", "[%h, %w]"), GREY)

@@ -62,12 +62,13 @@ size_t code_points_in(std::string_view text) {
 }
 
 std::string character_text(char32_t c) {
-  if (c > 0x20 && c < 0x7f) return fmt::format("'{}'", static_cast<char>(c));
+  if (is_visible_ascii(c)) return fmt::format("'{}'", static_cast<char>(c));
   if (c == kReplacement) return "a byte that is not UTF-8";
-  constexpr std::array<std::pair<char32_t, const char*>, 11> kKnown = {{
+  constexpr std::array<std::pair<char32_t, const char*>, 14> kKnown = {{
       {0, "NUL"},
       {0x1b, "escape"},
       {0xa0, "no-break space"},
+      {0x2009, "thin space"},
       {0x200b, "zero-width space"},
       {0x2013, "en dash"},
       {0x2014, "em dash"},
@@ -75,7 +76,9 @@ std::string character_text(char32_t c) {
       {0x2019, "curly quote"},
       {0x201c, "curly quote"},
       {0x201d, "curly quote"},
-      {0x2212, "minus sign"},
+      {0x202f, "narrow no-break space"},
+      {kMinusSign, "minus sign"},
+      {0xfeff, "byte-order mark"},
   }};
   std::string text = fmt::format("U+{:04X}", static_cast<uint32_t>(c));
   for (const auto& [known, name] : kKnown) {

@@ -7,6 +7,11 @@
 namespace uir {
 
 inline constexpr char32_t kReplacement = 0xfffd;
+inline constexpr char32_t kMinusSign = 0x2212;
+
+// Space within a line, which a no-break space is too.
+constexpr bool is_blank(char32_t c) { return c == ' ' || c == '\t' || c == '\r' || c == '\f' || c == 0xa0; }
+constexpr bool is_visible_ascii(char32_t c) { return c > 0x20 && c < 0x7f; }
 
 // Removes the first code point from `text`, which must not be empty. A stray byte gives kReplacement.
 char32_t take_code_point(std::string_view& text);

@@ -1,4 +1,4 @@
-#include "runtime/files/text_data.h"
+#include "runtime/files/lists.h"
 #include "tools/inspect/sheet.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"

@@ -9,6 +9,7 @@
 #include "uir/text/strings.h"
 #include "uirc/command.h"
 #include "uirc/console.h"
+#include "uirc/shells/shells.h"
 
 namespace uir {
 namespace {
@@ -77,10 +78,9 @@ class NewCommand : public Command {
     print(listing);
     // A bare name would mean the bundled exercise, if there is one with this id.
     const std::string path = folder_.find_first_of("/.") == std::string::npos ? "./" + folder_ : folder_;
-    remark(
-        "This small exercise works. Make it yours, and after each change run: uirc exercises "
-        "--check " +
-        path);
+    const bool plain = path.find_first_of(" \t'\"\\`$&|;<>()[]{}*?!#~") == std::string::npos;
+    remark("This small exercise works. Make it yours, and after each change run: uirc exercises --check " +
+           (plain ? path : shell_word(path)));
     return Exit::Success;
   }
 

@@ -2,7 +2,7 @@
 
 #include "oracle/oracle.h"
 #include "parser/parser.h"
-#include "runtime/files/text_data.h"
+#include "runtime/files/lists.h"
 #include "tools/serve/site.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"

@@ -1,0 +1,226 @@
+#include "runtime/files/tables.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <utility>
+
+#include "runtime/files/numbers.h"
+#include "uir/error.h"
+#include "uir/text/strings.h"
+#include "uir/text/unicode.h"
+
+namespace uir {
+namespace {
+
+// Programs that save tables write 3 as 3.0, and true as 1.
+std::optional<Word> cell_value(const Literal& cell, DType dtype) {
+  if (const std::optional<Word> word = cell.as(dtype)) return word;
+  const std::optional<Word> real = cell.as(DType::F64);
+  const double value = real ? from_word<double>(*real) : NAN;
+  const bool fits = value >= static_cast<double>(lowest(dtype)) &&
+                    value <= static_cast<double>(highest(dtype)) && std::fabs(value) < 0x1p53;
+  return fits && value == std::trunc(value) ? std::optional(from_double(dtype, value)) : std::nullopt;
+}
+
+std::vector<std::string> cells_of(std::string_view line, char separator) {
+  std::vector<std::string> cells(1);
+  bool quoted = false;
+  while (!line.empty()) {
+    char32_t c = take_code_point(line);
+    if (is_blank(c) && c != static_cast<char32_t>(separator)) c = ' ';
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (quoted || c != static_cast<char32_t>(separator)) {
+      append_code_point(cells.back(), c);
+    } else if (separator != ' ' || !cells.back().empty()) {
+      cells.emplace_back();
+    }
+  }
+  for (std::string& cell : cells) cell = std::string(trim(cell));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+std::string with_point(std::string cell) {
+  std::ranges::replace(cell, ',', '.');
+  return cell;
+}
+
+char separator_of(std::string_view line) {
+  const auto has = [&](std::string_view part) { return trim(line).find(part) != std::string_view::npos; };
+  const auto spaced_within = [&](char separator) {
+    return std::ranges::any_of(cells_of(line, separator),
+                               [](const std::string& cell) { return cell.find(' ') != std::string::npos; });
+  };
+  if (has(";")) return ';';
+  if (has("\t") && !has(",\t") && !spaced_within('\t')) return '\t';  // tabs among spaces are just blanks
+  if (!has(",")) return ' ';
+  const auto is_number = [](const std::string& cell) {
+    return !cell.ends_with(',') && literal_in(with_point(cell));
+  };
+  return spaced_within(',') && std::ranges::all_of(cells_of(line, ' '), is_number) ? ' ' : ',';  // 1,5 2,5
+}
+
+// Whether its one point or comma could be a thousands separator, as in 12,345.
+bool may_be_grouped(std::string_view cell) {
+  cell.remove_prefix(std::min(cell.find_first_of("0123456789.,"), cell.size()));
+  const size_t mark = cell.find_first_of(".,");
+  return mark >= 1 && mark <= 3 && cell.size() == mark + 4 && cell[0] != '0' &&
+         cell.find_first_not_of("0123456789.,") == std::string_view::npos;
+}
+
+// What a missing number looks like in a spreadsheet, R or pandas. It must not pass for a heading or a
+// comment.
+bool marks_a_gap(std::string_view cell) {
+  constexpr std::array<std::string_view, 7> kGaps = {"NA", "N/A", "n/a", "null", "NULL", "None", "<NA>"};
+  const bool spreadsheet_error =
+      cell.size() > 2 && cell[0] == '#' &&
+      cell.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?") == std::string_view::npos;
+  return spreadsheet_error || std::ranges::count(kGaps, cell) > 0;
+}
+
+bool has_letter(std::string_view cell) {
+  while (!cell.empty()) {
+    const char32_t c = take_code_point(cell);
+    const bool symbol = c >= 0x2000 && c < 0x2c00;  // dashes, infinity and the like
+    if (c > 0x7f ? !symbol : std::isalpha(static_cast<int>(c)) != 0) return true;
+  }
+  return false;
+}
+
+// A title or a header has words, and at most a few numbers such as a year.
+bool is_heading(const std::vector<std::string>& cells, char separator) {
+  const auto is_word = [](const std::string& cell) {
+    const bool has_digit =
+        cell.find_first_of("0123456789") != std::string::npos;  // as in x1, but also in $5 or 5kg
+    return (has_digit ? std::isalpha(static_cast<unsigned char>(cell[0])) != 0 : has_letter(cell)) &&
+           !literal_in(cell) && !marks_a_gap(cell);
+  };
+  const auto words = std::ranges::count_if(cells, is_word);
+  if (separator == ' ') return is_word(cells[0]) && 2 * words >= std::ssize(cells);
+  return words > 0 &&
+         std::ranges::none_of(cells, [](const std::string& cell) { return literal_in(cell).has_value(); });
+}
+
+class TableReader {
+ public:
+  explicit TableReader(DType dtype) : dtype_(dtype) {}
+
+  void read(std::string_view line) {
+    number_++;
+    const char separator = columns_ > 1 ? separator_ : separator_of(line);  // one column shows none
+    const std::vector<std::string> cells = cells_of(line, separator);
+    if ((rows_ > 0 || has_heading_) && trim(line) == "\"\"")  // how pandas saves a gap in a single column
+      throw input_error("line {}, cell 1: it is empty", number_);
+    if (cells.empty() ||
+        (cells[0].starts_with('#') && (!marks_a_gap(cells[0]) || (separator == ' ' && cells.size() > 1))))
+      return;
+    if (rows_ == 0 && !has_heading_ && cells[0].empty() && separator != '\t') {
+      throw input_error(
+          "line {} starts with an empty cell, as the header of a table with a row index does; save it with "
+          "index=False",
+          number_);
+    }
+    if (rows_ == 0 && is_heading(cells, separator)) {
+      has_heading_ = true;
+      return;
+    }
+    if (rows_++ == 0) columns_ = cells.size();
+    separator_ = separator;
+    if (cells.size() != columns_) {
+      throw input_error("line {} has {}, and the rows above have {}{}", number_,
+                        counted(std::ssize(cells), "cell"), columns_,
+                        comma_help(std::max(columns_, cells.size())));
+    }
+    for (size_t column = 0; column < columns_; column++) read_cell(cells[column], column + 1);
+  }
+
+  Tensor finish(bool rank_1) const {
+    if (words_.empty()) throw input_error("it holds no numbers");
+    if (!doubt_.empty() && !mark_is_sure_) throw input_error("{}", doubt_);
+    const bool flat = rows_ == 1 || columns_ == 1;
+    if (rank_1 && !flat) {
+      throw input_error("it has {} rows of {} cells, but a param of rank 1 takes one row or one column{}",
+                        rows_, columns_, comma_help(columns_));
+    }
+    Tensor tensor(dtype_, flat ? Shape{std::ssize(words_)} : Shape{rows_, static_cast<int64_t>(columns_)});
+    for (int64_t k = 0; k < tensor.size(); k++) tensor.set(k, words_[k]);
+    return tensor;
+  }
+
+ private:
+  // A single column with decimal commas looks like two columns.
+  std::string_view comma_help(size_t cells) const {
+    const bool may_be = cells == 2 && mark_ != '.' && separator_ == ',';
+    return may_be ? "; if these are decimal commas, save the numbers with points" : "";
+  }
+
+  Error bad_cell(size_t column, const std::string& problem) const {
+    return input_error("line {}, cell {}: {}", number_, column, problem);
+  }
+
+  // A file has one decimal mark. Commas are usual with semicolons, and points elsewhere. The other mark might
+  // group thousands, until a number such as 0,5 shows that it does not.
+  void note_mark(const std::string& text, size_t column) {
+    for (const char mark : {'.', ','}) {
+      if (text.find(mark) == std::string::npos) continue;
+      if (std::exchange(mark_, mark) == (mark == '.' ? ',' : '.'))
+        throw bad_cell(column,
+                       "the numbers have both points and commas; save them with no thousands separator");
+      mark_is_sure_ |= (mark == ',') == (separator_ == ';') || !may_be_grouped(text);
+      if (mark_is_sure_ || !doubt_.empty()) continue;
+      doubt_ =
+          bad_cell(column, fmt::format("the mark in '{}' could be a decimal mark or a thousands separator; "
+                                       "save the table with commas between cells, decimal points and no "
+                                       "thousands separator",
+                                       excerpt(text)))
+              .what();
+    }
+  }
+
+  void read_cell(const std::string& text, size_t column) {
+    if (text.empty()) throw bad_cell(column, "it is empty");
+    const std::optional<Literal> cell = literal_in(with_point(text));
+    if (cell || text.find_first_not_of("+-0123456789.,") == std::string::npos) note_mark(text, column);
+    if (!cell) {
+      const bool may_be_title = rows_ == 1 && !has_heading_ && has_letter(text) && !marks_a_gap(text);
+      throw bad_cell(column,
+                     not_a_number(text) + (may_be_title ? "; if this line is a title, start it with #" : ""));
+    }
+    const std::optional<Word> word = cell_value(*cell, dtype_);
+    if (!word) throw bad_cell(column, cell->why_not(dtype_));
+    words_.push_back(*word);
+  }
+
+  DType dtype_;
+  std::vector<Word> words_;
+  size_t number_ = 0;  // of the line
+  int64_t rows_ = 0;
+  size_t columns_ = 0;
+  char separator_ = ' ';
+  bool has_heading_ = false;
+  char mark_ = 0;  // the decimal one
+  bool mark_is_sure_ = false;
+  std::string doubt_;  // the error to give if it never becomes so
+};
+
+}  // namespace
+
+Tensor decode_table(std::string_view text, DType dtype, bool rank_1) {
+  TableReader reader(dtype);
+  for (std::string_view line : split(text, '\n')) reader.read(line);
+  return reader.finish(rank_1);
+}
+
+std::string encode_table(const Tensor& tensor, char separator) {
+  const int64_t columns = tensor.shape().size() < 2 ? 1 : tensor.shape().back();
+  std::string text;
+  for (int64_t k = 0; k < tensor.size(); k++)
+    text.append(value_text(tensor.dtype(), tensor.get(k)))
+        .push_back((k + 1) % columns == 0 ? '\n' : separator);
+  return text;
+}
+
+}  // namespace uir

@@ -1,0 +1,28 @@
+// A fuzz target gives arbitrary bytes to one parser. The parser may refuse them with a message, but what it
+// accepts must keep its promises, such as reading back once printed. A target throws if one is broken.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace uir::fuzz {
+
+using Target = void (*)(const std::string& bytes);
+
+// By the name of its folder in inputs/. Throws if there is none.
+Target target_named(std::string_view name);
+
+void program(const std::string& bytes);
+void schedule(const std::string& bytes);
+void literal(const std::string& bytes);
+void table(const std::string& bytes);
+void npy(const std::string& bytes);
+void pnm(const std::string& bytes);
+void framing(const std::string& bytes);
+
+inline void require(bool holds, const std::string& promise) {
+  if (!holds) throw std::logic_error("it is not true that " + promise);
+}
+
+}  // namespace uir::fuzz
