@@ -59,8 +59,8 @@ bool has_its_form(const Statement& statement) {
 Attribute::Attribute(std::string key, DType dtype)
     : key(std::move(key)), word(name_of(detail::inner(dtype))) {}
 
-Node apply(std::string_view op, const std::vector<Operand<>>& operands,
-           const std::vector<Attribute>& attributes, Site site) {
+Node apply_op(std::string_view op, const std::vector<Operand<>>& operands,
+              const std::vector<Attribute>& attributes, Site site) {
   const OpInfo& about = info(detail::find_op(op, site));
   if (about.op_class == OpClass::Structure || about.op_class == OpClass::Declaration)
     throw usage_error(site, "{} is added by Builder, Loop or View, which keep the statements in order", op);
@@ -104,7 +104,7 @@ Node detail::element(const Node& tensor, const Operand<>& index) {
   std::vector<Operand<>> operands = {tensor, index};
   operands.resize(shape.size() + 1, 0);
   shape.erase(shape.begin());
-  return apply("shrink", operands, {{"shape", shape}}, index.site);
+  return apply_op("shrink", operands, {{"shape", shape}}, index.site);
 }
 
 Node detail::load(const Node& view, Site site) {
@@ -117,12 +117,12 @@ void detail::store(const Node& view, const std::vector<Operand<>>& value_and_gat
 }
 
 Value<bool> operator&&(const Operand<bool>& a, const Operand<bool>& b) {
-  return Value<bool>(apply("and", {a, b}, {}, a.site));
+  return Value<bool>(apply_op("and", {a, b}, {}, a.site));
 }
 Value<bool> operator||(const Operand<bool>& a, const Operand<bool>& b) {
-  return Value<bool>(apply("or", {a, b}, {}, a.site));
+  return Value<bool>(apply_op("or", {a, b}, {}, a.site));
 }
-Value<bool> operator!(const Operand<bool>& a) { return Value<bool>(apply("not", {a}, {}, a.site)); }
+Value<bool> operator!(const Operand<bool>& a) { return Value<bool>(apply_op("not", {a}, {}, a.site)); }
 
 Builder::Builder() {
   auto state = std::make_shared<detail::State>();
@@ -214,7 +214,7 @@ If::If(Builder& builder, const Operand<bool>& condition) : builder_(builder) {
 void If::otherwise(Site site) {
   if (!taken_) throw usage_error(site, "this If has had its otherwise");
   branch_.reset();
-  const Value<int32_t> not_taken(apply("sub", {1, *std::exchange(taken_, std::nullopt)}, {}, site));
+  const Value<int32_t> not_taken(apply_op("sub", {1, *std::exchange(taken_, std::nullopt)}, {}, site));
   branch_.emplace(builder_, Operand<int32_t>(not_taken, site));
 }
 

@@ -4,6 +4,10 @@
 
 namespace api_test {
 
+// y[i] = x[i] would only rebind a temporary handle.
+static_assert(!std::is_assignable_v<decltype(View<float>()[0]), View<float>>);
+static_assert(!std::is_assignable_v<decltype(Value<float>()[0]), Value<float>>);
+
 TEST_CASE("40 + 2 is one line") {
   Builder b;
   b.param<int32_t>("y").store(b.constant(40) + 2);
@@ -49,7 +53,7 @@ TEST_CASE("each operator and function is the op that its name says") {
   for (size_t k = 0; k < wanted.size(); k++) CHECK(got_reals[k] == doctest::Approx(wanted[k]).epsilon(1e-14));
 }
 
-TEST_CASE("tensor members, and any other op through apply") {
+TEST_CASE("tensor members, and any other op through apply_op") {
   Builder b;
   const Value<int32_t> t = b.constant<int32_t>({1, 2, 3, 4, 5, 6}, {2, 3});
   const auto out = [&](const std::string& name, const Value<int32_t>& value) {
@@ -57,16 +61,23 @@ TEST_CASE("tensor members, and any other op through apply") {
   };
   out("a", t.permute({1, 0}).flip({0}).reshape({6}));
   out("b", t.scan("add", 1)[1].pad({1}, {1}, "edge"));
-  out("c", Value<int32_t>(apply("gather", {t, 2 - b.iota({3}, 0)}, {{"axis", 1}})));
-  out("d",
-      Value<int32_t>(apply("pad", {t.shrink({0, 1}, {2})}, {{"before", {1}}, {"after", {0}}, {"value", 9}}))
-          .expand({2, 3}));
+  out("c", Value<int32_t>(apply_op("gather", {t, 2 - b.iota({3}, 0)}, {{"axis", 1}})));
+  out("d", Value<int32_t>(
+               apply_op("pad", {t.shrink({0, 1}, {2})}, {{"before", {1}}, {"after", {0}}, {"value", 9}}))
+               .expand({2, 3}));
   Ints first(6), second(5), third(6), fourth(6);
   Kernel(b.finish(), kOracle)(first, second, third, fourth);
   CHECK(first == Ints{3, 6, 2, 5, 1, 4});
   CHECK(second == Ints{4, 4, 9, 15, 15});
   CHECK(third == Ints{3, 2, 1, 6, 5, 4});
   CHECK(fourth == Ints{9, 2, 3, 9, 2, 3});
+}
+
+TEST_CASE("apply_op takes its operands in a std::vector, beside which std::apply is visible") {
+  Builder b;
+  std::vector<Operand<>> operands = {b.constant(40)};
+  operands.emplace_back(2);
+  CHECK(apply_op("add", operands).text() == "%add = add %const 2");
 }
 
 TEST_CASE("a float keeps its bits, in the shortest spelling") {
@@ -95,9 +106,9 @@ TEST_CASE("a type error is thrown at once, and names the caller's line") {
   blames(__LINE__, "type", [&] { const View<double> wrong(f); });
   blames(__LINE__, "name", [&] { b.param<float>("x"); });
   blames(__LINE__, "usage", [&] { b.param<float>("x\n%y"); });
-  blames(__LINE__, "usage", [&] { apply("sqr", {f.load()}); });
-  blames(__LINE__, "usage", [&] { apply("add", {f.load()}); });
-  blames(__LINE__, "usage", [&] { apply("load", {f}); });
+  blames(__LINE__, "usage", [&] { apply_op("sqr", {f.load()}); });
+  blames(__LINE__, "usage", [&] { apply_op("add", {f.load()}); });
+  blames(__LINE__, "usage", [&] { apply_op("load", {f}); });
   blames(__LINE__, "usage", [&] { f.load().reduce("sum", {0}); });
   blames(__LINE__, "usage", [&] { Value<float>() + 1; });
   x.store(1);

@@ -70,8 +70,8 @@ struct Attribute {
 
 // Adds any arithmetic or tensor statement, by its name in .uir, with the Builder that is open on its
 // operands' program. The operators and members below are all written with it.
-Node apply(std::string_view op, const std::vector<Operand<>>& operands,
-           const std::vector<Attribute>& attributes = {}, Site site = Site::here());
+Node apply_op(std::string_view op, const std::vector<Operand<>>& operands,
+              const std::vector<Attribute>& attributes = {}, Site site = Site::here());
 
 namespace detail {
 
@@ -104,12 +104,13 @@ class Handle : public Node {
     return Self(*this);
   }
 
-  // Indexes the first axis, and drops it.
-  Self operator[](const Operand<>& index) const { return Self(element(*this, index)); }
+  // Indexes the first axis, and drops it. It is const so that y[i] = x[i], which would store nothing, does
+  // not compile.
+  const Self operator[](const Operand<>& index) const { return Self(element(*this, index)); }
 
   Self shrink(std::vector<Operand<>> offsets, const Shape& shape, Site site = Site::here()) const {
     offsets.insert(offsets.begin(), *this);
-    return Self(apply("shrink", offsets, {{"shape", shape}}, site));
+    return Self(apply_op("shrink", offsets, {{"shape", shape}}, site));
   }
   Self reshape(const Shape& shape, Site site = Site::here()) const {
     return with("reshape", {{"shape", shape}}, site);
@@ -123,7 +124,7 @@ class Handle : public Node {
 
  protected:
   Self with(std::string_view op, const std::vector<Attribute>& attributes, Site site) const {
-    return Self(apply(op, {*this}, attributes, site));
+    return Self(apply_op(op, {*this}, attributes, site));
   }
 };
 
@@ -175,7 +176,7 @@ class Value : public detail::Handle<Value<T>, T, false> {
 
   template <class To>
   Value<To> cast(Site site = Site::here()) const {
-    return Value<To>(apply("cast", {*this}, {{"dtype", dtype_of<To>()}}, site));
+    return Value<To>(apply_op("cast", {*this}, {{"dtype", dtype_of<To>()}}, site));
   }
 
   Value expand(const Shape& shape, Site site = Site::here()) const {
@@ -198,7 +199,7 @@ class Value : public detail::Handle<Value<T>, T, false> {
  private:
   template <class Result = T>
   static Value<Result> of(std::string_view op, const std::vector<Operand<>>& operands) {
-    return Value<Result>(apply(op, operands, {}, operands[0].site));
+    return Value<Result>(apply_op(op, operands, {}, operands[0].site));
   }
 };
 
@@ -219,7 +220,7 @@ class View : public detail::Handle<View<T>, T, true> {
     detail::store(*this, {value, gate});
   }
   void operator+=(const Operand<T>& value) const {
-    detail::store(*this, {{apply("add", {load(value.site), value}, {}, value.site), value.site}});
+    detail::store(*this, {{apply_op("add", {load(value.site), value}, {}, value.site), value.site}});
   }
 };
 
@@ -279,7 +280,7 @@ class Builder {
 // loaded in it, cannot be used afterwards.
 class Loop : public Value<int32_t> {
  public:
-  Loop(Builder& builder, const Operand<int32_t>& bound, LoopKind kind = LoopKind::Serial);
+  [[nodiscard]] Loop(Builder& builder, const Operand<int32_t>& bound, LoopKind kind = LoopKind::Serial);
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
   ~Loop();
@@ -292,7 +293,7 @@ class Loop : public Value<int32_t> {
 // While it lives, statements run only if the condition holds. As in .uir, that narrows no interval.
 class If {
  public:
-  If(Builder& builder, const Operand<bool>& condition);
+  [[nodiscard]] If(Builder& builder, const Operand<bool>& condition);
 
   // From here on they run only if it does not.
   void otherwise(Site site = Site::here());
