@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(uirc VERSION 0.1.0 LANGUAGES CXX)
+project(uirc LANGUAGES CXX)
+set(PROJECT_VERSION 0.1.0) # project(VERSION) would also give it to a parent project that has none
 
-option(UIRC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(UIRC_TESTS "Build the tests, the C++ examples and bench/launch" ON)
 option(UIRC_WERROR "Treat compiler warnings as errors" OFF)
 option(UIRC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(UIRC_FUZZ "Measure coverage for libFuzzer, and build tests/fuzz/fuzzer; needs Clang" OFF)
@@ -14,21 +15,22 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_VISIBILITY_PRESET default) # api/exports.map says what is exported
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 # CI builds and lints each folder as one file (-DCMAKE_UNITY_BUILD=ON), which is several times quicker. So names in
 # anonymous namespaces must differ within a folder.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Parser.cmake)
-include(cmake/Sandbox.cmake)
 include(cmake/Simulator.cmake)
 
 # One library a folder. Each may use only those above it.
-uirc_folder(uir USES fmt::fmt nlohmann_json::nlohmann_json)
+uirc_folder(uir USES fmt::fmt UIRC_ONLY_USES nlohmann_json::nlohmann_json UIRC_ONLY_FILES "text/diff")
 uirc_folder(parser USES uirc_uir GENERATED ${UIRC_PARSER_SOURCES})
 add_dependencies(uirc_parser uirc_parser_sources)
 uirc_folder(interval USES uirc_uir)
@@ -37,16 +39,25 @@ uirc_folder(oracle USES uirc_verifier)
 uirc_folder(emit_c USES uirc_verifier)
 uirc_folder(emit_cuda USES uirc_emit_c)
 uirc_folder(passes USES uirc_verifier)
-uirc_folder(runtime USES uirc_parser uirc_verifier PNG::PNG JPEG::JPEG PkgConfig::EXIF ${CMAKE_DL_LIBS}
-            GENERATED ${UIRC_SIMULATOR_SOURCES})
+uirc_folder(runtime USES uirc_parser uirc_verifier ${CMAKE_DL_LIBS} GENERATED ${UIRC_SIMULATOR_SOURCES}
+            UIRC_ONLY_USES PNG::PNG JPEG::JPEG PkgConfig::EXIF
+            UIRC_ONLY_FILES "bindings|files/(data|image|jpeg|npy|png|pnm|text_data)")
 set(UIRC_API_USES uirc_oracle uirc_passes uirc_emit_cuda uirc_runtime)
 uirc_folder(api USES ${UIRC_API_USES})
 target_include_directories(uirc_api PUBLIC api/include)
+include(cmake/Library.cmake)
+
+# A project that includes this one, as FetchContent does, gets the library and nothing else.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Sandbox.cmake)
 uirc_folder(course USES uirc_api PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
             PkgConfig::MD4C
             GENERATED ${UIRC_SANDBOX_SOURCES})
 uirc_folder(tools USES uirc_course PkgConfig::HTTPLIB PkgConfig::MD4C_HTML)
-include(cmake/Library.cmake)
 
 file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/uirc)
@@ -61,11 +72,12 @@ foreach(folder IN ITEMS lessons exercises templates)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tools/serve/pages ${PROJECT_BINARY_DIR}/share/uirc/pages SYMBOLIC)
 
-if(PROJECT_IS_TOP_LEVEL)
-  include(cmake/Install.cmake)
-endif()
+include(cmake/Install.cmake)
 
 if(UIRC_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
+  link_libraries(uirc_options) # for the examples, whose CMakeLists.txt is written as a user's
+  add_subdirectory(examples/library)
 endif()

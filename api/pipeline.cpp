@@ -1,22 +1,12 @@
 // The standard pipeline: from a program to the scalar loops that an emitter takes.
 //
-// It uses only the public headers. To change it, copy both functions into a namespace of your own, and give
-// yours to Kernel or emit.
+// It uses only the public headers. To change it, copy this file, give the namespace a name of your own, and
+// pass your standard_pipeline to Kernel or emit.
 #include <uir/v1/passes.h>
 
 namespace uir::v1 {
 
-void standard_pipeline(Program& program, const Config& config, Analyses& analyses) {
-  if (!needs_lowering(program, config)) return;
-  if (config.optimize) {
-    auto_schedule(program, config, analyses);
-  } else if (config.is_scheduled()) {
-    apply_schedule(program, config, analyses, config.schedule);
-  } else {
-    lower(program, config, analyses);
-  }
-  finish_loops(program, config, analyses);
-}
+using namespace ::uir::v1;  // for a copy in another namespace
 
 void finish_loops(Program& program, const Config& config, Analyses& analyses) {
   const auto run = [&](const Pass& pass) { pass(program, config, analyses); };
@@ -37,6 +27,18 @@ void finish_loops(Program& program, const Config& config, Analyses& analyses) {
   run(drop_zero_adds);
   if (!gpu) run(peel_borders);
   run(remove_dead_scratch);
+}
+
+void standard_pipeline(Program& program, const Config& config, Analyses& analyses) {
+  if (!needs_lowering(program, config)) return;
+  if (config.optimize) {
+    auto_schedule(program, config, analyses);
+  } else if (config.is_scheduled()) {
+    apply_schedule(program, config, analyses, config.schedule);
+  } else {
+    lower(program, config, analyses);
+  }
+  (finish_loops)(program, config, analyses);  // the parentheses keep a copy from also finding the library's
 }
 
 }  // namespace uir::v1

@@ -2,7 +2,7 @@
 
 #include "api/state/cursor.h"
 #include "parser/parser.h"
-#include "runtime/bindings.h"
+#include "runtime/settings.h"
 #include "uir/text/printer.h"
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
@@ -52,10 +52,8 @@ Program Program::parse(const std::string& text, const std::string& file,
     Diagnostics diagnostics;
     uir::Program program = uir::parse(decoded, diagnostics);
     if (diagnostics.error_count() > 0) throw Error(origins.explain(diagnostics.all()));
-    std::vector<Setting> settings;
-    settings.reserve(sizes.size());
-    for (const auto& [name, size] : sizes) settings.push_back({"the size", name, std::to_string(size)});
-    const Bindings bound(program, settings, {});
+    for (const auto& [name, size] : sizes)
+      resize(program, size_named(program, {"the size", name, std::to_string(size)}), size);
     return Access::program(std::make_shared<detail::State>(std::move(origins), std::move(program)));
   });
 }

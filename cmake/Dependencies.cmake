@@ -1,15 +1,23 @@
-# All come from the system's packages; `./dev setup` installs them.
+# All come from the system's packages; `./dev setup` installs them. First those of the library:
 find_package(PkgConfig REQUIRED)
 find_package(BISON 3.8 REQUIRED)
 find_program(RE2C re2c REQUIRED)
+if(NOT TARGET fmt::fmt)
+  find_package(fmt REQUIRED)
+endif()
+pkg_check_modules(ISL REQUIRED IMPORTED_TARGET isl)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+# And those that only uirc needs:
 find_path(DTL_INCLUDE dtl/dtl.hpp REQUIRED)
-find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
-pkg_check_modules(ISL REQUIRED IMPORTED_TARGET isl)
 pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)

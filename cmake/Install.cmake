@@ -21,13 +21,24 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(FILES ${completions}/uirc.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 endif()
 
+# The library, as find_package(uir) looks for it. Later versions only add to its headers.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/uir)
+install(TARGETS uir EXPORT uir INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT uir NAMESPACE uir:: FILE uirConfig.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(uirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/uirConfigVersion.cmake DESTINATION ${package_folder})
+install(DIRECTORY api/include/ TYPE INCLUDE)
+install(FILES api/pipeline.cpp DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc)
+
 set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_VERSION ${PROJECT_VERSION})
 set(CPACK_PACKAGE_CONTACT "The uirc developers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "verifier, compiler and grader for the .uir kernel language")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "uirc proves loop and tensor programs in bounds and free of races, runs them,
 and compiles them to C that gives the same bits. Only running that C needs a
-C compiler.")
+C compiler. The package includes uir, the same compiler as a C++ library.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)

@@ -8,5 +8,4 @@ target_sources(uir PRIVATE $<TARGET_OBJECTS:uirc_api>)
 target_link_libraries(uir PRIVATE ${UIRC_API_USES})
 target_link_options(uir PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/exports.map)
 target_compile_features(uir PUBLIC cxx_std_20)
-target_include_directories(uir INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>
-                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(uir INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/api/include>)

@@ -7,64 +7,10 @@
 #include "verifier/types/typer.h"
 
 namespace uir {
-namespace {
-
-std::string known_names(const Program& program, Op op) {
-  std::vector<std::string> names;
-  for (Id id : program.ids()) {
-    if (program[id].op == op && names.size() < 20) names.push_back(excerpt(program[id].name));
-  }
-  return names.empty() ? "it has none" : "it has " + prose_list(names);
-}
-
-Id named(const Program& program, Op op, const std::string& name) {
-  for (Id id : program.ids()) {
-    if (program[id].op == op && program[id].name == name) return id;
-  }
-  return Id::None;
-}
-
-}  // namespace
-
-Setting Setting::parse(const std::string& flag, const std::string& text) {
-  const size_t equals = text.find('=');
-  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size())
-    throw input_error("{} {}: write it as NAME=VALUE", flag, excerpt(text));
-  const size_t start = text.starts_with('%') ? 1 : 0;
-  return {flag, text.substr(start, equals - start), text.substr(equals + 1)};
-}
-
-std::string Setting::text() const {
-  return fmt::format("{} {}{}{}", flag, excerpt(name), value.empty() ? "" : "=",
-                     excerpt(value, value.starts_with('[') ? 24 : 200));
-}
-
-Id param_named(const Analysis& analysis, const Setting& setting) {
-  if (const Id id = named(analysis.program, Op::Param, setting.name); id != Id::None) return id;
-  for (Id id : analysis.program.ids()) {
-    if (analysis[id].op == Op::Param && !analysis.facts[id].faulty &&
-        std::to_string(analysis.integers(id, Attr::Slot)[0]) == setting.name)
-      return id;
-  }
-  throw input_error("{}: the program has no param '{}'; {}", setting.text(), excerpt(setting.name),
-                    known_names(analysis.program, Op::Param));
-}
-
-std::string sizes_text(const Analysis& analysis) {
-  std::vector<std::string> sizes;
-  for (Id id : analysis.program.ids()) {
-    if (analysis[id].op == Op::Size)
-      sizes.push_back(analysis[id].name + "=" + number_text(analysis.interval(id).lo));
-  }
-  return sizes.empty() ? "none" : join(sizes, " ");
-}
 
 Bindings::Bindings(Program& program, const std::vector<Setting>& sizes, const std::vector<Setting>& inputs) {
   for (const Setting& size : sizes) {
-    const Id id = named(program, Op::Size, size.name);
-    if (id == Id::None)
-      throw input_error("{}: the program has no size '{}'; {}", size.text(), excerpt(size.name),
-                        known_names(program, Op::Size));
+    const Id id = size_named(program, size);
     int32_t value = 0;
     const char* last = size.value.data() + size.value.size();
     if (const auto [end, error] = std::from_chars(size.value.data(), last, value);
@@ -85,7 +31,7 @@ void Bindings::set_size(Program& program, Id size, int64_t value, const Setting&
   if (earlier != value)
     throw input_error("{} makes {} {}, but {} makes it {}", setting.text(), program.spelling(size), earlier,
                       by.text(), value);
-  program[size].literals = {Literal::of(DType::I32, static_cast<Word>(value))};
+  resize(program, size, value);
 }
 
 void Bindings::read_input(Program& program, const Analysis& declared, const Setting& input) {

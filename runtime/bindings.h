@@ -6,25 +6,9 @@
 #include <vector>
 
 #include "runtime/files/data.h"
-#include "verifier/analysis.h"
+#include "runtime/settings.h"
 
 namespace uir {
-
-// NAME=VALUE, as the user typed it after `flag`.
-struct Setting {
-  std::string flag;
-  std::string name;
-  std::string value;
-
-  static Setting parse(const std::string& flag, const std::string& text);
-  std::string text() const;
-};
-
-// The param with this name, with or without its %, or with this slot.
-Id param_named(const Analysis& analysis, const Setting& setting);
-
-// "h=1536 w=2560", or "none".
-std::string sizes_text(const Analysis& analysis);
 
 class Bindings {
  public:
