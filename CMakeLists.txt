@@ -41,7 +41,7 @@ uirc_folder(emit_cuda USES uirc_emit_c)
 uirc_folder(passes USES uirc_verifier)
 uirc_folder(runtime USES uirc_parser uirc_verifier ${CMAKE_DL_LIBS} GENERATED ${UIRC_SIMULATOR_SOURCES}
             UIRC_ONLY_USES PNG::PNG JPEG::JPEG PkgConfig::EXIF
-            UIRC_ONLY_FILES "bindings|files/(data|image|jpeg|npy|png|pnm|text_data)")
+            UIRC_ONLY_FILES "bindings|files/([^i]|i[^o]).*") # all of files/ but io.cpp
 set(UIRC_API_USES uirc_oracle uirc_passes uirc_emit_cuda uirc_runtime)
 uirc_folder(api USES ${UIRC_API_USES})
 target_include_directories(uirc_api PUBLIC api/include)
