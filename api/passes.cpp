@@ -5,6 +5,7 @@
 #include "passes/auto/auto_schedule.h"
 #include "passes/finish/finish.h"
 #include "passes/gpu/gpu.h"
+#include "passes/gradient/gradient.h"
 #include "passes/tree/rewriter.h"
 #include "runtime/timing.h"
 #include "uir/error.h"
@@ -53,6 +54,17 @@ void remove_dead_values(Program& program, const Config& config, Analyses& /*anal
       } else {
         graph.erase(id);
       }
+    }
+  });
+}
+
+void gradient(Program& program, const Config& config, Analyses& /*analyses*/,
+              const std::vector<std::string>& with_respect_to) {
+  run_pass(__func__, program, config, [&](State& state) {
+    try {
+      state.become(gradient_of(verified(state), with_respect_to));
+    } catch (const GradientError& error) {
+      throw Error(state.history().origins.explain({error.diagnostic}));
     }
   });
 }

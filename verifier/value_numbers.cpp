@@ -7,14 +7,16 @@
 
 namespace uir {
 
-IdMap<Id> value_numbers(const Analysis& analysis) {
+IdMap<Id> value_numbers(const Analysis& analysis, SizesAre sizes) {
   IdMap<Id> first(analysis.program.size(), Id::None);
   std::unordered_map<std::string, Id> seen;
   for (Id id : analysis.program.ids()) {
     const Statement& statement = analysis[id];
     first[id] = statement.op == Op::After ? first[statement.operand(0)] : id;
     std::string key;
-    if (analysis.is_scalar(id) && (is_constant(statement.op) || analysis.is_static(id))) {
+    const bool is_known = sizes == SizesAre::AsSet ? is_constant(statement.op) || analysis.is_static(id)
+                                                   : is_constant(statement.op) && statement.op != Op::Size;
+    if (analysis.is_scalar(id) && is_known) {
       add_to_key(key, Op::Literal);
       add_to_key(key, analysis.dtype(id));
       add_to_key(key, is_float(analysis.dtype(id)) ? analysis.elements(id)[0]

@@ -90,7 +90,11 @@ Program ProgramWriter::finish(IdMap<Id>& new_ids) {
   IdMap<bool> needed(draft_.size(), false);
   for (Id id : draft_.ids_backwards()) {
     if (draft_[id].op == Op::Param || is_effect(draft_[id].op)) needed[id] = true;
-    for (const Operand& operand : draft_[id].operands) needed[operand.id] = needed[operand.id] || needed[id];
+    if (!needed[id]) continue;
+    for (const Operand& operand : draft_[id].operands) needed[operand.id] = true;
+    for (const Attribute& attribute : draft_[id].attributes) {
+      for (const Operand& item : attribute.items) needed[item.id] = true;
+    }
   }
 
   Program program;

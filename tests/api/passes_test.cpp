@@ -173,4 +173,26 @@ TEST_CASE("handles tell of their statements, and stale ones are refused") {
   CHECK(count_of(copy, "reduce") == 1);
 }
 
+TEST_CASE("the gradient of a built program runs as a kernel") {
+  for (Program program : {padded_convolution(4), tensor_convolution(4)}) {
+    Analyses analyses(program);
+    gradient(program, kOracle, analyses, {"w", "x"});
+    Floats d_w(3, 99);
+    Floats d_x(4, 99);
+    Kernel(program, kOracle)(Floats{1, 2, 3, 4}, Floats{1, 10, 100}, Floats(4), Floats{1, 0, 0, 2}, d_w, d_x);
+    CHECK(d_w == Floats{6, 9, 2});
+    CHECK(d_x == Floats{10, 100, 2, 20});
+  }
+}
+
+TEST_CASE("a gradient that is refused names the line, and leaves the program as it was") {
+  Program program = Program::parse(kScaled, "scaled.uir");
+  const std::string before = program.text();
+  Analyses analyses(program);
+  CHECK(
+      says(error_of([&] { gradient(program, kOracle, analyses, {"y"}); }), "scaled.uir:2: error[gradient]"));
+  CHECK(says(error_of([&] { gradient(program, kOracle, analyses, {"z"}); }), "no param 'z'"));
+  CHECK(program.text() == before);
+}
+
 }  // namespace api_test

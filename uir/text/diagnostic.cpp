@@ -32,9 +32,10 @@ Quotation quote(std::string_view line, Span where) {
 }  // namespace
 
 std::string_view name_of(Code code) {
-  constexpr std::array<std::string_view, 16> kNames = {
-      "syntax", "name",  "type",     "shape",        "slot",      "loop",        "order",        "bounds",
-      "race",   "limit", "schedule", "runs-outside", "read-once", "old-version", "zero-divisor", "unused"};
+  constexpr std::array<std::string_view, 17> kNames = {
+      "syntax",       "name",      "type",        "shape",        "slot",     "loop",
+      "order",        "bounds",    "race",        "limit",        "schedule", "gradient",
+      "runs-outside", "read-once", "old-version", "zero-divisor", "unused"};
   return kNames[static_cast<size_t>(code)];
 }
 

@@ -22,6 +22,7 @@ enum class Code : uint8_t {
   Race,
   Limit,
   Schedule,
+  Gradient,
   // Warnings.
   RunsOutside,
   ReadOnce,

@@ -96,6 +96,12 @@ bool needs_lowering(const Program& program, const Config& config);
 // Erases the values and views that no store needs. Handles to the others stay good.
 void remove_dead_values(Program& program, const Config& config, Analyses& analyses);
 
+// Replaces the program with one that computes gradients, as `uirc grad` does. Its params are the old ones,
+// which it only reads; an incoming d_NAME for each float param that was stored to; and an outgoing d_NAME for
+// each of `with_respect_to`. If it throws, the program is unchanged.
+void gradient(Program& program, const Config& config, Analyses& analyses,
+              const std::vector<std::string>& with_respect_to);
+
 // The remaining passes rewrite the program as a whole. `uirc lower --list-passes` says what each does.
 void lower(Program& program, const Config& config, Analyses& analyses);
 void apply_schedule(Program& program, const Config& config, Analyses& analyses, const std::string& schedule);

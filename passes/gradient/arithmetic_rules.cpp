@@ -1,0 +1,69 @@
+// Element-wise ops: the gradient times the slope, summed over the axes along which the operand was broadcast.
+#include "passes/gradient/rules.h"
+
+namespace uir::autodiff {
+namespace {
+
+// A min or a max of two. The first wins a tie.
+Term through_choice(Term first, Term y, bool is_first, Term g) {
+  return is_first ? only_if(could_win(first, y), g) : unless(could_win(first, y), g);
+}
+
+Term through_clamp(Term y, size_t operand, Term g) {
+  const Term raised = compute(Op::Max, {y.operand(0), y.operand(1)});
+  const Term share = through_choice(raised, y, operand < 2, g);
+  return operand == 2 ? share : through_choice(y.operand(0), raised, operand == 0, share);
+}
+
+Term times_slope(Term y, size_t operand, Term g, bool is_masked) {
+  const Term x = y.operand(operand);
+  const auto scaled = [&](Term slope) { return is_masked ? keeping_zeros(g * slope, g) : g * slope; };
+  switch (y->op) {
+    case Op::Add: return g;
+    case Op::Sub: return operand == 0 ? g : -g;
+    case Op::Neg: return -g;
+    case Op::Mul:
+    case Op::Fma: return operand == 2 ? g : scaled(y.operand(1 - operand));
+    case Op::Sin: return scaled(compute(Op::Cos, {x}));
+    case Op::Cos: return -scaled(compute(Op::Sin, {x}));
+
+    // These have infinite slopes at ordinary numbers.
+    case Op::Div: return keeping_zeros(operand == 0 ? g / y.operand(1) : -(g / x * y), g);
+    case Op::Sqrt: return keeping_zeros(g / (y + y), g);
+    case Op::Exp: return keeping_zeros(g * y, g);
+    case Op::Log: return keeping_zeros(g / x, g);
+
+    case Op::Abs: return where(less(x, like(x, 0)), -g, unless(equal(x, like(x, 0)), g));
+    case Op::Min:
+    case Op::Max: return through_choice(y.operand(0), y, operand == 0, g);
+    case Op::Clamp: return through_clamp(y, operand, g);
+    case Op::Where: return operand == 1 ? only_if(y.operand(0), g) : unless(y.operand(0), g);
+    case Op::Cast:
+    case Op::Bitcast: return cast(g, x.dtype());  // a bitcast between floats changes nothing
+    default: return {};                           // floor, trunc and round
+  }
+}
+
+}  // namespace
+
+Term through_arithmetic(Term y, size_t operand, Term g, bool is_masked) {
+  const Term share = times_slope(y, operand, g, is_masked);
+  return share ? summed_to(share, y.operand(operand).shape()) : share;
+}
+
+Term summed_to(Term g, const Sizes& shape) {
+  const size_t added = g.rank() - shape.size();
+  Axes axes = axes_between(0, added);
+  Sizes parts(g.shape().begin(), g.shape().begin() + static_cast<int64_t>(added));
+  for (size_t axis = 0; axis < shape.size(); axis++) {
+    const Size& extent = g.shape()[added + axis];
+    const bool is_broadcast = shape[axis] != extent && shape[axis].now == 1;
+    if (is_broadcast) axes.push_back(parts.size());
+    parts.push_back(is_broadcast ? extent / shape[axis] : extent);
+    if (is_broadcast && shape[axis] != 1) parts.push_back(shape[axis]);  // it may not be 1 under another -D
+  }
+  // If another -D makes an extent 1 that is not so now, the verifier rejects this reshape.
+  return reshape(reduce(Op::Add, reshape(g, parts), axes), shape);
+}
+
+}  // namespace uir::autodiff

@@ -1,0 +1,32 @@
+// Copies the statements of a verified program into a sketch, and remembers where each went.
+#pragma once
+
+#include "passes/gradient/sketch.h"
+#include "verifier/analysis.h"
+
+namespace uir::autodiff {
+
+class Copier {
+ public:
+  // Starts with the sizes, the values that follow from them alone, and the params.
+  Copier(const Analysis& source, Sketch& sketch);
+
+  Term& operator[](Id id) { return copies_[id]; }
+  Size size(Id id) const { return sketch_[copies_[id].id].size.value(); }
+
+  // Any statement that runs, with its operands' copies. The sketch's order stands in for `after` and `group`.
+  void copy(Id id);
+
+  // The same op on other operands.
+  Term with_operands(Id id, const std::vector<Term>& operands);
+
+  // Names what is written next after a statement.
+  void label(Id id, const std::string& prefix = "", const std::string& suffix = "");
+
+ private:
+  const Analysis& source_;
+  Sketch& sketch_;
+  IdMap<Term> copies_;
+};
+
+}  // namespace uir::autodiff
