@@ -148,7 +148,7 @@ class Guards(ServerTest):
         huge = "%y = param slot=0 dtype=f64 shape=[200000000]\n%put = store %y 1.0\n"
         status, answer = self.server.post("run", source=huge)
         self.assertEqual(status, 422)
-        self.assertRegex(answer["error"], "memory|steps")
+        self.assertIn("not enough memory", answer["error"])
         self.assertTrue(self.call("check", source=COPY)["ok"])
 
     def test_one_connection_serves_many_requests(self):

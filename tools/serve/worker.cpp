@@ -43,11 +43,13 @@ Reply out_of_memory() {
   return failure(422, fmt::format("not enough memory: the lab allows a request {}", bytes_text(kMostMemory)));
 }
 
-size_t resident_bytes(pid_t process) {
-  size_t mapped = 0;
-  size_t resident = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped >> resident;
-  return resident * static_cast<size_t>(sysconf(_SC_PAGESIZE));
+// All that it has allocated, touched or not, as RLIMIT_DATA counts it. 0 once it has ended.
+size_t allocated_bytes(pid_t process) {
+  constexpr int kDataColumn = 6;
+  std::ifstream columns(fmt::format("/proc/{}/statm", process));
+  size_t pages = 0;
+  for (int column = 0; column < kDataColumn; column++) columns >> pages;
+  return pages * static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
 
 // It leaves the status and the body in `result`. It never returns, so that none of the parent's buffers or
@@ -76,7 +78,8 @@ std::optional<Reply> watch_worker(pid_t worker, int alive, int seconds, int clie
     poll(events.data(), events.size(), kWatchMilliseconds);
     if (events[0].revents != 0) return std::nullopt;
     if (events[1].revents != 0) return failure(400, "the request was abandoned");
-    if (resident_bytes(worker) > kMostMemory) return out_of_memory();
+    if (kHasAddressSanitizer && allocated_bytes(worker) > allocated_bytes(getpid()) + kMostMemory)
+      return out_of_memory();
   }
   return failure(422, fmt::format("stopped after {}, which is all that the lab allows this request",
                                   counted(seconds, "second")));
@@ -85,7 +88,7 @@ std::optional<Reply> watch_worker(pid_t worker, int alive, int seconds, int clie
 }  // namespace
 
 void limit_memory() {
-  // The sanitizer cannot run under such a limit, which leaves only the watch on resident memory.
+  // The sanitizer cannot run under such a limit, so watch_worker stands in for it.
   if (kHasAddressSanitizer) return;
   rlimit limit{};
   getrlimit(RLIMIT_DATA, &limit);
