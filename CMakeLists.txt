@@ -62,7 +62,7 @@ uirc_folder(tools USES uirc_course PkgConfig::HTTPLIB PkgConfig::MD4C_HTML)
 file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/uirc)
 add_executable(uirc ${command_line})
-target_link_libraries(uirc PRIVATE uirc_tools CLI11::CLI11)
+target_link_libraries(uirc PRIVATE uirc_tools CLI11::CLI11 PkgConfig::EDIT)
 target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_DATA_FROM_BIN="${data_from_bin}")
 
 # A built uirc finds its course beside it.

@@ -25,6 +25,7 @@ struct Sheet {
   int64_t scratch_bytes() const;
 };
 
+std::string contributors_text(const Analysis& analysis, Element output, const Contributors& contributors);
 std::string sheet_text(const Sheet& sheet);
 std::string sheet_json(const Sheet& sheet);
 

@@ -71,15 +71,9 @@ std::string buffers_text(const Sheet& sheet) {
                      table_text(rows, "llr", "  "));
 }
 
-std::string contributors_text(const Sheet& sheet, Element output, const Contributors& contributors) {
-  Rows rows;
-  for (const auto& [element, count] : contributors) {
-    if (rows.size() == kMostContributors) break;
-    rows.push_back({sheet.name(element), count == 1 ? "once" : fmt::format("{} times", count)});
-  }
-  if (contributors.size() > rows.size()) rows.push_back({"...", "--json lists them all"});
-  return fmt::format("{} is made from {}\n{}", sheet.name(output),
-                     counted(std::ssize(contributors), "input element"), table_text(rows, "", "  "));
+std::string name_in(const Analysis& analysis, Element element) {
+  const Id param = analysis.params[element.slot];
+  return element_text(analysis[param].name, element.position, analysis.shape(param));
 }
 
 std::string comparison_text(const Sheet& sheet, Comparison comparison) {
@@ -98,10 +92,18 @@ std::string comparison_text(const Sheet& sheet, Comparison comparison) {
 
 }  // namespace
 
-std::string Sheet::name(Element element) const {
-  const Id param = analysis.params[element.slot];
-  return element_text(analysis[param].name, element.position, analysis.shape(param));
+std::string contributors_text(const Analysis& analysis, Element output, const Contributors& contributors) {
+  Rows rows;
+  for (const auto& [element, count] : contributors) {
+    if (rows.size() == kMostContributors) break;
+    rows.push_back({name_in(analysis, element), count == 1 ? "once" : fmt::format("{} times", count)});
+  }
+  if (contributors.size() > rows.size()) rows.push_back({"...", "uirc explain --json lists them all"});
+  return fmt::format("{} is made from {}\n{}", name_in(analysis, output),
+                     counted(std::ssize(contributors), "input element"), table_text(rows, "", "  "));
 }
+
+std::string Sheet::name(Element element) const { return name_in(analysis, element); }
 
 int64_t Sheet::scratch_bytes() const {
   int64_t bytes = 0;
@@ -115,7 +117,7 @@ std::string sheet_text(const Sheet& sheet) {
     text += line.empty() ? "\n" : fmt::format("  {}\n", line);
   text += accesses_text(sheet) + stages_text(sheet) + buffers_text(sheet);
   for (const auto& [element, contributors] : sheet.elements)
-    text += "\n" + contributors_text(sheet, element, contributors);
+    text += "\n" + contributors_text(sheet.analysis, element, contributors);
   return sheet.comparison ? text + "\n" + comparison_text(sheet, *sheet.comparison) : text;
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/files/lists.h"
+#include "tools/inspect/elements.h"
 #include "tools/inspect/sheet.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
@@ -13,24 +13,12 @@ Element element_named(const Analysis& analysis, const std::string& text) {
   const size_t bracket = std::min(text.find('['), text.size());
   const Id param = param_named(analysis, {"--element", text.substr(start, bracket - start), ""});
   const Shape& shape = analysis.shape(param);
-  const auto wrong = [&] {
-    return input_error("--element {}: that is no element of {}, which has shape {}", excerpt(text),
-                       analysis.program.spelling(param), list_text(shape));
-  };
-  Element element{static_cast<size_t>(analysis.integers(param, Attr::Slot)[0]), 0};
-  if ((bracket == text.size()) != shape.empty()) throw wrong();
-  if (shape.empty()) return element;
-  try {
-    const Tensor index = decode_literal(text.substr(bracket), DType::U32);
-    if (index.shape() != Shape{std::ssize(shape)}) throw wrong();
-    for (int64_t axis = 0; axis < index.size(); axis++) {
-      if (static_cast<int64_t>(index.get(axis)) >= shape[axis]) throw wrong();
-      element.position = element.position * shape[axis] + static_cast<int64_t>(index.get(axis));
-    }
-  } catch (const Error&) {
-    throw wrong();
+  const std::optional<int64_t> position = position_of_index(text.substr(bracket), shape);
+  if (!position) {
+    throw input_error("--element {}: that is no element of {}, which has shape {}", excerpt(text),
+                      analysis.program.spelling(param), list_text(shape));
   }
-  return element;
+  return {static_cast<size_t>(analysis.integers(param, Attr::Slot)[0]), *position};
 }
 
 std::string params_text(const Analysis& analysis) {

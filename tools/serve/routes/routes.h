@@ -32,6 +32,9 @@ Json grade_route(const Json& request);
 Json load_route(const Json& request);
 Json save_route(const Json& request);
 Json reset_route(const Json& request);
+Json steps_route(const Json& request);
+Json taps_route(const Json& request);
+Json contributors_route(const Json& request);
 
 // clang-format off
 inline constexpr std::array kRoutes = {
@@ -49,6 +52,9 @@ inline constexpr std::array kRoutes = {
     Route{.name = "load", .answer = load_route, .must_finish = true},
     Route{.name = "save", .answer = save_route, .must_finish = true},
     Route{.name = "reset", .answer = reset_route, .must_finish = true},
+    Route{"steps", steps_route, 60},
+    Route{"taps", taps_route},
+    Route{"contributors", contributors_route},
 };
 // clang-format on
 

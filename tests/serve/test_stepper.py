@@ -1,0 +1,187 @@
+"""Uses the stepper in Chromium. With UIRC_SCREENSHOTS set to a folder, it also leaves pictures there."""
+import os
+import unittest
+
+import numpy as np
+from selenium.webdriver.common.keys import Keys
+
+from browser import LAPTOP, PHONE, chromium
+from harness import ROOT, Server
+
+CONV = (ROOT / "examples/padded_conv.uir").read_text()
+WINDOWS = (ROOT / "examples/conv_windows.uir").read_text()
+CONV_INPUTS = {"x": "[1, 2, 3, 4, 5, 6]", "w": "[1, 0, -1]"}
+STEPS_AN_OUTPUT = 4 + 3 * 17
+TABLE = """\
+%y = param slot=0 dtype=i32 shape=[500, 400]
+%i = range 500
+%j = range 400
+%v = mul %i %j
+%out = shrink %y %i %j shape=[]
+%write = store %out %v
+%row = end %write %j
+%all = end %row %i
+"""
+OPEN = """const [request, done] = arguments;
+import('/stepper.js').then(({openStepper}) => {
+  const host = document.createElement('div');
+  host.style.margin = '12px';
+  document.body.replaceChildren(host);
+  return openStepper(host, request);
+}).then(done, (error) => done(error.stack));"""
+
+
+class Stepper(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        server = cls.enterClassContext(Server())
+        cls.browser = cls.enterClassContext(chromium())
+        cls.browser.driver.set_script_timeout(120)
+        cls.browser.open(server.url)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.errors(), [])
+
+    def open(self, source, **request):
+        self.assertIsNone(self.browser.driver.execute_async_script(OPEN, {"source": source, **request}))
+
+    def picture(self, name):
+        if folder := os.environ.get("UIRC_SCREENSHOTS"):
+            self.browser.screenshots(f"{folder}/stepper-{name}")
+
+    def step(self):
+        return int(self.browser.find(".stepper").get_attribute("data-step"))
+
+    def expect_step(self, step):
+        self.browser.find(f'.stepper[data-step="{step}"]')
+
+    def slide(self, step):
+        self.browser.script("const slider = document.querySelector('.stepper [type=range]');"
+                            "slider.value = arguments[0]; slider.dispatchEvent(new Event('input'))", step)
+        self.expect_step(step)
+
+    def cells(self, name, selector=""):
+        """The text of the cells in view, by position."""
+        return dict(self.browser.script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            ".map((cell) => [Number(cell.dataset.position), cell.textContent])",
+            f'[data-name="{name}"] td{selector}:not([hidden])'))
+
+    def expect_marked(self, name, mark, positions):
+        self.browser.wait(lambda: sorted(self.cells(name, f".{mark}")) == positions, f"{mark} {positions}")
+
+    def test_loops_from_the_keyboard(self):
+        browser = self.browser
+        self.open(CONV, inputs=CONV_INPUTS)
+        browser.find(".stepper-count", f"step 0 of {6 * STEPS_AN_OUTPUT}")
+        browser.press(Keys.END)
+        self.expect_step(6 * STEPS_AN_OUTPUT)
+        self.assertEqual(list(self.cells("y").values()), ["-2"] * 5 + ["5"])
+        browser.press(Keys.LEFT)
+        browser.find("[aria-current=step]", "%new = add %old %term")
+        browser.press(Keys.HOME)
+        self.expect_marked("y", "untouched", list(range(6)))
+        browser.press(Keys.RIGHT, Keys.RIGHT, holding=Keys.SHIFT)
+        browser.find(".stepper-event", "y[0] ← 0.0")
+        browser.find(".stepper-counters", "i=0  k=0")
+        self.expect_marked("y", "write", [0])
+
+        browser.find('[data-name="y"] table').send_keys(Keys.RIGHT, Keys.RIGHT, Keys.ENTER)
+        browser.find(".stepper-inspector", "made from 6 input elements")
+        self.expect_marked("x", "source", [1, 2, 3])
+        browser.click(".stepper-inspector button", "Next write")
+        self.expect_step(2 * STEPS_AN_OUTPUT + 3)
+        browser.find(".stepper-inspector", f"written by line 12 at step {2 * STEPS_AN_OUTPUT + 3}")
+        self.picture("contributors")
+        browser.press(Keys.ESCAPE)
+        self.expect_marked("x", "source", [])
+
+    def test_the_window_slides_and_masked_taps_differ(self):
+        self.open(CONV, inputs=CONV_INPUTS)
+        # The tap before x[0] is clamped to it, and the one past x[5] wraps round to it.
+        for i, window, masked in [(0, [0, 1], [0]), (3, [2, 3, 4], []), (5, [4, 5], [0])]:
+            self.slide(i * STEPS_AN_OUTPUT + 1)
+            self.expect_marked("x", "window", window)
+            self.expect_marked("x", "masked", masked)
+        for _ in range(3):
+            self.browser.click("button.stepper-line", "%xe = load")
+        self.browser.find(".stepper-event", "%xe = 1.0, read from x[0]; masked")
+        self.expect_marked("x", "read", [0])
+        cell = self.browser.find('[data-name="x"] td.masked')
+        self.assertIn("line-through", cell.value_of_css_property("text-decoration-line"))
+        self.assertIn("masked", cell.get_attribute("aria-label"))
+        self.picture("loops")
+
+    def test_play_runs_to_the_end(self):
+        self.open(CONV, inputs=CONV_INPUTS)
+        self.browser.press(Keys.SPACE)
+        self.browser.wait(lambda: self.step() > 1)
+        self.browser.click(".stepper-play", "Pause")
+        self.browser.find(".stepper select").send_keys(Keys.END)
+        self.browser.click(".stepper-play", "Play")
+        self.expect_step(6 * STEPS_AN_OUTPUT)
+        self.browser.find(".stepper-play", "Play")
+
+    def test_a_tensor_program(self):
+        a = np.arange(12).reshape(3, 4)
+        self.open(WINDOWS, inputs={"a": str(a.tolist()), "k": str([[1, 1, 1]] * 3)})
+        self.browser.click("button.stepper-line", "%windows = window")
+        self.browser.click('[data-name="windows"] td[data-position="8"]')  # [0, 0, 2, 2]
+        self.browser.find(".stepper-inspector", "1 element of a")
+        self.expect_marked("a", "source", [5])
+        self.picture("values")
+        self.browser.press(Keys.ESCAPE)
+        self.browser.click("[aria-label='Next store']")
+        self.browser.find(".stepper-event", f"out[0, 0] ← {a[:2, :2].sum()}.0")
+        self.expect_marked("a", "window", [0, 1, 4, 5])
+        self.expect_marked("padded", "masked", [0, 1, 2, 6, 12])
+        self.browser.press(Keys.RIGHT)
+        self.expect_marked("a", "window", [0, 1, 2, 4, 5, 6])
+        self.expect_marked("padded", "masked", [1, 2, 3])
+        self.picture("tensors")
+
+    def test_a_large_buffer_at_any_step_in_any_order(self):
+        self.open(TABLE)
+        for i, j in [(499, 399), (3, 7), (250, 200), (249, 0), (100, 123)]:
+            self.slide(i * (1 + 4 * 400) + 1 + 4 * (j + 1))
+            self.assertEqual(list(self.cells("y", ".write")), [400 * i + j])
+            for position, text in self.cells("y").items():
+                row, column = divmod(position, 400)
+                self.assertEqual(int(text), row * column if (row, column) <= (i, j) else 0)
+        self.picture("large")
+        self.browser.click(".stepper-map")
+        self.browser.wait(lambda: 400 * 250 + 200 in self.cells("y"), "the middle of the buffer")
+        self.browser.look(PHONE)
+        self.addCleanup(self.browser.look, LAPTOP)
+        self.assertLessEqual(self.browser.script("return document.documentElement.scrollWidth"), PHONE[0])
+
+    def test_scratch_starts_afresh_and_comes_back(self):
+        self.open("%y = param slot=0 dtype=u64 shape=[]\n%i = range 2\n%t = alloc %i dtype=u64 shape=[]\n"
+                  f"%put = store %t {2 ** 64 - 1}\n%t1 = after %t %put\n%v = load %t1\n"
+                  "%write = store %y %v\n%all = end %write %i\n")
+        for step, value in [(7, 0), (6, 2 ** 64 - 1), (2, 0), (8, 2 ** 64 - 1)]:
+            self.slide(step)
+            title = self.browser.find('[data-name="t"] td').get_attribute("title")
+            self.assertEqual(title.split(",")[0], f"t = {value}")
+
+    def test_a_failed_exercise_opens_at_its_first_wrong_store(self):
+        source = (ROOT / "exercises/conv1d-padded/mistakes/right_mask_only.uir").read_text()
+        self.open(source, exercise="conv1d-padded")
+        self.browser.find(".stepper .notice", "The first wrong store leaves y[0]")
+        self.browser.find(".stepper-counters", "i=0  k=2")
+        self.expect_marked("y", "write.wrong", [0])
+        self.browser.click('[data-name="y"] td.wrong')
+        self.browser.find(".stepper-inspector", "x[0] ×2")
+        self.browser.find(".stepper-inspector", "should end as")
+        self.picture("exercise")
+
+    def test_text_stays_text_and_errors_are_shown(self):
+        self.open("# <img src=x> </code>\n" + CONV)
+        self.browser.find(".stepper-line", "# <img src=x> </code>")
+        self.assertEqual(self.browser.all("img"), [])
+        self.open(CONV.replace("shrink %x %safe", "shrink %x %j"))
+        self.browser.find(".notice.bad", "line 27: this view may fall outside %x")
+
+
+if __name__ == "__main__":
+    unittest.main()
