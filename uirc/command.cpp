@@ -11,6 +11,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(grad_command());
   commands.push_back(explain_command());
   commands.push_back(debug_command());
+  commands.push_back(draw_command());
   commands.push_back(schedule_command());
   commands.push_back(bench_command());
   commands.push_back(tune_command());

@@ -55,6 +55,7 @@ std::unique_ptr<Command> lower_command();
 std::unique_ptr<Command> grad_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> debug_command();
+std::unique_ptr<Command> draw_command();
 std::unique_ptr<Command> schedule_command();
 std::unique_ptr<Command> bench_command();
 std::unique_ptr<Command> tune_command();

@@ -52,7 +52,7 @@ class Tutor {
   static void say(const std::string& markdown) {
     const size_t width = terminal_width();
     print(terminal_text(markdown, width == 0 ? kWidestProse : std::min(width, kWidestProse),
-                        wants_colour(stdout)));
+                        wants_colour(stdout), data_folder() / "lessons"));
   }
 
   static void tell(const std::vector<std::string>& lines) {

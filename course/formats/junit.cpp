@@ -6,26 +6,12 @@
 #include "course/formats/results.h"
 #include "course/report.h"
 #include "uir/text/strings.h"
-#include "uir/text/unicode.h"
+#include "uir/text/xml.h"
 
 namespace uir {
 namespace {
 
-// XML has no way at all to write most control characters, U+FFFE or U+FFFF.
-std::string xml_text(std::string_view text) {
-  const std::string shown = bounded_text(text);
-  std::string escaped;
-  for (std::string_view rest = shown; !rest.empty();) {
-    switch (const char32_t c = take_code_point(rest)) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      default: append_code_point(escaped, c == 0xfffe || c == 0xffff ? kReplacement : c);
-    }
-  }
-  return escaped;
-}
+std::string xml_text(std::string_view text) { return xml_escaped(bounded_text(text)); }
 
 std::string junit_case(const std::string& exercise, const std::string& name, const std::string& body) {
   return fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n", xml_text(exercise),

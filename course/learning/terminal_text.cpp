@@ -29,7 +29,8 @@ size_t columns_of(std::string_view text) {
 
 class TerminalWriter {
  public:
-  TerminalWriter(size_t width, bool colour) : width_(width), colour_(colour) {}
+  TerminalWriter(size_t width, bool colour, std::filesystem::path folder)
+      : width_(width), colour_(colour), folder_(std::move(folder)) {}
 
   void enter(MD_BLOCKTYPE type, const void* detail) {
     if (type == MD_BLOCK_UL || type == MD_BLOCK_OL) {
@@ -69,8 +70,9 @@ class TerminalWriter {
     out += "\n";
   }
 
-  void span(MD_SPANTYPE type, bool entering) {
-    if (type == MD_SPAN_IMG) text_ += entering ? "(A picture, which uirc serve shows: " : ")";
+  void span(MD_SPANTYPE type, const void* detail, bool entering) {
+    if (type == MD_SPAN_IMG && entering) text_ += "Picture: ";
+    if (type == MD_SPAN_IMG && !entering) point_to(static_cast<const MD_SPAN_IMG_DETAIL*>(detail)->src);
     if (type != MD_SPAN_CODE && type != MD_SPAN_STRONG && type != MD_SPAN_EM) return;
     if (!colour_ || in_table_) {
       text_ += type == MD_SPAN_CODE && !in_table_ ? "`" : "";
@@ -86,6 +88,12 @@ class TerminalWriter {
   std::string out;
 
  private:
+  // The path has a line to itself and is never wrapped, so that it can be copied.
+  void point_to(const MD_ATTRIBUTE& source) {
+    wrap();
+    out += "    " + printable((folder_ / std::string(source.text, source.size)).string()) + "\n";
+  }
+
   // If it is too wide, each row becomes an item, with its other cells under their columns' headings.
   void write_table(const std::vector<std::vector<std::string>>& rows) {
     const std::string table = table_text(rows, {}, "    ");
@@ -115,6 +123,7 @@ class TerminalWriter {
 
   size_t width_;
   bool colour_;
+  std::filesystem::path folder_;
   bool in_table_ = false;
   std::string text_;
   std::string marker_;
@@ -148,7 +157,8 @@ std::string wrapped_line(std::string_view text, size_t width, size_t indent) {
   return lines + line + "\n";
 }
 
-std::string terminal_text(std::string_view markdown, size_t width, bool colour) {
+std::string terminal_text(std::string_view markdown, size_t width, bool colour,
+                          const std::filesystem::path& folder) {
   MD_PARSER parser{};
   parser.flags = MD_FLAG_TABLES | MD_FLAG_NOHTML;
   parser.enter_block = [](MD_BLOCKTYPE type, void* detail, void* data) {
@@ -159,19 +169,19 @@ std::string terminal_text(std::string_view markdown, size_t width, bool colour) 
     writer_at(data).leave(type);
     return 0;
   };
-  parser.enter_span = [](MD_SPANTYPE type, void* /*detail*/, void* data) {
-    writer_at(data).span(type, true);
+  parser.enter_span = [](MD_SPANTYPE type, void* detail, void* data) {
+    writer_at(data).span(type, detail, true);
     return 0;
   };
-  parser.leave_span = [](MD_SPANTYPE type, void* /*detail*/, void* data) {
-    writer_at(data).span(type, false);
+  parser.leave_span = [](MD_SPANTYPE type, void* detail, void* data) {
+    writer_at(data).span(type, detail, false);
     return 0;
   };
   parser.text = [](MD_TEXTTYPE type, const MD_CHAR* text, MD_SIZE size, void* data) {
     writer_at(data).text(type, {text, size});
     return 0;
   };
-  TerminalWriter writer(width, colour);
+  TerminalWriter writer(width, colour, folder);
   md_parse(markdown.data(), static_cast<MD_SIZE>(markdown.size()), &parser, &writer);
   return std::move(writer.out);
 }

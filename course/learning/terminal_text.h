@@ -1,6 +1,7 @@
 // Markdown, laid out for a terminal.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -14,7 +15,9 @@ size_t terminal_width();
 std::string wrapped_line(std::string_view text, size_t width, size_t indent = 0);
 
 // Prose is wrapped to `width` columns, and a table that is wider becomes a list. Code is indented and left as
-// it is.
-std::string terminal_text(std::string_view markdown, size_t width, bool colour);
+// it is. A picture becomes its
+// description and the path of its file, which the Markdown gives from `folder`.
+std::string terminal_text(std::string_view markdown, size_t width, bool colour,
+                          const std::filesystem::path& folder);
 
 }  // namespace uir

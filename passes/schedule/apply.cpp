@@ -5,6 +5,7 @@
 #include "passes/lower/storage_plan.h"
 #include "passes/refusal.h"
 #include "passes/schedule/loop_directives.h"
+#include "passes/schedule/markers.h"
 #include "passes/stages/stages.h"
 #include "uir/text/strings.h"
 
@@ -19,8 +20,8 @@ struct Placing {
 
 class Scheduler {
  public:
-  Scheduler(const Analysis& analysis, const Schedule& schedule, const PassOptions& options)
-      : analysis_(analysis), directives_(schedule.directives), options_(options) {}
+  Scheduler(const Analysis& analysis, const Schedule& schedule, const PassOptions& options, bool marked)
+      : analysis_(analysis), directives_(schedule.directives), options_(options), marked_(marked) {}
 
   LoopTree run() {
     try {
@@ -163,6 +164,7 @@ class Scheduler {
           {numbers[0], numbers[1], numbers.size() > 2 ? std::optional(numbers[2]) : std::nullopt});
       applied_.insert(&directive);
     }
+    if (marked_) add_marker(tree_, stage);
     compute_at(tree_, stage, placing.computed->names[1], stored_at, alignments);
   }
 
@@ -194,6 +196,7 @@ class Scheduler {
   const Analysis& analysis_;
   const std::vector<Directive>& directives_;
   const PassOptions& options_;
+  bool marked_;
   LoopTree tree_;
   Conflicts conflicts_;
   std::map<std::string, Placing> placings_;
@@ -204,7 +207,12 @@ class Scheduler {
 }  // namespace
 
 LoopTree arrange_loops(const Analysis& analysis, const Schedule& schedule, const PassOptions& options) {
-  return Scheduler(analysis, schedule, options).run();
+  return Scheduler(analysis, schedule, options, false).run();
+}
+
+LoopTree arrange_marked_loops(const Analysis& analysis, const Schedule& schedule,
+                              const PassOptions& options) {
+  return Scheduler(analysis, schedule, options, true).run();
 }
 
 }  // namespace uir

@@ -33,6 +33,15 @@ def prose(page):
     return FENCE.sub("", page.read_text())
 
 
+def save_files(page, folder):
+    """Writes each block that names itself."""
+    for _, text in FENCE.findall(page.read_text()):
+        if named := FILE_NAME.match(text):
+            path = folder / named[1]
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
@@ -74,11 +83,7 @@ class PageChecks:
                            "PATH": f"{cls.scratch / 'bin'}{os.pathsep}{os.environ['PATH']}"}
         for page in cls.pages:
             (cls.scratch / page.stem).mkdir()
-            for _, text in FENCE.findall(page.read_text()):
-                if named := FILE_NAME.match(text):
-                    path = cls.scratch / page.stem / named[1]
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_text(text)
+            save_files(page, cls.scratch / page.stem)
 
     def execute(self, *words, page=None):
         return subprocess.run(words, cwd=self.scratch / (page or self.pages[0]).stem,

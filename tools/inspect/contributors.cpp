@@ -13,20 +13,12 @@ namespace {
 
 constexpr uint64_t kMostSteps = 200'000'000;
 
-using Tag = uint64_t;  // 0 is made of nothing
-
-struct Tagging {
-  std::function<Tag(Element)> input;
-  std::function<Tag(Tag, Tag)> join;
-};
-
 class Follower {
  public:
   Follower(const Analysis& analysis, const Tagging& tagging)
       : analysis_(analysis), tagging_(tagging), tags_(analysis.program.size(), 0) {}
 
-  // Gives the final tag of every element of every slot.
-  std::vector<std::vector<Tag>> run(std::vector<Tensor> slots) {
+  std::vector<std::vector<Tag>> run(std::vector<Tensor> slots, uint64_t most_steps) {
     double elements = 0;
     for (Id id : analysis_.placement.order)
       elements += is_buffer(analysis_[id].op) ? static_cast<double>(element_count(analysis_.shape(id))) : 0;
@@ -35,14 +27,9 @@ class Follower {
       for (int64_t position = 0; position < slots[slot].size(); position++)
         memory_[analysis_.params[slot]].push_back(tagging_.input({slot, position}));
     }
-    try {
-      interpret(analysis_, slots,
-                {.max_steps = kMostSteps,
-                 .observer = [this](Id id, const OracleState& state) { observe(id, state); }});
-    } catch (const OutOfSteps&) {
-      throw limit_error("contributors can be followed for at most {} steps; choose smaller sizes with -D",
-                        kMostSteps);
-    }
+    interpret(analysis_, slots,
+              {.max_steps = most_steps,
+               .observer = [this](Id id, const OracleState& state) { observe(id, state); }});
     std::vector<std::vector<Tag>> result;
     result.reserve(slots.size());
     for (Id param : analysis_.params) result.push_back(std::move(memory_[param]));
@@ -67,6 +54,7 @@ class Follower {
     Tag& tag = tags_[id] = 0;
     if (statement.op == Op::Alloc) {
       memory_[id].assign(element_count(analysis_.shape(id)), 0);
+      if (tagging_.allocated) tagging_.allocated(id);
     } else if (statement.op == Op::Load) {
       tag = both(element(), tags_[statement.operand(0)]);
     } else if (statement.op == Op::Store) {
@@ -75,6 +63,7 @@ class Follower {
       const Tag written =
           both(tags_[statement.operand(1)], updates(statement) ? 0 : tags_[statement.operand(0)]);
       element() = both(open ? written : element(), gate == Id::None ? 0 : tags_[gate]);
+      if (open && tagging_.stored) element() = tagging_.stored(id, state, element());
     } else if (statement.op == Op::Where && tags_[statement.operand(0)] == 0) {
       tag = tags_[statement.operand(state.scalar(statement.operand(0)) != 0 ? 1 : 2)];
     } else if (statement.op != Op::Range) {
@@ -88,7 +77,22 @@ class Follower {
   std::unordered_map<Id, std::vector<Tag>> memory_;
 };
 
+std::vector<std::vector<Tag>> followed(const Analysis& loops, std::vector<Tensor> slots,
+                                       const Tagging& tagging) {
+  try {
+    return follow_tags(loops, std::move(slots), tagging, kMostSteps);
+  } catch (const OutOfSteps&) {
+    throw limit_error("contributors can be followed for at most {} steps; choose smaller sizes with -D",
+                      kMostSteps);
+  }
+}
+
 }  // namespace
+
+std::vector<std::vector<Tag>> follow_tags(const Analysis& loops, std::vector<Tensor> slots,
+                                          const Tagging& tagging, uint64_t most_steps) {
+  return Follower(loops, tagging).run(std::move(slots), most_steps);
+}
 
 Contributors contributors_of(const Analysis& loops, std::vector<Tensor> slots, Element output) {
   // Node k + 1 is the k-th input element, and the later nodes are joins.
@@ -102,12 +106,12 @@ Contributors contributors_of(const Analysis& loops, std::vector<Tensor> slots, E
                              return first_join + joins.size() - 1;
                            }};
   std::map<Tag, uint64_t, std::greater<>> ways = {
-      {Follower(loops, tagging).run(std::move(slots))[output.slot][output.position], 1}};
+      {followed(loops, std::move(slots), tagging)[output.slot][output.position], 1}};
   Contributors contributors;
   for (const auto& [node, count] : ways) {  // a join's parts are older, so they are still to come
     if (node >= first_join) {
       for (const Tag part : {joins[node - first_join].first, joins[node - first_join].second}) {
-        ways[part] = static_cast<uint64_t>(std::min<Wide>(Wide{ways[part]} + count, UINT64_MAX));
+        ways[part] = saturating_sum(ways[part], count);
       }
     } else if (node != 0) {
       const size_t slot = std::ranges::upper_bound(first_of_slot, node) - first_of_slot.begin() - 1;
@@ -124,7 +128,7 @@ std::optional<Element> first_with_other_contributors(const Analysis& a, const An
     Random random(0);
     const Tagging tagging = {[&](Element /*in order*/) { return 1 + random.bits() % (kPrime - 1); },
                              [](Tag x, Tag y) { return (x + y) % kPrime; }};
-    return Follower(loops, tagging).run(slots);
+    return followed(loops, slots, tagging);
   };
   const std::vector<std::vector<Tag>> first = tags_of(a);
   const std::vector<std::vector<Tag>> second = tags_of(b);

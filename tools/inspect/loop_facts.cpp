@@ -50,27 +50,29 @@ std::string loop_name(const Node& loop) {
   return loop.loop.label.empty() ? loop.variable->name : loop.loop.label;
 }
 
-void describe(Nodes nodes, const std::string& indent, const std::string& around, LoopFacts& facts) {
+void describe(Nodes nodes, size_t depth, const std::string& around, LoopFacts& facts) {
+  using Kind = NestLine::Kind;
+  const auto add = [&](Kind kind, std::string text, LoopKind loop = LoopKind::Serial) {
+    facts.lines.push_back({kind, depth, std::move(text), loop});
+  };
   for (const Node& node : nodes) {
-    std::string line;
     if (node.is_stage()) {
-      line = "compute " + node.loop.label;
+      add(Kind::Stage, "compute " + node.loop.label);
     } else if (node.is_loop() && node.loop.label.empty() && node.most_iterations() == 1 &&
                !node.is_static_loop()) {
-      line = "if not computed already";
+      add(Kind::Guard, "if not computed already");
     } else if (node.is_loop()) {
-      line = fmt::format(
-          "for {} < {}{}", loop_name(node), excerpt(formula(node.value)),
-          node.loop.kind == LoopKind::Serial ? "" : fmt::format(" ({})", name_of(node.loop.kind)));
+      add(Kind::Loop, fmt::format("for {} < {}", loop_name(node), excerpt(formula(node.value))),
+          node.loop.kind);
     } else if (node.buffer && !is_register(*node.buffer)) {
       facts.buffers.push_back({node.buffer->name, node.buffer->dtype, node.buffer->shape, around});
-      line =
-          fmt::format("alloc {}: {}", node.buffer->name, type_text(node.buffer->dtype, node.buffer->shape));
+      add(Kind::Alloc,
+          fmt::format("alloc {}: {}", node.buffer->name, type_text(node.buffer->dtype, node.buffer->shape)));
     } else if (node.is_store()) {
-      line = fmt::format("{} = {}", excerpt(formula(node.place), 100), excerpt(formula(node.value, 4), 100));
+      add(Kind::Store,
+          fmt::format("{} = {}", excerpt(formula(node.place), 100), excerpt(formula(node.value, 4), 100)));
     }
-    if (!line.empty()) facts.nest += indent + line + "\n";
-    describe(node.body, indent + "  ", node.is_loop() && !node.is_stage() ? loop_name(node) : around, facts);
+    describe(node.body, depth + 1, node.is_loop() && !node.is_stage() ? loop_name(node) : around, facts);
   }
 }
 
@@ -107,9 +109,6 @@ std::vector<StageFacts> stage_facts(const Analysis& analysis, const LoopTree& tr
                                     ? static_cast<double>(element_count(analysis.shape(values[name])))
                                     : 0});
         stage->operations += times * operations_in(statement);
-        const auto is_accumulator = [](const Buffer& buffer) {
-          return buffer.op == Op::Alloc && (buffer.shape.empty() || !buffer.accumulates.empty());
-        };
         for (const Access& access : accesses_in(only(statement))) {
           if (!is_accumulator(*access.place->buffer))
             (access.is_store ? stage->bytes_stored : stage->bytes_loaded) +=
@@ -128,9 +127,19 @@ std::vector<StageFacts> stage_facts(const Analysis& analysis, const LoopTree& tr
 
 }  // namespace
 
+std::string NestLine::described() const {
+  return loop == LoopKind::Serial ? text : fmt::format("{} ({})", text, name_of(loop));
+}
+
+std::string LoopFacts::nest() const {
+  std::string text;
+  for (const NestLine& line : lines) text += std::string(2 * line.depth, ' ') + line.described() + "\n";
+  return text;
+}
+
 LoopFacts loop_facts(const Analysis& analysis, const LoopTree& tree) {
-  LoopFacts facts{.nest = "", .accesses = {}, .stages = stage_facts(analysis, tree), .buffers = {}};
-  describe(tree.body, "", "", facts);
+  LoopFacts facts{.lines = {}, .accesses = {}, .stages = stage_facts(analysis, tree), .buffers = {}};
+  describe(tree.body, 0, "", facts);
   for (const Access& access : accesses_in(tree.body)) {
     if (!is_register(*access.place->buffer)) facts.accesses.push_back(access_facts(access));
   }

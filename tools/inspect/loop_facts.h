@@ -9,6 +9,18 @@
 
 namespace uir {
 
+// A line of the loop nest, as people read it.
+struct NestLine {
+  enum class Kind : uint8_t { Stage, Loop, Guard, Alloc, Store };
+
+  Kind kind = Kind::Store;
+  size_t depth = 0;
+  std::string text = {};
+  LoopKind loop = LoopKind::Serial;
+
+  std::string described() const;  // the text, and the loop's kind
+};
+
 struct AccessFacts {
   struct Step {
     std::string loop;
@@ -43,11 +55,18 @@ struct BufferFacts {
 
 // An accumulator with no shape is a register, so it counts as no access and no buffer.
 struct LoopFacts {
-  std::string nest;
+  std::vector<NestLine> lines;
   std::vector<AccessFacts> accesses;
   std::vector<StageFacts> stages;
   std::vector<BufferFacts> buffers;
+
+  std::string nest() const;  // the lines, indented
 };
+
+// A variable or an array in which a fold keeps its running results.
+inline bool is_accumulator(const Buffer& buffer) {
+  return buffer.op == Op::Alloc && (buffer.shape.empty() || !buffer.accumulates.empty());
+}
 
 LoopFacts loop_facts(const Analysis& analysis, const LoopTree& tree);
 

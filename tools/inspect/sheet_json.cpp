@@ -42,7 +42,7 @@ Json access_json(const AccessFacts& access) {
 
 std::string sheet_json(const Sheet& sheet) {
   const Analysis& analysis = sheet.analysis;
-  Json json = {{"values", Json::array()},   {"loops", sheet.loops.nest},
+  Json json = {{"values", Json::array()},   {"loops", sheet.loops.nest()},
                {"accesses", Json::array()}, {"stages", Json::array()},
                {"buffers", Json::array()},  {"scratch_bytes", sheet.scratch_bytes()},
                {"elements", Json::array()}};

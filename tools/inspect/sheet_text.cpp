@@ -113,8 +113,8 @@ int64_t Sheet::scratch_bytes() const {
 
 std::string sheet_text(const Sheet& sheet) {
   std::string text = values_text(sheet) + "Loops\n";
-  for (std::string_view line : split(sheet.loops.nest, '\n'))
-    text += line.empty() ? "\n" : fmt::format("  {}\n", line);
+  const std::string nest = sheet.loops.nest();
+  for (std::string_view line : split(nest, '\n')) text += line.empty() ? "\n" : fmt::format("  {}\n", line);
   text += accesses_text(sheet) + stages_text(sheet) + buffers_text(sheet);
   for (const auto& [element, contributors] : sheet.elements)
     text += "\n" + contributors_text(sheet.analysis, element, contributors);

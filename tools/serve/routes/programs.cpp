@@ -71,15 +71,6 @@ Json params_json(const Analysis& analysis) {
   return params;
 }
 
-Json sizes_json(const Analysis& analysis) {
-  Json sizes = Json::object();
-  for (const Id id : analysis.program.ids()) {
-    if (analysis[id].op == Op::Size && !analysis.facts[id].faulty)
-      sizes[analysis[id].name] = static_cast<int64_t>(analysis.interval(id).lo);
-  }
-  return sizes;
-}
-
 CodeForm requested_form(const Json& request) {
   const std::string target = text_field(request, "target");
   if (target == "uir") return CodeForm::Uir;
@@ -95,10 +86,7 @@ std::optional<Schedule> requested_schedule(const Json& request, const Analysis& 
   if (optimize && !text.empty()) throw input_error("ask for optimize or for a schedule, and not for both");
   if (optimize) return automatic_schedule(analysis, options);
   if (text.empty()) return std::nullopt;
-  Diagnostics diagnostics;
-  Schedule schedule = parse_schedule(text, diagnostics);
-  if (diagnostics.error_count() > 0) throw Rejected{{"schedule", text}, diagnostics.all()};
-  return schedule;
+  return schedule_from(text);
 }
 
 }  // namespace

@@ -53,6 +53,22 @@ Lesson requested_lesson(const Json& request) {
   return find_lesson(lessons, text_field(request, "lesson"));
 }
 
+Schedule schedule_from(const std::string& text) {
+  Diagnostics diagnostics;
+  Schedule schedule = parse_schedule(text, diagnostics);
+  if (diagnostics.error_count() > 0) throw Rejected{{"schedule", text}, diagnostics.all()};
+  return schedule;
+}
+
+Json sizes_json(const Analysis& analysis) {
+  Json sizes = Json::object();
+  for (const Id id : analysis.program.ids()) {
+    if (analysis[id].op == Op::Size && !analysis.facts[id].faulty)
+      sizes[analysis[id].name] = static_cast<int64_t>(analysis.interval(id).lo);
+  }
+  return sizes;
+}
+
 RequestedProgram::RequestedProgram(const Json& request) : source{"program", text_field(request, "source")} {
   const std::vector<Setting> inputs = settings_field(request, "inputs", "input");
   for (const Setting& input : inputs) require_literal(input);

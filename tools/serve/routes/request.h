@@ -7,6 +7,7 @@
 
 #include "course/exercise.h"
 #include "course/learning/lesson.h"
+#include "passes/schedule/schedule.h"
 #include "runtime/bindings.h"
 #include "uir/tensor.h"
 #include "uir/text/json.h"
@@ -27,6 +28,12 @@ Exercise requested_exercise(const Json& request);
 
 // The lesson whose id or number is the field `lesson`.
 Lesson requested_lesson(const Json& request);
+
+// Throws Rejected if a line cannot be read.
+Schedule schedule_from(const std::string& text);
+
+// The value of each of a program's sizes, in the form of the field `sizes`.
+Json sizes_json(const Analysis& analysis);
 
 // The request's `source`, verified with its `sizes` ({"n": 6}) and its `inputs` ({"x": "[1, 2]"}).
 class RequestedProgram {

@@ -35,6 +35,8 @@ Json reset_route(const Json& request);
 Json steps_route(const Json& request);
 Json taps_route(const Json& request);
 Json contributors_route(const Json& request);
+Json schedule_route(const Json& request);
+Json race_route(const Json& request);
 
 // clang-format off
 inline constexpr std::array kRoutes = {
@@ -55,6 +57,8 @@ inline constexpr std::array kRoutes = {
     Route{"steps", steps_route, 60},
     Route{"taps", taps_route},
     Route{"contributors", contributors_route},
+    Route{"schedule", schedule_route, 20},
+    Route{"race", race_route, 60, 16 << 20},
 };
 // clang-format on
 

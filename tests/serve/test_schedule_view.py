@@ -1,0 +1,162 @@
+"""The schedule view, in headless Chromium. Usage: test_schedule_view.py PATH_TO_UIRC"""
+import base64
+import io
+import unittest
+
+from PIL import Image
+from selenium.webdriver import Keys
+from selenium.webdriver.support.ui import Select
+
+from browser import PHONE, chromium
+from harness import ServerTest
+
+A, B = (f".side[aria-label='Schedule {letter}']" for letter in "AB")
+INVERTER = """%h = size 4
+%w = size 4
+%x = param slot=0 dtype=u8 shape=[%h, %w, 3]
+%y = param slot=1 dtype=u8 shape=[%h, %w, 3]
+%pixels = load %x
+%negative = sub 255 %pixels
+%done = store %y %negative
+"""
+
+browser = None
+
+
+def setUpModule():
+    global browser
+    browser = unittest.enterModuleContext(chromium())
+
+
+def settle():
+    browser.find(".schedule-view[aria-busy=false]")
+
+
+def choose(selector, name):
+    Select(browser.find(f"{selector} select")).select_by_visible_text(name)
+    settle()
+
+
+def write(selector, text):
+    editor = browser.find(f"{selector} .CodeMirror")
+    browser.script("arguments[0].CodeMirror.setValue(arguments[1])", editor, text)
+    settle()
+
+
+def state(side, grid):
+    return browser.find(f"{side} [data-grid='{grid}'] svg").get_attribute("aria-label")
+
+
+def position():
+    return int(browser.find(".player input").get_property("value"))
+
+
+class ScheduleView(ServerTest):
+    def open(self, motion="reduce"):
+        browser.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
+            "features": [{"name": "prefers-reduced-motion", "value": motion}]})
+        browser.open(self.server.url + "#/schedules")
+        settle()
+
+    def tearDown(self):
+        self.assertEqual(browser.errors(), [])
+        browser.open("about:blank")
+
+    def test_two_schedules_are_played_costed_and_timed(self):
+        self.open()
+        browser.find(".player button", "Play")  # with reduced motion, it waits
+        browser.find(f"{A} .costs", f"{1082 * 1920 * 4 / 2 ** 20:.1f} MiB")
+        browser.find(f"{B} .costs", f"{3 * 1920 * 4 / 2 ** 10:.1f} KiB")
+        self.assertRegex(browser.find(f"{B} .time").text, r"\d ms")
+        browser.find(".race-outcome", "agree in every bit")
+
+        choose(A, "Tiles")
+        browser.find(".player input").send_keys(Keys.END)
+        self.assertIn(f"288 of 288 computed, {2 * 16} more than once, {10 * 8} in memory", state(A, "%sum_x"))
+        self.assertIn(f"288 of 288 computed, 0 more than once, {3 * 16} in memory", state(B, "%sum_x"))
+        browser.press(Keys.HOME)
+        for _ in range(2):
+            browser.find("[aria-label='Next store']").send_keys(Keys.ENTER)
+        self.assertIn("2 of 288 computed", state(B, "%sum_x"))
+        self.assertIn("3 being read", state(B, "%a"))
+
+        before = position()
+        browser.click(".player button", "Play")
+        browser.wait(lambda: position() > before, "the films to move")
+        browser.click(".player button", "Pause")
+        browser.find(".player button", "Play")
+
+        browser.look(PHONE)
+        self.addCleanup(browser.look)
+        self.assertLessEqual(browser.script("return document.documentElement.scrollWidth"), PHONE[0])
+
+    def test_it_plays_by_itself_unless_asked_not_to(self):
+        self.open("no-preference")
+        browser.wait(lambda: position() > 0, "the films to move")
+
+    def test_every_preset_has_a_film(self):
+        self.open()
+        failures = browser.driver.execute_async_script("""(async () => {
+            const {call} = await import('./api.js');
+            const presets = await import('./schedule_presets.js');
+            const found = {};
+            for (const [program, {source, small, schedules}] of Object.entries(presets.PRESETS)) {
+              const sizes = Object.fromEntries(small.split(' ').map((word) => word.split('=')));
+              for (const [name, schedule] of Object.entries({...schedules, ...presets.GENERAL_SCHEDULES})) {
+                const answer = await call('schedule', {source, schedule, small_sizes: sizes});
+                found[`${program}: ${name}`] = answer.film ? null : answer;
+              }
+            }
+            return found;
+            })().then(arguments[0], (error) => arguments[0]({error: error.message}))""")
+        self.assertEqual({name: answer for name, answer in failures.items() if answer}, {})
+        self.assertIn("Box blur, in grey: Sliding window", failures)
+
+    def test_mistakes_are_shown_as_text_and_work_is_kept(self):
+        self.open()
+        mistake = "uir-schedule 1\n<b>split\n"
+        write(B, mistake)
+        self.assertIn("<b>split", browser.find(f"{B} .notice.bad", "Line 2").text)
+        self.assertRegex(browser.find(f"{A} .time").text, r"\d ms")
+        choose(B, "Tiles")
+        choose(B, "Your own")
+        browser.driver.refresh()
+        browser.find(f"{B} .notice.bad", "<b>split")
+        write(".program", "%x = nonsense\n")
+        browser.find(".schedule-view > .schedule-problems", "Line 1")
+
+    def test_a_photograph_goes_through_ones_own_program(self):
+        self.open()
+        write(".program", INVERTER)
+        choose(A, "No directives")
+        browser.find(f"{B} .notice.bad", "%sum_x")  # which the new program lacks
+        chooser = browser.all("input[type=file]")[0]
+        (self.server.folder / "notes.png").write_text("no picture")
+        chooser.send_keys(str(self.server.folder / "notes.png"))
+        browser.find("[role=alert]", "notes.png is not an image")
+
+        Image.new("RGB", (3840, 2160), (10, 100, 200)).save(self.server.folder / "large.png")
+        chooser.send_keys(str(self.server.folder / "large.png"))
+        browser.find(".photographs", "1920 by 1080, shrunk from 3840 by 2160")
+        self.assertEqual(self.result(), ((1920, 1080), (245, 155, 55)))
+
+        browser.driver.execute_async_script("""const [target, done] = arguments;
+            const canvas = Object.assign(document.createElement('canvas'), {width: 30, height: 20});
+            canvas.toBlob((blob) => {
+              const dataTransfer = new DataTransfer();
+              dataTransfer.items.add(new File([blob], 'clear.png'));
+              done(target.dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true})));
+            });""", browser.find(".program .CodeMirror"))
+        browser.find(".photographs", "clear.png")
+        self.assertEqual(self.result(), ((30, 20), (0, 0, 0)))
+        browser.find(".race-outcome", "h=20 w=30")
+
+    def result(self):
+        """The size of the picture that is shown, and its first pixel."""
+        source = browser.find(".photograph-result img").get_attribute("src")
+        picture = Image.open(io.BytesIO(base64.b64decode(source.split(",")[1])))
+        return picture.size, picture.getpixel((0, 0))
+
+
+if __name__ == "__main__":
+    unittest.main()
