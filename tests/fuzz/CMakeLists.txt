@@ -5,7 +5,7 @@ target_link_libraries(fuzz_targets PUBLIC uirc_api)
 target_compile_definitions(fuzz_targets PRIVATE UIRC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(UIRC_FUZZ)
-  add_executable(fuzzer fuzzer.cpp)
+  add_executable(fuzzer fuzzer.cpp mutator.cpp)
   target_link_libraries(fuzzer PRIVATE fuzz_targets)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 else()
