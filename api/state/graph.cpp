@@ -60,8 +60,7 @@ std::vector<Id> Graph::users(Id id) const {
 
 std::string Graph::free_name(const std::string& name) {
   std::string free = name;
-  for (size_t number = draft_.program.size(); !names_.insert(free).second; number++)
-    free = fmt::format("{}_{}", name, number);
+  while (!names_.insert(free).second) free = fmt::format("{}_{}", name, ++repeats_[name] + 1);
   return free;
 }
 

@@ -4,6 +4,7 @@
 //   types and intervals  <-  placement  <-  dependences          the proof: rests on everything
 #pragma once
 
+#include <unordered_map>
 #include <unordered_set>
 
 #include "api/state/line_order.h"
@@ -74,7 +75,8 @@ class Graph {
   Analysis draft_;  // every statement that there ever was, with its facts if `typed_`
   LineOrder lines_;
   std::unordered_set<std::string> names_;
-  Lowered hints_;  // all but its analysis
+  std::unordered_map<std::string, size_t> repeats_;  // how often each name has needed a number
+  Lowered hints_;                                    // all but its analysis
   bool edited_ = false;
   bool shares_origins_ = false;
 

@@ -53,7 +53,10 @@ std::vector<Diagnostic> Origins::explain(const std::vector<uir::Diagnostic>& dia
     const Origin origin = at(found.where.line);
     Diagnostic& diagnostic = explained.emplace_back(
         Diagnostic{std::string(name_of(found.code)), with_places(found.message), origin.file, origin.line});
-    if (!found.label.empty()) diagnostic.notes.push_back(with_places(found.label));
+    // uirc shows a label under the operand that it speaks of. Here there is no such line to look at.
+    const std::string subject =
+        found.code == Code::Bounds && found.label.starts_with("in [") ? "the offset is " : "";
+    if (!found.label.empty()) diagnostic.notes.push_back(subject + with_places(found.label));
     for (const std::string& note : found.notes) diagnostic.notes.push_back(with_places(note));
   }
   return explained;

@@ -80,6 +80,12 @@ TEST_CASE("apply_op takes its operands in a std::vector, beside which std::apply
   CHECK(apply_op("add", operands).text() == "%add = add %const 2");
 }
 
+TEST_CASE("a name that is taken gets the next free number") {
+  Builder b;
+  const Value<int32_t> one = b.constant(1).named("add_3");
+  for (const std::string name : {"add", "add_2", "add_4"}) CHECK((one + one).name() == name);
+}
+
 TEST_CASE("a float keeps its bits, in the shortest spelling") {
   Builder b;
   const View<float> y = b.param<float>("y");
@@ -128,6 +134,7 @@ TEST_CASE("an error of the verifier points at C++ lines, in its notes too") {
   const Error error = error_of([&] { b.finish(); });
   CHECK(error.diagnostics()[0].code == "bounds");
   CHECK(error.diagnostics()[0].line == line + 2);
+  CHECK(says(error, "the offset is in [-1, 4]"));
   CHECK(says(error, "(builder_test.cpp:" + std::to_string(line + 1) + ")"));
 }
 
