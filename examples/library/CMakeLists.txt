@@ -6,7 +6,7 @@ if(NOT TARGET uir::uir)
   find_package(uir 0.1 REQUIRED)
 endif()
 
-foreach(example IN ITEMS padded_conv einsum shift_pass)
+foreach(example IN ITEMS padded_conv einsum shift_pass learn_kernel)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE uir::uir)
 endforeach()

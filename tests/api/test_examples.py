@@ -61,6 +61,14 @@ class Examples(CommandTest):
         np.testing.assert_array_equal(np.load("y.npy"), [x % 256 // 8, x % 16, np.trunc(x / 4), np.fmod(x, 4),
                                                          x % 256 // 6])
 
+    def test_gradient_descent_learns_sobels_filter(self):
+        losses, _, kernel = self.call(BUILT / "learn_kernel").stdout.rpartition("step")
+        losses = [float(loss) for loss in re.findall(r"loss (\S+)", losses)]
+        self.assertEqual(losses, sorted(losses, reverse=True))
+        self.assertGreater(losses[0], 1)
+        np.testing.assert_allclose(np.loadtxt(kernel.splitlines()[1:]), np.outer([1, 2, 1], [-1, 0, 1]),
+                                   atol=1e-3)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -7,7 +7,7 @@ Each page's examples run in a folder of their own. By the language of its fence,
   sched    a whole schedule. Its second line is "# NAME.sched, for PROGRAM.uir", perhaps "with FLAGS".
   console  commands after "$ ", each with all that it prints. "..." stands for any lines, or for the rest
            of one.
-  other    saved if its first line is a comment with a file name, and never run.
+  other    saved if its first line is a comment with a file name, and run only by a console block.
 """
 import json
 import math
@@ -21,6 +21,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 UIRC = Path(sys.argv[1]).resolve()
+# With these, `c++ -std=c++20 FILE -luir` finds the library that was built with uirc.
+LIBRARY_PATHS = {"CPATH": str(ROOT / "api/include"), "LIBRARY_PATH": str(UIRC.parent),
+                 "LD_LIBRARY_PATH": str(UIRC.parent)}
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:uir-schedule \d+\n)?(?:#|//) ([\w/-]+\.\w+)")
 
@@ -79,7 +82,7 @@ class PageChecks:
         cls.scratch = Path(temporary.name)
         (cls.scratch / "bin").mkdir()
         (cls.scratch / "bin/uirc").symlink_to(UIRC)
-        cls.environment = {**os.environ, "UIRC_CACHE": str(cls.scratch / "cache"),
+        cls.environment = {**os.environ, **LIBRARY_PATHS, "UIRC_CACHE": str(cls.scratch / "cache"),
                            "PATH": f"{cls.scratch / 'bin'}{os.pathsep}{os.environ['PATH']}"}
         for page in cls.pages:
             (cls.scratch / page.stem).mkdir()
@@ -120,7 +123,7 @@ class PageChecks:
                     with self.subTest(page=page.name, command=command):
                         result = self.execute("bash", "-o", "pipefail", "-c", command, page=page)
                         self.assertTrue(output_pattern(shown).match(result.stdout), result.stdout)
-                        fails = re.search(r"^error|: failed", shown, re.MULTILINE)
+                        fails = re.search(r"^(\S+:\d+: )?error|: failed", shown, re.MULTILINE)
                         self.assertEqual(result.returncode, 1 if fails else 0)
 
     def test_links_resolve(self):
