@@ -93,7 +93,8 @@ class Lessons(PageChecks, unittest.TestCase):
         """Each interval, and each number over 32 or with a fraction, is in something that is run."""
         for page in self.pages:
             run = "".join(text for kind, text in FENCE.findall(page.read_text())
-                          if kind in ("uir", "sched", "console", "c"))
+                          if kind in ("uir", "sched", "console", "c")
+                          or kind == "cpp" and FILE_NAME.match(text))
             run += " ".join(question["answer"] for question in questions(page) if "check" in question)
             text = NOT_RESULTS.sub("", prose(page).split("+++\n")[2])
             run += " " + str(header(page).get("given", []))
@@ -103,11 +104,14 @@ class Lessons(PageChecks, unittest.TestCase):
                 intervals = set(re.findall(r"(?<![\w\]])" + INTERVAL, text))
                 self.assertEqual(intervals - set(re.findall(INTERVAL, run)), set())
 
-    def test_quotations_are_of_todays_source(self):
+    def test_cpp_is_compiled_or_quotes_todays_source(self):
         for page in self.pages:
             for text in blocks(page, "cpp"):
                 title, quotation = text.split("\n", 1)
                 with self.subTest(page=page.name, quotation=title):
+                    if named := FILE_NAME.match(title):
+                        self.assertIn(f"c++ -std=c++20 {named[1]} ", "".join(blocks(page, "console")))
+                        continue
                     self.assertRegex(title, r"^// from \S+$")
                     source = (ROOT / title.split()[-1]).read_text()
                     self.assertTrue(squeezed(quotation) in squeezed(source), f"no longer there:\n{quotation}")

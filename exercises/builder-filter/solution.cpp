@@ -1,0 +1,23 @@
+#include <uir/uir.h>
+
+#include <iostream>
+
+using namespace uir;
+
+int main() {
+  const int taps[] = {3, -1, 0, 0, 4, 0, -2, 0, 0, 0, 5, 7, 0, -6, 0, 9};
+  Builder b;
+  const View<int> x = b.param<int>("x", {25});
+  const View<int> y = b.param<int>("y", {10});
+  const View<int> total = b.alloc<int>("total");
+  {
+    const Loop i(b, 10);
+    Value<int> sum = b.constant(0);
+    for (int k = 0; k < 16; k++) {
+      if (taps[k] != 0) sum = sum + x[i + k].load() * taps[k];
+    }
+    total += sum;
+    y[i].store(total.load());
+  }
+  std::cout << b.finish().text();
+}
