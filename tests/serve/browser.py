@@ -54,9 +54,9 @@ class Browser:
 
     def find(self, selector, text=""):
         """Waits for a visible element that matches `selector` and holds `text`."""
-        def match():
-            return next((e for e in self.all(selector) if text in e.text and e.is_displayed()), None)
-        return self.wait(match, f"{selector} with {text!r}")
+        match = """return [...document.querySelectorAll(arguments[0])].find((element) =>
+            element.checkVisibility() && (element.innerText ?? element.textContent).includes(arguments[1]))"""
+        return self.wait(lambda: self.script(match, selector, text), f"{selector} with {text!r}")
 
     def click(self, selector, text=""):
         element = self.find(selector, text)

@@ -39,10 +39,11 @@ function linkLines(source, output, caption) {
   };
 }
 
-// `lessonSchedule` is the {place, file} of a lesson's schedule to edit. Without one, the browser keeps the schedule.
+// `lessonSchedule` is the {place, file, target} of a lesson's schedule. Without one, the browser keeps the schedule.
 export function compiledPane(work, page, lessonSchedule) {
   const key = `compiled:${lessonSchedule?.file.path ?? work.path}`;
-  const chosen = recall(key) ?? {target: 'c', schedule: lessonSchedule ? 'own' : 'none', text: emptySchedule};
+  const chosen = recall(key) ??
+    {target: lessonSchedule?.target ?? 'c', schedule: lessonSchedule ? 'own' : 'none', text: emptySchedule};
   const output = new Editor({language: 'c', label: 'Compiled program', readOnly: true, scrolls: true});
   const automatic = new Editor({language: 'sched', label: 'Automatic schedule', readOnly: true, scrolls: true});
   const own = new Editor({text: chosen.text, language: 'sched', label: 'Schedule', scrolls: true});
@@ -114,8 +115,8 @@ export function compiledPane(work, page, lessonSchedule) {
     automaticPanel, ownPanel, output.element, el('div', {class: 'verdict'}, state, caption), problems);
 
   output.element.classList.add('compiled-text');
-  work.editor.onChange(() => compiler.soon());
-  own.onChange(() => choose({text: own.text}));
+  work.editor.watch(() => compiler.soon());
+  own.watch(() => choose({text: own.text}));
   onReconnect(() => compiler.now(), page);
   targetTabs.select(chosen.target);
   return pane;

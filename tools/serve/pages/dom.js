@@ -65,7 +65,8 @@ export const badge = (kind, text) => el('span', {class: `badge ${kind}`}, kind &
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 // uirc's messages start in lower case, and may start with a name, which has to stay as it is.
-export const sentence = (message) => message.replace(/^[a-z](?=[a-z]{2,} )/, (letter) => letter.toUpperCase());
+export const sentence = (message) =>
+  message.replace(/^(the|this|there|it|its|an?|your|cannot) /, (word) => word[0].toUpperCase() + word.slice(1));
 
 export function download(name, text) {
   const href = URL.createObjectURL(new Blob([text], {type: 'text/plain'}));

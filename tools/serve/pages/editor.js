@@ -5,8 +5,9 @@ import {modeOf} from './colouring.js';
 import {el, icon} from './dom.js';
 
 export class Editor {
-  // It is as tall as its text, unless it `scrolls`. `onRun` is called for Ctrl-Enter.
-  constructor({text = '', language, label, readOnly = false, scrolls = false, onRun}) {
+  // It is as tall as its text, unless it `scrolls`. `onChange` is called for the user's edits, and `onRun` for
+  // Ctrl-Enter.
+  constructor({text = '', language, label, readOnly = false, scrolls = false, onChange, onRun}) {
     this.element = el('div', {class: scrolls ? 'editor scrolls' : 'editor'});
     this.layers = new Map();
     const run = () => { onRun?.(); };
@@ -17,7 +18,7 @@ export class Editor {
       readOnly,
       screenReaderLabel: label,
       lineNumbers: true,
-      lineWrapping: true,
+      lineWrapping: !readOnly,
       matchBrackets: !readOnly,
       undoDepth: readOnly ? 0 : 1000,
       viewportMargin: scrolls ? 10 : Infinity,
@@ -25,10 +26,12 @@ export class Editor {
       extraKeys: {Tab: false, 'Shift-Tab': false, 'Ctrl-Enter': run, 'Cmd-Enter': run,
         'Ctrl-/': 'toggleComment', 'Cmd-/': 'toggleComment'},
     });
+    this.view.on('change', (view, {origin}) => origin !== 'setValue' && onChange?.());
     new ResizeObserver(() => this.view.refresh()).observe(this.element);
   }
 
-  onChange(listener) { this.view.on('changes', listener); }
+  // The listener is called for every change, also one made by `load`.
+  watch(listener) { this.view.on('changes', listener); }
 
   onCursor(listener) {
     for (const event of ['cursorActivity', 'focus']) this.view.on(event, listener);
@@ -99,12 +102,17 @@ export class Editor {
 
   // Shows each line's interval, or its type if it has none, and the loop that it runs in.
   showFacts(lines) {
-    this.decorate('facts', lines, ({line, type, interval, runs}) => {
+    this.decorate('facts', lines, ({line, type, interval, whole, runs}) => {
+      const isTelling = interval && !whole;
       const node = el('div', {class: 'fact', title: [type, interval, runs].filter(Boolean).join(' · ')},
-        el('span', {class: interval ? 'fact-value interval' : 'fact-value'}, interval || type),
+        el('span', {class: isTelling ? 'fact-value interval' : 'fact-value'}, whole ? `any ${type}` : interval || type),
         el('span', {class: 'fact-loop'}, runs));
       const widget = this.view.addLineWidget(line - 1, el('div', {}, node), {above: true, handleMouseEvents: true});
-      return () => widget.clear();
+      const handle = isTelling && this.view.addLineClass(line - 1, 'text', 'with-interval');
+      return () => {
+        widget.clear();
+        if (handle) this.view.removeLineClass(handle, 'text', 'with-interval');
+      };
     });
   }
 

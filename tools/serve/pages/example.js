@@ -8,6 +8,12 @@ import {applySchedule, programFindings, scheduleFindings} from './findings.js';
 import {Runner} from './runner.js';
 import {loadFile, Work} from './work.js';
 
+// A schedule is for a GPU if the lesson's commands use it with CUDA.
+export function targetOf(lesson, schedule) {
+  const commands = lesson.parts.filter(({language}) => language === 'console').flatMap(({text}) => text.split('\n'));
+  return commands.some((command) => command.includes(` ${schedule}`) && command.includes(' cuda')) ? 'cuda' : 'c';
+}
+
 async function exampleCard(lesson, part, page, playground, onRun) {
   const place = {lesson: lesson.id, file: part.file};
   const editor = new Editor({language: part.language, label: part.file, onRun});
@@ -17,7 +23,7 @@ async function exampleCard(lesson, part, page, playground, onRun) {
     editor.focus();
   }, {kind: 'quiet', symbol: 'reset', title: 'Put the lesson\'s text back. Undo brings yours back.'});
   const showRestore = () => { restore.hidden = editor.text === part.text; };
-  editor.onChange(showRestore);
+  editor.watch(showRestore);
   showRestore();
   const href = ['#/playground', lesson.id, ...playground.map(encodeURIComponent)].join('/');
   const element = el('section', {class: 'card example', 'aria-label': part.file, 'data-file': part.file},
@@ -36,17 +42,23 @@ export async function programExample(lesson, part, page) {
   return card;
 }
 
+// Compiled code, from the line before the first that comes from the program. That leaves out the preamble.
+function kernelListing({text, map, target}) {
+  const lines = text.split('\n').slice(Math.max(map.findIndex(Boolean) - 1, 0));
+  return el('pre', {class: 'output code', tabindex: 0}, coloured(lines.join('\n'), target));
+}
+
 // `programCard` is the promise that programExample gave for the program that is scheduled.
 export async function scheduleExample(lesson, part, programCard, page) {
   const program = await programCard;
   const {element, editor} = await exampleCard(lesson, part, page, [program.work.name, part.file], () => compiler.now());
   const findings = scheduleFindings(editor, page, () => program.editor.text);
   const outcome = el('div', {class: 'outcome', role: 'status'});
-  const compiler = new Latest(page, (signal) => applySchedule(program.editor.text, editor.text, 'c', signal),
-    ({text, target}) => show(outcome, el('pre', {class: 'output code', tabindex: 0}, coloured(text, target))),
-    (error) => show(outcome, notice('bad', sentence(error.message))));
-  for (const source of [editor, program.editor]) source.onChange(() => outcome.hasChildNodes() && compiler.soon());
-  program.editor.onChange(() => findings.checker.soon());
+  const compiler = new Latest(page,
+    (signal) => applySchedule(program.editor.text, editor.text, targetOf(lesson, part.file), signal),
+    (answer) => show(outcome, kernelListing(answer)), (error) => show(outcome, notice('bad', sentence(error.message))));
+  for (const source of [editor, program.editor]) source.watch(() => outcome.hasChildNodes() && compiler.soon());
+  program.editor.watch(() => findings.checker.soon());
   element.append(...findings.elements, el('div', {class: 'runner'},
     el('div', {class: 'toolbar'},
       button(`Compile ${program.work.name} with it`, () => compiler.now(), {kind: 'primary', symbol: 'play'})),

@@ -82,10 +82,12 @@ export async function exerciseCard(id, number, page, onPass) {
     onPass();
   }
 
-  const reset = () => work.reset().then((kept) => tell(notice('info', 'The starter is back.',
-    kept && [' Your version is kept as ', el('code', {}, kept), '.'])), showError);
+  const reset = () => work.reset().then((kept) => {
+    tell();
+    work.tell('info', 'The starter is back.', kept && [' Your version is kept as ', el('code', {}, kept), '.']);
+  }, (error) => work.tell('bad', sentence(error.message)));
 
-  editor.onChange(() => outcome.classList.toggle('stale', editor.text !== source));
+  editor.watch(() => outcome.classList.toggle('stale', editor.text !== source));
   await findings?.ready;
   return el('section', {class: 'card exercise', 'aria-label': exercise.title, 'data-exercise': id},
     el('div', {class: 'card-head'},
@@ -94,12 +96,13 @@ export async function exerciseCard(id, number, page, onPass) {
         el('h3', {}, exercise.title)),
       status),
     el('div', {class: 'statement'}, prose(exercise.statement)),
-    el('div', {class: 'card-head file-bar'}, el('span', {class: 'file-name'}, work.name), work.state),
+    el('div', {class: 'card-head file-bar'}, el('span', {class: 'file-name'}, work.name), work.state,
+      el('span', {class: 'spacer'}), button('Reset', reset, {kind: 'quiet', symbol: 'reset'})),
     work.trouble, editor.element, findings?.elements,
     el('div', {class: 'runner'},
       el('div', {class: 'toolbar'},
-        button('Grade', grade, {kind: 'primary', symbol: 'check', title: 'Ctrl-Enter in the editor'}), hints.control,
-        el('span', {class: 'spacer'}), button('Reset', reset, {kind: 'quiet', symbol: 'reset'})),
+        button('Grade', grade, {kind: 'primary', symbol: 'check', title: 'Ctrl-Enter in the editor'}),
+        hints.control),
       outcome, hints.list),
     more);
 }

@@ -24,7 +24,7 @@ export class Findings {
     this.problems = el('div', {class: 'problems'});
     this.elements = [el('div', {class: 'verdict'}, this.summary, this.atCursor), this.problems];
     this.checker = new Latest(page, check, (answer) => this.showAnswer(answer), (error) => this.showError(error));
-    editor.onChange(() => this.checker.soon());
+    editor.watch(() => this.checker.soon());
     editor.onCursor(() => this.showCursor());
     onReconnect(() => this.checker.now(), page);
     this.ready = this.checker.now();
@@ -76,11 +76,11 @@ export function programFindings(editor, page, onAnswer) {
 
 export const blamesSchedule = (error) => error.message.startsWith('schedule, line');
 
-// Compiles for `cpuTarget`, or for CUDA if the schedule suits only a GPU. The answer says which, as `target`.
-export async function applySchedule(source, schedule, cpuTarget, signal) {
+// Compiles for `firstTarget`, or for CUDA if the schedule suits only a GPU. The answer says which, as `target`.
+export async function applySchedule(source, schedule, firstTarget, signal) {
   const attempt = async (target) => ({...await ask('compile', {source, schedule, target}, {signal}), target});
   try {
-    return await attempt(cpuTarget);
+    return await attempt(firstTarget);
   } catch (error) {
     if (!blamesSchedule(error)) throw error;
     // Of two complaints, the later one comes from the target that understood more of the schedule.

@@ -8,10 +8,11 @@ const table = (rows) => rows.length > 0 && el('table', {class: 'comparison'},
   rows.map(([name, ...cells]) =>
     el('tr', {}, el('th', {scope: 'row'}, name), cells.map((cell) => el('td', {}, cell)))));
 
-const counterexampleRows = ({sizes, before, param, wanted, got}) => [
+const counterexampleRows = ({sizes, before, param, wanted, got, first_difference: index}) => [
   ...Object.entries(sizes),
   ...Object.entries(before).map(([name, value]) => [name === param ? `${name}, before` : name, value]),
-  [`${param}, wanted`, el('strong', {}, wanted)], [`${param}, got`, el('strong', {}, got)]];
+  [`${param}, wanted`, el('strong', {}, wanted)], [`${param}, got`, el('strong', {}, got)],
+  ...index.length > 0 ? [['first wrong', `${param}[${index.join(', ')}]`]] : []];
 
 const groupRow = ({name, passed, message}) =>
   [name, passed ? badge('good', 'right') : badge('bad', 'not yet'), message];

@@ -3,23 +3,10 @@
 import {coloured} from './colouring.js';
 import {el, show} from './dom.js';
 
-// Lessons link to each other by file name. The manual is not served, so a link into it becomes its text.
-function mendLink(link) {
-  const href = link.getAttribute('href');
-  const lesson = href.match(/^\d+-([\w-]+)\.md/);
-  if (lesson) link.href = `#/lesson/${lesson[1]}`;
-  else if (/^https?:/.test(href)) Object.assign(link, {target: '_blank', rel: 'noreferrer'});
-  else link.replaceWith(...link.childNodes);
-}
-
 // `html` is what the server made of Markdown, in which it has escaped any raw HTML.
 export function prose(html) {
   const {body} = new DOMParser().parseFromString(html, 'text/html');
   body.querySelector('h1')?.remove();  // the page shows the title itself
-  body.querySelectorAll('a').forEach(mendLink);
-  for (const picture of body.querySelectorAll('img')) {
-    picture.src = new URL(picture.getAttribute('src'), `${location.origin}/lessons/`);
-  }
   for (const code of body.querySelectorAll('pre > code')) {
     show(code, coloured(code.textContent, code.className.replace('language-', '')));
   }

@@ -5,12 +5,13 @@ import {compiledPane} from './compiled.js';
 import {ask} from './connection.js';
 import {el, icon} from './dom.js';
 import {Editor} from './editor.js';
+import {targetOf} from './example.js';
 import {programFindings} from './findings.js';
 import {Runner} from './runner.js';
 import {loadFile, Work} from './work.js';
 
-const firstProgram = `# Three taps, with zeros beyond both ends of x.
-# Change anything: it is checked as you type.
+const firstProgram = `# Three taps, with zeros beyond x's ends.
+# It is checked as you type.
 %n = size 6
 %x = param slot=0 dtype=f32 shape=[%n]
 %w = param slot=1 dtype=f32 shape=[3]
@@ -37,7 +38,8 @@ export async function playgroundPage([lessonId, name, scheduleName], page) {
   const runner = new Runner({work, page, given: lesson ? lesson.parts.find((part) => part.file === name) : firstInputs,
     buttons: el('span', {class: 'shortcut muted'}, el('kbd', {}, 'Ctrl'), ' ', el('kbd', {}, 'Enter'), ' runs')});
   const findings = programFindings(editor, page, (answer) => runner.showFields(answer));
-  const compiled = compiledPane(work, page, scheduleFile && {place: schedulePlace, file: scheduleFile});
+  const compiled = compiledPane(work, page,
+    scheduleFile && {place: schedulePlace, file: scheduleFile, target: targetOf(lesson, scheduleName)});
   await findings.ready;
 
   return {title: lesson ? name : 'Playground', element: el('div', {class: 'playground'},

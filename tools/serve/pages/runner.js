@@ -24,7 +24,7 @@ export class Runner {
       this.outcome);
     this.running = new Latest(page, async (signal) => ask('run', await this.request(), {signal}),
       (answer) => this.showResults(answer), (error) => this.showError(error));
-    this.editor.onChange(() => this.outdate());
+    this.editor.watch(() => this.outdate());
   }
 
   // Gives each size and param of a checked program a field. While it has errors, the old fields stay.

@@ -33,7 +33,7 @@ export class Work {
     this.adopt(file);
     this.restoreDraft();
     editor.forgetHistory();
-    editor.onChange(() => this.changed());
+    editor.watch(() => this.changed());
     if (file.news?.length) this.tell('info', file.news.map((line) => el('div', {}, line)));
 
     onReconnect(() => this.synchronize(), page);
@@ -79,6 +79,7 @@ export class Work {
   }
 
   changed() {
+    if (!this.conflict && !this.failed) show(this.trouble);
     this.keepDraft();
     this.showState();
     clearTimeout(this.timer);
@@ -156,6 +157,7 @@ export class Work {
 
   beforeUnload(event) {
     if (this.isSaved) return;
+    this.sent ??= this.editor.text;
     this.keepDraft();
     if (!this.hasDraft) event.preventDefault();
     if (this.conflict) return;

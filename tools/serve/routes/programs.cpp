@@ -48,10 +48,13 @@ Json marked_diagnostics(std::vector<Diagnostic> diagnostics, const Source& sourc
 Json lines_json(const Analysis& analysis) {
   Json lines = Json::array();
   for (const LineFacts& line : line_facts(analysis)) {
+    const bool whole = analysis.has_interval(line.id) &&
+                       analysis.facts[line.id].interval == Interval::whole(analysis.dtype(line.id));
     lines.push_back({{"line", line.line},
                      {"name", line.name},
                      {"type", line.type},
                      {"interval", line.interval},
+                     {"whole", whole},
                      {"runs", line.runs}});
   }
   return lines;

@@ -1,0 +1,377 @@
+"""Uses the lab as a learner would, in headless Chromium."""
+import contextlib
+import json
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from browser import PHONE, chromium
+from harness import ROOT, UIRC, Server
+from private_network import use_private_network
+from selenium.webdriver import ActionChains, Keys
+
+PADDED = "[data-exercise=conv1d-padded]"
+SOURCE = ".pane.source"
+COMPILED = ".compiled-text"
+HOSTILE = "<img src=x onerror=window.hacked=1><b class=hostile>"
+
+browser = None
+
+
+def setUpModule():
+    global browser
+    use_private_network()
+    browser = unittest.enterModuleContext(chromium())
+
+
+def editor(scope):
+    return browser.find(f"{scope} .CodeMirror")
+
+
+def text_of(scope):
+    return browser.script("return arguments[0].CodeMirror.getValue()", editor(scope))
+
+
+def select(scope, text=None):
+    """Focuses an editor and selects the first `text` in it, or everything."""
+    browser.script("""const [{CodeMirror: view}, text] = arguments;
+        const start = text ? view.getValue().indexOf(text) : 0;
+        if (start < 0) throw new Error(`no ${text} in the editor`);
+        view.focus();
+        const end = start + (text ?? view.getValue()).length;
+        view.setSelection(view.posFromIndex(start), view.posFromIndex(end));
+        """, editor(scope), text)
+
+
+def type_over(scope, old, new):
+    select(scope, old)
+    browser.press(new)
+
+
+def paste(scope, text):
+    select(scope)
+    browser.script("arguments[0].CodeMirror.replaceSelection(arguments[1])", editor(scope), text)
+
+
+def lit(scope):
+    """The text of the lines that are lit."""
+    return browser.script("""const lines = [];
+        arguments[0].CodeMirror.eachLine((line) => { if (line.wrapClass === 'lit') lines.push(line.text); });
+        return lines""", editor(scope))
+
+
+def fact_beside(scope, start):
+    return browser.script("""const rows = [...arguments[0].querySelectorAll('.CodeMirror-code > div')];
+        const row = rows.find((row) => row.querySelector('pre').textContent.startsWith(arguments[1]));
+        return [...row.querySelectorAll('.fact > *')].map((part) => part.textContent)
+        """, editor(scope), start)
+
+
+def fill(field, text):
+    field.clear()
+    field.send_keys(text)
+
+
+def focused():
+    return browser.driver.switch_to.active_element
+
+
+class LabTest(unittest.TestCase):
+    def setUp(self):
+        self.workspace = Path(self.enterContext(tempfile.TemporaryDirectory())) / f"work {HOSTILE}"
+        self.running = self.enterContext(contextlib.ExitStack())
+        self.start(0)
+        self.addCleanup(browser.open, "about:blank")
+        browser.look()
+
+    def tearDown(self):
+        self.assertEqual(browser.errors(), [])
+
+    def start(self, port):
+        flags = ("--port", str(port), "--no-browser")
+        self.server = self.running.enter_context(Server(flags, self.workspace))
+
+    def open(self, page=""):
+        browser.open(f"{self.server.url}#/{page}")
+        browser.find("main > *")
+
+    def wait_for_file(self, path, text):
+        file = self.workspace / path
+        browser.wait(lambda: file.exists() and text in file.read_text(), f"{text!r} in {path}")
+
+    def status_in_terminal(self):
+        command = [UIRC, "learn", "--workspace", self.workspace, "--json"]
+        return {lesson["id"]: lesson for lesson in json.loads(subprocess.check_output(command))}
+
+
+class Course(LabTest):
+    def test_the_padded_convolution_from_its_bounds_error_to_a_pass_that_is_kept(self):
+        self.open()
+        browser.click(".week a", "Convolution, and what to do at the edge")
+        problem = browser.find(f"{PADDED} .problems", "error[bounds]: this view may fall outside %x")
+        self.assertIn("in [-1, 6], but %x has 6 elements", problem.text)
+        self.assertEqual(browser.find(f"{PADDED} .underlined").text, "%j")
+        self.assertEqual(fact_beside(PADDED, "%j ="), ["[-1, 6]", "in %k"])
+
+        # The clamp alone satisfies the verifier, but not the grader, whose case opens in the stepper.
+        type_over(PADDED, "%xv = shrink %x %j ", "%safe = clamp %j 0 5\n%xv = shrink %x %safe ")
+        browser.find(f"{PADDED} .verdict", "Verified")
+        self.assertEqual(fact_beside(PADDED, "%safe ="), ["[0, 5]", "in %k"])
+        browser.click(f"{PADDED} button", "Grade")
+        self.assertIn("first wrong y[0]", browser.find(f"{PADDED} .grade", "y, wanted").text)
+        browser.click(f"{PADDED} button", "Step to the first wrong store")
+        self.assertIn("y[0]", browser.find(".stepper-verdict").text)
+        browser.find(".stepper-event", "y[0] ←")
+        browser.press(Keys.ESCAPE)
+        browser.wait(lambda: not browser.all("dialog"), "the stepper to close")
+
+        type_over(PADDED, "%term = mul %xe %we",
+                  "%real = cmpeq %j %safe\n%tap = where %real %xe 0.0\n%term = mul %tap %we")
+        browser.click(f"{PADDED} summary", "Run it on your own inputs")
+        x, w, _ = browser.all(f"{PADDED} .field input")
+        x.send_keys("[1, 2, 3, 4, 5, 6]")
+        w.send_keys("[1, 0, -1]", Keys.ENTER)
+        browser.find(f"{PADDED} .output", "y = [-2.0, -2.0, -2.0, -2.0, -2.0, 5.0]")
+        browser.click(f"{PADDED} button", "Step through")
+        browser.find(".stepper-event", "Nothing has run yet.")
+        browser.press(Keys.RIGHT)
+        browser.find(".stepper[data-step='1']")
+        # y[0] is cleared, and then gains 0 * 1, 1 * 0 and 2 * -1.
+        browser.press(*[Keys.RIGHT] * 4, holding=Keys.SHIFT)
+        browser.find(".stepper-event", "y[0] ← -2.0")
+        browser.press(Keys.END)
+        browser.press(Keys.LEFT, holding=Keys.SHIFT)
+        browser.find(".stepper-counters", "i=5")
+        browser.press(Keys.ESCAPE)
+
+        browser.click(f"{PADDED} button", "Grade")
+        browser.find(f"{PADDED} .grade", "Passed.")
+        mended = text_of(PADDED)
+        browser.driver.refresh()
+        browser.find(f"{PADDED} > .card-head", "Passed")
+        self.assertEqual(text_of(PADDED), mended)
+        self.assertIn("%tap = where %real %xe 0.0", mended)
+        self.assertEqual((self.workspace / "exercises/conv1d-padded/conv1d-padded.uir").read_text(), mended)
+        self.assertIn({"id": "conv1d-padded", "passed": True},
+                      self.status_in_terminal()["convolution"]["exercises"])
+        browser.click(".top nav a", "Course")
+        self.assertIn("1/4", browser.find(".week a", "Convolution, and what").text)
+
+    def test_an_example_runs_with_the_lessons_inputs_and_can_be_changed(self):
+        self.open("lesson/convolution")
+        valid = "[data-file='valid.uir']"
+        browser.click(f"{valid} button", "Run")
+        browser.find(f"{valid} .output", "y = [9, 10, 11]")
+        type_over(valid, "store %place 0", "store %place 100")
+        browser.press(Keys.ENTER, holding=Keys.CONTROL)
+        browser.find(f"{valid} .output", "y = [109, 110, 111]")
+        self.wait_for_file("lessons/convolution/valid.uir", "store %place 100")
+        browser.click(f"{valid} button", "Restore")
+        self.wait_for_file("lessons/convolution/valid.uir", "store %place 0")
+
+    def test_questions_are_answered_in_place_and_remembered(self):
+        self.open("lesson/convolution")
+        reply = browser.find(".question input[type=text]")
+        reply.send_keys("93", Keys.ENTER)
+        browser.find(".question", "Not quite")
+        fill(reply, f"{100 - 7 + 1}\n")
+        browser.find(".question", "Right.")
+        browser.click(".choices label", "An infinity")
+        browser.press(Keys.ENTER)
+        browser.find(".question .notice.good", "0.0 times infinity")
+        browser.click(".contents a", "padded")
+        browser.script("document.querySelector('.end-of-text').scrollIntoView({block: 'center'})")
+        browser.wait(lambda: self.status_in_terminal()["convolution"]["read"], "the lesson to count as read")
+        browser.driver.refresh()
+        browser.find(".question")
+        self.assertEqual(["Answered" in card.text for card in browser.all(".question")], [True, False, True])
+
+    def test_the_other_three_languages_are_graded_in_place(self):
+        for lesson, exercise, ending in [("convolution", "conv1d-by-hand", "txt"),
+                                         ("convolution-2d", "conv2d-c", "c"),
+                                         ("recompute-or-store", "blur-place", "sched")]:
+            with self.subTest(exercise):
+                self.open(f"lesson/{lesson}/{exercise}")
+                card = f"[data-exercise={exercise}]"
+                browser.click(f"{card} button", "Grade")
+                browser.find(f"{card} .grade", "Not yet.")
+                paste(card, (ROOT / "exercises" / exercise / f"solution.{ending}").read_text())
+                browser.press(Keys.ENTER, holding=Keys.CONTROL)
+                browser.find(f"{card} .grade", "Passed.")
+
+    def test_hints_come_one_at_a_time_and_a_reset_keeps_the_old_text(self):
+        self.open("lesson/convolution/conv1d-padded")
+        for number in (1, 2):
+            browser.click(f"{PADDED} button", "Hint")
+            browser.find(f"{PADDED} .hints", f"Hint {number}")
+            self.assertEqual(len(browser.all(f"{PADDED} .hints .notice")), number)
+        starter = text_of(PADDED)
+        paste(PADDED, "# my attempt\n")
+        browser.click(f"{PADDED} button", "Reset")
+        browser.find(f"{PADDED} .notice", "conv1d-padded.old-1.uir")
+        self.assertEqual(text_of(PADDED), starter)
+        self.wait_for_file("exercises/conv1d-padded/conv1d-padded.old-1.uir", "# my attempt")
+
+    def test_every_lesson_opens_whole_and_fits_a_phone(self):
+        browser.look(PHONE)
+        self.open()
+        for lesson in self.server.call("course")["lessons"]:
+            with self.subTest(lesson["id"]):
+                browser.script("location.hash = arguments[0]", f"#/lesson/{lesson['id']}")
+                browser.find("h1", lesson["title"])
+                self.assertEqual(len(browser.all(".exercise")), len(lesson["exercises"]))
+                self.assertEqual([notice.text for notice in browser.all("article > .notice")], [])
+                self.assertEqual([badge.text for badge in browser.all(".example .verdict")
+                                  if "Not checked" in badge.text], [])
+                browser.wait(lambda: browser.script(
+                    "return [...document.images].every((image) => image.naturalWidth > 0)"), "the pictures")
+                self.assertLessEqual(browser.script("return document.documentElement.scrollWidth"), PHONE[0])
+
+
+class Playground(LabTest):
+    def test_lines_light_their_counterparts_in_all_three_languages(self):
+        self.open("playground")
+        for tab, mark, product in [("Lowered", "range", "= mul "), ("CUDA", "__global__", "mul"),
+                                   ("C", "int kernel(", " * ")]:
+            with self.subTest(tab):
+                next(button for button in browser.all("[role=tab]") if button.text.split()[0] == tab).click()
+                browser.wait(lambda: mark in text_of(COMPILED), f"the {tab} text")
+                select(SOURCE, "%terms =")
+                browser.wait(lambda: any(product in line for line in lit(COMPILED)), "the product to be lit")
+                select(COMPILED, lit(COMPILED)[0])
+                self.assertEqual(lit(SOURCE), ["%terms = mul %taps %weights"])
+        ActionChains(browser.driver).move_to_element(browser.find(f"{SOURCE} pre", "%done = store")).perform()
+        browser.wait(lambda: any("y[" in line for line in lit(COMPILED)), "the store to be lit")
+
+    def test_inputs_sizes_and_their_errors(self):
+        self.open("playground")
+        n, x, _, _ = browser.all(".field input")
+        fill(x, "[1, 2]\n")
+        browser.find(".output", "y = [210.0, 21.0]")
+        fill(n, "3\n")
+        self.assertIn("x", browser.find(".outcome .notice.bad").text)
+
+    def test_a_fault_in_a_schedule_is_shown_in_the_schedule(self):
+        self.open("playground")
+        browser.find(".compiled select").send_keys("My")
+        paste(".schedule-panel", "uir-schedule 1\ncompute_root %nothing\n")
+        browser.find(".compiled .problems", "%nothing")
+        browser.find(".schedule-panel .underlined")
+        type_over(".schedule-panel", "%nothing", "%padded")
+        browser.wait(lambda: "padded[8]" in text_of(COMPILED), "a buffer of 6 + 2 elements")
+
+    def test_a_lessons_gpu_schedule_opens_as_cuda(self):
+        self.open("playground/blocks-and-threads/line.uir/line.sched")
+        browser.wait(lambda: "__global__" in text_of(COMPILED), "a kernel")
+
+    def test_tab_passes_through_the_editor_both_ways(self):
+        self.open("playground")
+        before = text_of(SOURCE)
+        select(SOURCE, "%sum")
+        browser.press(Keys.TAB)
+        self.assertEqual(focused(), browser.find(".field input"))
+        browser.press(Keys.TAB, Keys.TAB, holding=Keys.SHIFT)
+        self.assertEqual(focused().text, "Download")
+        self.assertEqual(text_of(SOURCE), before)
+
+    def test_the_schedule_view_opens_from_the_menu(self):
+        self.open("playground")
+        browser.click(".top nav a", "Schedules")
+        browser.find("main h1", "Schedules")
+        self.assertEqual(browser.find(".top [aria-current]").text, "Schedules")
+
+
+class Saving(LabTest):
+    def test_a_reload_straight_after_a_key_keeps_it(self):
+        self.open("playground")
+        type_over(SOURCE, "Three taps", "My taps")
+        browser.driver.refresh()
+        self.assertIn("My taps", text_of(SOURCE))
+        browser.find(".save-state", "Saved")
+        self.wait_for_file("playground.uir", "My taps")
+
+    def test_what_is_typed_without_a_server_reaches_the_next_one(self):
+        self.open("playground")
+        self.running.close()
+        type_over(SOURCE, "Three taps", "Typed alone")
+        browser.find("#connection", "The server does not answer")
+        browser.find(".save-state", "Not saved")
+        self.start(self.server.port)
+        browser.find("#connection", "Open the address")
+        self.open("playground")
+        self.assertIn("Typed alone", text_of(SOURCE))
+        self.wait_for_file("playground.uir", "Typed alone")
+
+    def test_a_conflict_waits_for_a_choice_and_keeps_both_texts(self):
+        self.open("playground")
+        file = self.workspace / "playground.uir"
+        file.write_text("# theirs\n")
+        paste(SOURCE, "# mine\n")
+        browser.find(".save-trouble", "playground.uir was changed elsewhere")
+        browser.driver.refresh()
+        browser.find(".save-trouble", "playground.uir was changed elsewhere")
+        self.assertEqual((file.read_text(), text_of(SOURCE)), ("# theirs\n", "# mine\n"))
+        browser.click("button", "Keep my text")
+        self.wait_for_file("playground.uir", "# mine")
+        browser.press("z", holding=Keys.CONTROL)
+        self.wait_for_file("playground.uir", "# theirs")
+
+    def test_a_change_from_another_editor_appears_on_coming_back(self):
+        self.open("playground")
+        (self.workspace / "playground.uir").write_text("# from an editor\r\n")
+        browser.script("dispatchEvent(new Event('focus'))")
+        browser.wait(lambda: text_of(SOURCE) == "# from an editor\n", "the file's new text")
+
+
+class Safety(LabTest):
+    def shown_as_text(self, selector, text=HOSTILE):
+        browser.find(selector, text)
+        self.assertEqual(browser.all(".hostile, img[src=x]"), [])
+        self.assertIsNone(browser.script("return window.hacked"))
+
+    def test_hostile_programs_inputs_and_names_stay_text(self):
+        self.open()
+        self.shown_as_text(".tally")  # the workspace's name
+        self.open(HOSTILE)
+        self.shown_as_text("main .notice")
+
+        self.open("playground")
+        type_over(SOURCE, "Three taps", HOSTILE)
+        self.shown_as_text(f"{SOURCE} .CodeMirror")
+        browser.click("button", "Step through")
+        self.shown_as_text("dialog")
+        browser.press(Keys.ESCAPE)
+        fill(browser.all(".field input")[1], "<i>\n")
+        self.shown_as_text(".outcome", "<")
+        self.wait_for_file("playground.uir", HOSTILE)
+        (self.workspace / "playground.uir").write_text(HOSTILE)
+        paste(SOURCE, f"%x = {HOSTILE}\n")
+        self.shown_as_text(".problems", "<")
+        browser.click("summary", "What the file holds now")
+        self.shown_as_text(".save-trouble pre")
+
+        self.open("lesson/convolution-2d")
+        browser.find(".question input[type=text]").send_keys(HOSTILE, Keys.ENTER)
+        self.shown_as_text(".question .notice")
+        card = "[data-exercise=conv2d-c]"
+        paste(card, f"#error {HOSTILE}\n")
+        browser.click(f"{card} button", "Grade")
+        self.shown_as_text(f"{card} .grade")
+
+    def test_neither_the_lab_nor_the_browser_reaches_beyond_the_server(self):
+        log = self.server.folder / "net.json"
+        with chromium(f"--log-net-log={log}") as watched:
+            watched.open(f"{self.server.url}#/lesson/convolution")
+            watched.find(PADDED)
+        record = json.loads(log.read_text())
+        kinds = {number: name for name, number in record["constants"]["logEventTypes"].items()}
+        events = [(kinds[event["type"]], event.get("params", {})) for event in record["events"]]
+        self.assertEqual({params["address"] for kind, params in events
+                          if kind == "TCP_CONNECT_ATTEMPT" and "address" in params},
+                         {f"127.0.0.1:{self.server.port}"})
+        self.assertEqual([kind for kind, _ in events if kind.startswith(("DNS_TRANS", "UDP_BYTES"))], [])
+
+
+if __name__ == "__main__":
+    unittest.main()
