@@ -123,6 +123,29 @@ TEST_CASE("split, with each tail") {
   CHECK(stores_to(scheduled(blur(), "split %done.1 o n 8 tail=shift"), "out") == 13 * 24);
 }
 
+TEST_CASE("a split loop reads its bound once, though its body overwrites it") {
+  const std::string text = R"(%n = param slot=0 dtype=i32 shape=[]
+%seven = store %n 7
+%now = after %n %seven
+%bound = load %now
+%i = range %bound
+%s = store %now %i
+%all = end %s %i)";
+  for (const char* tail : {"peel", "guard"})
+    CHECK(results_of(scheduled(text, fmt::format("split %i o n 4 tail={}", tail)))[0].text() == "6");
+}
+
+TEST_CASE("an unrolled sum of negative zeros is a positive zero") {
+  const std::string text = R"(%x = param slot=0 dtype=f32 shape=[3]
+%y = param slot=1 dtype=f32 shape=[]
+%t = load %x
+%size = abs %t
+%zeros = mul %size -0.0
+%sum = reduce %zeros op=add axes=[0]
+%done = store %y %sum)";
+  CHECK(results_of(scheduled(text, "unroll %sum.r0"))[1].text() == "0.0");
+}
+
 TEST_CASE("a split by 4, and then of the inner loop by 6, updates each element once") {
   for (const std::string tail : {"peel", "guard"}) {
     CHECK(

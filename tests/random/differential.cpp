@@ -9,6 +9,7 @@
 // Trials run in child processes, so a crash or a hang is one more failure.
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,7 +21,7 @@
 namespace uir::testing {
 namespace {
 
-constexpr unsigned kMostSeconds = 300;
+constexpr rlimit kCpuSeconds = {300, 300};  // of CPU and not of the clock, so that a busy machine is no hang
 
 // What a child leaves for its parent.
 struct Report {
@@ -70,6 +71,7 @@ class Tester {
     std::fflush(stdout);
     const pid_t child = fork();
     if (child == 0) {
+      setrlimit(RLIMIT_CPU, &kCpuSeconds);
       try {
         work();
         _exit(0);
@@ -82,10 +84,7 @@ class Tester {
     return waitpid(child, &status, 0) == child && status == 0;
   }
 
-  void start(const std::string& way) {
-    alarm(kMostSeconds);
-    put(report_.way, way);
-  }
+  void start(const std::string& way) { put(report_.way, way); }
 
   void take(const Trial& trial, CBatch& batch, const std::string& only = {}) {
     run_trial(trial, {is_turn(trial.seed, c_every) ? &batch : nullptr, is_turn(trial.seed, sim_every), only,
@@ -94,7 +93,6 @@ class Tester {
 
   void compile(const CBatch& batch) {
     for (size_t k = 0; k < kBuilds.size() && batch.size() > 0; k++) {
-      alarm(kMostSeconds);
       if (all_builds || k == batches_ % kBuilds.size()) batch.run(kBuilds[k]);
     }
   }
@@ -138,12 +136,12 @@ class Tester {
     const Trial whole = trial_for(seed, uncounted).value();
     if (!fails(whole, "")) return;
     failed_++;
-    std::string way = report_.way.data();
-    for (const char* in_c : {"as written", "lowered", "-O", "scheduled"}) {
-      if (!fails(whole, way)) way = in_c;  // its C was compiled after the last way had passed
-    }
-    const Trial small = shrunk({seed, whole.program, way.starts_with("scheduled") ? whole.schedule : ""},
-                               [&](const Trial& trial) { return fails(trial, way); });
+    // C is compiled after the last way has been taken, so any way that makes C may be to blame.
+    const std::array<std::string, 6> ways = {
+        report_.way.data(), "as written", "lowered", "-O", "scheduled", ""};
+    const std::string way = *std::find_if(ways.begin(), ways.end() - 1,
+                                          [&](const std::string& one) { return fails(whole, one); });
+    const Trial small = shrunk(whole, [&](const Trial& trial) { return fails(trial, way); });
     fails(small, way);
     fmt::print("FAILED seed {}, {}: {}\n{}{}\n", seed, way, report_.message.data(), small.program,
                small.schedule);

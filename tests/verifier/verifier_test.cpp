@@ -130,6 +130,29 @@ TEST_CASE("the race proof is exact on what it knows") {
   CHECK(findings(parallel_store(1, "%at = mul %i 0")) == "");
 }
 
+TEST_CASE("an offset that wraps is not taken to keep rising") {
+  const auto times = [](const std::string& factor) {
+    return findings(
+        "%x = param slot=0 dtype=i32 shape=[256]\n%i = range 3 kind=parallel\n%narrow = cast %i "
+        "dtype=u8\n%at = mul %narrow " +
+        factor + "\n%v = shrink %x %at shape=[]\n%s = store %v 1\n%e = end %s %i");
+  };
+  CHECK(times("127") == "");
+  CHECK(times("128").starts_with("race@"));
+}
+
+TEST_CASE("a race between only the first iteration and the last is found, either way round") {
+  const auto copy = [](int from, int to) {
+    return found("%i = range 4 kind=parallel\n%a = add %i " + std::to_string(from) + "\n%b = add %i " +
+                 std::to_string(to) +
+                 "\n%v = shrink %x %a shape=[]\n%w = shrink %x %b shape=[]\n%t = load %v\n%s = store %w "
+                 "%t\n%e = end %s %i");
+  };
+  CHECK(copy(0, 3).starts_with("race@"));
+  CHECK(copy(3, 0).starts_with("race@"));
+  CHECK(copy(0, 4) == "");
+}
+
 TEST_CASE("an unknown from outside the loop is the same in every iteration") {
   const std::string loop =
       "%i = range 4 kind=vector\n%at = add %base %i\n%v = shrink %x %at shape=[]\n%s = store %v 1\n%e = end "
