@@ -53,4 +53,5 @@ set_tests_properties(cuda.nvcc PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(api)
 add_subdirectory(fuzz)
+add_subdirectory(compat)
 add_subdirectory(random)

@@ -15,8 +15,7 @@ size_t terminal_width();
 std::string wrapped_line(std::string_view text, size_t width, size_t indent = 0);
 
 // Prose is wrapped to `width` columns, and a table that is wider becomes a list. Code is indented and left as
-// it is. A picture becomes its
-// description and the path of its file, which the Markdown gives from `folder`.
+// it is. A picture becomes its description and the path of its file, which the Markdown gives from `folder`.
 std::string terminal_text(std::string_view markdown, size_t width, bool colour,
                           const std::filesystem::path& folder);
 

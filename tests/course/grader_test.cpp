@@ -156,8 +156,8 @@ TEST_CASE("a report fits the terminal, and gives each row of a long input a line
 
 TEST_CASE("a table that is too wide for the terminal becomes a list") {
   const std::string table = "| name | what |\n| --- | --- |\n| rows | the rows of one tile |\n";
-  CHECK_HAS(terminal_text(table, 40, false), "    rows  the rows of one tile\n");
-  CHECK_HAS(terminal_text(table, 24, false), "  - name: rows\n    what: the rows of\n      one tile\n");
+  CHECK_HAS(terminal_text(table, 40, false, "."), "    rows  the rows of one tile\n");
+  CHECK_HAS(terminal_text(table, 24, false, "."), "  - name: rows\n    what: the rows of\n      one tile\n");
 }
 
 }  // namespace

@@ -1,0 +1,3 @@
+void pair_sums(const int *x, int n, int *y) {
+  for (int i = 0; i < n; i++) y[i] = x[i] + x[i + 1];
+}

@@ -1,0 +1,10 @@
+# Each release's C++ client must still compile against the public headers, and pass its own checks.
+file(GLOB clients CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */client.cpp)
+foreach(client IN LISTS clients)
+  get_filename_component(release ${client} DIRECTORY)
+  add_executable(client_${release} ${client})
+  target_link_libraries(client_${release} PRIVATE uir::uir uirc_options)
+  target_compile_options(client_${release} PRIVATE -O0)
+  add_test(NAME compat.client_${release} COMMAND client_${release})
+  set_tests_properties(compat.client_${release} PROPERTIES ENVIRONMENT UIRC_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
+endforeach()
