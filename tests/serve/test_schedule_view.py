@@ -9,6 +9,7 @@ from selenium.webdriver.support.ui import Select
 
 from browser import PHONE, chromium
 from harness import ServerTest
+from private_network import use_private_network
 
 A, B = (f".side[aria-label='Schedule {letter}']" for letter in "AB")
 INVERTER = """%h = size 4
@@ -159,4 +160,5 @@ class ScheduleView(ServerTest):
 
 
 if __name__ == "__main__":
+    use_private_network()
     unittest.main()

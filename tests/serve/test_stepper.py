@@ -7,6 +7,7 @@ from selenium.webdriver.common.keys import Keys
 
 from browser import LAPTOP, PHONE, chromium
 from harness import ROOT, Server
+from private_network import use_private_network
 
 CONV = (ROOT / "examples/padded_conv.uir").read_text()
 WINDOWS = (ROOT / "examples/conv_windows.uir").read_text()
@@ -184,4 +185,5 @@ class Stepper(unittest.TestCase):
 
 
 if __name__ == "__main__":
+    use_private_network()
     unittest.main()

@@ -1,7 +1,7 @@
 // The playground's second pane: a program as lowered .uir, C or CUDA, under a schedule.
 // The server says which source line each line came from, and pointing at either lights the other.
 
-import {ask, Latest, onReconnect} from './connection.js';
+import {ask, isUnreachable, Latest, onReconnect} from './connection.js';
 import {badge, button, counted, download, el, notice, sentence, show, tabs} from './dom.js';
 import {Editor} from './editor.js';
 import {blamesSchedule, diagnosticNotice} from './findings.js';
@@ -75,7 +75,7 @@ export function compiledPane(work, page, lessonSchedule) {
     setMap([]);
     showTrouble(badge('warn', output.text ? 'Out of date' : 'Not compiled'), inSchedule,
       inSchedule.length > 0 ? inSchedule.map((diagnostic) => diagnosticNotice(diagnostic, own))
-        : notice('warn', sentence(error.message)));
+        : !isUnreachable(error) && notice('warn', sentence(error.message)));
   }
 
   function showTrouble(summary, inSchedule, notices) {

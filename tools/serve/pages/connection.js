@@ -21,7 +21,7 @@ function report(status) {
   const command = el('code', {}, 'uirc serve');
   show(banner, notice('warn', status === 0
     ? [el('strong', {}, 'The server does not answer. '), 'Start ', command, ' again. ']
-    : [el('strong', {}, 'This tab lacks the server\'s current key. '), 'Open the address that ', command, ' printed. '],
+    : [el('strong', {}, 'This tab\'s token is out of date. '), 'Open the address that ', command, ' printed. '],
   'What you type is kept in this browser until then.'));
 }
 

@@ -6,20 +6,6 @@ import {Film} from './schedule_film.js';
 
 const OWN = 'Your own';
 
-// An editor that tells of what the user types, and not of what is loaded into it.
-export class TypedEditor extends Editor {
-  constructor(options, onType) {
-    super(options);
-    this.onChange(() => this.isLoading || onType());
-  }
-
-  load(text) {
-    this.isLoading = true;
-    super.load(text);
-    this.isLoading = false;
-  }
-}
-
 export const problemList = (diagnostics) => diagnostics.map(({line, message, notes}) =>
   notice('bad', `Line ${line}: ${message}`, notes.map((note) => el('div', {class: 'muted'}, note))));
 
@@ -33,11 +19,11 @@ export class Side {
       this.choose(this.chooser.value);
       onChange(true);
     }});
-    this.editor = new TypedEditor({language: 'sched', label: `Text of schedule ${letter}`}, () => {
+    this.editor = new Editor({language: 'sched', label: `Text of schedule ${letter}`, onChange: () => {
       this.chooser.value = OWN;
       this.own = this.text = this.editor.text;
       onChange(false);
-    });
+    }});
     this.screen = el('div', {class: 'screen'});
     this.problems = el('div', {class: 'schedule-problems', role: 'status'});
     this.costs = el('dl', {class: 'costs'});

@@ -3,11 +3,12 @@
 
 import {call} from './api.js';
 import {el, notice, sentence, show, useStyles} from './dom.js';
+import {Editor} from './editor.js';
 import {filmKey} from './schedule_film.js';
 import {PhotographPanel} from './schedule_photograph.js';
 import {Player} from './schedule_player.js';
 import {GENERAL_SCHEDULES, PRESETS} from './schedule_presets.js';
-import {problemList, Side, TypedEditor} from './schedule_side.js';
+import {problemList, Side} from './schedule_side.js';
 
 const OWN_PROGRAM = 'Your own program';
 const STORAGE_KEY = 'uirc-schedules';
@@ -42,11 +43,11 @@ class ScheduleView {
     const sizeField = () => el('input', {type: 'text', spellcheck: 'false', oninput: () => this.changed(false)});
     this.small = sizeField();
     this.real = sizeField();
-    this.program = new TypedEditor({language: 'uir', label: 'The program'}, () => {
+    this.program = new Editor({language: 'uir', label: 'The program', onChange: () => {
       if (this.chooser.value !== OWN_PROGRAM) this.sides.forEach((side) => side.keepOnly(GENERAL_SCHEDULES));
       this.chooser.value = OWN_PROGRAM;
       this.changed(false);
-    });
+    }});
     this.problems = el('div', {class: 'schedule-problems', role: 'status'});
     this.verdict = el('div', {class: 'race-outcome', role: 'status'});
     this.sides = ['A', 'B'].map((letter) => new Side(letter, (chosen) => this.changed(chosen)));
