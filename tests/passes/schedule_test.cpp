@@ -263,6 +263,25 @@ TEST_CASE("a sliding window in parallel strips computes 34 rows for each strip o
   CHECK(loops_of_kind(loops, LoopKind::Parallel) >= 1);
 }
 
+TEST_CASE("rings in a chain keep what each window needs, also across resampling") {
+  const std::string text = R"(%x = param slot=0 dtype=i32 shape=[40, 3]
+%y = param slot=1 dtype=i32 shape=[15, 3]
+%t = load %x
+%wide = window %t shape=[3, 1]
+%fine = reduce %wide op=add axes=[2, 3]
+%strided = window %fine shape=[4, 1] stride=[2, 1]
+%coarse = reduce %strided op=add axes=[2, 3]
+%near = window %coarse shape=[4, 1]
+%sum = reduce %near op=add axes=[2, 3]
+%done = store %y %sum)";
+  const Analysis loops = scheduled(
+      text, "compute_at %coarse %done.0\nstore_root %coarse\ncompute_at %fine %done.0\nstore_root %fine");
+  CHECK(stores_to(loops, "coarse") == 18 * 3);
+  CHECK(stores_to(loops, "fine") == 38 * 3);
+  CHECK(shape_of(loops, "coarse")[0] < 18);
+  CHECK(shape_of(loops, "fine")[0] < 38);
+}
+
 TEST_CASE("a parallel loop between store_at and compute_at is refused") {
   CHECK_HAS(
       refusal_of(blur(96),

@@ -42,6 +42,15 @@ class Source(unittest.TestCase):
         users = [path for folder in FOLDERS for path in sources(folder) if "CLI/CLI.hpp" in includes(path)]
         self.assertEqual(users, [ROOT / "uirc/main.cpp"])
 
+    def test_each_shipped_fault_has_the_tests_that_the_manual_names(self):
+        table = (ROOT / "docs/testing.md").read_text().split("have shipped")[1].split("\n## ")[0]
+        named = re.findall(r'`(\w+/[\w/.]+)`((?:[:,] ".*?")*)', table)
+        self.assertGreater(len(named), 11)
+        for path, titles in named:
+            text = (ROOT / "tests" / path).read_text()
+            for title in re.findall('"(.*?)"', titles):
+                self.assertIn(title, text)
+
     def test_each_deliberate_fault_still_has_its_line(self):
         for fault in FAULTS:
             self.assertEqual((ROOT / fault["file"]).read_text().count(fault["right"]), 1, fault["what"])
