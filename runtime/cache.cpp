@@ -1,5 +1,12 @@
 #include "runtime/cache.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
 #include <cstring>
 #include <map>
 
@@ -27,11 +34,14 @@ fs::path cache_folder() {
 
 fs::path entry_for(const std::string& key) { return cache_folder() / (digest(key) + ".kernel"); }
 
-// Removes the entries that were used longest ago.
+// Removes the entries that were used longest ago, and those that a killed process never finished.
 void prune() {
   std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> by_age;
   for (const fs::directory_entry& entry : fs::directory_iterator(cache_folder())) {
     if (entry.path().extension() == ".kernel") by_age.emplace(entry.last_write_time(), entry);
+    if (FileWriter::is_temporary(entry) &&
+        entry.last_write_time() < fs::file_time_type::clock::now() - std::chrono::hours(1))
+      fs::remove(entry);
   }
   uintmax_t bytes = 0;
   for (const auto& [time, entry] : by_age) {
@@ -39,19 +49,53 @@ void prune() {
   }
 }
 
+// Machines may share a disk and not see each other's locks, so each has a prefix of its own.
+std::string temporary_prefix() {
+  utsname system{};
+  uname(&system);
+  return fmt::format("uirc-{}-", digest(&system.nodename[0]).substr(0, 8));
+}
+
+int open_folder(const std::string& path) {
+  return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+void remove_abandoned(const fs::path& base) {
+  const std::string prefix = temporary_prefix();
+  std::error_code error;
+  for (fs::directory_iterator entry(base, error); entry != fs::directory_iterator(); entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with(prefix)) continue;
+    const int folder = open_folder(entry->path());
+    if (folder < 0) continue;
+    if (flock(folder, LOCK_EX | LOCK_NB) == 0) remove_tree(entry->path().c_str());
+    close(folder);
+  }
+}
+
 }  // namespace
 
 TemporaryFolder::TemporaryFolder() {
-  const char* base = std::getenv("TMPDIR");
-  std::string pattern = fs::path(base && *base ? base : "/tmp") / "uirc-XXXXXX";
-  if (!mkdtemp(pattern.data()))
-    throw fault("cannot make a temporary folder {}: {}", pattern, std::strerror(errno));
-  path_ = fs::absolute(pattern);
+  const char* given = std::getenv("TMPDIR");
+  const fs::path base = fs::absolute(given && *given ? given : "/tmp");
+  if (static std::atomic_flag swept; !swept.test_and_set()) remove_abandoned(base);
+  const Uninterrupted hold;
+  while (!folder_) {
+    std::string path = base / (temporary_prefix() + "XXXXXX");
+    if (!mkdtemp(path.data()))
+      throw fault("cannot make a temporary folder in {}: {}", base.string(), std::strerror(errno));
+    lock_ = open_folder(path);
+    // Until it is locked, another process may take it for abandoned.
+    if ((flock(lock_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && access(path.c_str(), F_OK) == 0) {
+      folder_.emplace(Leftover::Kind::Tree, path);
+    } else {
+      close(lock_);
+    }
+  }
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  folder_.reset();
+  close(lock_);
 }
 
 std::optional<std::string> cached(const std::string& key) {

@@ -5,9 +5,12 @@
 #include <optional>
 #include <string>
 
+#include "runtime/leftovers.h"
+
 namespace uir {
 
-// A fresh folder that is removed with its contents when this goes.
+// A fresh folder that is removed with its contents when this goes. It is locked meanwhile, so that the next
+// process to make one can tell those that a killed process has left, and remove them.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -15,10 +18,11 @@ class TemporaryFolder {
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
 
-  std::string operator/(const std::string& name) const { return path_ / name; }
+  std::string operator/(const std::string& name) const { return folder_->path() + "/" + name; }
 
  private:
-  std::filesystem::path path_;
+  std::optional<Leftover> folder_;
+  int lock_ = -1;
 };
 
 // The cache is $UIRC_CACHE, or uirc in the user's cache folder. An entry holds its whole key and a checksum,

@@ -24,7 +24,7 @@ Finished compile(const std::vector<std::string>& command, const std::string& sou
     std::vector<std::string> words = command;
     if (openmp) words.emplace_back("-fopenmp");
     words.insert(words.end(), {folder / "kernel.c", "-o", output, "-lm"});
-    return run_process(words);
+    return run_process(words, folder / "");
   };
   Finished finished = attempt(threads);
   if (threads && !finished.succeeded && finished.output.find("omp") != std::string::npos)

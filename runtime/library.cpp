@@ -1,7 +1,9 @@
 #include "runtime/library.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <cstring>
 #include <fstream>
 
 #include "runtime/files/io.h"
@@ -10,6 +12,29 @@
 #include "uir/text/strings.h"
 
 namespace uir {
+namespace {
+
+// The table of sections comes last, or nearly so.
+bool is_whole_elf(std::string_view bytes) {
+  ElfW(Ehdr) header{};
+  if (bytes.size() < sizeof header || !bytes.starts_with(ELFMAG)) return false;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  return header.e_shoff <= bytes.size() &&
+         size_t{header.e_shnum} * header.e_shentsize <= bytes.size() - header.e_shoff;
+}
+
+}  // namespace
+
+std::string built_file(const std::string& compiler, const Finished& finished, const std::string& path) {
+  const std::string name = std::filesystem::path(path).filename();
+  if (!finished.succeeded || !std::filesystem::exists(path)) {
+    throw fault("{} made no {} ({}){}{}", compiler, name, finished.how, finished.output.empty() ? "" : ":\n",
+                trim(finished.output.substr(0, 2000)));
+  }
+  std::string bytes = read_file(path, size_t{1} << 30);
+  if (!is_whole_elf(bytes)) throw fault("{} made a damaged {}", compiler, name);
+  return bytes;
+}
 
 std::string circumstances(const std::vector<std::string>& command) {
   std::error_code ignored;
@@ -55,11 +80,7 @@ Library::Library(const std::string& compiler, const std::vector<std::string>& co
   } else {
     Finished finished{};
     compile_ms_ = milliseconds_for([&] { finished = build(*folder_, path()); });
-    if (!finished.succeeded || !std::filesystem::exists(path())) {
-      throw fault("{} {} made no library ({}){}{}", compiler, command[0], finished.how,
-                  finished.output.empty() ? "" : ":\n", trim(finished.output.substr(0, 2000)));
-    }
-    fresh_ = read_file(path(), size_t{1} << 30);
+    fresh_ = built_file(compiler + " " + command[0], finished, path());
   }
   handle_ = dlopen(path().c_str(), RTLD_NOW | RTLD_LOCAL);  // never closed: OpenMP's threads outlive a call
   if (!handle_) throw fault("the compiled kernel cannot be loaded: {}", dlerror());

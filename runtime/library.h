@@ -21,6 +21,10 @@ std::string cpu_entry(std::string_view key);
 // part of it.
 std::string circumstances(const std::vector<std::string>& command);
 
+// The contents of the object, library or program that a compiler was to leave at `path`. Throws if it failed,
+// or if the file is not whole: loading one that is cut short would crash.
+std::string built_file(const std::string& compiler, const Finished& finished, const std::string& path);
+
 class Library {
  public:
   // Runs the compiler, which is to leave its library at `output`. Its other files may go in the folder.

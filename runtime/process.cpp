@@ -10,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "runtime/leftovers.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
 
@@ -28,10 +29,17 @@ const cpu_set_t kCoresAtStart = allowed_cores();
 
 }  // namespace
 
-Finished run_process(const std::vector<std::string>& words) {
+Finished run_process(const std::vector<std::string>& words, const std::string& temporary) {
   constexpr size_t kMostOutput = 1 << 20;
   std::vector<char*> arguments(words.size() + 1, nullptr);
   for (size_t k = 0; k < words.size(); k++) arguments[k] = const_cast<char*>(words[k].c_str());
+  std::string setting = "TMPDIR=" + temporary;
+  std::vector<char*> environment;
+  for (char** entry = environ; entry && *entry; entry++) {
+    if (temporary.empty() || !std::string_view(*entry).starts_with("TMPDIR=")) environment.push_back(*entry);
+  }
+  if (!temporary.empty()) environment.push_back(setting.data());
+  environment.push_back(nullptr);
   std::array<int, 2> channel{};
   if (pipe2(channel.data(), O_CLOEXEC) != 0)
     throw fault("cannot start {}: {}", words[0], std::strerror(errno));
@@ -43,7 +51,8 @@ Finished run_process(const std::vector<std::string>& words) {
   pid_t child = 0;
   const cpu_set_t own_cores = allowed_cores();
   sched_setaffinity(0, sizeof kCoresAtStart, &kCoresAtStart);
-  const int code = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int code = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
+  const Leftover running(code == 0 ? child : 0);
   sched_setaffinity(0, sizeof own_cores, &own_cores);
   posix_spawn_file_actions_destroy(&actions);
   close(channel[1]);

@@ -13,8 +13,8 @@ struct Finished {
   std::string output;  // the start of standard output and standard error together
 };
 
-// The first word is a path.
-Finished run_process(const std::vector<std::string>& words);
+// The first word is a path. `temporary`, if given, is its TMPDIR, where a compiler that crashes leaves files.
+Finished run_process(const std::vector<std::string>& words, const std::string& temporary = "");
 
 // The path of an executable, looked up in PATH unless it has a slash.
 std::optional<std::string> find_program(const std::string& name);

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <span>
 
+#include "runtime/leftovers.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
 #include "uirc/command.h"
@@ -113,6 +114,7 @@ Exit dispatch(int count, char** words) {
 }
 
 Exit run(int count, char** words) {
+  Leftover::clear_on_signals();
   try {
     const Exit status = dispatch(count, words);
     flush_output();

@@ -15,8 +15,10 @@
 #include <cstring>
 #include <list>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "runtime/leftovers.h"
 #include "uir/error.h"
 
 namespace uir {
@@ -72,6 +74,7 @@ class WorkerProcess {
       serve_tasks(ends[1], task);
     }
     const int code = errno;
+    if (process_ > 0) running_.emplace(process_);
     close(ends[1]);
     socket_ = ends[0];
     if (process_ > 0) return;
@@ -123,15 +126,13 @@ class WorkerProcess {
 
  private:
   int stop() {
-    int status = 0;
-    kill(process_, SIGKILL);
-    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
-    }
-    process_ = -1;
+    const int status = end_process(std::exchange(process_, -1));
+    running_.reset();
     return status;
   }
 
   pid_t process_ = -1;
+  std::optional<Leftover> running_;
   int socket_ = -1;
   size_t number_ = 0;
   double seconds_ = 0;

@@ -121,12 +121,14 @@ std::vector<std::string> Workspace::set_up(const Exercise& exercise) const {
 std::optional<fs::path> Workspace::reset(const Exercise& exercise) const {
   const fs::path work = work_on(exercise);
   std::optional<fs::path> kept;
-  if (is_there(work) && read_file(work, kLargestGiven) != exercise.starter.text) {
+  // Under the progress file's lock, so that two resets cannot pick one name.
+  record([&](LearnerProgress& /*unchanged*/) {
+    if (!is_there(work) || read_file(work, kLargestGiven) == exercise.starter.text) return;
     std::error_code error;
     fs::rename(work, kept.emplace(free_name(work, "old")), error);
     if (error)
       throw input_error("cannot put {} aside, so it stays as it is: {}", work.string(), error.message());
-  }
+  });
   set_up(exercise);
   return kept;
 }

@@ -110,6 +110,7 @@ void Runner::start() {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (code != 0) process_ = 0;
+  running_.emplace(-process_);
   errno = code;
   require(code == 0,
           "cannot start " + path_of("runner") + " (TMPDIR must name a folder where programs may run)");
@@ -120,6 +121,7 @@ void Runner::stop() {
   kill(-process_, SIGKILL);
   while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) {
   }
+  running_.reset();
   process_ = 0;
 }
 

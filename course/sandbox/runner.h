@@ -54,6 +54,7 @@ class Runner {
   Descriptor output_ = Descriptor::in_memory();
   std::optional<Descriptor> control_;
   pid_t process_ = 0;
+  std::optional<Leftover> running_;
   SandboxReply ready_{};
 };
 

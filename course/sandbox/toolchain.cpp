@@ -6,6 +6,7 @@
 #include "course/sandbox/filters.h"
 #include "runtime/cache.h"
 #include "runtime/files/io.h"
+#include "runtime/library.h"
 #include "runtime/process.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
@@ -28,11 +29,8 @@ std::string build_embedded(const std::string& compiler, std::vector<std::string>
   for (std::string& word : words) {
     if (word.ends_with(".c")) word = folder / word;
   }
-  words.insert(words.begin(), {compiler, "-O1", "-w", "-o", folder / "made"});
-  const Finished finished = run_process(words);
-  if (!finished.succeeded)
-    throw fault("{} cannot build the sandbox ({}):\n{}", compiler, finished.how, trim(finished.output));
-  return read_file(folder / "made", size_t{1} << 26);
+  words.insert(words.begin(), {compiler, "-O1", "-w", "-o", folder / "sandbox"});
+  return built_file("the C compiler " + compiler, run_process(words, folder / ""), folder / "sandbox");
 }
 
 // With -v, the compiler lists them, each on a line that starts with a space.
@@ -66,9 +64,12 @@ Toolchain find_toolchain() {
   const std::string verbose = kept("headers", [&] {
     const TemporaryFolder folder;
     write_file(folder / "empty.c", "");
-    return run_process({"/usr/bin/env", "-u", "CPATH", "-u", "C_INCLUDE_PATH", *compiler, "-E", "-v",
-                        folder / "empty.c"})
-        .output;
+    const Finished finished = run_process(
+        {"/usr/bin/env", "-u", "CPATH", "-u", "C_INCLUDE_PATH", *compiler, "-E", "-v", folder / "empty.c"},
+        folder / "");
+    if (!finished.succeeded || header_folders_in(finished.output).empty())
+      throw fault("the C compiler {} does not list its header folders ({})", *compiler, finished.how);
+    return finished.output;
   });
   // The runner brings the libraries that a submission may call, which can then load none.
   const std::string runner = kept("runner", [&] {

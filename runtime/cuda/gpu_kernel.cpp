@@ -60,7 +60,7 @@ GpuKernel::GpuKernel(const std::string& source, size_t slots, const std::string&
                           write_file(folder / "kernel.cu", text);
                           std::vector<std::string> words = command;
                           words.insert(words.end(), {folder / "kernel.cu", "-o", output});
-                          return run_process(words);
+                          return run_process(words, folder / "");
                         });
   bridge_ = CudaBridge::of(library);
   compile_ms_ = library.compile_ms();

@@ -60,11 +60,11 @@ std::string common_key() {
   return key;
 }
 
-Finished run_compiler(std::vector<std::string> command, const std::vector<std::string>& files,
-                      std::string_view flags) {
+Finished run_compiler(std::vector<std::string> command, const TemporaryFolder& folder,
+                      const std::vector<std::string>& files, std::string_view flags) {
   command.insert(command.end(), files.begin(), files.end());
   for (std::string_view flag : split(flags, ' ')) command.emplace_back(flag);
-  return run_process(command);
+  return run_process(command, folder / "");
 }
 
 // The contents of hooks.o, which is left in the folder.
@@ -75,11 +75,8 @@ std::string compiled_hooks(const std::vector<std::string>& compiler, const Tempo
     return *object;
   }
   const Finished finished =
-      run_compiler(compiler, {folder / "hooks.c", "-o", folder / "hooks.o"}, kHookFlags);
-  if (!finished.succeeded || !std::filesystem::exists(folder / "hooks.o"))
-    throw fault("the C compiler {} cannot build the simulator's hooks ({})\n{}", compiler[0], finished.how,
-                trim(finished.output.substr(0, 2000)));
-  std::string object = read_file(folder / "hooks.o", 1 << 24);
+      run_compiler(compiler, folder, {folder / "hooks.c", "-o", folder / "hooks.o"}, kHookFlags);
+  std::string object = built_file("the C compiler " + compiler[0], finished, folder / "hooks.o");
   remember(key, object);
   return object;
 }
@@ -95,10 +92,11 @@ Library compiled_module(const std::string& source, size_t slots, bool edited) {
     const bool clang = compiled_hooks(compiler, folder).find("uir_sim_built_by_clang") != std::string::npos;
     // Linking is a step apart, or -fsanitize would bring in the sanitizer's own library.
     Finished finished =
-        run_compiler(compiler, {folder / "main.cpp", "-I", folder / "", "-o", folder / "main.o"},
+        run_compiler(compiler, folder, {folder / "main.cpp", "-I", folder / "", "-o", folder / "main.o"},
                      fmt::format("{} {}", kCompileFlags, clang ? kClangFlags : kGccFlags));
     if (finished.succeeded)
-      finished = run_compiler(compiler, {folder / "hooks.o", folder / "main.o", "-o", output}, kLinkFlags);
+      finished =
+          run_compiler(compiler, folder, {folder / "hooks.o", folder / "main.o", "-o", output}, kLinkFlags);
     const std::string prefix = folder / "";
     for (size_t at = 0; (at = finished.output.find(prefix, at)) != std::string::npos;)
       finished.output.erase(at, prefix.size());

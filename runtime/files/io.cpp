@@ -1,23 +1,27 @@
 #include "runtime/files/io.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cctype>
 #include <cstring>
+#include <random>
 
-#include "parser/syntax.h"
 #include "uir/error.h"
+#include "uir/limits.h"
 #include "uir/text/unicode.h"
 
 namespace uir {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kTemporaryPrefix = ".uirc-";
+constexpr size_t kLongStream = size_t{64} << 20;
 
 Error cannot(std::string_view verb, const std::string& path, int code) {
   return input_error("cannot {} {}: {}", verb, path, std::strerror(code));
@@ -47,6 +51,9 @@ std::string read_file(const std::string& path, size_t most) {
   int code = 0;
   for (ssize_t count = 1; count != 0 && code == 0 && contents.size() <= most;) {
     count = read(descriptor, chunk.data(), std::min(chunk.size(), most + 1 - contents.size()));
+    // Doubling would hold three times the limit by the time that an endless stream reached it.
+    if (count > 0 && contents.size() >= kLongStream && contents.size() + count > contents.capacity())
+      contents.reserve(most + 1);
     if (count > 0) contents.append(chunk.data(), count);
     if (count < 0 && errno != EINTR) code = errno;
   }
@@ -75,21 +82,38 @@ void FileWriter::check_destination(const std::string& path) {
   if (access(tested.c_str(), W_OK) != 0) throw cannot("write", path, errno);
 }
 
+bool FileWriter::is_temporary(const fs::path& path) {
+  return path.filename().string().starts_with(kTemporaryPrefix) && path.extension() == ".tmp";
+}
+
+void FileWriter::make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (folder.empty() || fs::is_directory(folder, error)) return;
+  make_folder(folder.parent_path());
+  const Uninterrupted hold;
+  if (fs::create_directory(folder, error)) made_.emplace_front(Leftover::Kind::Entry, folder);
+  if (error) throw cannot("make the folder", folder, error.value());
+}
+
 void FileWriter::add(const std::string& path, std::string contents) {
-  static std::atomic<unsigned> serial = 0;
   check_destination(path);
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (std::ranges::count(pending_, fs::absolute(path).lexically_normal(), &Pending::named) > 0)
+  if (!named_.insert(fs::absolute(path).lexically_normal()).second)
     throw input_error("two outputs go to {}", path);
   const bool is_stream =
       path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
   if (exists && (is_stream || !S_ISREG(old.st_mode)))
-    return pending_.push_back({path, path, "", std::move(contents)});
+    return pending_.push_back({path, "", std::move(contents)});
+  // Writing past this limit raises a signal, and the library's host may have no handler for it.
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur)
+    throw cannot("write", path, EFBIG);
   const fs::path destination = exists ? fs::canonical(path) : fs::path(path);  // a link stays a link
-  const std::string temporary =
-      destination.parent_path() / fmt::format(".uirc-{}-{}.tmp", getpid(), serial++);
-  pending_.push_back({fs::absolute(path).lexically_normal(), destination, temporary, ""});
+  // Containers that share a folder may have the same process numbers.
+  const std::string temporary = destination.parent_path() / fmt::format("{}{}-{:x}.tmp", kTemporaryPrefix,
+                                                                        getpid(), std::random_device()());
+  made_.emplace_front(Leftover::Kind::Entry, temporary);
+  pending_.push_back({destination, temporary, ""});
   const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (exists && descriptor >= 0) fchmod(descriptor, old.st_mode & 0777);
   if (const int code = write_and_close(descriptor, contents)) throw cannot("write", path, code);
@@ -102,15 +126,13 @@ void FileWriter::commit() {
             write_and_close(open(file.destination.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), file.contents))
       throw cannot("write", file.destination, code);
   }
+  const Uninterrupted hold;  // Ctrl-C finds all the old files, or all the new
   for (const Pending& file : pending_) {
     if (!file.temporary.empty() && rename(file.temporary.c_str(), file.destination.c_str()) != 0)
       throw cannot("write", file.destination, errno);
   }
   pending_.clear();
-}
-
-FileWriter::~FileWriter() {
-  for (const Pending& file : pending_) unlink(file.temporary.c_str());
+  named_.clear();
 }
 
 void write_file(const std::string& path, std::string contents) {

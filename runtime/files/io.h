@@ -2,9 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <list>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "runtime/leftovers.h"
 #include "uir/text/diagnostic.h"
 
 namespace uir {
@@ -21,26 +24,27 @@ std::string extension_of(const std::string& path);
 // Files are written beside their destinations, and moved into place together by commit().
 class FileWriter {
  public:
-  FileWriter() = default;
-  FileWriter(const FileWriter&) = delete;
-  FileWriter& operator=(const FileWriter&) = delete;
-  ~FileWriter();
-
+  // With those above it. They go again unless something is committed to them.
+  void make_folder(const std::filesystem::path& folder);
   void add(const std::string& path, std::string contents);
   void commit();
 
   // Throws now what add() is sure to throw later, before work is spent.
   static void check_destination(const std::string& path);
 
+  // Whether it is named like the files that add() makes.
+  static bool is_temporary(const std::filesystem::path& path);
+
  private:
   struct Pending {
-    std::filesystem::path named;
     std::filesystem::path destination;
     std::string temporary;  // empty for a device or a pipe, which cannot be replaced
     std::string contents;
   };
 
   std::vector<Pending> pending_;
+  std::set<std::filesystem::path> named_;
+  std::list<Leftover> made_;  // the newest first, which is the order to remove them in
 };
 
 void write_file(const std::string& path, std::string contents);

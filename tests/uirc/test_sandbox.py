@@ -239,7 +239,7 @@ class Sandbox(CommandTest):
 
     def test_a_broken_toolchain_is_neither_a_pass_nor_a_zero(self):
         for tools, scripts, cause in [(["ld"], {}, "install clang"), (["clang"], {}, "install binutils"),
-                                      (["ld"], {"clang": "exit 1"}, "cannot build the sandbox"),
+                                      (["ld"], {"clang": "exit 1"}, "does not list its header folders"),
                                       (["clang"], {"ld": "exit 1"}, "sandbox")]:
             with self.subTest(cause):
                 self.assert_no_mark(self.start(c_text(), "--format", "gradescope", "-o", "results.json",

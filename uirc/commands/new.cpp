@@ -33,12 +33,6 @@ std::map<std::filesystem::path, std::string> template_files(const std::string& l
   return files;
 }
 
-void make_exercise_folder(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw input_error("cannot make the folder {}: {}", folder.string(), error.message());
-}
-
 class NewCommand : public Command {
  public:
   About about() const override {
@@ -70,7 +64,7 @@ class NewCommand : public Command {
     FileWriter writer;
     std::string listing;
     for (const auto& [name, text] : files) {
-      make_exercise_folder((folder / name).parent_path());
+      writer.make_folder((folder / name).parent_path());
       writer.add(folder / name, text);
       listing += printable((folder / name).string()) + "\n";
     }

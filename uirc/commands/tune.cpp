@@ -1,3 +1,4 @@
+#include <array>
 #include <csignal>
 
 #include "oracle/oracle.h"
@@ -13,11 +14,12 @@ namespace uir {
 namespace {
 
 volatile std::sig_atomic_t interrupted = 0;
+std::array<void (*)(int), NSIG> earlier_handlers = {};
 
 // The first signal ends the search in good order, and a second ends the process.
 void note_interrupt(int signal) {
   interrupted = 1;
-  std::signal(signal, SIG_DFL);
+  std::signal(signal, earlier_handlers[signal]);
 }
 
 class Tune : public Command {
@@ -64,8 +66,7 @@ class Tune : public Command {
     hooks.retest = [&](const std::vector<Schedule>& schedules, double seconds) {
       return retest(session, schedules, seconds);
     };
-    std::signal(SIGINT, note_interrupt);
-    std::signal(SIGTERM, note_interrupt);
+    for (const int signal : {SIGINT, SIGTERM}) earlier_handlers[signal] = std::signal(signal, note_interrupt);
     const SearchResult best = search(session.analysis(), session.slots(seed_), baseline.schedule,
                                      {flags_.pass_options(), seconds_, seed_}, hooks);
     const std::string result =
@@ -93,7 +94,7 @@ class Tune : public Command {
       words.insert(words.end(), {"--schedule", folder / std::to_string(k)});
       write_file(words.back(), schedule_text(schedules[k]));
     }
-    const Finished finished = run_process(words);
+    const Finished finished = run_process(words, folder / "");
     if (!finished.succeeded) throw fault("the retest ended with {}:\n{}", finished.how, finished.output);
     const Json report = Json::parse(finished.output.substr(finished.output.rfind("{\n  \"name\"")));
     std::vector<double> medians;

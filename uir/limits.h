@@ -1,0 +1,11 @@
+// The limits that several folders share. docs/limits.md lists every limit.
+#pragma once
+
+#include <cstddef>
+
+namespace uir {
+
+inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;  // of a program, a schedule or a literal
+inline constexpr size_t kMaxReported = 1000;                 // errors, and again warnings
+
+}  // namespace uir
