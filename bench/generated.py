@@ -31,6 +31,17 @@ def loops(lines: int, kind: str) -> str:
     return "%x0 = param slot=0 dtype=f32 shape=[1024]\n" + "".join(steps)
 
 
+def tensors(lines: int) -> str:
+    """Each step scales a matrix and takes away its rows' sums, so each needs a buffer."""
+    steps = [f"%m{n} = mul %v{n} 0.5\n"
+             f"%s{n} = reduce %m{n} op=add axes=[1]\n"
+             f"%c{n} = reshape %s{n} shape=[64, 1]\n"
+             f"%b{n} = expand %c{n} shape=[64, 64]\n"
+             f"%v{n + 1} = sub %m{n} %b{n}\n" for n in range(lines // 5)]
+    return ("%a = param slot=0 dtype=f32 shape=[64, 64]\n%out = param slot=1 dtype=f32 shape=[64, 64]\n"
+            "%v0 = load %a\n" + "".join(steps) + f"%done = store %out %v{len(steps)}\n")
+
+
 def stencils(count: int) -> str:
     """A chain of 3x3 box blurs. Inlining them all would take 9^count loads a pixel."""
     steps = [f"%p{n} = pad %v{n} before=[1, 1] after=[1, 1] mode=edge\n"

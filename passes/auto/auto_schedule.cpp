@@ -49,6 +49,7 @@ class AutoScheduler {
 
   void place_stages(const LoopTree& tree) {
     const std::vector<Nest> nests = nests_of(tree);
+    const BufferUse use = buffer_use(tree.body);
     const auto is_movable = [&](const Nest& nest) {
       return nest.buffer && knobs_.fusion != Knobs::Fusion::None &&
              nest.buffer->bytes() > options_.target.l2_bytes / 4;
@@ -73,7 +74,7 @@ class AutoScheduler {
       const bool has_panels = std::ranges::count(own.directives, Verb::Stage, &Directive::verb) > 0;
       if (!has_panels && std::ranges::any_of(nests, feeds_it)) own = plan(tree, *nest.node, Role::Consumer);
       draft_.keep(own.directives);
-      if (own.fills_lines) choose_streaming(tree, nest);
+      if (own.fills_lines) choose_streaming(tree, use, nest);
       hosts[host_of[k] = k] = std::move(own);
     }
   }
@@ -126,8 +127,7 @@ class AutoScheduler {
   }
 
   // An output that is far larger than the caches would only push the inputs out of them.
-  void choose_streaming(const LoopTree& tree, const Nest& nest) {
-    const BufferUse use = buffer_use(tree.body);
+  void choose_streaming(const LoopTree& tree, const BufferUse& use, const Nest& nest) {
     for (Buffer* param : tree.params) {
       if (!nest.use.stored.contains(param) || use.loaded.contains(param) || param->shape.empty()) continue;
       const bool aligned = param->shape.back() * bytes_of(param->dtype) % 64 == 0 || param->shape.size() == 1;

@@ -1,5 +1,7 @@
 #include "passes/schedule/apply.h"
 
+#include <utility>
+
 #include "passes/finish/finish.h"
 #include "passes/gpu/gpu.h"
 #include "passes/lower/storage_plan.h"
@@ -143,9 +145,13 @@ class Scheduler {
               names[2]);
   }
 
+  bool is_moved(const std::string& stage) {
+    return placings_[stage].computed && placings_[stage].computed->verb == Verb::ComputeAt;
+  }
+
   void place(const std::string& stage) {
+    if (!is_moved(stage)) return;
     const Placing placing = placings_[stage];
-    if (!placing.computed || placing.computed->verb != Verb::ComputeAt) return;
     for (const Directive* directive : {placing.stored, placing.computed}) {
       current_ = directive;
       if (!directive || directive->verb == Verb::StoreRoot) continue;
@@ -169,11 +175,22 @@ class Scheduler {
   }
 
   void schedule_stage(const std::string& stage) {
-    remove_dead_scratch(tree_.body);
+    // Moving a stage needs to know its true readers, and may leave others with none.
+    if (std::exchange(may_have_dead_scratch_, is_moved(stage)) || is_moved(stage))
+      remove_dead_scratch(tree_.body);
     place(stage);
+    // Most directives are for other stages, and are passed over with no search of the tree.
+    std::set<std::string> labels;
+    for_each_node(tree_.body, [&](const Node& node) {
+      if (node.is_loop() && node.loop.stage == stage) labels.insert(node.loop.label);
+    });
     const LoopContext context{tree_, conflicts_, options_.relaxed_math, stage};
     each([&](const Directive& directive) {
-      if (directive.is_about_loops() && apply_to_loops(context, directive)) applied_.insert(&directive);
+      if (!directive.is_about_loops() || !labels.contains(directive.names[0]) ||
+          !apply_to_loops(context, directive))
+        return;
+      applied_.insert(&directive);
+      labels.insert(directive.names.begin(), directive.names.end());
     });
     each([&](const Directive& directive) {
       if (directive.verb != Verb::GpuJoin || directive.names[0] != stage) return;
@@ -201,6 +218,7 @@ class Scheduler {
   Conflicts conflicts_;
   std::map<std::string, Placing> placings_;
   std::set<const Directive*> applied_;
+  bool may_have_dead_scratch_ = true;
   const Directive* current_ = nullptr;  // the one to blame for a refusal
 };
 

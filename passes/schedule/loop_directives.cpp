@@ -10,6 +10,7 @@ namespace {
 
 constexpr int64_t kMostUnrolled = 256;
 constexpr size_t kLargestTree = 200'000;
+constexpr size_t kLargeSplit = 500;  // a smaller one is not worth measuring the whole tree for
 
 class LoopEditor {
  public:
@@ -75,9 +76,13 @@ class LoopEditor {
       if (name != label) require_unused(name);
     }
     how.tail = directive_.tail.value_or(Tail::Peel);
-    replace_loops(body_, named(label),
-                  [&](Node loop) { return split(exprs_, context_.conflicts, std::move(loop), how); });
-    if (size_of(body_) > kLargestTree)
+    size_t made = 0;
+    replace_loops(body_, named(label), [&](Node loop) {
+      Block loops = split(exprs_, context_.conflicts, std::move(loop), how);
+      made += size_of(loops);
+      return loops;
+    });
+    if (made > kLargeSplit && size_of(body_) > kLargestTree)
       throw refusal("the peeled tails have made the program too large; use tail=guard");
   }
 

@@ -55,17 +55,21 @@ void for_each_block(Block& block, const std::function<void(Block&)>& change) {
 size_t replace_loops(Block& block, const std::function<bool(const Node&)>& test,
                      const std::function<Block(Node)>& replace) {
   size_t count = 0;
-  Block result;
-  for (Node& node : block) {
-    if (node.is_loop() && test(node)) {
-      append(result, replace(std::move(node)));
-      count++;
+  for (auto node = block.begin(); node != block.end();) {
+    if (!node->is_loop() || !test(*node)) {
+      count += replace_loops((node++)->body, test, replace);
+      continue;
+    }
+    Block made = replace(std::move(*node));
+    count++;
+    if (made.size() == 1) {  // the usual case moves no other node
+      *node++ = std::move(made[0]);
     } else {
-      count += replace_loops(node.body, test, replace);
-      result.push_back(std::move(node));
+      node = block.insert(block.erase(node), std::make_move_iterator(made.begin()),
+                          std::make_move_iterator(made.end())) +
+             std::ssize(made);
     }
   }
-  block = std::move(result);
   return count;
 }
 
