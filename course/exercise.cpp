@@ -15,12 +15,7 @@ constexpr int64_t kMostCases = 100'000;
 constexpr int64_t kLargestExactDouble = int64_t{1} << 53;
 
 toml::table read_manifest(const std::string& path) {
-  toml::table manifest;
-  try {
-    manifest = toml::parse(read_source(path).text);
-  } catch (const toml::parse_error& error) {
-    throw input_error("{}:{}: {}", path, error.source().begin.line, error.description());
-  }
+  toml::table manifest = parse_toml(read_source(path).text, path);
   const std::optional<int64_t> version = manifest["version"].value_exact<int64_t>();
   if (!version) throw input_error("{}: the manifest needs the line: version = {}", path, kExerciseVersion);
   if (version != kExerciseVersion)

@@ -10,6 +10,9 @@
 
 namespace uir {
 
+// `path` is for complaints.
+toml::table parse_toml(const std::string& text, const std::string& path);
+
 class ManifestTable {
  public:
   ManifestTable(const toml::table& table, std::string path) : table_(table), path_(std::move(path)) {}

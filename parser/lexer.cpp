@@ -3,10 +3,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
 
 namespace uir {
+namespace {
+
+constexpr size_t kMostWords = 1'000'000;
+
+}  // namespace
 
 Lexer::Lexer(const std::string& text, Syntax& syntax, Diagnostics& diagnostics)
     : cursor_(text.c_str()), limit_(cursor_ + text.size()), syntax_(syntax), diagnostics_(diagnostics) {}
@@ -27,6 +34,13 @@ SyntaxTerm Lexer::take(SyntaxTerm::Kind kind) {
 Grammar::symbol_type Lexer::token(Kind token_kind, SyntaxTerm::Kind kind) {
   latest_ = take(kind);
   if (line_head_.where.line != line_) line_head_ = latest_;
+  if (words_ == 2 && list_depth_ == 0) is_const_ = latest_.text == "const";
+  if (!(is_const_ && list_depth_ > 0) && ++words_ > kMostWords) {
+    complain(Code::Limit, latest_.where,
+             fmt::format("the line is too long: the limit is {} words", kMostWords));
+    cursor_ = std::find(cursor_, limit_, '\n');
+    return Grammar::make_YYerror();
+  }
   return {token_kind, latest_};
 }
 
@@ -40,7 +54,9 @@ Grammar::symbol_type Lexer::open_list() {
 Grammar::symbol_type Lexer::end_line() {
   line_++;
   column_ = 1;
-  list_depth_ = 0;
+  list_depth_ = words_ = 0;
+  is_const_ = false;
+  if (diagnostics_.error_count() > kMaxReported) cursor_ = limit_;
   return Grammar::make_NEWLINE();
 }
 

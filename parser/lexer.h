@@ -35,6 +35,8 @@ class Lexer {
   uint32_t column_ = 1;
   uint32_t faulty_line_ = 0;
   size_t list_depth_ = 0;
+  size_t words_ = 0;       // in this line, but for a const's elements
+  bool is_const_ = false;  // this line's op, once that has been read
   bool ended_ = false;
   SyntaxTerm latest_;
   SyntaxTerm line_head_;

@@ -28,6 +28,8 @@ void suggest(Diagnostic& diagnostic, std::string_view word, const std::vector<st
     diagnostic.help(fmt::format("did you mean {}{}?", prefix, *close));
 }
 
+struct TooManyErrors {};
+
 class Resolver {
  public:
   Resolver(const Syntax& syntax, Diagnostics& diagnostics) : syntax_(syntax), diagnostics_(diagnostics) {}
@@ -46,6 +48,7 @@ class Resolver {
 
  private:
   Diagnostic& complain(Code code, Span where, std::string message) {
+    if (diagnostics_.error_count() > kMaxReported) throw TooManyErrors();
     sound_ = false;
     return diagnostics_.report(code, where, std::move(message));
   }
@@ -59,8 +62,7 @@ class Resolver {
     const auto [entry, fresh] = names_.try_emplace(bare(line.name.text), id);
     if (fresh || line.op.text.empty()) return;
     if (entry->second != Id::None && program_[entry->second].op != Op::Invalid) {
-      diagnostics_
-          .report(Code::Name, line.name.where, fmt::format("{} is defined twice", excerpt(line.name.text)))
+      complain(Code::Name, line.name.where, fmt::format("{} is defined twice", excerpt(line.name.text)))
           .note(fmt::format("it was defined on line {}", program_.line(entry->second)))
           .help("a name never changes its value, so give this one a new name");
     }
@@ -240,7 +242,11 @@ class Resolver {
 }  // namespace
 
 Program parse(const std::string& text, Diagnostics& diagnostics) {
-  return Resolver(read_syntax(text, diagnostics), diagnostics).run();
+  try {
+    return Resolver(read_syntax(text, diagnostics), diagnostics).run();
+  } catch (const TooManyErrors&) {
+    return {};
+  }
 }
 
 }  // namespace uir

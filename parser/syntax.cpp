@@ -59,6 +59,7 @@ Syntax read_syntax(const std::string& text, Diagnostics& diagnostics) {
   }
   Lexer lexer(text, syntax, diagnostics);
   Grammar(lexer, syntax).parse();
+  if (diagnostics.error_count() > kMaxReported) return {};
   return syntax;
 }
 

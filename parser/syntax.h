@@ -4,11 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "uir/limits.h"
 #include "uir/text/diagnostic.h"
 
 namespace uir {
-
-inline constexpr size_t kMaxSourceBytes = size_t{16} << 20;
 
 struct SyntaxTerm {
   enum class Kind : uint8_t { Name, Word, Bool, Integer, Float, List };
@@ -42,7 +41,8 @@ struct Syntax {
   std::vector<SyntaxComment> comments;
 };
 
-// Reads every line that it can, and reports one error for each that it cannot.
+// Reads every line that it can, and reports one error for each that it cannot. After too many errors
+// it gives up, with no lines.
 Syntax read_syntax(const std::string& text, Diagnostics& diagnostics);
 
 }  // namespace uir

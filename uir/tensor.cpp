@@ -1,5 +1,8 @@
 #include "uir/tensor.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -27,6 +30,10 @@ double available_bytes() {
   }
   if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
     available = std::min(available, limit);
+  double mapped_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages;
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    available = std::min(available, static_cast<double>(limit.rlim_cur) - mapped_pages * getpagesize());
   return available;
 }
 

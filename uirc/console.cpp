@@ -49,8 +49,7 @@ void show(const std::vector<Diagnostic>& diagnostics, const Source& source) {
   shown.resize(std::min(shown.size(), kMostShown));
   to_standard_error(render(shown, source, wants_colour(stderr)));
   if (diagnostics.size() > kMostShown)
-    remark(
-        fmt::format("\n... and {} more; uirc check --json lists them all", diagnostics.size() - kMostShown));
+    remark(fmt::format("\n... and {} more; uirc check --json lists them", diagnostics.size() - kMostShown));
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

@@ -166,6 +166,7 @@ class Collector {
     } else if (HandedFile packed = unread_file(path, "only zips are opened"); packed.is_archive) {
       files.push_back(std::move(packed));
     } else {
+      contents.shrink_to_fit();
       kept_bytes_ += contents.size();
       files.push_back({path, std::move(contents)});
     }

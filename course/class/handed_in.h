@@ -17,7 +17,7 @@ inline constexpr size_t kMaxZipEntries = 2000;
 inline constexpr int kMaxZipDepth = 3;
 
 // For all that is read. Passing one is an error.
-inline constexpr size_t kMaxDownloadBytes = size_t{2} << 30;
+inline constexpr size_t kMaxDownloadBytes = size_t{1} << 30;
 inline constexpr size_t kMaxDownloadFiles = 200'000;
 
 struct HandedFile {

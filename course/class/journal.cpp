@@ -68,7 +68,8 @@ void Journal::record(const std::string& line) {
 }
 
 void Journal::read_line(std::string_view line) {
-  Json json = Json::parse(line, nullptr, false);
+  const auto is_flat = [](int depth, Json::parse_event_t, const Json&) { return depth <= 1; };
+  Json json = Json::parse(line, is_flat, false);
   if (!json.is_object()) return;
   if (json["seed"].is_number_unsigned()) seed_ = json["seed"].get<uint64_t>();
   if (json["key"].is_string() && json["score"].is_number() && json["report"].is_string())

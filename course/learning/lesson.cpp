@@ -92,11 +92,7 @@ class LessonReader {
 
   toml::table table_until(std::string_view mark) {
     const std::string earlier_lines(next_, '\n');  // so that errors give the file's own line numbers
-    try {
-      return toml::parse(earlier_lines + text_until(mark));
-    } catch (const toml::parse_error& error) {
-      throw input_error("{}:{}: {}", source_.name, error.source().begin.line, error.description());
-    }
+    return parse_toml(earlier_lines + text_until(mark), source_.name);
   }
 
   Source source_;

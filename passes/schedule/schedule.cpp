@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "passes/schedule/verbs.h"
+#include "uir/limits.h"
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
 
@@ -251,6 +252,11 @@ std::vector<DirectiveForm> directive_forms() {
 }
 
 Schedule parse_schedule(const std::string& text, Diagnostics& diagnostics) {
+  if (text.size() > kMaxSourceBytes) {
+    diagnostics.report(Code::Limit, {1, 1, 1},
+                       fmt::format("the schedule is too long: the limit is {} MiB", kMaxSourceBytes >> 20));
+    return {};
+  }
   Schedule schedule;
   bool started = false;
   uint32_t number = 0;

@@ -49,6 +49,8 @@ bool read_pixels(PngState& state, Image& image) {
   image.width = png_get_image_width(png, state.info);
   image.channels = 1;
   image.check_size();
+  // Deflate packs at most 1032 bytes into one. This comes before libpng takes memory for a row.
+  if (png_get_rowbytes(png, state.info) / 1032 > state.input.size()) png_error(png, "it is truncated");
   png_set_expand(png);  // palettes, transparency, and fewer than 8 bits
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, state.info);

@@ -15,7 +15,7 @@ Json diagnostics_of(const Document& document) {
   if (shown.size() > kMostPublished) {
     std::stable_partition(shown.begin(), shown.end(), std::mem_fn(&Diagnostic::is_error));
     shown.resize(kMostPublished);
-    shown.back().note("there are more diagnostics; uirc check --json lists them all");
+    shown.back().note("there are more diagnostics; uirc check --json lists them");
   }
   Json list = Json::array();
   for (const Diagnostic& diagnostic : shown) {

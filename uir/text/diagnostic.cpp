@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "uir/limits.h"
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
 
@@ -50,9 +51,14 @@ Diagnostic& Diagnostic::note(std::string text) {
 }
 
 Diagnostic& Diagnostics::report(Code code, Span where, std::string message) {
-  list_.push_back({code, where, std::move(message)});
-  if (list_.back().is_error()) errors_++;
-  return list_.back();
+  static thread_local Diagnostic unlisted;
+  unlisted = {code, where, std::move(message)};
+  const size_t warnings = list_.size() - std::min(errors_, kMaxReported + 1);
+  const size_t earlier = unlisted.is_error() ? errors_++ : warnings;
+  if (earlier < kMaxReported) return list_.emplace_back(std::move(unlisted));
+  if (earlier == kMaxReported && unlisted.is_error())
+    list_.push_back({Code::Limit, where, fmt::format("too many errors: the limit is {}", kMaxReported)});
+  return unlisted;
 }
 
 void Diagnostics::sort_by_place() {

@@ -1,0 +1,20 @@
+#include "course/manifest.h"
+
+namespace uir {
+
+toml::table parse_toml(const std::string& text, const std::string& path) {
+  constexpr size_t kMostBytes = size_t{1} << 20;
+  // toml++ limits the nesting of values. But it also recurses over the parts of a dotted key, with no limit.
+  constexpr int kMostDots = 5000;
+  if (text.size() > kMostBytes)
+    throw input_error("{}: the TOML is too long: the limit is {}", path, bytes_text(kMostBytes));
+  if (std::ranges::count(text, '.') > kMostDots)
+    throw input_error("{}: the TOML has too many full stops: the limit is {}", path, kMostDots);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw input_error("{}:{}: {}", path, error.source().begin.line, excerpt(error.description(), 300));
+  }
+}
+
+}  // namespace uir
