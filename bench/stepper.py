@@ -2,7 +2,7 @@
 """Scrubs a run of over a million steps in the browser's stepper, and prints a Markdown table.
 
 The slider jumps to a random step on every frame. Memory is the peak, from before the run is recorded to
-after the last jump, of the server's processes and the page's renderer together. It is sampled as their
+the last jump's window, of the server's processes and the page's renderer together. It is sampled as their
 proportional set size, which shares a mapped library among the processes that use it. Chromium's other
 processes are the browser's own, and are listed apart. Exits with 1 if a peak reaches 200 MB.
 """
@@ -22,16 +22,7 @@ from common import EXAMPLES, ROOT, argument_parser, print_header, print_row
 LIMIT_MB = 200
 JUMPS = 600
 LOOPS = re.sub(r"\b(range |%j |%j0 |shape=\[)6\b", r"\g<1>18200", (EXAMPLES / "padded_conv.uir").read_text())
-TENSORS = """\
-%y = param slot=0 dtype=f32 shape=[1000, 1000]
-%rows = iota shape=[1002, 1] axis=0
-%columns = iota shape=[1000] axis=0
-%product = mul %rows %columns
-%image = cast %product dtype=f32
-%windows = window %image shape=[3, 1]
-%sums = reduce %windows op=add axes=[2, 3]
-%done = store %y %sums
-"""
+TENSORS = re.sub(r"size \d{4}", "size 1000", (EXAMPLES / "conv_windows.uir").read_text())
 OPEN = """const [source, done] = arguments;
 const host = document.createElement('div');
 document.body.replaceChildren(host);
@@ -110,6 +101,7 @@ def measure(name: str, source: str, url: str, server: int) -> float:
         if isinstance(steps, str):
             sys.exit(steps)
         frames = sorted(browser.driver.execute_async_script(SCRUB, JUMPS))
+        browser.find(".stepper-grid-note", "tap")  # a tensor program's window comes once the slider rests
         peaks.stopped.set()
         peaks.join()
         rest = megabytes(processes) - max(megabytes([pid]) for pid in renderers)

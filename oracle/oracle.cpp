@@ -39,6 +39,7 @@ class Machine : public OracleState {
   std::vector<Word> first_elements(Id id, size_t most) const override {
     const FieldPtr field = field_of(id);
     std::vector<Word> elements;
+    elements.reserve(std::min<size_t>(most, element_count(field->shape)));
     for_each_batch(
         field->shape,
         [&](const Points& points, int64_t /*first*/) {

@@ -48,7 +48,7 @@ foreach(script IN LISTS scripts)
     uirc_script_test(${name} ${script})
   endif()
 endforeach()
-set_tests_properties(serve.browser PROPERTIES LABELS slow)
+set_tests_properties(serve.browser serve.stepper PROPERTIES LABELS slow)
 set_tests_properties(cuda.nvcc PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(api)

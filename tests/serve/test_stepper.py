@@ -110,7 +110,7 @@ class Stepper(unittest.TestCase):
         self.expect_marked("x", "read", [0])
         cell = self.browser.find('[data-name="x"] td.masked')
         self.assertIn("line-through", cell.value_of_css_property("text-decoration-line"))
-        self.assertIn("masked", cell.get_attribute("aria-label"))
+        self.assertEqual(cell.get_attribute("aria-label"), "x[0] = 1.0, read now, masked")
         self.picture("loops")
 
     def test_play_runs_to_the_end(self):
@@ -162,7 +162,7 @@ class Stepper(unittest.TestCase):
                   "%write = store %y %v\n%all = end %write %i\n")
         for step, value in [(7, 0), (6, 2 ** 64 - 1), (2, 0), (8, 2 ** 64 - 1)]:
             self.slide(step)
-            title = self.browser.find('[data-name="t"] td').get_attribute("title")
+            title = self.browser.find('[data-name="t"] td').get_attribute("aria-label")
             self.assertEqual(title.split(",")[0], f"t = {value}")
 
     def test_a_failed_exercise_opens_at_its_first_wrong_store(self):

@@ -145,6 +145,8 @@ class Tensors(ServerTest):
         self.assertEqual([run.track("done", key) for key in ("places", "values", "masked")],
                          [[0, 3, 1, 4, 2, 5], [8, 9] * 3, [0, 0, 1, 1, 0, 0]])
         self.assertEqual(run.taps(step=run.steps("done")[3])["x"], ([], [1]))
+        self.assertEqual(run.taps(step=run.steps("done")[0], later=3)["x"], ([], [1]))
+        self.refused("taps", 400, "has ended", **run.request, of=[{"step": run.steps("done")[0], "later": 6}])
 
 
 class FailedExercises(ServerTest):

@@ -108,7 +108,7 @@ std::vector<std::string> Debugger::completions(const std::string& start, bool is
 
 std::string Debugger::move_to(StepNumber step) {
   step_ = step;
-  const std::string text = narration_.step(step);
+  std::string text = narration_.step(step);
   if (step < recording_.last_step()) return text;
   return text + (recording_.is_complete ? "The run ends here.\n"
                                         : "The recording ends here, but the run does not.\n");

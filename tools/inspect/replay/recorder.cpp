@@ -72,6 +72,15 @@ class Recorder {
     track.masked.push_back(!is_open);
   }
 
+  // A large store would otherwise double each list many times, and leave all the old blocks on the heap.
+  void make_room(Track& track, size_t steps) {
+    if (steps <= recording_.order.size()) return;
+    recording_.order.reserve(recording_.order.size() + steps);
+    track.steps.reserve(track.steps.size() + steps);
+    track.places.reserve(track.places.size() + steps);
+    track.values.reserve(track.values.size() + steps);
+  }
+
   void add_store(Id id, const OracleState& state) {
     const Statement& store = analysis_[id];
     const bool is_gated = store.operands.size() == 3;
@@ -81,8 +90,14 @@ class Recorder {
                        !is_gated || state.scalar(store.operand(2)) != 0);
     }
     const int64_t most = int64_t{limits_.steps} - recording_.last_step() + 1;
-    std::vector<Column> elements;
-    for (const Operand& operand : store.operands) elements.push_back(state.first_elements(operand.id, most));
+    std::vector<Packed> elements;  // of each operand
+    for (const Operand& operand : store.operands) {
+      Packed& packed = elements.emplace_back(recording_.tracks[operand.id].values.dtype());
+      const Column words = state.first_elements(operand.id, most);
+      packed.reserve(words.size());
+      for (const Word word : words) packed.add(word);
+    }
+    make_room(recording_.tracks[id], elements[0].size());
     const auto add_batch = [&](const Points& points, int64_t first) {
       const auto positions_in = [&](size_t operand) {
         const Shape& own = analysis_.shape(store.operand(operand));
@@ -106,10 +121,16 @@ class Recorder {
 }  // namespace
 
 Recording record(const Analysis& analysis, std::vector<Tensor> slots, const RecordingLimits& limits) {
-  Recording recording{analysis, slots};
+  Recording recording{analysis, std::move(slots)};
+  const std::vector<bool> is_stored = analysis.stored_slots();
+  std::vector<Tensor> working;  // copies of the slots that change, and the others on loan
+  working.reserve(is_stored.size());
+  for (Tensor& slot : recording.before)
+    working.push_back(is_stored[working.size()] ? Tensor(slot)
+                                                : Tensor(slot.dtype(), slot.shape(), slot.data()));
   Recorder recorder(recording, limits);
   try {
-    interpret(analysis, slots,
+    interpret(analysis, working,
               {.max_steps = kMostRecordedWork,
                .observer = [&](Id id, const OracleState& state) { recorder.observe(id, state); }});
   } catch (const OutOfSteps&) {

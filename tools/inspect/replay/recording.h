@@ -24,6 +24,7 @@ class Packed {
   explicit Packed(DType dtype = DType::I32) : dtype_(dtype) {}
 
   void add(Word word);
+  void reserve(size_t count) { bytes_.reserve(count * bytes_of(dtype_)); }
   Word operator[](size_t k) const;
   size_t size() const { return bytes_.size() / bytes_of(dtype_); }
   DType dtype() const { return dtype_; }

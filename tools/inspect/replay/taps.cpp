@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "oracle/movement.h"
+#include "uir/error.h"
 
 namespace uir {
 namespace {
@@ -47,6 +48,12 @@ class TapWalk {
     return {operand, static_cast<int64_t>(point.broadcast_back(shape, own).positions(own)[0])};
   }
 
+  std::optional<Word> recorded(Spot element) {
+    const std::optional<Word> value = recording_.value_at(element, step_);
+    if (!value) taps_.is_complete = false;
+    return value;
+  }
+
   // Operands have lower Ids than their users, so each statement has all its taps when its turn comes.
   Taps finish() {
     for (const Id id : analysis_.program.ids_backwards()) {
@@ -66,12 +73,6 @@ class TapWalk {
     if (taps_.count < kMostTaps) return false;
     taps_.is_complete = false;
     return true;
-  }
-
-  std::optional<Word> recorded(Spot element) {
-    const std::optional<Word> value = recording_.value_at(element, step_);
-    if (!value) taps_.is_complete = false;
-    return value;
   }
 
   void follow(Spot element, bool& masked) {
@@ -188,16 +189,22 @@ Taps taps_of(const Recording& recording, Spot element, StepNumber step) {
   return walk.finish();
 }
 
-Taps taps_of_store(const Recording& recording, StepNumber step) {
+Taps taps_of_store(const Recording& recording, StepNumber step, int64_t later) {
   const Id id = recording.statement_at(step);
   const Statement& store = recording.analysis[id];
   const Shape& shape = recording.analysis.shape(store.operand(0));
   const size_t run = recording.tracks[id].run_at(step).value_or(0);
-  const int64_t element = static_cast<int64_t>(run) % element_count(shape);
+  const int64_t element = static_cast<int64_t>(run) % element_count(shape) + later;
+  if (element >= element_count(shape))
+    throw input_error("the store at step {} has ended {} steps later", step, later);
   TapWalk walk(recording, step);
-  for (size_t k = 1; k < store.operands.size(); k++)
-    walk.add(walk.broadcast_from(store.operand(k), shape, element),
-             k == 1 && recording.tracks[id].masked[run]);
+  bool is_shut = false;
+  if (store.operands.size() == 3) {
+    const Spot gate = walk.broadcast_from(store.operand(2), shape, element);
+    walk.add(gate, false);
+    is_shut = walk.recorded(gate) == Word{0};
+  }
+  walk.add(walk.broadcast_from(store.operand(1), shape, element), is_shut);
   return walk.finish();
 }
 

@@ -23,8 +23,9 @@ struct Taps {
 // Of an element of a value, as it is at a step. The value must have run by then.
 Taps taps_of(const Recording& recording, Spot element, StepNumber step);
 
-// Of the element that a store's step writes.
-Taps taps_of_store(const Recording& recording, StepNumber step);
+// Of the element that a store's step writes, or of the one that the same run of it writes some steps `later`.
+// The recording need not reach that far. Throws an Error if that run has ended by then.
+Taps taps_of_store(const Recording& recording, StepNumber step, int64_t later = 0);
 
 // For each statement, whether some shaped value goes into it.
 IdMap<bool> made_of_tensors(const Analysis& analysis);

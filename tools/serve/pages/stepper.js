@@ -11,12 +11,16 @@ import {decodeColumn, Recording} from './stepper_recording.js';
 import {StoreTaps} from './stepper_taps.js';
 import {counted, eventText} from './stepper_text.js';
 
-const LEGEND = {read: 'read', write: 'written', window: 'window', masked: 'masked', source: 'contributor', untouched: 'not written yet'};
+const LEGEND = {
+  read: 'read', write: 'written', window: 'window', masked: 'masked', source: 'contributor',
+  untouched: 'not written yet',
+};
 const MOST_WRONG_MARKS = 5000;
 
 class Stepper {
   grids = new Map();
   showsAll = false;
+  width = 0; // of the grids' pane
 
   // `program` is the part of a request that names this run.
   constructor(answer, program, closing) {
@@ -36,13 +40,18 @@ class Stepper {
     this.event = el('span', {class: 'mono stepper-event'});
     this.status = el('div', {class: 'stepper-status', role: 'status'}, this.counters, this.event);
     this.gridList = el('div', {class: 'stepper-grids'});
-    this.element = el('div', {class: 'stepper card', role: 'group', 'aria-label': 'Stepper', tabindex: -1, onkeydown: (event) => this.onKey(event)},
+    const onkeydown = (event) => this.onKey(event);
+    this.element = el('div', {class: 'stepper card', role: 'group', 'aria-label': 'Stepper', tabindex: -1, onkeydown},
       this.notices(), this.controls.element, this.status,
       el('div', {class: 'stepper-panes'}, this.listing.element,
         el('div', {class: 'stepper-memory'}, this.gridList, this.inspector.element)),
       this.footer());
 
-    const resizing = new ResizeObserver(redraw);
+    const resizing = new ResizeObserver(() => {
+      this.width = this.gridList.clientWidth;
+      this.listing.revealLine();
+      redraw();
+    });
     resizing.observe(this.gridList);
     closing.addEventListener('abort', () => resizing.disconnect());
     if (this.wrong) this.findWrongElements();
@@ -54,7 +63,8 @@ class Stepper {
     return [
       wrong && notice('bad', el('div', {class: 'stepper-verdict'}, el('span', {}, wrong.text),
         button('Go there', () => this.controls.jump(wrong.step)))),
-      !recording.isComplete && notice('warn', `Only the first ${counted(recording.lastStep, 'step')} of this run are recorded.`),
+      !recording.isComplete
+        && notice('warn', `Only the first ${counted(recording.lastStep, 'step')} of this run are recorded.`),
     ];
   }
 
@@ -65,7 +75,8 @@ class Stepper {
       this.redraw();
     };
     return el('div', {class: 'toolbar stepper-legend'},
-      legend.map(([mark, text]) => el('span', {}, el('span', {class: `stepper-swatch ${mark}`, 'aria-hidden': 'true'}, '7'), text)),
+      legend.map(([mark, text]) =>
+        el('span', {}, el('span', {class: `stepper-swatch ${mark}`, 'aria-hidden': 'true'}, '7'), text)),
       el('span', {class: 'spacer'}),
       this.tensors.length > 0 && el('label', {}, el('input', {type: 'checkbox', onchange}), 'Show every tensor'),
       el('span', {}, 'Choose an element to see what made it.'));
@@ -108,7 +119,6 @@ class Stepper {
     const {recording, inspector, wrong} = this;
     const {step, current} = recording;
     this.controls.draw();
-    this.listing.draw();
     inspector.draw();
 
     const marks = new AllMarks();
@@ -129,6 +139,7 @@ class Stepper {
     setText(this.event, eventText(recording) + (remark ? ` (${remark})` : ''));
     this.status.ariaLive = this.controls.isPlaying ? 'off' : 'polite';
     this.element.dataset.step = step;
+    this.listing.draw(); // last, since it measures the page, which lays out all that has changed
   }
 
   // The buffers and the padded tensors stay in place. After them come the tensors of the current statement.
@@ -137,7 +148,8 @@ class Stepper {
     const isLasting = ({op}) => this.showsAll || op === 'pad';
     const isInvolved = (tensor) => tensor === current || tensor === this.inspector.statement
       || (current?.op !== 'store' && current?.operands.includes(tensor.id));
-    return [...buffers, ...this.tensors.filter(isLasting), ...this.tensors.filter((tensor) => !isLasting(tensor) && isInvolved(tensor))];
+    return [...buffers, ...this.tensors.filter(isLasting),
+      ...this.tensors.filter((tensor) => !isLasting(tensor) && isInvolved(tensor))];
   }
 
   gridOf(statement) {
@@ -151,7 +163,6 @@ class Stepper {
 
   drawGrids(allMarks) {
     const {recording, inspector, gridList} = this;
-    const width = gridList.clientWidth;
     const grids = this.shownStatements().map((statement) => this.gridOf(statement));
     for (const child of [...gridList.children]) if (!grids.some(({element}) => element === child)) child.remove();
     grids.forEach((grid, k) => {
@@ -160,9 +171,10 @@ class Stepper {
       const {contents} = statement;
       const values = contents ? undefined : statement.valuesAt(recording.step);
       const marks = allMarks.of(statement.id);
-      let note = marks.reads && !inspector.found ? counted(marks.reads, 'tap') + (marks.maskedReads ? `, ${marks.maskedReads} masked` : '') : '';
+      let note = marks.reads && !inspector.found ? counted(marks.reads, 'tap') : '';
+      if (note && marks.maskedReads) note += `, ${marks.maskedReads} masked`;
       if (!contents && !values) note = statement.runAt(recording.step) < 0 ? 'not computed yet' : 'not kept';
-      grid.fit(width);
+      grid.fit(this.width);
       grid.draw({
         get: contents ? (position) => contents.get(position) : (position) => values?.[position],
         isUntouched: (position) => contents?.steps.length > 0 && !contents.writtenAt(position),
@@ -178,8 +190,9 @@ class Stepper {
   // Scrolls to a tensor that has just been computed, and back to the buffers afterwards.
   revealResult() {
     const result = this.tensors.includes(this.recording.current) && this.gridOf(this.recording.current).element;
-    if (result) this.gridList.scrollTop = result.offsetTop + Math.min(0, result.offsetHeight + 24 - this.gridList.clientHeight) - 12;
-    else if (this.showedResult) this.gridList.scrollTop = 0;
+    const list = this.gridList;
+    if (result) list.scrollTop = result.offsetTop + Math.min(0, result.offsetHeight + 24 - list.clientHeight) - 12;
+    else if (this.showedResult) list.scrollTop = 0;
     this.showedResult = Boolean(result);
   }
 }
@@ -205,6 +218,7 @@ export async function openStepper(host, {source, sizes, inputs, exercise}) {
   }
   const stepper = new Stepper(answer, {source, sizes, inputs, ...answer.case}, closer.signal);
   show(host, stepper.element);
+  stepper.width = stepper.gridList.clientWidth;
   stepper.draw();
   stepper.element.focus({preventScroll: true});
 }

@@ -20,14 +20,17 @@ export class Controls {
     };
     const mover = (label, key, symbol, name) => button(label, () => this.jump(this.moves[key]()),
       {symbol, 'aria-label': name, 'aria-keyshortcuts': key, title: `${name} (${key.replace('Arrow', '')})`});
-    this.playButton = button('', () => this.setPlaying(!this.isPlaying), {kind: 'primary stepper-play', title: 'Space'});
+    this.playButton = button('', () => this.setPlaying(!this.isPlaying),
+      {kind: 'primary stepper-play', title: 'Space'});
     this.speed = el('select', {'aria-label': 'Speed'}, SPEEDS.map((speed) =>
       el('option', {value: speed, selected: speed === SPEEDS[1]}, `${speed.toLocaleString('en')} / s`)));
     this.slider = el('input', {
-      type: 'range', min: 0, max: recording.lastStep, 'aria-label': 'Step', oninput: () => this.jump(Number(this.slider.value)),
+      type: 'range', min: 0, max: recording.lastStep, 'aria-label': 'Step',
+      oninput: () => this.jump(Number(this.slider.value)),
     });
     // As wide as its longest text, or the slider would change length under the pointer.
-    this.count = el('span', {class: 'stepper-count', style: {width: `${this.countText(recording.lastStep).length - 2}ch`}});
+    const width = `${this.countText(recording.lastStep).length - 2}ch`;
+    this.count = el('span', {class: 'stepper-count', style: {width}});
     this.element = el('div', {class: 'toolbar stepper-controls'},
       mover('', 'Home', 'reset', 'To the start'), mover('Store', 'Shift+ArrowLeft', 'left', 'Previous store'),
       mover('', 'ArrowLeft', 'back', 'Step back'), this.playButton, mover('', 'ArrowRight', 'step', 'Step forward'),

@@ -3,15 +3,17 @@
 
 import {el, show} from './dom.js';
 import {MARK} from './stepper_marks.js';
-import {cellText, elementText, nameText, numberText, typeText} from './stepper_text.js';
+import {cellText, equationText, nameText, typeText} from './stepper_text.js';
 
 const MOST_ROWS = 9;
+const MOST_ROWS_OF_A_LONG_LIST = 4;
 const MOST_COLUMNS = 16;
 const LABEL_WIDTH = 58; // pixels, with the card's padding
 const MAP_SIDE = 128;
 const MAP_COLOURS = [[MARK.write, 255, 120, 20], [MARK.wrong, 230, 40, 50], [~0, 30, 150, 255]];
 const MARK_WORDS = {
-  read: 'read now', write: 'written now', window: 'in the window', masked: 'masked', source: 'contributes', wrong: 'ends up wrong',
+  read: 'read now', write: 'written now', window: 'in the window', masked: 'masked', source: 'contributes',
+  wrong: 'ends up wrong',
 };
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
@@ -65,6 +67,8 @@ export class Grid {
     this.table = el('table', {
       role: 'grid', tabindex: 0, 'aria-label': `${nameText(statement)}, ${typeText(statement)}`,
       onkeydown: (event) => this.onKey(event), onclick: (event) => this.onClick(event),
+      onpointerover: ({target}) => target.drawn && target.setAttribute('title', this.describe(target)),
+      onpointerout: ({target}) => target.removeAttribute('title'),
     });
     this.canvas = el('canvas');
     this.frame = el('div', {class: 'stepper-map-frame'});
@@ -92,13 +96,16 @@ export class Grid {
     }
     const {rows, columns} = this.layout;
     const times = (count, make) => Array.from({length: count}, (_, k) => make(k));
-    this.columnLabels = times(Math.min(columns, mostColumns), () => el('th', {scope: 'col'}));
-    this.rowLabels = times(Math.min(rows, MOST_ROWS), () => el('th', {scope: 'row'}));
+    this.columnLabels = times(Math.min(columns, mostColumns), () => el('th', {role: 'columnheader'}));
+    const mostRows = this.layout.isWrapped && !this.map.hidden ? MOST_ROWS_OF_A_LONG_LIST : MOST_ROWS;
+    this.rowLabels = times(Math.min(rows, mostRows), () => el('th', {role: 'rowheader'}));
     this.cells = this.rowLabels.map((_, row) => this.columnLabels.map((__, column) =>
       el('td', {role: 'gridcell', id: `${this.key}-${row}-${column}`})));
     this.table.style.setProperty('--cell', `${cellWidth - 2}px`);
-    show(this.table, shape.length > 0 && el('tr', {}, el('th'), this.columnLabels),
-      this.cells.map((cells, row) => el('tr', {}, this.rowLabels[row], cells)));
+    this.table.style.setProperty('--columns', this.columnLabels.length);
+    this.table.style.setProperty('--label', `${String(this.layout.rowLabel(rows - 1)).length + 1}ch`);
+    show(this.table, shape.length > 0 && el('tr', {role: 'row'}, el('th'), this.columnLabels),
+      this.cells.map((cells, row) => el('tr', {role: 'row'}, this.rowLabels[row], cells)));
 
     this.canvas.width = Math.min(columns, MAP_SIDE);
     this.canvas.height = Math.min(rows, MAP_SIDE);
@@ -128,8 +135,8 @@ export class Grid {
   onKey(event) {
     const {rows, columns} = this.layout;
     const move = {
-      ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0], Home: [0, -columns], End: [0, columns],
-      PageUp: [-MOST_ROWS, 0], PageDown: [MOST_ROWS, 0],
+      ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0],
+      Home: [0, -columns], End: [0, columns], PageUp: [-MOST_ROWS, 0], PageDown: [MOST_ROWS, 0],
     }[event.key];
     if (move) {
       const [row, column] = this.layout.cell(this.cursor);
@@ -165,40 +172,46 @@ export class Grid {
     const {layout, statement, top, left} = this;
     const [cursorRow, cursorColumn] = layout.cell(this.cursor);
     this.cursor = Math.min(statement.size - 1, layout.position(
-      clamp(cursorRow, top, top + this.rowLabels.length - 1), clamp(cursorColumn, left, left + this.columnLabels.length - 1)));
+      clamp(cursorRow, top, top + this.rowLabels.length - 1),
+      clamp(cursorColumn, left, left + this.columnLabels.length - 1)));
 
     setText(this.note, note);
     this.columnLabels.forEach((label, column) => setText(label, layout.columnLabel(left + column)));
     this.rowLabels.forEach((label, row) => setText(label, layout.rowLabel(top + row)));
     this.cells.forEach((cells, row) => cells.forEach((cell, column) => {
       const position = layout.position(top + row, left + column);
-      cell.hidden = position >= statement.size;
-      if (cell.hidden) return;
+      if (cell.toggleAttribute('hidden', position >= statement.size)) return;
       const mark = marks.at(position);
       const marked = mark ? Object.keys(MARK).filter((name) => mark & MARK[name]) : [];
       const classes = [...marked, isUntouched(position) && 'untouched', position === selected && 'selected',
         position === this.cursor && 'cursor',
         column > 0 && (left + column) % layout.blockColumns === 0 && 'block-left',
-        row > 0 && layout.blockRows > 1 && (top + row) % layout.blockRows === 0 && 'block-top'].filter(Boolean).join(' ');
-      if (position === this.cursor) this.table.setAttribute('aria-activedescendant', cell.id);
-      this.drawCell(cell, {position, value: get(position), classes, count: marks.counts.get(position)}, marked);
+        row > 0 && layout.blockRows > 1 && (top + row) % layout.blockRows === 0 && 'block-top',
+      ].filter(Boolean).join(' ');
+      this.drawCell(cell, {position, value: get(position), classes, marked, count: marks.counts.get(position)});
+      if (position !== this.cursor) return;
+      this.table.setAttribute('aria-activedescendant', cell.id);
+      cell.ariaLabel = this.describe(cell);
     }));
     if (!this.map.hidden) this.drawMap(get, marks);
   }
 
-  drawCell(cell, state, marked) {
-    if (cell.drawn && Object.keys(state).every((key) => Object.is(state[key], cell.drawn[key]))) return;
-    cell.drawn = state;
+  // Touches only what has changed. A cell's description waits until the pointer or the cursor is on it.
+  drawCell(cell, state) {
     const {position, value, classes, count} = state;
     const {dtype} = this.statement;
-    cell.className = classes;
-    cell.dataset.position = position;
-    cell.dataset.count = count > 1 ? `×${count}` : '';
-    setText(cell, value === undefined ? '' : cellText(dtype, value));
-    const name = elementText(this.statement, position);
-    cell.title = [value === undefined ? name : `${name} = ${numberText(dtype, value)}`,
-      ...marked.map((mark) => MARK_WORDS[mark])].join(', ');
-    cell.ariaLabel = cell.title;
+    const before = cell.drawn ?? {};
+    cell.drawn = state;
+    if (classes !== before.classes) cell.className = classes;
+    if (position !== before.position) cell.dataset.position = position;
+    if (count !== before.count) cell.dataset.count = count > 1 ? `×${count}` : '';
+    if (!Object.is(value, before.value)) setText(cell, value === undefined ? '' : cellText(dtype, value));
+    if (cell.ariaLabel) cell.ariaLabel = null;
+    if (cell.title) cell.title = this.describe(cell);
+  }
+
+  describe({drawn: {position, value, marked}}) {
+    return [equationText(this.statement, position, value), ...marked.map((mark) => MARK_WORDS[mark])].join(', ');
   }
 
   // A pixel for each element, or for a sample of them, from black for the lowest to white for the highest.

@@ -3,7 +3,7 @@
 import {button, el, show} from './dom.js';
 import {setText} from './stepper_grid.js';
 import {MARK} from './stepper_marks.js';
-import {counted, elementText, numberText} from './stepper_text.js';
+import {counted, elementText, equationText, numberText} from './stepper_text.js';
 
 const MOST_NAMED = 12;
 
@@ -17,8 +17,10 @@ export class Inspector {
     this.lastWrite = button('Go to that write', () => goTo(this.contents.writtenAt(this.position)));
     this.nextWrite = button('Next write', () => goTo(this.contents.nextWrite(this.position)));
     this.element = el('div', {class: 'stepper-inspector', hidden: true},
-      el('div', {class: 'toolbar'}, this.title, this.history, el('span', {class: 'spacer'}), this.lastWrite, this.nextWrite,
-        button('', () => this.clear(), {kind: 'quiet stepper-close', symbol: 'cross', 'aria-label': 'Close', title: 'Close (Escape)'})),
+      el('div', {class: 'toolbar'}, this.title, this.history, el('span', {class: 'spacer'}),
+        this.lastWrite, this.nextWrite,
+        button('', () => this.clear(),
+          {kind: 'quiet stepper-close', symbol: 'cross', 'aria-label': 'Close', title: 'Close (Escape)'})),
       el('div', {role: 'status'}, this.sources));
   }
 
@@ -43,7 +45,8 @@ export class Inspector {
     const element = {id: statement.id, position};
     try {
       this.found = isOutput
-        ? await this.ask('contributors', element, signal) : (await this.ask('taps', {of: [{step, ...element}]}, signal)).taps[0];
+        ? await this.ask('contributors', element, signal)
+        : (await this.ask('taps', {of: [{step, ...element}]}, signal)).taps[0];
       show(this.sources, isOutput ? this.contributorsText() : this.tapsText());
     } catch (error) {
       if (!signal.aborted) show(this.sources, `Its sources could not be found: ${error.message}`);
@@ -79,12 +82,15 @@ export class Inspector {
     this.element.hidden = !statement;
     if (!statement) return;
     const value = contents ? contents.get(position) : statement.valuesAt(recording.step)?.[position];
-    setText(this.title, elementText(statement, position) + (value === undefined ? '' : ` = ${numberText(statement.dtype, value)}`));
+    setText(this.title, equationText(statement, position, value));
     const writtenAt = contents?.writtenAt(position);
     const history = [];
-    if (writtenAt) history.push(`written by line ${recording.statementAt(writtenAt).line} at step ${writtenAt.toLocaleString('en')}`);
+    const writer = recording.statementAt(writtenAt);
+    if (writer) history.push(`written by line ${writer.line} at step ${writtenAt.toLocaleString('en')}`);
     else if (contents) history.push(contents.steps.length ? 'not written yet' : 'an input');
-    if (wrong?.id === statement.id) history.push(`should end as ${numberText(statement.dtype, wrong.wanted[position])}`);
+    if (wrong?.id === statement.id) {
+      history.push(`should end as ${numberText(statement.dtype, wrong.wanted[position])}`);
+    }
     setText(this.history, history.join('; '));
     const hadFocus = this.element.contains(document.activeElement);
     this.lastWrite.hidden = !writtenAt || writtenAt === recording.step;

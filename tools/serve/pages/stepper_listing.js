@@ -14,7 +14,8 @@ export class Listing {
     const lines = source.trimEnd().split('\n').map((text, k) => {
       const statement = byLine.get(k + 1);
       const value = el('span', {class: 'stepper-value'});
-      const parts = [el('span', {class: 'stepper-number'}, k + 1), el('code', {title: text}, coloured(text, 'uir')), value];
+      const parts = [el('span', {class: 'stepper-number'}, k + 1),
+        el('code', {title: text}, coloured(text, 'uir')), value];
       const onclick = ({shiftKey}) => {
         const direction = shiftKey ? -1 : 1;
         goTo(recording.nearestStep([statement], direction) ?? statement.steps.at(shiftKey ? -1 : 0));
@@ -40,19 +41,23 @@ export class Listing {
   }
 
   draw() {
-    const {recording, element} = this;
+    const {recording} = this;
     for (const [statement, {value}] of this.rows) {
       setText(value, resultText(recording, statement, recording.step));
       value.classList.toggle('stale', !recording.isCurrent(statement));
       value.classList.toggle('masked', statement.masked[statement.runAt(recording.step)] === 1);
     }
     const line = this.rows.get(recording.current)?.line;
-    if (line === this.currentLine && element.clientHeight === this.height) return;
-    this.height = element.clientHeight;
+    if (line === this.currentLine) return;
     this.currentLine?.removeAttribute('aria-current');
     this.currentLine = line;
+    line?.setAttribute('aria-current', 'step');
+    this.revealLine();
+  }
+
+  revealLine() {
+    const {currentLine: line, element} = this;
     if (!line) return;
-    line.setAttribute('aria-current', 'step');
     const offset = line.offsetTop - element.scrollTop;
     if (offset < 0 || offset > element.clientHeight - line.offsetHeight) {
       element.scrollTop = line.offsetTop - element.clientHeight / 2;

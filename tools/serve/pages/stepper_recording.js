@@ -45,32 +45,37 @@ class Statement {
   }
 }
 
+// The writes of some stores, in order. A lone store with no shut gate lends its own track.
+function writesOf(stores, dtype, order) {
+  const count = stores.reduce((sum, store) => sum + store.masked.reduce((open, shut) => open + 1 - shut, 0), 0);
+  if (stores.length === 1 && stores[0].steps.length === count) return stores[0];
+  const writes = {steps: new Uint32Array(count), places: new Uint32Array(count), values: new arrayTypes[dtype](count)};
+  const cursors = [];
+  for (const store of stores) cursors[store.id] = {store, run: 0};
+  for (let step = 1, done = 0; done < count; step++) {
+    const cursor = cursors[order[step - 1]];
+    if (!cursor || cursor.store.masked[cursor.run++]) continue;
+    writes.steps[done] = step;
+    writes.places[done] = cursor.store.places[cursor.run - 1];
+    writes.values[done++] = cursor.store.values[cursor.run - 1];
+  }
+  return writes;
+}
+
 // A buffer's contents at one step. Each write knows the one before it to the same element, so it can be undone.
 class Contents {
   constructor(buffer, stores, order) {
-    this.buffer = buffer;
-    const count = stores.reduce((sum, store) => sum + store.masked.reduce((open, shut) => open + 1 - shut, 0), 0);
-    this.steps = new Uint32Array(count);
-    this.places = new Uint32Array(count);
-    this.values = new arrayTypes[buffer.dtype](count);
-    this.previous = new Uint32Array(count);
-    this.writers = new Uint32Array(count && buffer.size); // each element's write, counted from 1
-    this.zero = new arrayTypes[buffer.dtype](1)[0];
-    this.done = 0;
-    this.freshAt = 0; // the step at which an alloc last started afresh
-
-    const cursors = [];
-    for (const store of stores) cursors[store.id] = {store, run: 0};
-    for (let step = 1; this.done < count; step++) {
-      const cursor = cursors[order[step - 1]];
-      if (!cursor || cursor.store.masked[cursor.run++]) continue;
-      const place = cursor.store.places[cursor.run - 1];
-      this.steps[this.done] = step;
-      this.places[this.done] = place;
-      this.values[this.done] = cursor.store.values[cursor.run - 1];
-      this.previous[this.done] = this.writers[place];
-      this.writers[place] = ++this.done;
+    const {steps, places, values} = writesOf(stores, buffer.dtype, order);
+    Object.assign(this, {buffer, steps, places, values});
+    this.writers = new Uint32Array(steps.length && buffer.size); // each element's write, counted from 1
+    this.previous = new Uint32Array(steps.length);
+    for (let write = 0; write < steps.length; write++) {
+      if (this.writers[places[write]]) this.previous[write] = this.writers[places[write]];
+      this.writers[places[write]] = write + 1;
     }
+    this.done = steps.length;
+    this.freshAt = 0; // the step at which an alloc last started afresh
+    this.zero = new arrayTypes[buffer.dtype](1)[0];
   }
 
   seek(step) {
@@ -91,7 +96,8 @@ class Contents {
   }
 
   get(position) {
-    return this.writtenAt(position) ? this.values[this.writers[position] - 1] : this.buffer.before?.[position] ?? this.zero;
+    if (this.writtenAt(position)) return this.values[this.writers[position] - 1];
+    return this.buffer.before?.[position] ?? this.zero;
   }
 }
 
@@ -150,7 +156,7 @@ export class Recording {
   // The nearest step of some statements after the current one, or before it if `direction` is -1.
   nearestStep(statements, direction) {
     const found = statements
-      .map(({steps}) => (direction > 0 ? steps[countUpTo(steps, this.step)] : steps[countUpTo(steps, this.step - 1) - 1]))
+      .map(({steps}) => steps[direction > 0 ? countUpTo(steps, this.step) : countUpTo(steps, this.step - 1) - 1])
       .filter(Boolean);
     if (found.length === 0) return undefined;
     return direction > 0 ? Math.min(...found) : Math.max(...found);

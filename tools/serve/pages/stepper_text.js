@@ -31,6 +31,10 @@ export function numberText(dtype, value) {
   return /^-?\d+$/.test(text) ? `${text}.0` : text;
 }
 
+// "y[2] = 1.5", or just the name if there is no value.
+export const equationText = (statement, position, value) =>
+  elementText(statement, position) + (value === undefined ? '' : ` = ${numberText(statement.dtype, value)}`);
+
 // Rounded, if it must be, to fit a cell.
 export function cellText(dtype, value) {
   const exact = numberText(dtype, value).replace(/\.0$/, '');

@@ -55,8 +55,8 @@ inline constexpr std::array kRoutes = {
     Route{.name = "save", .answer = save_route, .must_finish = true},
     Route{.name = "reset", .answer = reset_route, .must_finish = true},
     Route{"steps", steps_route, 60},
-    Route{"taps", taps_route},
-    Route{"contributors", contributors_route},
+    Route{"taps", taps_route, 60},
+    Route{"contributors", contributors_route, 60},
     Route{"schedule", schedule_route, 20},
     Route{"race", race_route, 60, 16 << 20},
 };

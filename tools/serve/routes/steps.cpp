@@ -24,9 +24,11 @@ Json column_json(DType dtype, std::string_view bytes) {
   return {{"dtype", name_of(dtype)}, {"base64", to_base64(bytes)}};
 }
 
-Json column_json(const Tensor& tensor) {
-  return column_json(tensor.dtype(), {static_cast<const char*>(tensor.data()), tensor.bytes()});
+std::string_view bytes_in(const Tensor& tensor) {
+  return {static_cast<const char*>(tensor.data()), tensor.bytes()};
 }
+
+Json column_json(const Tensor& tensor) { return column_json(tensor.dtype(), bytes_in(tensor)); }
 
 // In the narrowest dtype that holds numbers below `bound`.
 template <class Numbers>
@@ -87,8 +89,11 @@ Json recording_json(const Recording& recording) {
                   {"masked", narrow_column_json(track.masked, 2)}};
     if (statement.op == Op::Store)
       entry["places"] = narrow_column_json(track.places, element_count(analysis.shape(fact.buffer)));
-    if (statement.op == Op::Param)
-      entry["before"] = column_json(recording.before[output_of(recording, {id, 0}).slot]);
+    if (statement.op == Op::Param) {
+      const Tensor& before = recording.before[output_of(recording, {id, 0}).slot];
+      if (bytes_in(before).find_first_not_of('\0') != std::string_view::npos)
+        entry["before"] = column_json(before);
+    }
     statements.push_back(std::move(entry));
   }
   return {{"statements", std::move(statements)},
@@ -143,7 +148,8 @@ Taps requested_taps(const Recording& recording, const Json& question) {
   if (!question.contains("id")) {
     if (step == 0 || recording.analysis[recording.statement_at(step)].op != Op::Store)
       throw input_error("step {} is not a store", step);
-    return taps_of_store(recording, step);
+    const uint64_t later = question.contains("later") ? number_below(question, "later", kMaxExtent) : 0;
+    return taps_of_store(recording, step, static_cast<int64_t>(later));
   }
   const Spot element = requested_spot(recording.analysis, question);
   if (recording.analysis.facts[element.id].category != Category::Value ||
