@@ -40,7 +40,8 @@ def choose(selector, name):
 
 def write(selector, text):
     editor = browser.find(f"{selector} .CodeMirror")
-    browser.script("arguments[0].CodeMirror.setValue(arguments[1])", editor, text)
+    browser.script("arguments[0].CodeMirror.replaceRange(arguments[1], {line: 0, ch: 0}, {line: Infinity})",
+                   editor, text)
     settle()
 
 
