@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "passes/auto/draft.h"
 #include "passes/auto/nest_shapes.h"
@@ -153,6 +154,7 @@ class NestPlanner {
     const int lanes = lanes_of(fold, 4);
     if (fold.most_iterations() < int64_t{4} * lanes || !only_folds(fold, context_.options.relaxed_math))
       return false;
+    if (inner != body.end() && folds_side_by_side(band, band_from(*inner), threads)) return true;
     const bool shared_out = threads && share_out(band);
     const std::string terms =
         shared_out && factored_ && &fold == band[0] ? fresh(fold, "term") : fold.loop.label;
@@ -161,6 +163,52 @@ class NestPlanner {
     add(Verb::Vectorize, {fresh(fold, "lane")});
     unroll_all(body);
     plan_.cost += work_in(only(*band[0])) / lanes_of(fold);
+    return true;
+  }
+
+  // A few long folds that read the same data, as a correlation's do, go through it once and together. Each
+  // has a vector of partial results, and as many as fit in the registers are written out side by side:
+  //
+  //   the other outputs, the outer terms, [the rest of the few], step, the few (unrolled), lane
+  bool folds_side_by_side(Loops outputs, const Loops& terms, bool threads) {
+    constexpr int64_t kMostFolds = 256;
+    const Node& fold = *terms.back();
+    const double work = work_in(only(*outputs[0]));
+    Loops few;
+    size_t unrolled = 0;
+    for (int64_t count = 1; !outputs.empty(); outputs.pop_back()) {
+      const Node& loop = *outputs.back();
+      count *= loop.most_iterations();
+      const bool fits = count + 4 <= target_.vector_registers;
+      if (!(fits || (unrolled > 0 && terms.size() > 1 && count <= kMostFolds)) ||
+          loop.loop.kind != LoopKind::Serial || !can_jam(loop, outputs.back()->body) || !is_free(loop) ||
+          !shares_a_stream(loop, fold))
+        break;
+      few.insert(few.begin(), &loop);
+      unrolled += fits ? 1 : 0;
+    }
+    if (few.empty() || !only_folds(*terms[0], context_.options.relaxed_math)) return false;
+
+    std::vector<std::string> order;
+    for (const Node* loop : terms) order.push_back(loop->loop.label);
+    if (threads && (outputs.empty() || !share_out(outputs)) && !is_free(*terms[0]) && share_out(terms)) {
+      order[0] = fresh(*terms[0], terms.size() == 1 ? "term" : "rows");
+      order.insert(order.begin(), fresh(*terms[0], "part"));
+    }
+    const std::string lane = fresh(fold, "lane");
+    add(Verb::Split, {order.back(), fresh(fold, "step"), lane}, {lanes_of(fold)});
+    add(Verb::Rfactor, {lane});
+    add(Verb::Vectorize, {lane});
+    order.pop_back();
+    for (const Node* loop : few) order.push_back(loop->loop.label);
+    order.insert(order.end() - static_cast<int64_t>(unrolled), fresh(fold, "step"));
+    order.push_back(lane);
+    add(Verb::Reorder, order);
+    const std::optional<Part> part = std::exchange(part_, Part::Update);
+    for (const Node* loop : std::span(few).last(unrolled)) add(Verb::Unroll, {loop->loop.label});
+    part_ = part;
+    unroll_all(fold.body);
+    plan_.cost += work / lanes_of(fold);
     return true;
   }
 

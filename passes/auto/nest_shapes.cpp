@@ -66,6 +66,13 @@ bool reads_in_order(const Node& fold) {
          });
 }
 
+bool shares_a_stream(const Node& loop, const Node& fold) {
+  return std::ranges::any_of(accesses_in(fold.body), [&](const Access& access) {
+    return !access.is_store && place_stride(access.place, fold.variable) == 1.0 &&
+           !mentions(access.place, loop.variable);
+  });
+}
+
 std::optional<bool> transposes(const Loops& band) {
   if (band.size() < 2 || !long_loops_in(band.back()->body).empty()) return std::nullopt;
   const Node& inner = *band.back();

@@ -29,6 +29,9 @@ bool walks_rows(const Node& column, Nodes body);
 // Whether the loop only updates scalars, from elements that follow each other in memory.
 bool reads_in_order(const Node& fold);
 
+// Whether all iterations of the loop read the same run of memory, in a fold inside it.
+bool shares_a_stream(const Node& loop, const Node& fold);
+
 // If the last two loops load along one axis and store along the other: whether the inner one is the stores'.
 std::optional<bool> transposes(const Loops& band);
 

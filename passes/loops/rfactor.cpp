@@ -1,5 +1,6 @@
 // The partial results are declared outside the outermost loop that does nothing to the buffer but fold into
-// it, so that they are merged once, and so that the loops in between may then be reordered.
+// it, so that they are merged once, and so that the loops in between may then be reordered. They stay inside
+// a parallel loop whose iterations each fold into one element, so that threads share no cache line of them.
 #include "passes/loops/loops.h"
 #include "passes/refusal.h"
 #include "passes/tree/rewriter.h"
@@ -31,6 +32,18 @@ std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
   return other_use ? std::nullopt : op;
 }
 
+// The element, if the loop folds into only one of the buffer's.
+Expr only_place_in(const Node& loop, Buffer* buffer) {
+  ExprSet places;
+  for (const Access& access : accesses_in(only(loop))) {
+    if (access.place->buffer == buffer) places.insert(access.place);
+  }
+  const ExprSet variables = variables_in(only(loop));
+  const auto moves = [&](Expr index) { return reads_memory(index) || mentions_any(index, variables); };
+  return places.size() == 1 && std::ranges::none_of((*places.begin())->operands, moves) ? *places.begin()
+                                                                                        : nullptr;
+}
+
 class Factorer {
  public:
   Factorer(Exprs& exprs, const std::function<bool(const Node&)>& test, bool relaxed)
@@ -60,19 +73,23 @@ class Factorer {
   // Changes the nodes in place, so that the other loops on the work list are still there.
   void factor(Block& block, Expr counter, Buffer* buffer) {
     const auto is_subject = [&](const Node& node) { return node.variable == counter; };
-    const auto host =
-        std::ranges::find_if(block, [&](const Node& node) { return any_node(only(node), is_subject); });
+    const auto holds_it = [&](const Node& node) { return any_node(only(node), is_subject); };
+    const auto host = std::ranges::find_if(block, holds_it);
     const std::optional<Op> op = fold_of(*host, buffer);
-    if (!op) return factor(host->body, counter, buffer);
+    const bool stays_inside = op && host->loop.kind == LoopKind::Parallel && !is_subject(*host) &&
+                              only_place_in(*std::ranges::find_if(host->body, holds_it), buffer);
+    if (!op || stays_inside) return factor(host->body, counter, buffer);
+    const Expr only_place = only_place_in(*host, buffer);
 
     Buffer* partial = exprs_.buffer({.op = Op::Alloc,
                                      .name = buffer->name + "_partial",
                                      .dtype = buffer->dtype,
-                                     .shape = buffer->shape,
+                                     .shape = only_place ? Shape() : buffer->shape,
                                      .written_before_read = true});
     partial->shape.insert(partial->shape.begin(), static_cast<int64_t>(counter->interval.hi) + 1);
     Rewriter rewrite(exprs_);
     rewrite.redirect(buffer, [&](std::vector<Expr> indices) {
+      if (only_place) indices.clear();
       indices.insert(indices.begin(), counter);
       return exprs_.element(partial, std::move(indices));
     });
@@ -88,7 +105,7 @@ class Factorer {
                                         exprs_.constant(buffer->dtype, identity_of(*op, buffer->dtype))));
            }));
     Block merge = make_nest(exprs_, partial->shape, describe, [&](const std::vector<Expr>& at) {
-      const Expr total = exprs_.element(buffer, {at.begin() + 1, at.end()});
+      const Expr total = only_place ? only_place : exprs_.element(buffer, {at.begin() + 1, at.end()});
       return block_of(make_store(total, exprs_.apply(*op, {total, exprs_.element(partial, at)})));
     });
     replacement.push_back(std::move(*host));

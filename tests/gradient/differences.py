@@ -35,7 +35,9 @@ class GradientTest(CommandTest):
             np.save(f"in_{name}.npy", value)
             words += ["--in", f"{name}=in_{name}.npy"]
         names = params_of(Path(file).read_text())
-        self.uirc("run", file, *words, *flags, *(word for n in names for word in ("--out", f"{n}=out_{n}.npy")))
+        for name in names:
+            words += ["--out", f"{name}=out_{name}.npy"]
+        self.uirc("run", file, *words, *flags)
         return {name: np.load(f"out_{name}.npy") for name in names}
 
     def differentiate(self, text, wrt):
@@ -68,7 +70,8 @@ class GradientTest(CommandTest):
             direction = random.uniform(-1, 1, inputs[name].shape)
             ahead, behind = (self.results("f.uir", inputs | {name: inputs[name] + step * direction}, defines)
                              for step in (STEP, -STEP))
-            slope = sum(np.sum(weights[d] * (ahead[of] - behind[of])) for d, of in incoming.items()) / (2 * STEP)
+            rise = sum(np.sum(weights[d] * (ahead[of] - behind[of])) for d, of in incoming.items())
+            slope = rise / (2 * STEP)
             noise = sum(np.sum(np.abs(ahead[of])) for of in incoming.values()) * 1e-8
             self.assertAlmostEqual(np.sum(backward[result] * direction), slope, msg=f"d_{name} of\n{text}",
                                    delta=1e-6 * abs(slope) + noise + 1e-8)

@@ -67,14 +67,16 @@ class Tensors(Writer):
         if kind == "window":
             stride, dilation = ([between(1, 3) for _ in shape[axis:]] for _ in range(2))
             taps = [between(1, (extent - 1) // d + 1) for extent, d in zip(shape[axis:], dilation)]
-            new[axis:] = [(e - (t - 1) * d - 1) // s + 1 for e, t, s, d in zip(shape[axis:], taps, stride, dilation)]
+            new[axis:] = [(e - (t - 1) * d - 1) // s + 1
+                          for e, t, s, d in zip(shape[axis:], taps, stride, dilation)]
             return line(f"window {name} shape={taps} stride={stride} dilation={dilation}"), new + taps
         if kind == "concat":
             new[axis] *= 2
             return line(f"concat {line(f'cos {name}')} {name} axis={axis}"), new
         if kind in ("shrink", "memory"):
             new = [between(1, extent) for extent in shape]
-            offsets = " ".join(pick([str(between(0, e - n)), line(f"min %offset {e - n}")]) for e, n in zip(shape, new))
+            offsets = " ".join(pick([str(between(0, e - n)), line(f"min %offset {e - n}")])
+                               for e, n in zip(shape, new))
             part = line(f"shrink {name} {offsets} shape={new}")
             if kind == "shrink":
                 return part, new
@@ -141,7 +143,9 @@ class Nests(Writer):
             total = line(f"{pick(['add', 'sub'])} {total} {line(f'mul {pick(loops)} {pick([1, 1, 2])}')}")
         if self.random.random() < 0.3:
             return line(f"mod {line(f'max {total} 0')} %n")
-        return line(f"add {line(f'clamp {total} -1 2')} 1") if pick([0, 0, 1]) else line(f"clamp {total} 0 %last")
+        if self.random.random() < 0.3:
+            return line(f"add {line(f'clamp {total} -1 2')} 1")
+        return line(f"clamp {total} 0 %last")
 
     def view(self, buffer, offsets, loops):
         needs = " ".join(loops + ([self.last[buffer]] if buffer in self.last else []))
@@ -160,7 +164,8 @@ class Nests(Writer):
         buffer = pick(targets)
         rank = self.ranks[buffer]
         offsets = ([self.offset(loops) for _ in range(rank)] if wild else (loops + ["1"] * rank)[:rank])
-        sources = [name for name in self.ranks if wild or name not in targets or self.ranks[name] == 0 != rank]
+        sources = [name for name in self.ranks
+                   if wild or name not in targets or self.ranks[name] == 0 != rank]
         value = line(f"sin {self.value(loops, sources)}")
         place = self.view(buffer, offsets, loops)
         kind = pick(["set", "add", "add", "sub", "fma", "mul", "max"] if wild else
@@ -194,6 +199,7 @@ class Nests(Writer):
         self.statement([], ["%z"], True)
         square, row = ["%n", "%n"], ["%n"]
         return program({"a": square, "b": row, "y": square, "z": row, "at": ("u8", row)}, "\n".join([
-            "%n = size 4; %last = sub %n 1; %t = alloc dtype=f64 shape=[%n, %n]; %s = alloc dtype=f64 shape=[]",
+            "%n = size 4; %last = sub %n 1; %t = alloc dtype=f64 shape=[%n, %n]",
+            "%s = alloc dtype=f64 shape=[]",
             "%first = shrink %at 0 shape=[]; %byte = load %first; %wide = cast %byte dtype=i32",
             "%some = min %wide %n; %none = sub %n 9", *self.lines]))

@@ -20,8 +20,8 @@ class RandomPrograms(GradientTest):
     def test_loops(self):
         for seed in SEEDS:
             with self.subTest(seed=seed):
-                self.assert_agrees(Nests(seed).text(), ["a", "b", "y", "z"][:1 + seed % 4], {"n": 4 + seed % 3},
-                                   flags=self.flags(seed), seed=seed)
+                self.assert_agrees(Nests(seed).text(), ["a", "b", "y", "z"][:1 + seed % 4],
+                                   {"n": 4 + seed % 3}, flags=self.flags(seed), seed=seed)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ class Rules(GradientTest):
     def gives(self, body, inputs, d_out, *expected):
         with self.subTest(body):
             inputs = {f"p{name}": np.array(value, float) for name, value in zip("abc", inputs)}
-            self.differentiate(formula([list(v.shape) for v in inputs.values()], list(np.shape(d_out)), body), inputs)
+            shapes = [list(value.shape) for value in inputs.values()]
+            self.differentiate(formula(shapes, list(np.shape(d_out)), body), inputs)
             results = self.results("g.uir", inputs | {"d_out": np.array(d_out, float)})
             self.assertEqual([results[f"d_{name}"].tolist() for name in inputs], list(expected))
 
@@ -33,7 +34,8 @@ class Rules(GradientTest):
             self.agrees([[7]], [7], f"%p = add %a 3; %y = {op} %p")
         for op in "add sub mul div min max".split():
             self.agrees([[3, 1, 4], [5, 1]], [3, 5, 4], f"%y = {op} %a %b")
-            self.agrees([[4]], [4], f"%l = {op} %a 0.5; %r = {op} 0.25 %a; %s = {op} %a %a; %y = fma %l %r %s")
+            self.agrees([[4]], [4],
+                        f"%l = {op} %a 0.5; %r = {op} 0.25 %a; %s = {op} %a %a; %y = fma %l %r %s")
         for op in ("fma", "clamp"):
             self.agrees([[6, 5], [5], [6, 1]], [6, 5], f"%y = {op} %a %b %c")
         self.agrees([[6, 5], [5], []], [6, 5], "%t = cmplt %a %b; %y = where %t %b %c")
@@ -42,7 +44,8 @@ class Rules(GradientTest):
         self.agrees([[4]], [3, 4], "%y = neg %a")
 
     def test_casts_between_floats(self):
-        self.gives("%n = cast %a dtype=f32; %s = mul %n %n; %y = cast %s dtype=f64", [[1.5, -3]], [1, 2], [3, -12])
+        self.gives("%n = cast %a dtype=f32; %s = mul %n %n; %y = cast %s dtype=f64",
+                   [[1.5, -3]], [1, 2], [3, -12])
 
     def test_rearrangements(self):
         self.agrees([[2, 6]], [3, 4], "%y = reshape %a shape=[3, 4]")
@@ -52,7 +55,8 @@ class Rules(GradientTest):
         self.agrees([[2, 3], [2, 1]], [2, 7], "%y = concat %a %b %a axis=-1")
         self.agrees([[4, 5, 6]], [2, 3], "%y = shrink %a 1 2 3 shape=[2, 3]")
         self.agrees([[9]], [2, 3], "%y = shrink %a 2 shape=[2, 3]")
-        self.agrees([[4, 5], ("u8", [])], [2], "%i = min %b 3; %y = shrink %a %i %i shape=[2]", given={"pb": 2})
+        self.agrees([[4, 5], ("u8", [])], [2], "%i = min %b 3; %y = shrink %a %i %i shape=[2]",
+                    given={"pb": 2})
 
     def test_pads(self):
         for mode in ("constant value=2.5", "edge", "reflect", "wrap"):
@@ -62,11 +66,11 @@ class Rules(GradientTest):
                 self.assertNotIn("scatter", gradient)
 
     def test_windows(self):
-        for taps, stride, dilation in ((3, 1, 1), (2, 2, 1), (3, 2, 1), (2, 4, 1), (3, 1, 2), (3, 2, 3), (3, 2, 2),
-                                       (1, 3, 1), (11, 1, 1)):
+        for taps, stride, dilation in ((3, 1, 1), (2, 2, 1), (3, 2, 1), (2, 4, 1), (3, 1, 2), (3, 2, 3),
+                                       (3, 2, 2), (1, 3, 1), (11, 1, 1)):
             count = (11 - (taps - 1) * dilation - 1) // stride + 1
-            gradient = self.agrees([[2, 11, 4]], [2, count, 3, taps, 2],
-                                   f"%y = window %a shape=[{taps}, 2] stride=[{stride}, 1] dilation=[{dilation}, 1]")
+            gradient = self.agrees([[2, 11, 4]], [2, count, 3, taps, 2], f"""
+                %y = window %a shape=[{taps}, 2] stride=[{stride}, 1] dilation=[{dilation}, 1]""")
             self.assertNotIn("scatter", gradient)
 
     def test_gather_and_scatter(self):
@@ -93,12 +97,14 @@ class Rules(GradientTest):
         rows = {"pa": [[2, 3, 5, 7], [2, 0, 5, 7], [0, 3, 0, 7], [2, 3, 5, 0]]}
         self.agrees([[4, 4]], [4], "%y = reduce %a op=mul axes=[1]", given=rows)
         self.agrees([[4, 4]], [4, 4], "%y = scan %a op=mul axis=1", given=rows)
-        self.agrees([[4, 4]], [4], "%i = iota shape=[4, 1] axis=0; %y = scatter %i %a shape=[4] op=mul", given=rows)
+        self.agrees([[4, 4]], [4], "%i = iota shape=[4, 1] axis=0; %y = scatter %i %a shape=[4] op=mul",
+                    given=rows)
 
     def test_the_first_wins_a_tie(self):
         self.gives("%y = max %a %b", [[1, 2, 3], [2, 2, 2]], [1, 1, 1], [0, 1, 1], [1, 0, 0])
         self.gives("%y = min %a %b", [[1, 2, 3], [2, 2, 2]], [1, 1, 1], [1, 1, 0], [0, 0, 1])
-        self.gives("%y = max %a %b", [[0.0, np.nan, 1], [-0.0, np.nan, np.nan]], [1, 1, 1], [1, 1, 0], [0, 0, 1])
+        self.gives("%y = max %a %b", [[0.0, np.nan, 1], [-0.0, np.nan, np.nan]],
+                   [1, 1, 1], [1, 1, 0], [0, 0, 1])
         self.gives("%y = clamp %a %b %c", [[0, 1, 3, 4], 1, 3], [1, 2, 4, 8], [0, 2, 4, 0], 1, 8)
         self.gives("%y = reduce %a op=max axes=[1, 0]", [[[1, 5], [5, 5]]], 1, [[0, 1], [0, 0]])
         self.gives("%y = scan %a op=min axis=0", [[3, 3, 1, 2, 1]], [1, 2, 4, 8, 16], [3, 0, 28, 0, 0])
@@ -111,8 +117,10 @@ class Rules(GradientTest):
         self.gives("%y = sqrt %a", [[0, 0, 4]], [1, 0, 1], [np.inf, 0, 0.25])
 
     def test_what_a_where_discards_has_no_effect(self):
-        self.gives("%t = cmplt 0 %a; %l = log %a; %p = mul %a %l; %y = where %t %p 0", [[-1, 0, 1]], [1, 1, 1], [0, 0, 1])
-        self.gives("%t = cmpeq %a %a; %p = mul %a %b; %y = where %t %p 0", [[np.nan, 3], 2], [1, 1], [0, 2], 3)
+        self.gives("%t = cmplt 0 %a; %l = log %a; %p = mul %a %l; %y = where %t %p 0",
+                   [[-1, 0, 1]], [1, 1, 1], [0, 0, 1])
+        self.gives("%t = cmpeq %a %a; %p = mul %a %b; %y = where %t %p 0",
+                   [[np.nan, 3], 2], [1, 1], [0, 2], 3)
 
 
 if __name__ == "__main__":
