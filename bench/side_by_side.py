@@ -3,20 +3,15 @@
 run.py starts this once a workload, with the environment that sets up the thread pools.
 All rivals read the same input buffers and write the same output buffer.
 """
-import ctypes
 import json
-import os
-import shlex
-import shutil
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Callable, Sequence
 
 from common import BENCH, Uirc, argument_parser, workload_file
+from kernels import load_kernel
 
 sys.path.insert(0, str(BENCH / "peers"))
 import halide_peers  # noqa: E402
@@ -24,31 +19,6 @@ import workloads  # noqa: E402
 
 BATCH_MS = 100
 PAUSE_S = 0.03  # longer than any pool spins before it sleeps: see POOLS in run.py
-
-
-def compiler_command() -> list[str]:
-    """The command of runtime/compiled.cpp."""
-    compiler = shlex.split(os.environ.get("CC", "")) or [shutil.which("clang") or "cc"]
-    flags = ["-std=c11", "-O2", "-march=native", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-shared"]
-    if "avx512f" in Path("/proc/cpuinfo").read_text():
-        flags.append("-mprefer-vector-width=512")
-    return [*compiler, *flags, "-fopenmp"]
-
-
-def load_kernel(uirc: Uirc, program: Path, options: Sequence[str],
-                slots: Sequence[workloads.Array]) -> Callable[[], None]:
-    """Emits, compiles and loads the program, and binds it to its buffers."""
-    with tempfile.TemporaryDirectory() as folder:
-        source, library = f"{folder}/kernel.c", f"{folder}/kernel.so"
-        uirc("emit", program, *options, "-o", source)
-        subprocess.run([*compiler_command(), source, "-o", library, "-lm"], check=True)
-        kernel = ctypes.CDLL(library).kernel
-    pointers = [ctypes.c_void_p(slot.ctypes.data) for slot in slots]
-
-    def run() -> None:
-        if kernel(*pointers):
-            raise MemoryError("the kernel could not get its scratch")
-    return run
 
 
 def passes_ms(uirc: Uirc, program: Path, options: Sequence[str]) -> float:

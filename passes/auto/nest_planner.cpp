@@ -151,10 +151,10 @@ class NestPlanner {
     if (long_loops_in(body).size() > 2 || !long_loops_in(fold.body).empty() || !fold.is_static_loop() ||
         !reads_in_order(fold))
       return false;
+    if (inner != body.end() && folds_side_by_side(band, band_from(*inner), threads)) return true;
     const int lanes = lanes_of(fold, 4);
     if (fold.most_iterations() < int64_t{4} * lanes || !only_folds(fold, context_.options.relaxed_math))
       return false;
-    if (inner != body.end() && folds_side_by_side(band, band_from(*inner), threads)) return true;
     const bool shared_out = threads && share_out(band);
     const std::string terms =
         shared_out && factored_ && &fold == band[0] ? fresh(fold, "term") : fold.loop.label;
@@ -174,6 +174,10 @@ class NestPlanner {
     constexpr int64_t kMostFolds = 256;
     const Node& fold = *terms.back();
     const double work = work_in(only(*outputs[0]));
+    double steps = 1.0 / lanes_for(fold, target_);  // enough to make up for merging the lanes
+    for (const Node* loop : terms) steps *= static_cast<double>(loop->most_iterations());
+    if (fold.most_iterations() < int64_t{2} * lanes_for(fold, target_) || steps < 64) return false;
+
     Loops few;
     size_t unrolled = 0;
     for (int64_t count = 1; !outputs.empty(); outputs.pop_back()) {
