@@ -85,7 +85,6 @@ class Peaks(threading.Thread):
 
 
 def measure(name: str, source: str, url: str, server: int) -> float:
-    sys.path.insert(0, str(ROOT / "tests" / "serve"))
     driving: Any = importlib.import_module("browser")
     with driving.chromium() as browser:
         browser.driver.set_script_timeout(600)
@@ -112,6 +111,8 @@ def measure(name: str, source: str, url: str, server: int) -> float:
 
 def main() -> None:
     uirc = argument_parser(__doc__).parse_args().uirc
+    sys.path.insert(0, str(ROOT / "tests" / "serve"))
+    importlib.import_module("private_network").use_private_network()
     print_header(["program", "steps", "opens in s", "median frame ms", "95th percentile ms", "server MB",
                   "page before MB", "page MB", "together MB", "rest of Chromium MB"])
     with tempfile.TemporaryDirectory() as workspace:
