@@ -195,9 +195,9 @@ class Completion(ServerTest):
         self.assertEqual(self.offers("uir-schedule 1\nunroll b 4 tail=|", uri=SCHEDULE),
                          "peel guard shift mask")
         self.assertEqual(self.offers("uir-schedule 1\ninline %a |", uri=SCHEDULE), "")
-        found = self.client.open("uir-schedule 1\r\nsp|lit é😀 a b 4\r\nsplt\r\n", "untitled:1",
+        found = self.client.open("uir-schedule 1\r\nsp|lit 😀é a b 4\r\nsplt\r\n", "untitled:1",
                                  "uir-schedule")
-        self.assertEqual([self.client.covered(d["range"]) for d in found], ["é😀", "splt"])
+        self.assertEqual([self.client.covered(d["range"]) for d in found], ["😀", "splt"])
         self.assertIn("did you mean split?", found[1]["message"])
         self.assertIn("split LOOP NEW NEW N", self.client.ask("hover")["contents"]["value"])
         self.assertIsNone(self.client.ask("formatting"))

@@ -31,7 +31,7 @@ class Neovim(CommandTest):
         lines, = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.DOTALL)
         Path("init.lua").write_text(lines)
         Path("shift.uir").write_text(PROGRAM, encoding="utf-8-sig", newline="\r\n")
-        Path("rows.sched").write_text("uir-schedule 1\nsplit %i a b 4 é😀\n", encoding="utf-8")
+        Path("rows.sched").write_text("uir-schedule 1\nsplit %i a b 4 😀é\n", encoding="utf-8")
         homes = {f"XDG_{name}_HOME": str(Path(name).resolve()) for name in ("CONFIG", "DATA", "STATE",
                                                                             "CACHE")}
         done = self.call("timeout", "300", "nvim", "--headless", "-n", "-i", "NONE", "-u", "init.lua",
@@ -52,7 +52,7 @@ class Neovim(CommandTest):
         self.assertEqual(Path("shift.uir").read_bytes(), formatted.replace("\n", "\r\n").encode("utf-8-sig"))
         if "hint" in seen:
             self.assertEqual(seen["hint"], "i32 · [0, 3] · in %i")
-        self.assertEqual([found[:2] for found in seen["schedule"]], [["syntax", "é😀"]])
+        self.assertEqual([found[:2] for found in seen["schedule"]], [["syntax", "😀"]])
         self.assertEqual(seen["clients"], 1)
 
 

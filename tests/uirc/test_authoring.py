@@ -23,7 +23,7 @@ class New(ExerciseTest):
         before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
         self.refused(["new", "task"], "task exists")
         self.refused(["new", "file"], "file exists")
-        self.refused(["new", "file/task"], "file/task")
+        self.refused(["new", "file/task"], "cannot make the folder file")
         self.assertEqual({path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}, before)
 
     def test_an_empty_folder_is_used(self):

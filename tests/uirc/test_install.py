@@ -12,7 +12,8 @@ class Install(CommandTest):
         cmake = os.environ.get("CMAKE", "cmake")
         self.call(cmake, "--install", UIRC.parent, "--prefix", Path("old").resolve())
         data = Path("old").rename("new") / "share/uirc"
-        self.assertFalse(any(path.is_symlink() for path in Path("new").rglob("*")))
+        for path in Path("new").rglob("*"):  # the library's names are links, but none may lead outside
+            self.assertTrue(path.resolve().is_relative_to(Path("new").resolve()), path)
         Path("link").symlink_to("new/bin/uirc")
         self.call("./link", "grade", "conv1d-padded", data / "exercises/conv1d-padded/solution.uir")
         self.call("./link", "check", data / "examples/workloads/blur3.uir")

@@ -20,6 +20,11 @@ def blur(a):
     return np.einsum("yxji,j,i->yx", windows(np.pad(a, 2, "edge"), (5, 5)), weights, weights)
 
 
+def smooth(a):
+    padded = np.pad(a, [(0, 0), (1, 1)], "edge")
+    return padded[:, :-2] + 2 * a + padded[:, 2:]
+
+
 def resize(a, oh, ow):
     for axis, n in enumerate((oh, ow)):
         at = (np.arange(n) + 0.5) * a.shape[axis] / n - 0.5
@@ -69,6 +74,7 @@ QUANTIZED = [RNG.integers(-128, 128, (67, 5, 6), np.int8), np.int8(-3), np.int32
 
 # (example, inputs, reference, sizes that no input sets)
 CASES = [
+    ("cuda/smooth", [floats(5, 37)], smooth, {}),
     ("padded_conv", [floats(6), floats(3)], lambda x, w: np.correlate(x, w, "same"), {}),
     ("blur", [floats(21, 45)], blur, {}),
     ("median3", [floats(21, 45)], lambda a: np.median(windows(np.pad(a, 1, "edge"), (3, 3)), (2, 3)), {}),
