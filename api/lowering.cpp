@@ -46,7 +46,7 @@ Lowered scheduled_program(const Analysis& analysis, const Schedule& schedule, co
   return finished(arrange_loops(analysis, schedule, options), true, options);
 }
 
-ScalarLoops::ScalarLoops(Lowered lowered, bool tuned, std::optional<GpuArch> arch, Remark remark)
+ScalarLoops::ScalarLoops(Lowered lowered, bool tuned, const std::optional<GpuArch>& arch, Remark remark)
     : lowered(std::move(lowered)),
       tuned_(tuned),
       arch_(arch.value_or(arch_named(kDefaultArch))),

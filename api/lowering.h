@@ -31,7 +31,7 @@ using Remark = std::function<void(const std::string&)>;
 class ScalarLoops {
  public:
   // `remark` is told whatever the user should know, such as that a loop lost its kind.
-  ScalarLoops(Lowered lowered, bool tuned, std::optional<GpuArch> arch, Remark remark = {});
+  ScalarLoops(Lowered lowered, bool tuned, const std::optional<GpuArch>& arch, Remark remark = {});
 
   // The schedule may be null.
   static ScalarLoops of(const Analysis& analysis, const Schedule* schedule, const PassOptions& options,
