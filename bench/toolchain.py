@@ -44,11 +44,11 @@ def oracle(uirc: Uirc) -> None:
 
 
 def grade(uirc: Uirc, runs: int) -> None:
-    print_header(["exercise", "ms to grade its solution"])
-    for exercise in json.loads(uirc("exercises", "--json")):
-        solution = ROOT / "exercises" / exercise["id"] / "solution.uir"
-        if solution.exists():
-            print_row([exercise["id"], command_ms(uirc, runs, "grade", solution.parent, solution)])
+    folders = [ROOT / "exercises" / exercise["id"] for exercise in json.loads(uirc("exercises", "--json"))]
+    times = sorted((command_ms(uirc, runs, "grade", folder, folder / "solution.uir"), folder.name)
+                   for folder in folders if (folder / "solution.uir").exists())
+    print_header(["exercises in .uir", "median ms to grade", "over 20 ms", "slowest", "its ms"])
+    print_row([len(times), times[len(times) // 2][0], sum(ms > 20 for ms, _ in times), *times[-1][::-1]])
 
 
 def check(uirc: Uirc, runs: int, program: Path, lengths: list[int]) -> None:

@@ -80,6 +80,7 @@ void Tensor::set(int64_t position, Word word) {
 void Tensor::gather(const Word* positions, Word* out, size_t count) const {
   with_type(dtype_, [=, this]<class T>(T) {
     const auto* elements = static_cast<const Stored<T>*>(data_);
+#pragma GCC unroll 8
     for (size_t k = 0; k < count; k++) out[k] = to_word(static_cast<T>(elements[positions[k]]));
   });
 }
@@ -87,6 +88,7 @@ void Tensor::gather(const Word* positions, Word* out, size_t count) const {
 void Tensor::scatter(const Word* positions, const Word* words, size_t count) {
   with_type(dtype_, [=, this]<class T>(T) {
     auto* elements = static_cast<Stored<T>*>(data_);
+#pragma GCC unroll 8
     for (size_t k = 0; k < count; k++) elements[positions[k]] = from_word<T>(words[k]);
   });
 }

@@ -11,10 +11,12 @@ namespace uir {
 namespace {
 
 // Makes a Kernel of a function of one, two or three elements of type T.
+// The oracle spends most of its time in this loop, which g++ does not unroll unless it is told to.
 template <class T, class Function>
 Kernel lift(Function /*stateless*/) {
   return [](Word* out, const Word* a, [[maybe_unused]] const Word* b, [[maybe_unused]] const Word* c,
             size_t count) {
+#pragma GCC unroll 8
     for (size_t k = 0; k < count; k++) {
       if constexpr (std::is_invocable_v<Function, T>) {
         out[k] = to_word(Function()(from_word<T>(a[k])));
