@@ -42,6 +42,13 @@ TEST_CASE("a convolution by movement ops has no div, no mod and no buffer of win
   CHECK(loops.scratch_bytes() <= sizeof(float));
 }
 
+TEST_CASE("a wrapped border may be longer than its source") {
+  const Analysis loops = lowered(
+      "%y = param slot=0 dtype=i32 shape=[10]\n%t = const [1, 2, 3]\n"
+      "%p = pad %t before=[7] after=[0] mode=wrap\n%s = store %y %p");
+  CHECK(results_of(loops)[0].text() == "[3, 1, 2, 3, 1, 2, 3, 1, 2, 3]");
+}
+
 TEST_CASE("a chain of reshapes cancels") {
   const Analysis loops =
       lowered(mapping("[4, 6, 5]", "[4, 6, 5]",

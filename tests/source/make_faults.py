@@ -20,7 +20,12 @@ def copy_source(copy):
     """Leaves alone the files that are up to date, so that they are not compiled again."""
     listed = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"],
                                      cwd=ROOT, text=True)
-    for name in filter(lambda name: (ROOT / name).is_file(), listed.split("\0")):
+    names = [name for name in listed.split("\0") if (ROOT / name).is_file()]
+    for folder in {name.split("/")[0] for name in names}:
+        for path in list((copy / folder).rglob("*")):
+            if path.is_file() and not (ROOT / path.relative_to(copy)).exists():
+                path.unlink()
+    for name in names:
         if not (copy / name).exists() or (copy / name).read_bytes() != (ROOT / name).read_bytes():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             (copy / name).write_bytes((ROOT / name).read_bytes())

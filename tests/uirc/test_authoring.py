@@ -16,6 +16,14 @@ class New(ExerciseTest):
         self.assertEqual([(entry["id"], entry["language"], entry["flaws"]) for entry in checked],
                          [(f"in-{language}", language, []) for language in languages])
 
+    def test_a_budget_is_exact(self):
+        self.uirc("new", "task")
+        self.uirc("grade", "./task", "task/solution.uir")
+        manifest = Path("task/exercise.toml")
+        manifest.write_text(manifest.read_text().replace("x = 8", "x = 7"))
+        self.assertIn('"over-budget"', self.uirc("grade", "./task", "task/solution.uir", "--format", "json",
+                                                 status=1))
+
     def test_nothing_is_overwritten(self):
         self.start("answer")
         Path("task/statement.md").write_text("mine")
