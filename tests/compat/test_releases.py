@@ -1,6 +1,7 @@
 """What worked with a release must work with every later one. Each subfolder pins one release, for good.
 
 In its pinned.json, an expected object may gain keys, and "<text>" or "<number>" stands for any such value.
+In a route's request or answer, "<id of NAME>" stands for the id that the route `steps` gives that statement.
 """
 import json
 import os
@@ -34,6 +35,14 @@ def differences(wanted, got, place="the answer"):
             yield from differences(*pair, f"{place}[{k}]")
     elif wanted != got and wanted != {str: "<text>", int: "<number>", float: "<number>"}.get(type(got), got):
         yield f"{place} is {got!r}, not {wanted!r}"
+
+
+def with_ids(call, server):
+    """How statements are numbered is no promise, so this asks."""
+    def id_of(match):
+        statements = server.call("steps", source=call["request"]["source"])["statements"]
+        return str([statement and statement["name"] for statement in statements].index(match[1]))
+    return json.loads(re.sub(r'"<id of (\w+)>"', id_of, json.dumps(call)))
 
 
 class Releases(unittest.TestCase):
@@ -74,6 +83,7 @@ class Releases(unittest.TestCase):
             with Server(workspace=folder / "workspace", UIRC_DATA=str(folder / "course")) as server:
                 for call in pinned["routes"]:
                     with self.subTest(call["route"]):
+                        call = with_ids(call, server)
                         status, answer = server.post(call["route"], **call["request"])
                         self.assertEqual(status, call.get("status", 200), answer)
                         self.assertEqual(list(differences(call["json"], answer)), [])
