@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "uir/error.h"
-#include "uir/text/json.h"
+#include "uir/text/json_reader.h"
 #include "uir/text/strings.h"
 
 namespace uir {
@@ -16,6 +16,16 @@ namespace {
 
 std::string journal_line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// Null for a line that is damaged, or was cut short by a kill.
+Json journal_entry(std::string_view line) {
+  constexpr size_t kDeepestEntry = 100;
+  try {
+    return read_json(line, kDeepestEntry).value_or(Json());
+  } catch (const Json::exception&) {
+    return {};
+  }
 }
 
 int open_journal(const std::filesystem::path& path) {
@@ -68,8 +78,7 @@ void Journal::record(const std::string& line) {
 }
 
 void Journal::read_line(std::string_view line) {
-  const auto is_flat = [](int depth, Json::parse_event_t, const Json&) { return depth <= 1; };
-  Json json = Json::parse(line, is_flat, false);
+  Json json = journal_entry(line);
   if (!json.is_object()) return;
   if (json["seed"].is_number_unsigned()) seed_ = json["seed"].get<uint64_t>();
   if (json["key"].is_string() && json["score"].is_number() && json["report"].is_string())

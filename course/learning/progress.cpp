@@ -6,14 +6,14 @@
 
 #include "runtime/files/io.h"
 #include "uir/error.h"
-#include "uir/text/json.h"
+#include "uir/text/json_reader.h"
 #include "uir/text/strings.h"
 
 namespace uir {
 namespace {
 
 constexpr size_t kLargestProgress = 16 << 20;
-constexpr int kDeepestProgress = 100;  // copying a Json recurses
+constexpr size_t kDeepestProgress = 100;
 
 // The file itself is replaced at each change, so it is its folder that is locked.
 class FolderLock {
@@ -46,11 +46,10 @@ LearnerProgress load_progress(const std::filesystem::path& file, Json& json) {
   json = {{"version", kProgressVersion}};
   if (std::error_code ignored; !std::filesystem::exists(file, ignored)) return {};
   try {
-    json = Json::parse(read_file(file, kLargestProgress), [&](int depth, Json::parse_event_t, const Json&) {
-      if (depth > kDeepestProgress)
-        throw input_error("{} is nested too deeply: the limit is {} levels", file.string(), kDeepestProgress);
-      return true;
-    });
+    std::optional<Json> stored = read_json(read_file(file, kLargestProgress), kDeepestProgress);
+    if (!stored)
+      throw input_error("{} is nested too deeply: the limit is {} levels", file.string(), kDeepestProgress);
+    json = std::move(*stored);
     if (const int version = json.at("version"); version != kProgressVersion) {
       throw input_error("{} has version {}, and this uirc reads version {}; use the newer uirc that wrote it",
                         file.string(), version, kProgressVersion);

@@ -60,6 +60,15 @@ class Protocol(ServerTest):
             self.assertEqual(self.outcome(START + frame(body) + STOP)[0],
                              [(1, None), (None, code), (2, None)])
 
+    def test_a_repeated_key_keeps_its_last_value(self):
+        body = b'{"id": 6, "params": {"a": [{}, {"b": [[], -1.5]}], "a": null}, "method": "none", "id": 7}'
+        self.assertEqual(self.outcome(START + frame(body) + STOP)[0], [(1, None), (7, -32601), (2, None)])
+
+    def test_nesting_up_to_the_limit(self):
+        for lists, answer in ((99, (7, -32601)), (100, (None, -32700))):
+            body = b'{"id": 7, "method": "none", "params": ' + b"[" * lists + b"0" + b"]" * lists + b"}"
+            self.assertEqual(self.outcome(START + frame(body) + STOP)[0], [(1, None), answer, (2, None)])
+
     def test_wrong_params(self):
         self.client.open("%a = size 1")
         for position in (None, {}, {"line": -1, "character": 0}, {"line": 0, "character": "a"}):

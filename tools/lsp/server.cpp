@@ -9,6 +9,7 @@
 
 #include "tools/lsp/features.h"
 #include "tools/lsp/framing.h"
+#include "uir/text/json_reader.h"
 #include "uir/text/strings.h"
 #include "uir/text/unicode.h"
 
@@ -58,18 +59,16 @@ Json offered(const Json& params, const char* path) {
   return params.contains(pointer) && params[pointer].is_array() ? params[pointer] : Json::array();
 }
 
-// Some editors pass on a file's stray bytes, which JSON does not allow, so they become U+FFFD first. Depth is
-// limited because copying a Json recurses.
+// Some editors pass on a file's stray bytes, which JSON does not allow, so they become U+FFFD first.
 Json parse_message(std::string_view body) {
-  static constexpr int kDeepest = 100;
+  constexpr size_t kDeepest = 100;
   std::string text;
   text.reserve(body.size());
   while (!body.empty()) append_code_point(text, take_code_point(body));
-  return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > kDeepest)
-      throw RequestError{ErrorCode::ParseError, fmt::format("it is nested more than {} deep", kDeepest)};
-    return true;
-  });
+  std::optional<Json> message = read_json(text, kDeepest);
+  if (!message)
+    throw RequestError{ErrorCode::ParseError, fmt::format("it is nested more than {} deep", kDeepest)};
+  return std::move(*message);
 }
 
 // The library's message, less its "[json.exception...]".

@@ -4,13 +4,14 @@
 #include "tools/serve/routes/routes.h"
 #include "tools/serve/worker.h"
 #include "uir/error.h"
+#include "uir/text/json_reader.h"
 #include "uir/text/strings.h"
 #include "verifier/rejected.h"
 
 namespace uir::serve {
 namespace {
 
-constexpr int kDeepestRequest = 16;
+constexpr size_t kDeepestRequest = 16;
 
 const Route* route_named(const std::string& name) {
   for (const Route& route : kRoutes) {
@@ -20,12 +21,10 @@ const Route* route_named(const std::string& name) {
 }
 
 Json parse_request(const std::string& body) {
-  Json request = Json::parse(body, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDeepestRequest) throw input_error("the request is nested too deeply");
-    return true;
-  });
-  if (!request.is_object()) throw input_error("the request must be a JSON object");
-  return request;
+  std::optional<Json> request = read_json(body, kDeepestRequest);
+  if (!request) throw input_error("the request is nested too deeply");
+  if (!request->is_object()) throw input_error("the request must be a JSON object");
+  return std::move(*request);
 }
 
 Reply rejection(const Rejected& rejected) {
