@@ -48,6 +48,8 @@ std::string with_point(std::string cell) {
   return cell;
 }
 
+bool is_number(const std::string& cell) { return literal_in(with_point(cell)).has_value(); }
+
 char separator_of(std::string_view line) {
   const auto has = [&](std::string_view part) { return trim(line).find(part) != std::string_view::npos; };
   const auto spaced_within = [&](char separator) {
@@ -57,10 +59,8 @@ char separator_of(std::string_view line) {
   if (has(";")) return ';';
   if (has("\t") && !has(",\t") && !spaced_within('\t')) return '\t';  // tabs among spaces are just blanks
   if (!has(",")) return ' ';
-  const auto is_number = [](const std::string& cell) {
-    return !cell.ends_with(',') && literal_in(with_point(cell));
-  };
-  return spaced_within(',') && std::ranges::all_of(cells_of(line, ' '), is_number) ? ' ' : ',';  // 1,5 2,5
+  const auto is_whole = [](const std::string& cell) { return !cell.ends_with(',') && is_number(cell); };
+  return spaced_within(',') && std::ranges::all_of(cells_of(line, ' '), is_whole) ? ' ' : ',';  // 1,5 2,5
 }
 
 // Whether its one point or comma could be a thousands separator, as in 12,345.
@@ -100,8 +100,23 @@ bool is_heading(const std::vector<std::string>& cells, char separator) {
   };
   const auto words = std::ranges::count_if(cells, is_word);
   if (separator == ' ') return is_word(cells[0]) && 2 * words >= std::ssize(cells);
-  return words > 0 &&
-         std::ranges::none_of(cells, [](const std::string& cell) { return literal_in(cell).has_value(); });
+  return words > 0 && std::ranges::none_of(cells, is_number);
+}
+
+// Whether a heading could as well be numbers with a slip of the finger, as "O 2" and "l.5" could. "Run 7" has
+// a real word, and "x1 x2" or "x" nothing that suggests a number.
+bool may_be_mistyped(const std::vector<std::string>& cells) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
+  const auto is_near_number = [&](const std::string& cell) {
+    return is_number(cell) || std::ranges::count_if(cell, is_letter) == 1;
+  };
+  if (!std::ranges::all_of(cells, is_near_number)) return false;
+  if (cells.size() > 1) return std::ranges::any_of(cells, is_number);
+  std::string mended = cells[0];
+  char& letter = *std::ranges::find_if(mended, is_letter);
+  const bool like_a_digit = std::string_view("Ool").find(letter) != std::string_view::npos;
+  letter = '0';
+  return is_number(mended) && (like_a_digit || mended.find_first_of(".,") != std::string::npos);
 }
 
 class TableReader {
@@ -125,8 +140,11 @@ class TableReader {
     }
     if (rows_ == 0 && is_heading(cells, separator)) {
       has_heading_ = true;
+      suspect_ = may_be_mistyped(cells) ? cells : std::vector<std::string>();
+      suspect_line_ = number_;
       return;
     }
+    if (rows_ == 0 && suspect_.size() == cells.size()) throw mistyped_heading();
     if (rows_++ == 0) columns_ = cells.size();
     separator_ = separator;
     if (cells.size() != columns_) {
@@ -159,6 +177,12 @@ class TableReader {
 
   Error bad_cell(size_t column, const std::string& problem) const {
     return input_error("line {}, cell {}: {}", number_, column, problem);
+  }
+
+  Error mistyped_heading() const {
+    const auto cell = std::ranges::find_if_not(suspect_, is_number);
+    return input_error("line {}, cell {}: {}; if this line is a title or a header, start it with #",
+                       suspect_line_, cell - suspect_.begin() + 1, not_a_number(*cell));
   }
 
   // A file has one decimal mark. Commas are usual with semicolons, and points elsewhere. The other mark might
@@ -201,6 +225,8 @@ class TableReader {
   size_t columns_ = 0;
   char separator_ = ' ';
   bool has_heading_ = false;
+  std::vector<std::string> suspect_;  // the last heading, if it may be a mistyped row
+  size_t suspect_line_ = 0;
   char mark_ = 0;  // the decimal one
   bool mark_is_sure_ = false;
   std::string doubt_;  // the error to give if it never becomes so

@@ -100,6 +100,22 @@ class Data(CommandTest):
             with self.subTest(saved):
                 self.refused(self.command(saved, "f64", "[%w]"), *causes)
 
+    def test_a_typo_in_the_first_row_is_no_header(self):
+        for saved, cause in (("1,2,3x\n4,5,6\n", "line 1, cell 3: '3x'"), ("1,O,3\n4,5,6\n", "cell 2: 'O'"),
+                             ("O 2\n3 4\n", "line 1, cell 1: 'O'"), ("l q 3\n4 5 6\n", "cell 1: 'l'"),
+                             ("a b\nO 2\n3 4\n", "line 2, cell 1: 'O'"), ("O,5;2,5\n3,5;4\n", "'O,5'"),
+                             ("O\n1\n", "'O'"), ("l0\n1\n", "'l0'"), ("q.5\n1\n", "'q.5'")):
+            with self.subTest(saved):
+                self.refused(self.command(saved), cause, "not a number", "start it with #")
+
+    def test_headings_that_are_close_to_numbers(self):
+        for heading in ("Run 7", "l1 l2", "x y", "I,O", "Q 1\na b", "O", "# O 2"):
+            with self.subTest(heading):
+                self.assertEqual(self.read(heading + "\n1.5 -2\n3000.25 4\n"), TABLE)
+        for heading in ("x", "x1", "I", "lo", "PM2.5", "\u03b8"):
+            with self.subTest(heading):
+                self.assertEqual(self.read(heading + "\n1\n2\n", "f64", "[%w]"), [1, 2])
+
     def test_what_numpy_prints(self):
         arrays = {"f32": np.array([[1, -2e9], [np.inf, 0.5]], "f4"), "bool": np.eye(2, dtype=bool),
                   "i16": np.arange(60, dtype="i2").reshape(2, 30)}
