@@ -65,8 +65,12 @@ class Side {
       for (Expr operand : expr->operands) arithmetic.operands.push_back(operand->interval);
       node = describe(problem_, arithmetic, [&](size_t k) { return (*this)(expr->operands[k]); });
     }
+    is_exact_ = is_exact_ && (node || expr->is_variable());
     return nodes_[expr] = node ? *node : problem_.unknown(expr->interval);
   }
+
+  // Whether all that has been described follows from the counters.
+  bool is_exact() const { return is_exact_; }
 
   void require_reached(const Access& access) {
     std::vector<const Node*> loops = access.loops;
@@ -97,6 +101,7 @@ class Side {
   const Variation& facts_;
   Side* first_;
   std::unordered_map<Expr, Problem::Node> nodes_;
+  bool is_exact_ = true;
 };
 
 // `a` in one iteration and `b` in a later one, in which the counter of `falling`, if given, is lower.
@@ -107,10 +112,13 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
   problem.require(problem.apply(Op::CmpLt, {first(facts.loop.variable), second(facts.loop.variable)}));
   if (falling)
     problem.require(problem.apply(Op::CmpLt, {second(falling->variable), first(falling->variable)}));
+  std::vector<Problem::Node> coordinates;
   for (size_t axis = 0; axis < a.place->operands.size(); axis++) {
-    problem.require(
-        problem.apply(Op::CmpEq, {first(a.place->operands[axis]), second(b.place->operands[axis])}));
+    coordinates.push_back(first(a.place->operands[axis]));
+    problem.require(problem.apply(Op::CmpEq, {coordinates.back(), second(b.place->operands[axis])}));
   }
+  // A schedule can move and fold the elements of any buffer but a param.
+  const bool can_be_named = first.is_exact() && a.place->buffer->op == Op::Param;
   first.require_reached(a);
   second.require_reached(b);
   const Solution& solution = solver.solve(problem);
@@ -119,7 +127,12 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
   if (solution.verdict == Solution::Verdict::TooHard)
     return {{fmt::format("the proof for %{} ran past its limit of steps", buffer)}};
   const std::string& total = a.place->buffer->accumulates;
-  const std::string element = total.empty() ? "an element of %" + buffer : "the running result of %" + total;
+  const Shape& shape = a.place->buffer->shape;
+  const std::optional<int64_t> position =
+      can_be_named ? solution.position(problem, coordinates, shape) : std::nullopt;
+  const std::string element = !total.empty() ? "the running result of %" + total
+                              : position     ? element_text("%" + buffer, *position, shape)
+                                             : "an element of %" + buffer;
   return {{first.text(a, solution) + " " + element, second.text(b, solution) + " the same element"}};
 }
 

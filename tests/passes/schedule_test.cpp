@@ -187,7 +187,7 @@ TEST_CASE("a directive that breaks a dependence is refused at its line, with two
     const std::string reason = refusal_of(kSkewed, "# the line is counted\n" + directive);
     INFO(reason);
     CHECK(reason.starts_with("line 3: "));
-    CHECK(has(reason, "an element of %x\nwith "));
+    CHECK(has(reason, " %x["));
     CHECK(has(reason, "the same element"));
   }
   // Of two rows and two columns, only these iterations conflict.
@@ -196,6 +196,7 @@ TEST_CASE("a directive that breaks a dependence is refused at its line, with two
   small.replace(small.find("range 10"), 8, "range 2");
   CHECK_HAS(refusal_of(small, "reorder %j %i"), "%i = 0 and %j = 1");
   CHECK_HAS(refusal_of(small, "reorder %j %i"), "%i = 1 and %j = 0");
+  CHECK_HAS(refusal_of(small, "reorder %j %i"), " %x[1, 1]\nwith ");
   CHECK_HAS(refusal_of(matmul(), "vectorize %product.r1"),
             "line 2: the iterations of %product.r1 depend on each other");
 }

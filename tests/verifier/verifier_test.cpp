@@ -166,6 +166,29 @@ TEST_CASE("a race names the two iterations") {
   CHECK_HAS(text, "%i = 8");
 }
 
+TEST_CASE("a race names the element, by the buffer's own axes") {
+  const auto meeting = [](const std::string& view) {
+    return messages("%x = param slot=0 dtype=i32 shape=[3, 4]\n%i = range 7 kind=parallel\n%at = min %i 5\n" +
+                    view + "\n%s = store %v 1\n%e = end %s %i");
+  };
+  const std::string flat = "%flat = reshape %x shape=[12]\n";
+  CHECK_HAS(meeting(flat + "%v = shrink %flat %at shape=[]"), "stores %x[1, 1]");
+  CHECK_HAS(meeting(flat + "%back = flip %flat axes=[0]\n%v = shrink %back %at shape=[]"), "stores %x[1, 2]");
+  CHECK_HAS(meeting("%row = div %at 2\n%odd = mod %at 2\n%v = shrink %x %row %odd shape=[]"),
+            "stores %x[2, 1]");
+}
+
+TEST_CASE("the help for a clamped access says what to mask") {
+  const auto help = [](const std::string& op) {
+    return messages(with_params("%i = iota shape=[9] axis=0\n%t = load %x\n%g = " + op));
+  };
+  CHECK_HAS(messages(parallel_store(8, "%at = add %i 1")), "clamp it (min %at 7) and give the store a gate");
+  CHECK_HAS(help("gather %t %i"), "clamp it (min %i 7) and mask the gathered value with where");
+  CHECK_HAS(help("scatter %i 1 shape=[8] op=add"), "use where to scatter 0 in place of the value");
+  CHECK_HAS(help("scatter %i 1 shape=[8] op=mul"), "use where to scatter 1 in place of the value");
+  CHECK_HAS(help("scatter %i 1 shape=[8] op=max"), "use where to scatter -2147483648 in place of the value");
+}
+
 TEST_CASE("an alloc of the loop is private to each iteration") {
   const auto loop = [](const std::string& owner) {
     return found("%i = range 8 kind=parallel\n%t = alloc " + owner +

@@ -2,6 +2,7 @@
 // interval came from, an iteration that really leaves the buffer, and the cure.
 #include <fmt/core.h>
 
+#include "uir/math/evaluate.h"
 #include "uir/text/printer.h"
 #include "uir/text/strings.h"
 #include "verifier/checks/checks.h"
@@ -17,6 +18,11 @@ struct Obligation {
   Id source;
   size_t axis;
   int64_t taken = 1;
+};
+
+struct ViewUse {
+  bool loaded = false;
+  bool stored = false;
 };
 
 class BoundsChecker {
@@ -92,7 +98,7 @@ class BoundsChecker {
         break;
       }
     }
-    error.help(cure(offset, allowed, witness));
+    error.help(cure(obligation, allowed, witness));
   }
 
   // The nearest few lines that the offset's interval comes from.
@@ -145,20 +151,54 @@ class BoundsChecker {
     return "";
   }
 
-  std::string cure(Id offset, Interval allowed, const Witness& witness) const {
+  // Whether stores go through this view, or through views of it, and no load does.
+  bool is_only_stored_to(Id view) const {
+    if (!uses_) uses_ = view_uses();
+    return (*uses_)[view].stored && !(*uses_)[view].loaded;
+  }
+
+  IdMap<ViewUse> view_uses() const {
+    IdMap<ViewUse> uses(program_.size());
+    for (Id id : program_.ids_backwards()) {
+      const Statement& statement = program_[id];
+      if (analysis_.facts[id].faulty || statement.operands.empty()) continue;
+      ViewUse& source = uses[statement.operand(0)];
+      const bool is_view = analysis_.facts[id].category == Category::View;
+      source.loaded |= statement.op == Op::Load || (is_view && uses[id].loaded);
+      source.stored |= statement.op == Op::Store || (is_view && uses[id].stored);
+    }
+    return uses;
+  }
+
+  // How to keep a clamped access from changing the result.
+  std::string masking(Id access) const {
+    const Statement& statement = program_[access];
+    if (statement.op == Op::Gather) return "mask the gathered value with where";
+    if (statement.op == Op::Shrink)
+      return is_only_stored_to(access) ? "give the store a gate that is false when it was outside"
+                                       : "mask the loaded value with where";
+    const DType dtype = analysis_.dtype(access);
+    return fmt::format("use where to scatter {} in place of the value when it was outside",
+                       value_text(dtype, identity_of(statement.fold_op(), dtype)));
+  }
+
+  std::string cure(const Obligation& obligation, Interval allowed, const Witness& witness) const {
+    const Id offset = obligation.offset.id;
+    const char* noun = program_[obligation.statement].op == Op::Shrink ? "offset" : "index";
     const Interval found = analysis_.interval(offset);
     const std::string last = number_text(allowed.hi);
-    if (analysis_.is_static(offset)) return "use an offset in " + allowed.text();
+    if (analysis_.is_static(offset)) return fmt::format("use an {} in {}", noun, allowed.text());
     const std::string clamp = found.lo >= 0 ? fmt::format("min {} {}", name(offset), last)
                               : found.hi <= allowed.hi
                                   ? fmt::format("max {} 0", name(offset))
                                   : fmt::format("max {} 0, then min with {}", name(offset), last);
     if (witness.outcome == Witness::Outcome::NoneExists)
-      return fmt::format("clamp the offset ({}), which changes no result", clamp);
+      return fmt::format("clamp the {} ({}), which changes no result", noun, clamp);
     if (program_[offset].op == Op::Range)
       return fmt::format("if this is the right counter, give its loop a bound of at most {}",
                          number_text(allowed.hi + 1));
-    return fmt::format("if the offset is right, clamp it ({}) and mask the loaded value with where", clamp);
+    return fmt::format("if the {} is right, clamp it ({}) and {}", noun, clamp,
+                       masking(obligation.statement));
   }
 
   const Analysis& analysis_;
@@ -166,6 +206,7 @@ class BoundsChecker {
   const OpenRanges& open_;
   Diagnostics& diagnostics_;
   WitnessSearch search_;
+  mutable std::optional<IdMap<ViewUse>> uses_;  // found at the first error that asks
 };
 
 }  // namespace

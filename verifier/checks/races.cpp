@@ -18,10 +18,13 @@ std::string iteration_text(const Analysis& analysis, const std::map<Id, Wide>& v
 
 std::vector<std::string> conflict_notes(const Analysis& analysis, const Conflict& conflict) {
   const Program& program = analysis.program;
+  const Id buffer = analysis.facts[conflict.store].buffer;
+  const std::string element =
+      conflict.element ? element_text(program.spelling(buffer), *conflict.element, analysis.shape(buffer))
+                       : "an element of " + program.spelling(buffer);
   std::vector<std::string> notes = {
-      fmt::format("with {}, {} (line {}) stores an element of {}",
-                  iteration_text(analysis, conflict.store_iteration), program.spelling(conflict.store),
-                  program.line(conflict.store), program.spelling(analysis.facts[conflict.store].buffer)),
+      fmt::format("with {}, {} (line {}) stores {}", iteration_text(analysis, conflict.store_iteration),
+                  program.spelling(conflict.store), program.line(conflict.store), element),
       fmt::format("with {}, {} (line {}) {} the same element",
                   iteration_text(analysis, conflict.other_iteration), program.spelling(conflict.other),
                   program.line(conflict.other), program[conflict.other].op == Op::Load ? "loads" : "stores")};

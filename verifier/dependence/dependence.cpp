@@ -73,6 +73,7 @@ std::optional<Conflict> Dependences::ask_solver(Id loop, const Access& store, co
   if (conflict.too_hard) return conflict;
   for (const auto& [id, node] : first.unknowns()) conflict.store_iteration[id] = solution.unknowns.at(node);
   for (const auto& [id, node] : second.unknowns()) conflict.other_iteration[id] = solution.unknowns.at(node);
+  if (!first_axis_only) conflict.element = solution.position(problem, here, store.place.frame);
   return conflict;
 }
 

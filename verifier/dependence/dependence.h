@@ -15,6 +15,7 @@ struct Conflict {
   bool too_hard = false;  // the proof ran out of steps; if not, the two iterations below are an example
   std::map<Id, Wide> store_iteration = {};  // counters, and values that are only known by their intervals
   std::map<Id, Wide> other_iteration = {};
+  std::optional<int64_t> element = {};  // where in the buffer they meet, as a row-major position
 };
 
 class Dependences {

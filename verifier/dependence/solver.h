@@ -3,11 +3,13 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "interval/interval.h"
 #include "uir/op.h"
+#include "uir/shape.h"
 
 struct isl_ctx;
 
@@ -52,6 +54,10 @@ struct Solution {
 
   Verdict verdict = Verdict::TooHard;
   std::map<Problem::Node, Wide> unknowns = {};  // one way to satisfy the conditions
+
+  // The row-major position that the coordinates come to with those unknowns, if it lies within the shape.
+  std::optional<int64_t> position(const Problem& problem, const std::vector<Problem::Node>& coordinates,
+                                  const Shape& shape) const;
 };
 
 // Effort is counted in isl's own steps and in problems, never in time, so an answer is the same on any
