@@ -15,7 +15,6 @@ namespace uir {
 namespace {
 
 constexpr std::string_view kHeader = "uir-schedule";
-constexpr size_t kMostDirectives = 2000;
 constexpr int64_t kLargestNumber = 1 << 30;
 
 // In a form, LOOP is a loop, NEW a new loop's name, %.. a value, N a positive number and AXIS or OFFSET any;

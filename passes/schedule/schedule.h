@@ -11,6 +11,7 @@
 namespace uir {
 
 inline constexpr int kScheduleVersion = 1;
+inline constexpr size_t kMostDirectives = 2000;
 
 enum class Verb : uint8_t {
   Split,
