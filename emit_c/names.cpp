@@ -26,6 +26,27 @@ constexpr std::string_view kTaken =
     "memset fabs "
     "fabsf fma fmaf sqrt sqrtf floor floorf trunc truncf rint rintf";
 
+// A variable may hide these, but a function would clash with them. The first list's also take an f or an l.
+constexpr std::string_view kOfLibm =
+    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1 "
+    "fabs fdim finite floor fma fmax fmin fmod frexp gamma hypot ilogb isfinite isinf isnan j0 j1 jn "
+    "ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint nextafter "
+    "nexttoward pow remainder remquo rint round scalbln scalbn sin sinh sqrt tan tanh tgamma trunc y0 "
+    "y1 yn";
+constexpr std::string_view kOfLibc =
+    "abort abs assert calloc clock div errno exit index labs llabs malloc memchr memcmp memmove printf "
+    "putchar puts qsort rand realloc remove rename scanf std stderr stdin stdout strcat strcmp strcpy "
+    "strlen system time tolower toupper";
+
+bool is_of_the_library(std::string_view name) {
+  const auto is_among = [](std::string_view words, std::string_view word) {
+    return std::ranges::count(split(words, ' '), word) > 0;
+  };
+  const bool has_suffix = name.ends_with('f') || name.ends_with('l');
+  return is_among(kOfLibc, name) || is_among(kOfLibm, name) ||
+         (has_suffix && is_among(kOfLibm, name.substr(0, name.size() - 1)));
+}
+
 bool is_clear(const std::string& name) {
   static const std::vector<std::string_view> taken = split(kTaken, ' ');
   const bool like_a_macro = name.size() > 2 && std::isupper(static_cast<unsigned char>(name[0])) &&
@@ -37,11 +58,9 @@ bool is_clear(const std::string& name) {
 }  // namespace
 
 bool is_free_c_name(const std::string& name) {
-  static const std::vector<std::string_view> library =
-      split("abs div exp exit log sin cos tan pow round rand printf malloc y0 y1 j0 j1 gamma index", ' ');
   return !name.empty() &&
          std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; }) &&
-         is_clear(name) && std::ranges::count(library, name) == 0;
+         is_clear(name) && !is_of_the_library(name);
 }
 
 IdMap<std::string> c_names(const Analysis& analysis, bool own) {

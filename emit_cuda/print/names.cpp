@@ -15,17 +15,12 @@ constexpr std::string_view kOfCuda =
 constexpr std::string_view kOfTheFile = "tile shared scratch thread slot trip stream status freed launch run";
 constexpr std::string_view kNumbered = "traits tile kernel uint";
 
-// What cuda_runtime.h declares beside C's own functions: vector types, and much of libm, perhaps with an f.
+// What cuda_runtime.h declares beside C's own functions: vector types, and more maths, perhaps with an f.
 constexpr std::string_view kVectorTypes =
     "char uchar short ushort int uint long ulong longlong ulonglong float double";
 constexpr std::string_view kFunctions =
-    "min max umin umax llmin llmax ullmin ullmax labs llabs acos acosh asin asinh atan atan2 atanh cbrt ceil "
-    "copysign cos cosh cospi erf erfc erfinv exp exp2 exp10 expm1 fdim fmax fmin fmod frexp hypot ldexp "
-    "lgamma log "
-    "log10 log1p log2 logb lrint lround modf nan nearbyint nextafter norm norm3d normcdf pow rcbrt remainder "
-    "rnorm round rsqrt scalbn sin sincos sinh sinpi tan tanh tgamma isnan isinf isfinite saturate clock time "
-    "random select remove rename abort assert calloc realloc qsort system memcmp memmove strlen all any "
-    "ballot shared";
+    "min max umin umax llmin llmax ullmin ullmax cospi erfinv norm norm3d normcdf rcbrt rnorm rsqrt "
+    "sincos sinpi saturate random select all any ballot shared";
 
 bool is_among(std::string_view words, std::string_view name) {
   return std::ranges::count(split(words, ' '), name) > 0;

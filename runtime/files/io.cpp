@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cctype>
 #include <cstring>
 #include <random>
@@ -63,6 +64,9 @@ std::string read_file(const std::string& path, size_t most) {
 }
 
 Source read_source(const std::string& path) {
+  static std::atomic<bool> stdin_is_spent = false;
+  if (path == "-" && stdin_is_spent.exchange(true))
+    throw input_error("- is given twice, but standard input can be read only once");
   std::string bytes = read_file(path, kMaxSourceBytes);
   return {path == "-" ? "<stdin>" : path,
           bytes.size() > kMaxSourceBytes ? std::move(bytes) : decode_text(std::move(bytes))};

@@ -116,6 +116,7 @@ class Programs(LimitTest):
 
     def test_buffers_beyond_the_cap(self):
         self.past(["run", self.copier("f64", "[1000000000]")], "would take 14.9 GiB", status=1)
+        self.past(["draw", "copy.uir", "--view", "access"], "too large to draw", status=1)
 
 
 class Data(LimitTest):
@@ -165,6 +166,15 @@ class Coursework(LimitTest):
         hand_in(".", {"course/progress.json": deep, "marks/journal.jsonl": '{"uirc_journal":1}\n' + deep,
                       "class/ann.uir": RIGHT})
         self.past(["learn", "--workspace", "course", "--status"], "the limit is 100 levels")
+        marked = self.capped("grade-class", "class", "conv1d-valid", "-o", "marks")
+        self.assertIn("1 submission graded", marked)
+
+    def test_json_with_very_many_keys_or_objects(self):
+        """If each were compared with all before it, this would run into the cap on time."""
+        wide = {"keys": {f"{n}": 0 for n in reversed(range(500_000))}, "objects": [{}] * 500_000}
+        hand_in(".", {"course/progress.json": json.dumps({"version": 1} | wide), "class/ann.uir": RIGHT,
+                      "marks/journal.jsonl": '{"uirc_journal":1}\n' + json.dumps(wide["keys"]) + "\n"})
+        self.capped("learn", "--workspace", "course", "--status")
         marked = self.capped("grade-class", "class", "conv1d-valid", "-o", "marks")
         self.assertIn("1 submission graded", marked)
 

@@ -68,6 +68,17 @@ class Usage(CommandTest):
                             stdin=SOLUTION.read_text())
         self.assertEqual(printed, "y = [-2.0, -3.0, -6.0, -12.0, -24.0, 16.0]\n")
 
+    def test_standard_input_is_read_only_once(self):
+        for words in (["run", "-", "--schedule", "-"], ["explain", "-", "--same-as", "-"]):
+            done = self.call(UIRC, *words, stdin=SOLUTION.read_text(), status=2)
+            self.assertIn("- is given twice", done.stderr)
+
+    def test_a_function_is_not_named_after_the_librarys(self):
+        for name in ("tanh", "erff", "log2", "ceill", "abort", "std"):
+            self.refused(["emit", SOLUTION, "--name", name], f"'{name}' cannot name the function")
+        for name in ("tanh_layer", "half", "pool"):
+            self.assertIn(f"int {name}(", self.uirc("emit", SOLUTION, "--name", name))
+
     def test_colour_is_for_terminals_only(self):
         self.assertNotIn("\x1b", self.call(UIRC, "check", STARTER, status=1).stderr)
         self.assertIn("\x1b[", self.on_terminal())

@@ -56,7 +56,8 @@ class Draw : public Command {
         element_.empty() ? std::nullopt : std::optional(element_named(analysis, element_));
     try {
       return access_picture(
-          subject, film_of(analysis, given.schedule, flags_.pass_options(), session.slots(0)), element);
+          subject, film_of(analysis, given.schedule, flags_.pass_options(), [&] { return session.slots(0); }),
+          element);
     } catch (const Error& error) {
       if (error.cause() != Error::Cause::Limit) throw;
       throw limit_error("{} with -D (now: {})", error.what(), sizes_text(analysis));

@@ -222,8 +222,9 @@ std::vector<size_t> Film::grids_in_order() const {
 }
 
 Film film_of(const Analysis& analysis, const Schedule& schedule, const PassOptions& options,
-             std::vector<Tensor> slots) {
-  return Camera(analysis, arrange_marked_loops(analysis, schedule, options)).shoot(std::move(slots));
+             const std::function<std::vector<Tensor>()>& make_slots) {
+  Camera camera(analysis, arrange_marked_loops(analysis, schedule, options));
+  return camera.shoot(make_slots());
 }
 
 }  // namespace uir

@@ -4,6 +4,7 @@
 // see which part is held, and which parts are computed more than once.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "passes/schedule/apply.h"
@@ -58,7 +59,8 @@ struct Film {
 };
 
 // Throws a ScheduleError if a directive is refused, and an Error if the run is too large to watch.
+// The inputs are made only once the buffers are known to be small enough.
 Film film_of(const Analysis& analysis, const Schedule& schedule, const PassOptions& options,
-             std::vector<Tensor> slots);
+             const std::function<std::vector<Tensor>()>& make_slots);
 
 }  // namespace uir

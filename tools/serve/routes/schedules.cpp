@@ -134,7 +134,7 @@ Json schedule_route(const Json& request) {
   try {
     const Analysis small = small_program(request, real);
     answer["small_sizes"] = sizes_json(small);
-    answer["film"] = film_json(film_of(small, schedule, {}, random_inputs(small)));
+    answer["film"] = film_json(film_of(small, schedule, {}, [&] { return random_inputs(small); }));
   } catch (const ScheduleError& error) {
     answer["no_film"] =
         fmt::format("at the small sizes, line {} is refused: {}", error.diagnostic.where.line, error.what());
