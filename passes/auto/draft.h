@@ -7,6 +7,10 @@ namespace uir {
 
 using Directives = std::vector<Directive>;
 
+inline void extend(Directives& directives, const Directives& more) {
+  directives.insert(directives.end(), more.begin(), more.end());
+}
+
 class Draft {
  public:
   Draft(const Analysis& analysis, const PassOptions& options) : analysis(analysis), options(options) {}

@@ -1,11 +1,9 @@
-// Kernels are planned from the last to the first. Each starts from an output, takes in the other outputs of a
-// like size, and then each stage that only it reads, as long as the halos recompute little and fit in shared
-// memory. A stage that does not fit is recomputed where it is used, if that is cheap, or gets its own kernel.
+// Kernels are planned from the last to the first. Each starts from an output and the other outputs of a like
+// size, and takes in what stages it can (kernel_fusion.h). A stage that is left out is recomputed where it is
+// used, if that is cheap, or gets its own kernel.
 #include "passes/gpu/auto/gpu_schedule.h"
 
-#include <cmath>
-
-#include "passes/gpu/auto/kernel_plans.h"
+#include "passes/gpu/auto/kernel_fusion.h"
 #include "passes/gpu/gpu.h"
 #include "passes/tree/measure.h"
 
@@ -13,44 +11,9 @@ namespace uir {
 namespace {
 
 constexpr int kTrialsForKernels = 400;
-constexpr double kMostHaloWork = 1.7;  // of a stage, over what it does by itself
 constexpr double kMostInlinedWork = 3;
-constexpr double kLargestThreadTile = 1500;  // operations
 constexpr size_t kMostOutputs = 8;
-constexpr double kFewThreads = 32'768;
 constexpr double kWorthKernel = 4096;
-
-void extend(Directives& directives, const Directives& more) {
-  directives.insert(directives.end(), more.begin(), more.end());
-}
-
-// Of the largest kernel, leaving out what belongs to single threads.
-int64_t shared_bytes_in(Nodes nodes, bool in_block = false) {
-  int64_t bytes = 0;
-  for (const Node& node : nodes) {
-    if (is_thread(node)) continue;
-    const int64_t own = node.buffer ? (in_block ? node.buffer->bytes() : 0)
-                                    : shared_bytes_in(node.body, in_block || is_block(node));
-    bytes = in_block ? bytes + own : std::max(bytes, own);
-  }
-  return bytes;
-}
-
-// A nest that is one grid.
-struct Member {
-  const Nest* nest;
-  Grid grid;
-
-  const std::string& label() const { return nest->node->loop.label; }
-};
-
-struct KernelPlan {
-  Directives directives = {};
-  std::vector<Member> members = {};
-  std::set<std::string> shared = {};       // the buffers in shared memory
-  std::vector<std::string> left_out = {};  // stages that only this kernel reads, and that it has not taken in
-  bool overflowed = false;                 // a smaller tile might take in more
-};
 
 class KernelPlanner {
  public:
@@ -96,28 +59,21 @@ class KernelPlanner {
     return draft_.attempt(directives);
   }
 
-  std::optional<Member> member_of(const Nest& nest) {
-    const Node& node = *nest.node;
-    if (is_on_gpu(node) || (node.is_stage() && (node.body.size() != 1 || !node.body[0].is_loop())))
-      return std::nullopt;
-    const std::optional<Grid> grid = grid_from(conflicts_, node.is_stage() ? node.body[0] : node);
-    return grid ? std::optional(Member{&nest, *grid}) : std::nullopt;
-  }
-
   bool plan_last_kernel() {
     nests_ = nests_of(tree_);
     const auto last = std::find_if(nests_.rbegin(), nests_.rend(),
                                    [&](const Nest& nest) { return !done_.contains(nest.node->loop.label); });
     if (last == nests_.rend()) return false;
     const std::string label = last->node->loop.label;
-    const std::optional<Member> host = member_of(*last);
+    const std::optional<Member> host = member_of(conflicts_, *last);
     if (std::ranges::count(borders_, label, [](const Directive& border) { return border.names[0]; }) > 0) {
       std::erase_if(borders_,
                     [&](const Directive& border) { return border.names[0] == label; });  // it stays inline
     } else if (!host || !fold_directives(*last->node, host->grid, draft_.options.relaxed_math).empty()) {
       plan_parts(only(*last->node), std::nullopt);
     } else {
-      const KernelPlan plan = best_plan(*host);
+      const auto try_out = [this](Directives directives) { return attempt(std::move(directives)); };
+      const KernelPlan plan = fused_kernel({tree_, nests_, conflicts_, try_out}, outputs_with(*host));
       if (std::ranges::any_of(plan.left_out,
                               [&](const std::string& stage) { return inline_if_cheap(stage); }))
         return true;
@@ -143,7 +99,7 @@ class KernelPlanner {
       const std::optional<Grid> grid = grid_from(conflicts_, node);
       Directives directives = fold_directives(node, grid, draft_.options.relaxed_math);
       if (directives.empty() && grid && part != Part::Init)
-        directives = tile_directives(*grid, plain_tiling({*grid}));
+        directives = tile_directives(*grid, plain_tiling(*tree_.exprs, {*grid}));
       for (Directive& directive : directives) directive.part = part;
       if (!directives.empty() && attempt(directives)) {
         extend(planned_, directives);
@@ -176,7 +132,7 @@ class KernelPlanner {
       nest--;
       const std::optional<Member> guest =
           nest->node->is_stage() && !nest->buffer && !done_.contains(nest->node->loop.label)
-              ? member_of(*nest)
+              ? member_of(conflicts_, *nest)
               : std::nullopt;
       if (!guest || !long_loops_in(guest->grid.body).empty() || !long_loops_in(host.grid.body).empty())
         continue;
@@ -187,199 +143,6 @@ class KernelPlanner {
         outputs.push_back(*guest);
     }
     return outputs;
-  }
-
-  // For grids that share nothing between their elements.
-  Tiling plain_tiling(const std::vector<Grid>& grids) {
-    const Grid& first = grids[0];
-    Tiling tiling;
-    tiling.flat_channels = grids.size() == 1 && is_flat(*tree_.exprs, first, true);
-    tiling.flat = tiling.flat_channels || std::ranges::all_of(grids, [&](const Grid& grid) {
-                    return grid.height() == first.height() && grid.width() == first.width() &&
-                           is_flat(*tree_.exprs, grid, false);
-                  });
-    tiling.lanes = GpuArch::kWidestAccess;
-    for (const Grid& grid : grids) tiling.lanes = lanes_of(grid, tiling.lanes, tiling.flat);
-    const bool one_row = tiling.flat || !first.row;
-    // Few threads with much to do are spread thinly, so that every multiprocessor gets some.
-    const int64_t threads =
-        !long_loops_in(first.body).empty() && first.size() < kFewThreads ? GpuArch::kWarp : kUsualBlockSize;
-    tiling.width = (one_row ? threads : std::min<int64_t>(threads, 64)) * tiling.lanes;
-    if (one_row) return fitted(tiling, first);
-    // Without wide accesses, several rows a thread keep as many bytes in flight.
-    if (tiling.lanes == 1 && work_in(first.body) * 4 <= kLargestThreadTile &&
-        long_loops_in(first.body).empty())
-      tiling.rows = 4;
-    tiling.height = threads * tiling.lanes / fitted(tiling, first).width * tiling.rows;
-    return fitted(tiling, first);
-  }
-
-  KernelPlan best_plan(const Member& host) {
-    const std::vector<Member> outputs = outputs_with(host);
-    std::vector<Grid> grids(outputs.size());
-    std::ranges::transform(outputs, grids.begin(), &Member::grid);
-    if (const std::optional<Contraction> contraction = contraction_of(host.grid)) {
-      if (KernelPlan plan = plan_contraction(host, *contraction); !plan.members.empty()) return plan;
-    }
-    KernelPlan plain = start(outputs, plain_tiling(grids));
-    KernelPlan best;
-    for (const Tiling& tiling : shared_tilings(grids)) {
-      KernelPlan plan = start(outputs, fitted(tiling, host.grid));
-      if (plan.members.empty()) break;
-      take_in_stages(plan, fitted(tiling, host.grid));
-      copy_sources(plan);
-      const bool complete = !plan.overflowed;
-      if (best.members.empty() || plan.shared.size() > best.shared.size()) best = std::move(plan);
-      if (complete) break;
-    }
-    plain.left_out = best.left_out;
-    return best.shared.empty() ? plain : best;
-  }
-
-  // From large, which has the least halo, to small.
-  static std::vector<Tiling> shared_tilings(const std::vector<Grid>& grids) {
-    if (transposed_by(grids[0])) return {{32, 32, 4, 1}};
-    int64_t lanes = 4;
-    double work = 0;
-    for (const Grid& grid : grids) {
-      lanes = lanes_of(grid, lanes, false);
-      work += work_in(grid.body) * grid.size() / static_cast<double>(grid.height() * grid.width());
-    }
-    if (!grids[0].row) return {{1, 1024, 1, lanes}, {1, 256, 1, lanes}};
-    int64_t rows = 4;
-    while (rows > 1 && work * static_cast<double>(rows * lanes) > kLargestThreadTile) rows /= 2;
-    return {{32, 128, rows, lanes},
-            {32, 64, std::min<int64_t>(rows, 2), lanes},
-            {16, 64, 1, lanes},
-            {16, 32, 1, lanes}};
-  }
-
-  // The outputs alone, tiled and joined. No members if that is refused.
-  KernelPlan start(const std::vector<Member>& outputs, const Tiling& tiling) {
-    const Member& host = outputs[0];
-    KernelPlan plan{tile_directives(host.grid, tiling), outputs};
-    const auto scaled = [](int64_t side, int64_t own, int64_t extent, int64_t host_extent) {
-      const double ratio = static_cast<double>(extent) / static_cast<double>(host_extent);
-      return ratio > 1.5 ? 2 * side : ratio < 0.67 ? std::max(side / 2, own) : side;
-    };
-    for (const Member& guest : std::span(outputs).subspan(1)) {
-      Tiling own = tiling;
-      own.height = scaled(tiling.height, tiling.rows, guest.grid.height(), host.grid.height());
-      own.width = scaled(tiling.width, tiling.lanes, guest.grid.width(), host.grid.width());
-      extend(plan.directives, tile_directives(guest.grid, own));
-      plan.directives.push_back({Verb::GpuJoin, {guest.label(), host.label()}});
-    }
-    return attempt(plan.directives) ? plan : KernelPlan();
-  }
-
-  // Adds the directives to the plan if they are accepted, fit in shared memory, and pass `test`.
-  bool try_adding(KernelPlan& plan, const Directives& more,
-                  const std::function<bool(const LoopTree&)>& test = {}) {
-    Directives all = plan.directives;
-    extend(all, more);
-    const std::optional<LoopTree> trial = attempt(all);
-    if (!trial || (test && !test(*trial))) return false;
-    if (shared_bytes_in(trial->body) > GpuArch::kPlainSharedBytes) {
-      plan.overflowed = true;
-      return false;
-    }
-    plan.directives = std::move(all);
-    return true;
-  }
-
-  void take_in_stages(KernelPlan& plan, const Tiling& tiling) {
-    const Member host = plan.members[0];
-    const auto overhang = [](int64_t extent, int64_t side) {
-      return static_cast<double>(ceil_div(extent, side) * side) / static_cast<double>(extent);
-    };
-    const double allowance = kMostHaloWork * overhang(host.grid.height(), tiling.height) *
-                             overhang(host.grid.width(), tiling.width);
-    for (const Nest* nest = host.nest; nest != nests_.data();) {
-      nest--;
-      const auto reads = [&](const Nest& other) {
-        return &other != nest && other.use.loaded.contains(nest->buffer);
-      };
-      const auto is_member = [&](const Nest& other) {
-        return std::ranges::count(plan.members, &other, &Member::nest) > 0;
-      };
-      if (!nest->buffer || std::ranges::none_of(nests_, reads) ||
-          std::ranges::any_of(nests_, [&](const Nest& other) { return reads(other) && !is_member(other); }))
-        continue;
-      const std::string& stage = nest->node->loop.label;
-      const std::optional<Member> producer = member_of(*nest);
-      const auto recomputes_little = [&](const LoopTree& trial) {
-        return work_of(trial, stage) <= allowance * work_of(tree_, stage);
-      };
-      // A long sum for each of a tile's few rows would leave most threads idle.
-      const bool fills_block =
-          producer && (long_loops_in(producer->grid.body).empty() || !producer->grid.row == !host.grid.row);
-      if (fills_block && !contraction_of(producer->grid) &&
-          try_adding(
-              plan,
-              producer_directives(*nest, producer->grid, block_loop_of(host.grid), 4, stages_near(*producer)),
-              recomputes_little)) {
-        plan.members.push_back(*producer);
-        plan.shared.insert(nest->buffer->name);
-      } else {
-        plan.left_out.push_back(stage);
-      }
-    }
-  }
-
-  // The buffers that a member is likely to find in shared memory: stages', and those that it reads over and
-  // over.
-  static std::set<std::string> stages_near(const Member& member) {
-    std::set<std::string> names;
-    for (const Buffer* buffer : member.nest->use.loaded) {
-      if (buffer->op == Op::Alloc) names.insert(buffer->name);
-    }
-    for (const Buffer* buffer : reread_by(member.grid)) names.insert(buffer->name);
-    return names;
-  }
-
-  void copy_sources(KernelPlan& plan) {
-    const std::string loop = block_loop_of(plan.members[0].grid);
-    for (const Member& member : plan.members) {
-      if (Buffer* source = transposed_by(member.grid)) copy_source(plan, member, *source, loop, true);
-      for (Buffer* source : reread_by(member.grid)) copy_source(plan, member, *source, loop, false);
-    }
-  }
-
-  // One that is read down its columns gets rows of an odd length, which start in different banks.
-  void copy_source(KernelPlan& plan, const Member& reader, const Buffer& source, const std::string& loop,
-                   bool by_columns) {
-    if (plan.shared.contains(source.name)) return;
-    const std::string name = "%" + new_loop_name(*reader.nest->node, source.name);
-    Directives directives = {{Verb::Stage, {"%" + source.name, reader.label(), name}}};
-    const std::optional<LoopTree> tree = attempt(directives);
-    if (!tree) return;
-    const std::vector<Nest> nests = nests_of(*tree);
-    const auto nest =
-        std::ranges::find(nests, name, [](const Nest& other) { return other.node->loop.label; });
-    const std::optional<Member> copy = nest == nests.end() || !nest->buffer ? std::nullopt : member_of(*nest);
-    if (!copy) return;
-    extend(directives, producer_directives(*nest, copy->grid, loop, by_columns ? 1 : 4, {}));
-    if (by_columns)
-      directives.push_back({Verb::AlignStorage,
-                            {name},
-                            {static_cast<int64_t>(source.number_of(source.shape.size() - 1)), 11}});
-    if (try_adding(plan, directives)) plan.shared.insert(name.substr(1));
-  }
-
-  KernelPlan plan_contraction(const Member& host, const Contraction& contraction) {
-    const bool large = host.grid.size() >= 256.0 * 128 * 64;  // enough for all of a GPU, even in large tiles
-    const Tiling tiling = fitted(large ? Tiling{128, 64, 8, 4} : Tiling{64, 64, 4, 4}, host.grid);
-    KernelPlan plan{{}, {host}};
-    if (!try_adding(plan, contraction_directives(host.grid, tiling, *contraction.sum))) return {};
-    for (Buffer* operand : contraction.operands) {
-      const auto crosses = [&](const Access& access) {
-        return access.place->buffer == operand &&
-               place_stride(access.place, host.grid.column->variable) != 1.0;
-      };
-      copy_source(plan, host, *operand, step_loop_of(host.grid),
-                  std::ranges::any_of(host.grid.traffic(), crosses));
-    }
-    return plan;
   }
 
   Draft& draft_;

@@ -1,0 +1,105 @@
+#include "passes/auto/fold_plans.h"
+
+#include <utility>
+
+#include "passes/finish/finish.h"
+#include "passes/tree/measure.h"
+
+namespace uir {
+namespace {
+
+// A few long folds that read the same data, as a correlation's do, go through it once and together. Each
+// has a vector of partial results, and as many as fit in the registers are written out side by side:
+//
+//   the other outputs, the outer terms, [the rest of the few], step, the few (unrolled), lane
+bool folds_side_by_side(NestWriter& writer, Loops outputs, const Loops& terms, bool threads) {
+  constexpr int64_t kMostFolds = 256;
+  const Node& fold = *terms.back();
+  const double work = work_in(only(*outputs[0]));
+  double steps = 1.0 / lanes_for(fold, writer.target);  // enough to make up for merging the lanes
+  for (const Node* loop : terms) steps *= static_cast<double>(loop->most_iterations());
+  if (fold.most_iterations() < int64_t{2} * lanes_for(fold, writer.target) || steps < 64) return false;
+
+  Loops few;
+  size_t unrolled = 0;
+  for (int64_t count = 1; !outputs.empty(); outputs.pop_back()) {
+    const Node& loop = *outputs.back();
+    count *= loop.most_iterations();
+    const bool fits = count + 4 <= writer.target.vector_registers;
+    if (!(fits || (unrolled > 0 && terms.size() > 1 && count <= kMostFolds)) ||
+        loop.loop.kind != LoopKind::Serial || !can_jam(loop, outputs.back()->body) || !writer.is_free(loop) ||
+        !shares_a_stream(loop, fold))
+      break;
+    few.insert(few.begin(), &loop);
+    unrolled += fits ? 1 : 0;
+  }
+  if (few.empty() || !only_folds(*terms[0], writer.context.options.relaxed_math)) return false;
+
+  std::vector<std::string> order;
+  for (const Node* loop : terms) order.push_back(loop->loop.label);
+  if (threads && (outputs.empty() || !writer.share_out(outputs)) && !writer.is_free(*terms[0]) &&
+      writer.share_out(terms)) {
+    order[0] = writer.fresh(*terms[0], terms.size() == 1 ? "term" : "rows");
+    order.insert(order.begin(), writer.fresh(*terms[0], "part"));
+  }
+  const std::string lane = writer.fresh(fold, "lane");
+  writer.add(Verb::Split, {order.back(), writer.fresh(fold, "step"), lane}, {writer.lanes_of(fold)});
+  writer.add(Verb::Rfactor, {lane});
+  writer.add(Verb::Vectorize, {lane});
+  order.pop_back();
+  for (const Node* loop : few) order.push_back(loop->loop.label);
+  order.insert(order.end() - static_cast<int64_t>(unrolled), writer.fresh(fold, "step"));
+  order.push_back(lane);
+  writer.add(Verb::Reorder, order);
+  const std::optional<Part> part = std::exchange(writer.part, Part::Update);
+  for (const Node* loop : std::span(few).last(unrolled)) writer.add(Verb::Unroll, {loop->loop.label});
+  writer.part = part;
+  writer.unroll_all(fold.body);
+  writer.plan.cost += work / writer.lanes_of(fold);
+  return true;
+}
+
+}  // namespace
+
+bool folds_across_lanes(NestWriter& writer, const Loops& band, bool threads) {
+  const Nodes body = band.back()->body;
+  const auto inner =
+      std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
+  const Node& fold = inner == body.end() ? *band.back() : *band_from(*inner).back();
+  if (long_loops_in(body).size() > 2 || !long_loops_in(fold.body).empty() || !fold.is_static_loop() ||
+      !reads_in_order(fold))
+    return false;
+  if (inner != body.end() && folds_side_by_side(writer, band, band_from(*inner), threads)) return true;
+  const int lanes = writer.lanes_of(fold, 4);
+  if (fold.most_iterations() < int64_t{4} * lanes || !only_folds(fold, writer.context.options.relaxed_math))
+    return false;
+  const bool shared_out = threads && writer.share_out(band);
+  const std::string terms =
+      shared_out && writer.factored && &fold == band[0] ? writer.fresh(fold, "term") : fold.loop.label;
+  writer.add(Verb::Split, {terms, writer.fresh(fold, "step"), writer.fresh(fold, "lane")}, {lanes});
+  writer.add(Verb::Rfactor, {writer.fresh(fold, "lane")});
+  writer.add(Verb::Vectorize, {writer.fresh(fold, "lane")});
+  writer.unroll_all(body);
+  writer.plan.cost += work_in(only(*band[0])) / writer.lanes_of(fold);
+  return true;
+}
+
+void overlap_sums(NestWriter& writer, const Loops& band, Nodes body, bool parallel) {
+  constexpr int64_t kSums = 8;
+  const Node& last = *band.back();
+  const auto sum =
+      std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
+  if (sum == body.end() || writer.factored || !can_jam(last, body) ||
+      last.most_iterations() < kSums * (parallel ? writer.target.cores : 1) || !writer.is_free(last))
+    return;
+  if (!any_node(only(*sum), [](const Node& node) { return node.is_store() && is_float(node.place->dtype); }))
+    return;  // the C compiler regroups integers
+  const std::string row = writer.fresh(last, "row");
+  writer.add(Verb::Split, {last.loop.label, writer.fresh(last, "rows"), row}, {kSums});
+  std::vector<std::string> order = long_loops_in(body);
+  order.push_back(row);
+  writer.add(Verb::Reorder, order);
+  writer.add(Verb::Unroll, {row});
+}
+
+}  // namespace uir

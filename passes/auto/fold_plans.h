@@ -1,0 +1,15 @@
+// Plans for a nest whose time goes into long folds, and that has too few outputs to fill vectors with.
+#pragma once
+
+#include "passes/auto/nest_writer.h"
+
+namespace uir {
+
+// A fold that may be regrouped, and that reads memory in order, keeps a partial result in each lane. Gives
+// false, and adds nothing, for any other nest.
+bool folds_across_lanes(NestWriter& writer, const Loops& band, bool threads);
+
+// Scalar running sums wait for each other's latency, unless several run side by side.
+void overlap_sums(NestWriter& writer, const Loops& band, Nodes body, bool parallel);
+
+}  // namespace uir

@@ -1,0 +1,72 @@
+#include "passes/auto/nest_writer.h"
+
+#include "passes/auto/draft.h"
+#include "passes/finish/finish.h"
+#include "passes/tree/measure.h"
+
+namespace uir {
+
+constexpr double kWorthThreads = 200'000;  // operations
+
+void NestWriter::add(Verb verb, std::vector<std::string> names, std::vector<int64_t> numbers,
+                     std::optional<Tail> tail) {
+  plan.directives.push_back(
+      {verb, std::move(names), std::move(numbers), tail == Tail::Peel ? std::nullopt : tail, part});
+}
+
+std::string NestWriter::fresh(const Node& loop, const std::string& purpose) const {
+  return new_loop_name(loop, part == Part::Init ? "init_" + purpose : purpose);
+}
+
+bool NestWriter::is_free(const Node& loop) const {
+  return !loop.loop.label.empty() && !context.conflicts.across(loop);
+}
+
+bool NestWriter::is_worth_threads(const Node& loop) const { return work_in(only(loop)) >= kWorthThreads; }
+
+void NestWriter::unroll_all(Nodes nodes) {
+  for (const Node& node : nodes) {
+    if (node.is_loop() && !node.is_stage() && is_short(node) && node.loop.kind != LoopKind::Unroll)
+      add(Verb::Unroll, {node.loop.label});
+    unroll_all(node.body);
+  }
+}
+
+int NestWriter::lanes_of(const Node& loop, int factor) const {
+  const int lanes = lanes_for(loop, target) * factor;
+  return static_cast<int>(std::min<uint64_t>(
+      {static_cast<uint64_t>(lanes), 64, std::bit_floor(static_cast<uint64_t>(loop.most_iterations()))}));
+}
+
+bool NestWriter::share_out(const Loops& band) {
+  for (const Node* loop : band) {
+    if (loop->loop.kind == LoopKind::Parallel) return true;
+    if (!is_worth_threads(*loop)) break;
+    if (loop->most_iterations() < 2 || !is_free(*loop)) continue;
+    add(Verb::Parallel, {loop->loop.label});
+    if (role == Role::Consumer && loop == band[0]) plan.strip = loop->loop.label;
+    return true;
+  }
+  const Node& first = *band[0];
+  if (!is_worth_threads(first) || !can_factor(first)) return false;
+  const std::string parts = fresh(first, "part");
+  add(Verb::Split,
+      {first.loop.label, parts,
+       first.loop.label == band.back()->loop.label ? fresh(first, "term") : fresh(first, "rows")},
+      {static_cast<int64_t>(ceil_div(first.most_iterations(), target.cores))}, Tail::Guard);
+  add(Verb::Rfactor, {parts});
+  add(Verb::Parallel, {parts});
+  factored = true;
+  return true;
+}
+
+bool NestWriter::can_factor(const Node& loop) const {
+  if (!loop.is_static_loop() || loop.most_iterations() < int64_t{2} * target.cores) return false;
+  const BufferUse use = buffer_use(only(loop));
+  const auto is_large = [&](const Buffer* buffer) {
+    return static_cast<double>(element_count(buffer->shape)) * target.cores * 50 > work_in(only(loop));
+  };
+  return std::ranges::none_of(use.stored, is_large) && only_folds(loop, context.options.relaxed_math);
+}
+
+}  // namespace uir

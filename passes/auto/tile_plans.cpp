@@ -1,0 +1,218 @@
+#include "passes/auto/tile_plans.h"
+
+#include <fmt/core.h>
+
+#include "passes/finish/finish.h"
+#include "passes/tree/measure.h"
+
+namespace uir {
+namespace {
+
+class TilePlanner {
+ public:
+  TilePlanner(NestWriter& writer, const Node& column, Nodes body)
+      : writer_(writer), target_(writer.target), knobs_(writer.context.knobs), column_(column), body_(body) {}
+
+  void run(const Loops& band, bool threads) {
+    std::ranges::copy_if(band, std::back_inserter(outer_),
+                         [&](const Node* loop) { return loop != &column_; });
+    if (!outer_.empty() && writer_.is_free(*outer_.back())) row_ = outer_.back();
+    const Buffer* panel =
+        row_ && writer_.role == Role::Alone ? panel_for(*row_, column_, body_, target_) : nullptr;
+    const bool crosses_rows = !panel && walks_rows(column_, body_);  // more lanes would only crowd the cache
+    lanes_ = writer_.lanes_of(column_, knobs_.lane_factor > 0 ? knobs_.lane_factor
+                                       : crosses_rows         ? 1
+                                                              : registers_a_vector(column_, body_, target_));
+    const bool jams_rows = row_ && can_jam(*row_, body_) && writer_.role != Role::Producer;
+    if (can_jam(column_, body_) && !crosses_rows) {
+      tile_ = choose_tile(writer_.context.exprs, jams_rows ? row_ : nullptr, column_, body_, lanes_, target_);
+      if (knobs_.rows > 0 && jams_rows) tile_.rows = knobs_.rows;
+      if (knobs_.columns > 0) tile_.columns = knobs_.columns;
+    }
+    if (tile_.cost == 0) tile_.cost = vector_cost(column_, body_, lanes_) * lanes_;
+    if (int64_t{lanes_} * tile_.columns * 4 >= 64) writer_.plan.fills_lines = true;
+    writer_.plan.cost += tile_.cost * work_in(only(*band[0])) / std::max(work_in(body_), 1.0) / lanes_;
+    threads = threads && writer_.is_worth_threads(*band[0]);
+    if (panel && tile_.rows > 1) {
+      plan_panels(*band[0], *panel, threads);
+    } else if (tile_.rows == 1 && can_jam(column_, body_) && strides_down(column_, body_)) {
+      plan_row_sums(threads);
+    } else {
+      plan_strips(threads);
+    }
+    writer_.unroll_all(body_);
+  }
+
+ private:
+  std::string name(const std::string& purpose) const { return writer_.fresh(column_, purpose); }
+
+  // Rows for a thread at a time: a multiple of the tile's, and if possible such that all threads get the
+  // same.
+  int64_t strip_height(int64_t extent, int rows) const {
+    if (knobs_.strip > 0) return int64_t{(knobs_.strip + rows - 1) / rows} * rows;
+    const int64_t strips = std::max<int64_t>(
+        target_.cores,
+        std::min<int64_t>(extent / 96 / target_.cores * target_.cores, int64_t{8} * target_.cores));
+    return static_cast<int64_t>(ceil_div(ceil_div(extent, strips), rows)) * rows;
+  }
+
+  // A shifted start is not a multiple of anything, so a division of the counter would no longer simplify.
+  Tail tail_for(const Node& loop) const {
+    const auto divides = [&](Expr part) {
+      return (part->op == Op::Div || part->op == Op::Mod) && !part->is_data && mentions(part, loop.variable);
+    };
+    const bool keeps_alignment =
+        loop.most_iterations() < 256 && std::ranges::any_of(parts_in(loop.body), divides);
+    return !keeps_alignment && can_repeat(writer_.context.conflicts, loop) ? Tail::Shift : Tail::Peel;
+  }
+
+  // Gives the label of the loop over groups of rows.
+  std::string split_rows() {
+    if (tile_.rows == 1) return row_->loop.label;
+    writer_.add(Verb::Split, {row_->loop.label, name("rows"), name("row")}, {tile_.rows});
+    return name("rows");
+  }
+
+  // Splits `label`, the column loop or a part of it, into tiles of vectors, and orders the whole nest.
+  void finish_tile(const std::string& label, Tail tail, const std::string& between = "") {
+    writer_.add(Verb::Split, {label, name("tile"), name("lane")}, {int64_t{lanes_} * tile_.columns}, tail);
+    if (tile_.columns > 1) writer_.add(Verb::Split, {name("lane"), name("column"), name("lane")}, {lanes_});
+    order_.push_back(name("tile"));
+    if (!between.empty()) order_.push_back(between);
+    order_.push_back(name("lane"));
+    std::vector<std::string> unrolled;
+    if (tile_.rows > 1) unrolled.push_back(name("row"));
+    if (tile_.columns > 1) unrolled.push_back(name("column"));
+    if (!unrolled.empty()) std::ranges::copy(long_loops_in(body_), std::back_inserter(order_));
+    std::ranges::copy(unrolled, std::back_inserter(order_));
+    writer_.add(Verb::Reorder, order_);
+    writer_.add(Verb::Vectorize, {name("lane")});
+    for (const std::string& loop : unrolled) writer_.add(Verb::Unroll, {loop});
+  }
+
+  // The outermost loop that threads can share evenly, other than the rows.
+  const Node* shared_loop() const {
+    for (const Node* loop : outer_) {
+      const int64_t count = loop->most_iterations();
+      if (loop->loop.kind == LoopKind::Parallel) return loop;
+      if (loop != row_ && (count % target_.cores == 0 || count >= int64_t{4} * target_.cores) &&
+          writer_.is_free(*loop))
+        return loop;
+    }
+    return nullptr;
+  }
+
+  // Columns for a thread at a time, if there are no rows to share: few enough to fit in the cache with their
+  // producers.
+  int64_t stretch_for(bool threads) const {
+    const int64_t tile = int64_t{lanes_} * tile_.columns;
+    const int64_t most = knobs_.strip > 0 ? int64_t{knobs_.strip} * 256 : 8192;
+    const int64_t share = column_.most_iterations() / (threads ? target_.cores : 2) / tile * tile;
+    return threads || (writer_.role == Role::Consumer && !row_ && share >= most) ? std::min(most, share) : 0;
+  }
+
+  // The usual plan: each thread takes strips of rows, and goes along them a tile at a time.
+  void plan_strips(bool threads) {
+    const Node* shared = threads ? shared_loop() : nullptr;
+    const bool by_rows = row_ && row_->most_iterations() >= int64_t{2} * tile_.rows * target_.cores;
+    const std::string strip = name("strip");
+    std::string columns = column_.loop.label;
+    for (const Node* loop : outer_) order_.push_back(loop == row_ ? split_rows() : loop->loop.label);
+    if (shared) {
+      writer_.plan.strip = shared == row_ ? order_.back() : shared->loop.label;
+    } else if (threads && by_rows) {
+      const int64_t height = strip_height(row_->most_iterations(), tile_.rows);
+      writer_.add(Verb::Split, {order_.back(), writer_.plan.strip = strip, name("rows")},
+                  {height / tile_.rows}, Tail::Guard);
+      order_.back() = strip;
+      order_.push_back(name("rows"));
+    } else if (const int64_t stretch = stretch_for(threads)) {
+      writer_.add(Verb::Split, {columns, writer_.plan.strip = strip, name("run")}, {stretch});
+      columns = name("run");
+      order_.push_back(strip);
+    }
+    if (row_ && order_.back() != writer_.plan.strip) writer_.plan.rows = order_.back();
+    finish_tile(columns, column_.is_static_loop() && column_.loop.kind != LoopKind::Parallel
+                             ? tail_for(column_)
+                             : Tail::Peel);
+    if (threads && !writer_.plan.strip.empty()) writer_.add(Verb::Parallel, {writer_.plan.strip});
+  }
+
+  // As a matrix product does: each tile of columns first copies its part of `source` into a dense panel.
+  void plan_panels(const Node& first, const Buffer& source, bool threads) {
+    const std::string panel = "%" + name("panel");
+    const std::string tile = name("tile");
+    const Node* shared = threads ? shared_loop() : nullptr;
+    writer_.add(Verb::Stage,
+                {"%" + source.name, first.loop.stage.empty() ? first.loop.label : first.loop.stage, panel});
+    for (const Node* loop : std::span(outer_).first(outer_.size() - 1)) order_.push_back(loop->loop.label);
+    finish_tile(column_.loop.label, Tail::Peel, split_rows());
+    if (threads) writer_.add(Verb::Parallel, {shared && shared != row_ ? shared->loop.label : tile});
+    writer_.add(Verb::ComputeAt, {panel, tile});
+    const std::vector<Access> reads = accesses_in(body_);
+    const Expr read =
+        std::ranges::find(reads, &source, [](const Access& access) { return access.place->buffer; })->place;
+    const auto number = [&](size_t from_end) {
+      return static_cast<int64_t>(source.number_of(source.shape.size() - from_end));
+    };
+    if (read->operands.back() == column_.variable)
+      return writer_.add(Verb::Vectorize, {fmt::format("{}.{}", panel, number(1))});
+    writer_.add(Verb::ReorderStorage, {panel}, {number(1), number(2)});
+  }
+
+  // The sum goes outside a run of outputs, so that memory is read in order.
+  void plan_row_sums(bool threads) {
+    const std::string run = name("run");
+    const std::string tile = name("tile");
+    const bool shared_out = threads && !outer_.empty() && writer_.share_out(outer_);
+    const int64_t share =
+        static_cast<int64_t>(
+            ceil_div(column_.most_iterations(), int64_t{threads && !shared_out ? target_.cores : 1} * 16)) *
+        16;
+    writer_.add(Verb::Split, {column_.loop.label, tile, run}, {std::min(target_.l1_bytes / 16, share)});
+    for (const Node* loop : outer_) order_.push_back(loop->loop.label);
+    order_.push_back(tile);
+    const std::vector<std::string> sums = long_loops_in(body_);
+    std::ranges::copy(sums, std::back_inserter(order_));
+    order_.push_back(run);
+    writer_.add(Verb::Reorder, order_);
+    writer_.add(Verb::Vectorize, {run}, {lanes_});
+    if (threads && !shared_out) writer_.add(Verb::Parallel, {tile});
+  }
+
+  NestWriter& writer_;
+  const Target& target_;
+  const Knobs& knobs_;
+  const Node& column_;
+  Nodes body_;                 // of the loop that ends up innermost, short loops aside
+  Loops outer_;                // the band's other long loops
+  const Node* row_ = nullptr;  // the last of those, if it is independent
+  int lanes_ = 1;
+  Tile tile_;
+  std::vector<std::string> order_;  // of the loops outside the tile, as far as they are settled
+};
+
+}  // namespace
+
+void plan_tile(NestWriter& writer, Loops band, const Node& column, bool threads) {
+  while (band.back() != &column && is_short(*band.back())) band.pop_back();
+  TilePlanner(writer, column, band.back()->body).run(band, threads);
+}
+
+void plan_blocks(NestWriter& writer, const Loops& band, bool stores_along_inner, bool threads) {
+  constexpr int64_t kBlock = 8;
+  const Node& rows = **(band.rbegin() + (stores_along_inner ? 1 : 0));
+  const Node& columns = **(band.rbegin() + (stores_along_inner ? 0 : 1));
+  const std::vector<std::string> names = {writer.fresh(rows, "rows"), writer.fresh(columns, "tile"),
+                                          writer.fresh(rows, "row"), writer.fresh(columns, "column")};
+  writer.add(Verb::Tile, {rows.loop.label, columns.loop.label, names[0], names[1], names[2], names[3]},
+             {4 * kBlock, kBlock});
+  writer.add(Verb::Vectorize, {names[3]});
+  if (threads && writer.is_worth_threads(*band[0]) &&
+      (band.size() == 2 || !writer.share_out({band.begin(), band.end() - 2})))
+    writer.add(Verb::Parallel, {names[0]});
+  writer.unroll_all(band.back()->body);
+  writer.plan.cost += work_in(only(*band[0]));
+}
+
+}  // namespace uir

@@ -1,0 +1,41 @@
+// What goes into one kernel. It starts from some outputs, and takes in each stage that only it reads, as long
+// as the halos recompute little and fit in shared memory.
+#pragma once
+
+#include "passes/gpu/auto/kernel_plans.h"
+
+namespace uir {
+
+// A nest that is one grid.
+struct Member {
+  const Nest* nest;
+  Grid grid;
+
+  const std::string& label() const { return nest->node->loop.label; }
+};
+
+struct KernelPlan {
+  Directives directives = {};
+  std::vector<Member> members = {};
+  std::set<std::string> shared = {};       // the buffers in shared memory
+  std::vector<std::string> left_out = {};  // stages that only this kernel reads, and that it has not taken in
+  bool overflowed = false;                 // a smaller tile might take in more
+};
+
+struct FusionContext {
+  const LoopTree& tree;
+  const std::vector<Nest>& nests;
+  Conflicts& conflicts;
+  std::function<std::optional<LoopTree>(Directives)>
+      attempt;  // the tree with these too, unless one is refused
+};
+
+std::optional<Member> member_of(Conflicts& conflicts, const Nest& nest);
+
+// For grids that share nothing between their elements.
+Tiling plain_tiling(Exprs& exprs, const std::vector<Grid>& grids);
+
+// The first output is the host, in whose blocks the others run.
+KernelPlan fused_kernel(const FusionContext& context, const std::vector<Member>& outputs);
+
+}  // namespace uir
