@@ -5,6 +5,7 @@
 #include <cctype>
 #include <set>
 
+#include "uir/math/recipe.h"
 #include "uir/text/strings.h"
 
 namespace uir {
@@ -24,7 +25,16 @@ constexpr std::string_view kTaken =
     "void "
     "volatile while xor xor_eq main linux unix i386 math_errhandling signbit aligned_alloc free memcpy "
     "memset fabs "
-    "fabsf fma fmaf sqrt sqrtf floor floorf trunc truncf rint rintf";
+    "fabsf rint rintf";
+
+// As sqrt and sqrtf are: the C for such an op calls them.
+bool is_libm_name(std::string_view name) {
+  const auto is_called = [](std::optional<Op> op) {
+    return op && info(*op).domain == Domain::Floats && !has_recipe(*op) && *op != Op::Round;
+  };
+  return is_called(op_named(name)) ||
+         (name.ends_with('f') && is_called(op_named(name.substr(0, name.size() - 1))));
+}
 
 // A variable may hide these, but a function would clash with them. The first list's also take an f or an l.
 constexpr std::string_view kOfLibm =
@@ -52,7 +62,8 @@ bool is_clear(const std::string& name) {
   const bool like_a_macro = name.size() > 2 && std::isupper(static_cast<unsigned char>(name[0])) &&
                             !std::islower(static_cast<unsigned char>(name[1]));
   return std::isalpha(static_cast<unsigned char>(name[0])) && !like_a_macro && !name.starts_with("uir_") &&
-         !name.starts_with("omp_") && !name.ends_with("_t") && std::ranges::count(taken, name) == 0;
+         !name.starts_with("omp_") && !name.ends_with("_t") && std::ranges::count(taken, name) == 0 &&
+         !is_libm_name(name);
 }
 
 }  // namespace

@@ -139,13 +139,12 @@ std::string float_expression(Prelude& prelude, const Operation& operation,
     case Op::Neg: return fmt::format("(-{})", in[0]);
     case Op::Abs: return call("fabs");
     case Op::Round: return call("rint");
-    case Op::Fma:
-    case Op::Sqrt:
-    case Op::Floor:
-    case Op::Trunc: return call(name_of(operation.op));
+    case Op::Min:
+    case Op::Max: return call_helper(prelude, operation, in);
     default: break;
   }
-  if (c_operator(operation.op).empty()) return call_helper(prelude, operation, in);
+  if (has_recipe(operation.op)) return call_helper(prelude, operation, in);
+  if (c_operator(operation.op).empty()) return call(name_of(operation.op));  // C rounds these correctly
   return fmt::format("({} {} {})", in[0], c_operator(operation.op), in[1]);
 }
 

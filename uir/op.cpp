@@ -1,5 +1,7 @@
 #include "uir/op.h"
 
+#include <fmt/core.h>
+
 #include <vector>
 
 #include "uir/text/strings.h"
@@ -54,8 +56,8 @@ OpInfo with_usage_read(OpInfo op) {
 }  // namespace
 
 std::span<const OpInfo> all_ops() {
-#define UIR_ROW(op, name, op_class, domain, usage) \
-  with_usage_read({Op::op, name, OpClass::op_class, Domain::domain, usage}),
+#define UIR_ROW(op, name, op_class, domain, rounding, usage, summary) \
+  with_usage_read({Op::op, name, OpClass::op_class, Domain::domain, Rounding::rounding, usage, summary}),
   static const std::array table = {UIR_OPS(UIR_ROW)};
 #undef UIR_ROW
   return table;
@@ -75,6 +77,13 @@ std::optional<Attr> attr_named(std::string_view name) {
     if (kAttrs[k].name == name) return static_cast<Attr>(k);
   }
   return std::nullopt;
+}
+
+std::string usage_of(Op op) { return fmt::format("{} {}", name_of(op), info(op).usage); }
+
+std::string meaning_of(Op op) {
+  if (info(op).domain == Domain::Any) return std::string(info(op).summary);
+  return fmt::format("{} It takes {}.", info(op).summary, name_of(info(op).domain));
 }
 
 bool holds(Domain domain, DType dtype) {

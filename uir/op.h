@@ -1,10 +1,11 @@
-// The op table: each op's name, operands and attributes, declared once.
+// The op table: each op's name, operands, attributes and summary, declared once.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "uir/dtype.h"
@@ -42,6 +43,13 @@ enum class PadMode : uint8_t { Constant, Edge, Reflect, Wrap };
 // The dtypes that an op takes.
 enum class Domain : uint8_t { Any, Numbers, Integers, Floats, Logical };
 
+// What becomes of a float result.
+enum class Rounding : uint8_t {
+  None,     // it is exact, or that depends on an attribute
+  Nearest,  // it is a float near the true value
+  Whole,    // it is a whole number, so the op has no slope
+};
+
 enum class OpClass : uint8_t {
   Internal,     // has no spelling
   Declaration,  // param, alloc, const, size
@@ -56,63 +64,118 @@ enum class OpClass : uint8_t {
 // A usage line is both the help that an error shows and the rule that the parser applies: a part in
 // brackets is optional, and a part with dots may repeat.
 #define UIR_OPS(X) \
-  X(Invalid, "",        Internal,    Any,      "") \
-  X(Literal, "",        Internal,    Any,      "") \
-  X(Param,   "param",   Declaration, Any,      "slot=S dtype=T shape=[..]") \
-  X(Alloc,   "alloc",   Declaration, Any,      "[%range] dtype=T shape=[..]") \
-  X(Const,   "const",   Declaration, Any,      "V [dtype=T]") \
-  X(Size,    "size",    Declaration, Any,      "N") \
-  X(Range,   "range",   Structure,   Any,      "N [kind=K]") \
-  X(End,     "end",     Structure,   Any,      "%effect %range") \
-  X(Load,    "load",    Structure,   Any,      "%view") \
-  X(Store,   "store",   Structure,   Any,      "%view value [gate]") \
-  X(After,   "after",   Structure,   Any,      "%view dep...") \
-  X(Group,   "group",   Structure,   Any,      "%effect...") \
-  X(Add,     "add",     Elementwise, Numbers,  "a b") \
-  X(Sub,     "sub",     Elementwise, Numbers,  "a b") \
-  X(Mul,     "mul",     Elementwise, Numbers,  "a b") \
-  X(Neg,     "neg",     Elementwise, Numbers,  "a") \
-  X(Abs,     "abs",     Elementwise, Numbers,  "a") \
-  X(Div,     "div",     Elementwise, Numbers,  "a b") \
-  X(Mod,     "mod",     Elementwise, Integers, "a b") \
-  X(Min,     "min",     Elementwise, Numbers,  "a b") \
-  X(Max,     "max",     Elementwise, Numbers,  "a b") \
-  X(Clamp,   "clamp",   Elementwise, Numbers,  "v lo hi") \
-  X(And,     "and",     Elementwise, Logical,  "a b") \
-  X(Or,      "or",      Elementwise, Logical,  "a b") \
-  X(Xor,     "xor",     Elementwise, Logical,  "a b") \
-  X(Not,     "not",     Elementwise, Logical,  "a") \
-  X(Shl,     "shl",     Elementwise, Integers, "a count") \
-  X(Shr,     "shr",     Elementwise, Integers, "a count") \
-  X(CmpLt,   "cmplt",   Comparison,  Any,      "a b") \
-  X(CmpLe,   "cmple",   Comparison,  Any,      "a b") \
-  X(CmpEq,   "cmpeq",   Comparison,  Any,      "a b") \
-  X(CmpNe,   "cmpne",   Comparison,  Any,      "a b") \
-  X(Where,   "where",   Elementwise, Any,      "%cond a b") \
-  X(Fma,     "fma",     Elementwise, Floats,   "a b c") \
-  X(Sqrt,    "sqrt",    Elementwise, Floats,   "a") \
-  X(Floor,   "floor",   Elementwise, Floats,   "a") \
-  X(Trunc,   "trunc",   Elementwise, Floats,   "a") \
-  X(Round,   "round",   Elementwise, Floats,   "a") \
-  X(Exp,     "exp",     Elementwise, Floats,   "a") \
-  X(Log,     "log",     Elementwise, Floats,   "a") \
-  X(Sin,     "sin",     Elementwise, Floats,   "a") \
-  X(Cos,     "cos",     Elementwise, Floats,   "a") \
-  X(Cast,    "cast",    Elementwise, Any,      "%v dtype=T") \
-  X(Bitcast, "bitcast", Elementwise, Numbers,  "%v dtype=T") \
-  X(Shrink,  "shrink",  Movement,    Any,      "%src [offset...] shape=[..]") \
-  X(Reshape, "reshape", Movement,    Any,      "%t shape=[..]") \
-  X(Permute, "permute", Movement,    Any,      "%t axes=[..]") \
-  X(Flip,    "flip",    Movement,    Any,      "%t axes=[..]") \
-  X(Expand,  "expand",  Movement,    Any,      "%t shape=[..]") \
-  X(Pad,     "pad",     Movement,    Any,      "%t before=[..] after=[..] [mode=M] [value=V]") \
-  X(Window,  "window",  Movement,    Any,      "%t shape=[..] [stride=[..]] [dilation=[..]]") \
-  X(Concat,  "concat",  Movement,    Any,      "%t... axis=A") \
-  X(Gather,  "gather",  Movement,    Any,      "%t [index...] [axis=A]") \
-  X(Iota,    "iota",    Declaration, Any,      "shape=[..] axis=A") \
-  X(Scatter, "scatter", Fold,        Any,      "[index...] value shape=[..] op=O") \
-  X(Reduce,  "reduce",  Fold,        Any,      "%t op=O axes=[..] [keep=true]") \
-  X(Scan,    "scan",    Fold,        Any,      "%t op=O axis=A")
+  X(Invalid, "",        Internal,    Any,      None,    "", "") \
+  X(Literal, "",        Internal,    Any,      None,    "", "") \
+  X(Param,   "param",   Declaration, Any,      None,    "slot=S dtype=T shape=[..]", \
+    "A view of one of the caller's buffers. Slots run from 0, with no gaps.") \
+  X(Alloc,   "alloc",   Declaration, Any,      None,    "[%range] dtype=T shape=[..]", \
+    "A view of zero-filled scratch, new in each iteration of the range if one is given.") \
+  X(Const,   "const",   Declaration, Any,      None,    "V [dtype=T]", \
+    "A named literal, or a nest of lists of literals.") \
+  X(Size,    "size",    Declaration, Any,      None,    "N", \
+    "An i32 constant that -D or an input's shape may set. N is its default.") \
+  X(Range,   "range",   Structure,   Any,      None,    "N [kind=K]", \
+    "Opens a loop, and is its i32 counter from 0 to N-1.") \
+  X(End,     "end",     Structure,   Any,      None,    "%effect %range", \
+    "Closes the loop of the range, whose body is the effect.") \
+  X(Load,    "load",    Structure,   Any,      None,    "%view", \
+    "A copy of what the view holds when the load runs.") \
+  X(Store,   "store",   Structure,   Any,      None,    "%view value [gate]", \
+    "Writes the value to the view, where the gate is true.") \
+  X(After,   "after",   Structure,   Any,      None,    "%view dep...", \
+    "The same view, as it is after each effect or inside each range.") \
+  X(Group,   "group",   Structure,   Any,      None,    "%effect...", \
+    "Several effects as one.") \
+  X(Add,     "add",     Elementwise, Numbers,  Nearest, "a b", \
+    "a + b. Integers wrap.") \
+  X(Sub,     "sub",     Elementwise, Numbers,  Nearest, "a b", \
+    "a - b. Integers wrap.") \
+  X(Mul,     "mul",     Elementwise, Numbers,  Nearest, "a b", \
+    "a times b. Integers wrap.") \
+  X(Neg,     "neg",     Elementwise, Numbers,  None,    "a", \
+    "Minus a. Integers wrap.") \
+  X(Abs,     "abs",     Elementwise, Numbers,  None,    "a", \
+    "The magnitude of a. The lowest signed integer stays as it is.") \
+  X(Div,     "div",     Elementwise, Numbers,  Nearest, "a b", \
+    "a / b. An integer quotient is truncated, and is 0 if b is 0.") \
+  X(Mod,     "mod",     Elementwise, Integers, None,    "a b", \
+    "The remainder of a / b, signed like a. If b is 0 it is a.") \
+  X(Min,     "min",     Elementwise, Numbers,  None,    "a b", \
+    "The lesser of a and b, or NaN if either is.") \
+  X(Max,     "max",     Elementwise, Numbers,  None,    "a b", \
+    "The greater of a and b, or NaN if either is.") \
+  X(Clamp,   "clamp",   Elementwise, Numbers,  None,    "v lo hi", \
+    "min (max v lo) hi.") \
+  X(And,     "and",     Elementwise, Logical,  None,    "a b", \
+    "Bitwise or logical and.") \
+  X(Or,      "or",      Elementwise, Logical,  None,    "a b", \
+    "Bitwise or logical or.") \
+  X(Xor,     "xor",     Elementwise, Logical,  None,    "a b", \
+    "Bitwise or logical exclusive or.") \
+  X(Not,     "not",     Elementwise, Logical,  None,    "a", \
+    "Bitwise or logical not.") \
+  X(Shl,     "shl",     Elementwise, Integers, None,    "a count", \
+    "a shifted left, by the count modulo its width.") \
+  X(Shr,     "shr",     Elementwise, Integers, None,    "a count", \
+    "a shifted right, by the count modulo its width. A signed dtype keeps its sign.") \
+  X(CmpLt,   "cmplt",   Comparison,  Any,      None,    "a b", \
+    "Whether a is less than b. For greater, exchange the operands.") \
+  X(CmpLe,   "cmple",   Comparison,  Any,      None,    "a b", \
+    "Whether a is at most b. For at least, exchange the operands.") \
+  X(CmpEq,   "cmpeq",   Comparison,  Any,      None,    "a b", \
+    "Whether a equals b. A NaN equals nothing.") \
+  X(CmpNe,   "cmpne",   Comparison,  Any,      None,    "a b", \
+    "Whether a differs from b. A NaN differs from everything.") \
+  X(Where,   "where",   Elementwise, Any,      None,    "%cond a b", \
+    "a where the condition is true, and b elsewhere. Its interval holds both.") \
+  X(Fma,     "fma",     Elementwise, Floats,   Nearest, "a b c", \
+    "a times b plus c, rounded once.") \
+  X(Sqrt,    "sqrt",    Elementwise, Floats,   Nearest, "a", \
+    "The square root, correctly rounded.") \
+  X(Floor,   "floor",   Elementwise, Floats,   Whole,   "a", \
+    "Rounds down to a whole float.") \
+  X(Trunc,   "trunc",   Elementwise, Floats,   Whole,   "a", \
+    "Rounds toward zero to a whole float.") \
+  X(Round,   "round",   Elementwise, Floats,   Whole,   "a", \
+    "Rounds to the nearest whole float, and halves to the even one.") \
+  X(Exp,     "exp",     Elementwise, Floats,   Nearest, "a", \
+    "e to the power a, within 2 ulp.") \
+  X(Log,     "log",     Elementwise, Floats,   Nearest, "a", \
+    "The natural logarithm, within 2 ulp.") \
+  X(Sin,     "sin",     Elementwise, Floats,   Nearest, "a", \
+    "The sine of a in radians, within 2 ulp.") \
+  X(Cos,     "cos",     Elementwise, Floats,   Nearest, "a", \
+    "The cosine of a in radians, within 2 ulp.") \
+  X(Cast,    "cast",    Elementwise, Any,      None,    "%v dtype=T", \
+    "Converts to T. Integer to integer wraps; float to integer truncates and saturates.") \
+  X(Bitcast, "bitcast", Elementwise, Numbers,  None,    "%v dtype=T", \
+    "The same bits, read as a dtype of the same width.") \
+  X(Shrink,  "shrink",  Movement,    Any,      None,    "%src [offset...] shape=[..]", \
+    "The block of this shape at one offset an axis. An empty shape takes one element.") \
+  X(Reshape, "reshape", Movement,    Any,      None,    "%t shape=[..]", \
+    "The same elements in row-major order, in a new shape.") \
+  X(Permute, "permute", Movement,    Any,      None,    "%t axes=[..]", \
+    "Reorders the axes. The list gives the source's axis for each of the result's.") \
+  X(Flip,    "flip",    Movement,    Any,      None,    "%t axes=[..]", \
+    "Reverses the listed axes.") \
+  X(Expand,  "expand",  Movement,    Any,      None,    "%t shape=[..]", \
+    "Broadcasts to the shape.") \
+  X(Pad,     "pad",     Movement,    Any,      None,    "%t before=[..] after=[..] [mode=M] [value=V]", \
+    "Adds a border before and after each axis.") \
+  X(Window,  "window",  Movement,    Any,      None,    "%t shape=[..] [stride=[..]] [dilation=[..]]", \
+    "Every window of this shape along the trailing axes. The window's own axes go last.") \
+  X(Concat,  "concat",  Movement,    Any,      None,    "%t... axis=A", \
+    "Joins the sources end to end along the axis.") \
+  X(Gather,  "gather",  Movement,    Any,      None,    "%t [index...] [axis=A]", \
+    "Looks up elements, by one index an axis, or by one index along the given axis.") \
+  X(Iota,    "iota",    Declaration, Any,      None,    "shape=[..] axis=A", \
+    "Each element's index along the axis, as an i32.") \
+  X(Scatter, "scatter", Fold,        Any,      None,    "[index...] value shape=[..] op=O", \
+    "Folds each value into the element that its indices name, from O's identity.") \
+  X(Reduce,  "reduce",  Fold,        Any,      None,    "%t op=O axes=[..] [keep=true]", \
+    "Folds the listed axes away, in row-major order.") \
+  X(Scan,    "scan",    Fold,        Any,      None,    "%t op=O axis=A", \
+    "The inclusive running fold along the axis.")
 
 enum class Op : uint8_t {
 #define UIR_ENUMERATOR(op, ...) op,
@@ -129,7 +192,9 @@ struct OpInfo {
   std::string_view name;
   OpClass op_class;
   Domain domain;
+  Rounding rounding;
   std::string_view usage;
+  std::string_view summary;
 
   // Read from the usage line.
   size_t min_operands = 0;
@@ -159,6 +224,12 @@ constexpr bool is_effect(Op op) { return op == Op::Store || op == Op::End || op 
 
 // Whether the verifier must prove the iterations of such a loop independent.
 constexpr bool is_concurrent(LoopKind kind) { return kind != LoopKind::Serial && kind != LoopKind::Unroll; }
+
+// "clamp v lo hi"
+std::string usage_of(Op op);
+
+// The summary, and the dtypes that the op takes.
+std::string meaning_of(Op op);
 
 bool holds(Domain domain, DType dtype);
 std::string_view name_of(Domain domain);

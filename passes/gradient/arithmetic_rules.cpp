@@ -1,5 +1,6 @@
 // Element-wise ops: the gradient times the slope, summed over the axes along which the operand was broadcast.
 #include "passes/gradient/rules.h"
+#include "uir/error.h"
 
 namespace uir::autodiff {
 namespace {
@@ -40,8 +41,10 @@ Term times_slope(Term y, size_t operand, Term g, bool is_masked) {
     case Op::Where: return operand == 1 ? only_if(y.operand(0), g) : unless(y.operand(0), g);
     case Op::Cast:
     case Op::Bitcast: return cast(g, x.dtype());  // a bitcast between floats changes nothing
-    default: return {};                           // floor, trunc and round
+    default: break;
   }
+  if (info(y->op).rounding != Rounding::Whole) throw fault("{} has no derivative", name_of(y->op));
+  return {};
 }
 
 }  // namespace

@@ -26,8 +26,9 @@ class Grammar(ServerTest):
         grammar = rules("uir")
         ops = self.offered("%a = ", "uir")
         self.assertEqual(ops, set(re.findall(r'X\(\w+, +"(\w+)"', (ROOT / "uir/op.h").read_text())))
-        self.assertEqual(set().union(*(words(rule) for name,
-                                       rule in grammar.items() if name.endswith("-op"))), ops)
+        self.assertLess(words(grammar["declaration-op"]) | words(grammar["structure-op"]), ops)
+        for op in ops:
+            self.assertEqual(re.match(grammar["value-op"]["match"], f"%a = {op} %b")[3], op)
         attributes = set().union(*(self.offered(f"%a = {op} 1 1 1 ", "uir") for op in ops))
         self.assertEqual(words(grammar["attribute"]), attributes)
         for key in attributes:

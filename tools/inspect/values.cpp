@@ -127,10 +127,8 @@ std::vector<std::string> hazards_of(const Analysis& analysis, Id id) {
     return {};
   }
   if (is_float(dtype)) {
-    constexpr std::array kInexact = {Op::Add, Op::Sub, Op::Mul, Op::Div,   Op::Fma,   Op::Sqrt, Op::Exp,
-                                     Op::Log, Op::Sin, Op::Cos, Op::Floor, Op::Trunc, Op::Round};
-    return std::ranges::count(kInexact, op) > 0 ? std::vector<std::string>{"may round"}
-                                                : std::vector<std::string>();
+    if (info(op).rounding == Rounding::None) return {};
+    return {"may round"};
   }
   if (op == Op::Div || op == Op::Shr) return {op == Op::Div ? "rounds toward zero" : "rounds down"};
   if (op == Op::Shl && analysis.interval(id) == Interval::whole(dtype)) return {"may wrap"};

@@ -9,7 +9,6 @@
 #include "parser/parser.h"
 #include "passes/schedule/verbs.h"
 #include "tools/lsp/features.h"
-#include "tools/lsp/op_help.h"
 #include "uir/text/strings.h"
 #include "verifier/flow/flow.h"
 #include "verifier/types/typer.h"

@@ -6,7 +6,6 @@
 #include "passes/schedule/verbs.h"
 #include "tools/lsp/features.h"
 #include "tools/lsp/names.h"
-#include "tools/lsp/op_help.h"
 #include "uir/text/strings.h"
 
 namespace uir::lsp {
