@@ -1,64 +1,12 @@
-// Asks isl whether some integers can satisfy a list of conditions.
+// Answers the problems of one analysis, within a limit of effort.
 #pragma once
 
 #include <map>
-#include <memory>
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "interval/interval.h"
-#include "uir/op.h"
-#include "uir/shape.h"
-
-struct isl_ctx;
+#include "verifier/dependence/problem.h"
 
 namespace uir {
-
-// Integers here never wrap, and a bool is 0 or 1.
-class Problem {
- public:
-  using Node = size_t;
-
-  // Op::Literal is a constant, the one point of its interval, and Op::Param an unknown within its interval.
-  // Any other is an op of the language. The second operand of a div, a mod or a shr is a positive constant
-  // (for shr, the power of two itself), and one operand of a mul is a constant.
-  struct Definition {
-    Op op;
-    std::vector<Node> operands = {};
-    Interval interval = {};
-  };
-
-  Node constant(Wide value) { return add({Op::Literal, {}, Interval::point(value)}); }
-  Node unknown(Interval interval) { return add({Op::Param, {}, interval}); }
-  Node apply(Op op, std::vector<Node> operands) { return add({op, std::move(operands)}); }
-
-  // Conditions are tried in order, so cheap and decisive ones should come first.
-  void require(Node condition) { conditions_.push_back(condition); }
-
-  const std::vector<Definition>& nodes() const { return nodes_; }
-  const std::vector<Node>& conditions() const { return conditions_; }
-
- private:
-  Node add(Definition definition) {
-    nodes_.push_back(std::move(definition));
-    return nodes_.size() - 1;
-  }
-
-  std::vector<Definition> nodes_;
-  std::vector<Node> conditions_;
-};
-
-struct Solution {
-  enum class Verdict : uint8_t { Impossible, Possible, TooHard };
-
-  Verdict verdict = Verdict::TooHard;
-  std::map<Problem::Node, Wide> unknowns = {};  // one way to satisfy the conditions
-
-  // The row-major position that the coordinates come to with those unknowns, if it lies within the shape.
-  std::optional<int64_t> position(const Problem& problem, const std::vector<Problem::Node>& coordinates,
-                                  const Shape& shape) const;
-};
 
 // Effort is counted in isl's own steps and in problems, never in time, so an answer is the same on any
 // machine.
@@ -67,11 +15,6 @@ class Solver {
   const Solution& solve(const Problem& problem);
 
  private:
-  struct Release {
-    void operator()(isl_ctx* context) const;
-  };
-
-  std::unique_ptr<isl_ctx, Release> context_;
   std::map<std::string, Solution> cache_;
   int failures_ = 0;
 };

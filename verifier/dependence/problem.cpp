@@ -1,0 +1,53 @@
+#include "verifier/dependence/problem.h"
+
+#include <algorithm>
+
+namespace uir {
+namespace {
+
+Wide exact_result(Op op, Wide a, Wide b, Wide c) {
+  switch (op) {
+    case Op::Add: return a + b;
+    case Op::Sub: return a - b;
+    case Op::Neg: return -a;
+    case Op::Abs: return std::max(a, -a);
+    case Op::Mul: return a * b;
+    case Op::Div: return a / b;
+    case Op::Mod: return a % b;
+    case Op::Shr: return a / b - (a % b < 0 ? 1 : 0);
+    case Op::Min: return std::min(a, b);
+    case Op::Max: return std::max(a, b);
+    case Op::Clamp: return std::min(std::max(a, b), c);
+    case Op::Where: return a != 0 ? b : c;
+    case Op::CmpLt: return a < b;
+    case Op::CmpLe: return a <= b;
+    case Op::CmpEq: return a == b;
+    case Op::CmpNe: return a != b;
+    case Op::And: return a != 0 && b != 0;
+    case Op::Or: return a != 0 || b != 0;
+    default: return a == 0;  // Op::Not
+  }
+}
+
+}  // namespace
+
+std::optional<int64_t> Solution::position(const Problem& problem,
+                                          const std::vector<Problem::Node>& coordinates,
+                                          const Shape& shape) const {
+  std::vector<Wide> found;  // what each node comes to
+  for (const Problem::Definition& node : problem.nodes()) {
+    const auto operand = [&](size_t k) { return k < node.operands.size() ? found[node.operands[k]] : 0; };
+    found.push_back(node.op == Op::Literal ? node.interval.lo
+                    : node.op == Op::Param ? unknowns.at(found.size())
+                                           : exact_result(node.op, operand(0), operand(1), operand(2)));
+  }
+  int64_t flat = 0;
+  for (size_t axis = 0; axis < shape.size(); axis++) {
+    const Wide coordinate = found[coordinates[axis]];
+    if (coordinate < 0 || coordinate >= shape[axis]) return std::nullopt;
+    flat = flat * shape[axis] + static_cast<int64_t>(coordinate);
+  }
+  return flat;
+}
+
+}  // namespace uir
