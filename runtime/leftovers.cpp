@@ -16,6 +16,8 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/child.h"
+
 namespace uir {
 namespace {
 
@@ -131,8 +133,7 @@ int end_process(pid_t process) {
     poll(nullptr, 0, 1);
   }
   kill(process, SIGKILL);
-  while (waitpid(std::abs(process), &status, 0) < 0 && errno == EINTR) continue;
-  return status;
+  return wait_for(std::abs(process));
 }
 
 // A compiler's own child may still be adding files.

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstring>
 #include <filesystem>
 
+#include "runtime/child.h"
 #include "runtime/leftovers.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
@@ -65,13 +65,8 @@ Finished run_process(const std::vector<std::string>& words, const std::string& t
   }
   close(channel[0]);
   if (code != 0) throw fault("cannot start {}: {}", words[0], std::strerror(code));
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return {status == 0,
-          WIFSIGNALED(status) ? fmt::format("signal {}", WTERMSIG(status))
-                              : fmt::format("exit status {}", WEXITSTATUS(status)),
-          output};
+  const int status = wait_for(child);
+  return {status == 0, ending_text(status), output};
 }
 
 std::optional<std::string> find_program(const std::string& name) {

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,13 +10,13 @@
 #include <array>
 #include <cerrno>
 #include <chrono>
-#include <csignal>
 #include <cstring>
 #include <list>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "runtime/child.h"
 #include "runtime/leftovers.h"
 #include "uir/error.h"
 
@@ -41,22 +40,18 @@ bool send_whole(int socket, const void* data, size_t size) {
   return true;
 }
 
-// It never returns, so that none of the parent's buffers or destructors act twice.
-[[noreturn]] void serve_tasks(int socket, const Task& task) {
+void serve_tasks(int socket, const Task& task) {
   for (size_t number = 0; recv(socket, &number, sizeof number, MSG_WAITALL) == sizeof number;) {
     TaskResult result;
     try {
       result = {true, task(number)};
     } catch (const std::exception& error) {
       result = {false, error.what()};
-    } catch (...) {
-      break;
     }
     const ReplyHeader header = {result.succeeded, result.text.size()};
     if (!send_whole(socket, &header, sizeof header) || !send_whole(socket, result.text.data(), header.length))
       break;
   }
-  _exit(0);
 }
 
 class WorkerProcess {
@@ -65,14 +60,10 @@ class WorkerProcess {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
       throw fault("cannot start a worker: {}", std::strerror(errno));
-    const pid_t parent = getpid();
-    process_ = fork();
-    if (process_ == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
-      if (getppid() != parent) _exit(0);
+    process_ = start_copy([&] {
       close(ends[0]);
       serve_tasks(ends[1], task);
-    }
+    });
     const int code = errno;
     if (process_ > 0) running_.emplace(process_);
     close(ends[1]);

@@ -1,6 +1,5 @@
 #include "course/judges/rehearsal.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -8,20 +7,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <cstring>
 #include <fstream>
 #include <optional>
 #include <utility>
 
+#include "runtime/child.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
 
 namespace uir {
 namespace {
 
-constexpr int kRanOutOfMemory = 42;
 constexpr int kStallMilliseconds = 2000;
 constexpr int kMostRehearsals = 10;
 
@@ -31,8 +28,7 @@ rlim_t mapped_bytes() {
   return pages * static_cast<rlim_t>(sysconf(_SC_PAGESIZE));
 }
 
-[[noreturn]] void be_the_copy(const std::function<void()>& work, RehearsalLimits limits, int alive) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+void be_the_copy(const std::function<void()>& work, RehearsalLimits limits, int alive) {
   prctl(PR_SET_DUMPABLE, 0);
   // Other threads wait for their pipes to close, so the copy keeps none but its own.
   dup2(alive, STDIN_FILENO);
@@ -44,13 +40,11 @@ rlim_t mapped_bytes() {
     const rlimit memory{mapped + limits.memory_bytes, mapped + limits.memory_bytes};
     setrlimit(RLIMIT_AS, &memory);
   }
-  std::set_new_handler([] { _exit(kRanOutOfMemory); });
   try {
     work();
   } catch (...) {
-    _exit(0);
+    return;
   }
-  _exit(0);
 }
 
 int64_t cpu_nanoseconds(pid_t process) {
@@ -62,26 +56,18 @@ int64_t cpu_nanoseconds(pid_t process) {
 
 // How the copy ended, or nothing if it stalled. It does so if another thread held a lock when it was made.
 std::optional<int> run_copy(const std::function<void()>& work, RehearsalLimits limits) {
-  std::array<int, 2> alive{};
-  if (pipe2(alive.data(), O_CLOEXEC) != 0) throw fault("cannot make a pipe: {}", std::strerror(errno));
-  const pid_t copy = fork();
-  if (copy == 0) be_the_copy(work, limits, alive[1]);
-  const int code = errno;
-  close(alive[1]);
+  const WatchedCopy copy([&](int alive) { be_the_copy(work, limits, alive); });
   bool stalled = false;
-  pollfd ended{alive[0], POLLIN, 0};
-  for (int64_t used = -1; copy > 0 && !stalled;) {
+  pollfd ended{copy.ended(), POLLIN, 0};
+  for (int64_t used = -1; !stalled;) {
     const int ready = poll(&ended, 1, kStallMilliseconds);
     if (ready > 0) break;
     if (ready < 0) continue;
-    const int64_t now = cpu_nanoseconds(copy);
+    const int64_t now = cpu_nanoseconds(copy.process());
     stalled = std::exchange(used, now) == now;
   }
-  close(alive[0]);
-  if (copy < 0) throw fault("cannot start a process: {}", std::strerror(code));
-  if (stalled) kill(copy, SIGKILL);
-  int status = 0;
-  while (waitpid(copy, &status, 0) < 0 && errno == EINTR) continue;
+  if (stalled) kill(copy.process(), SIGKILL);
+  const int status = wait_for(copy.process());
   return stalled ? std::nullopt : std::optional(status);
 }
 
@@ -93,11 +79,10 @@ std::string rehearse(const std::function<void()>& work, RehearsalLimits limits) 
     if (!ending) continue;
     const int status = *ending;
     if (status == 0) return "";
-    if (WIFEXITED(status) && WEXITSTATUS(status) == kRanOutOfMemory)
+    if (WatchedCopy::ran_out_of_memory(status))
       return bytes_text(static_cast<double>(limits.memory_bytes)) + " of memory";
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU) return counted(limits.seconds, "second");
-    throw fault("uirc crashed on this submission, with {} {}", WIFEXITED(status) ? "exit status" : "signal",
-                WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+    throw fault("uirc crashed on this submission, with {}", ending_text(status));
   }
   throw fault("the process that checks a submission makes no progress");
 }

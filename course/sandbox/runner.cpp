@@ -13,6 +13,7 @@
 #include <filesystem>
 
 #include "course/sandbox/toolchain.h"
+#include "runtime/child.h"
 #include "uir/error.h"
 
 namespace uir::sandbox {
@@ -119,8 +120,7 @@ void Runner::start() {
 void Runner::stop() {
   if (process_ == 0) return;
   kill(-process_, SIGKILL);
-  while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  wait_for(process_);
   running_.reset();
   process_ = 0;
 }

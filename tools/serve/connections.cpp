@@ -1,6 +1,5 @@
 #include "tools/serve/connections.h"
 
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "runtime/child.h"
 #include "tools/serve/worker.h"
 
 namespace uir::serve {
@@ -32,21 +32,13 @@ int ProcessPerConnection::lowest_free_descriptor() const {
 
 void ProcessPerConnection::enqueue(std::function<void()> talk) {
   forget_ended();
-  const pid_t server = getpid();
-  const pid_t process = processes_.size() < kMostConnections ? fork() : -1;
-  if (process == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != server) _exit(0);
+  const auto serve = [&] {
     for (const int signal : kStopSignals) std::signal(signal, SIG_DFL);
     close(listener_);
     limit_memory();
-    try {
-      talk();
-    } catch (...) {
-      _exit(1);
-    }
-    _exit(0);
-  }
+    talk();
+  };
+  const pid_t process = processes_.size() < kMostConnections ? start_copy(serve) : -1;
   if (process > 0) processes_.insert(process);
   close(connection_);
   on_idle();

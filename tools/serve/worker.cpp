@@ -1,10 +1,7 @@
 #include "tools/serve/worker.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,13 +9,12 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <fstream>
-#include <new>
 #include <optional>
 
 #include "course/sandbox/descriptor.h"
 #include "runtime/cache.h"
+#include "runtime/child.h"
 #include "uir/error.h"
 #include "uir/text/strings.h"
 
@@ -35,7 +31,6 @@ constexpr bool kHasAddressSanitizer = __has_feature(address_sanitizer);
 constexpr bool kHasAddressSanitizer = false;
 #endif
 
-constexpr int kExitOutOfMemory = 42;
 constexpr int kWatchMilliseconds = 20;
 constexpr size_t kStatusDigits = 3;
 
@@ -52,33 +47,24 @@ size_t allocated_bytes(pid_t process) {
   return pages * static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
 
-// It leaves the status and the body in `result`. It never returns, so that none of the parent's buffers or
-// destructors act twice.
-[[noreturn]] void be_the_worker(const std::function<Reply()>& work, const Descriptor& result, pid_t parent) {
+// It leaves the status and the body in `result`.
+void be_the_worker(const std::function<Reply()>& work, const Descriptor& result) {
   setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
-  std::set_new_handler([] { _exit(kExitOutOfMemory); });
-  try {
-    Reply reply = work();
-    if (reply.body.size() > kLargestReply)
-      reply = failure(422, "the answer would be larger than " + bytes_text(kLargestReply));
-    result.replace(std::to_string(reply.status) + reply.body);
-  } catch (...) {
-    _exit(1);
-  }
-  _exit(0);
+  Reply reply = work();
+  if (reply.body.size() > kLargestReply)
+    reply = failure(422, "the answer would be larger than " + bytes_text(kLargestReply));
+  result.replace(std::to_string(reply.status) + reply.body);
 }
 
-// Waits until the pipe `alive` closes, which it does when the worker ends. Otherwise says why to stop it.
-std::optional<Reply> watch_worker(pid_t worker, int alive, int seconds, int client) {
+// Waits until the worker ends, or else says why to stop it.
+std::optional<Reply> watch_worker(const WatchedCopy& worker, int seconds, int client) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
   while (std::chrono::steady_clock::now() < deadline) {
-    std::array<pollfd, 2> events = {{{alive, POLLIN, 0}, {client, POLLRDHUP, 0}}};
+    std::array<pollfd, 2> events = {{{worker.ended(), POLLIN, 0}, {client, POLLRDHUP, 0}}};
     poll(events.data(), events.size(), kWatchMilliseconds);
     if (events[0].revents != 0) return std::nullopt;
     if (events[1].revents != 0) return failure(400, "the request was abandoned");
-    if (kHasAddressSanitizer && allocated_bytes(worker) > allocated_bytes(getpid()) + kMostMemory)
+    if (kHasAddressSanitizer && allocated_bytes(worker.process()) > allocated_bytes(getpid()) + kMostMemory)
       return out_of_memory();
   }
   return failure(422, fmt::format("stopped after {}, which is all that the lab allows this request",
@@ -99,30 +85,18 @@ void limit_memory() {
 Reply reply_from_worker(const std::function<Reply()>& work, int seconds, int client) {
   const TemporaryFolder scratch;  // a worker that is killed cannot clear up after itself
   const Descriptor result = Descriptor::in_memory();
-  std::array<int, 2> alive{};
-  if (pipe2(alive.data(), O_CLOEXEC) != 0) throw fault("cannot make a pipe: {}", std::strerror(errno));
-  const pid_t parent = getpid();
-  const pid_t worker = fork();
-  if (worker == 0) {
+  const WatchedCopy worker([&](int /*alive*/) {
     setenv("TMPDIR", (scratch / "").c_str(), 1);
-    be_the_worker(work, result, parent);
-  }
-  const int code = errno;
-  close(alive[1]);
-  const Descriptor ended(alive[0], "pipe");
-  if (worker < 0) throw fault("cannot start a process: {}", std::strerror(code));
-  setpgid(worker, worker);  // here too, since either process may run first
+    be_the_worker(work, result);
+  });
+  setpgid(worker.process(), worker.process());  // here too, since either process may run first
 
-  const std::optional<Reply> stopped = watch_worker(worker, ended.number(), seconds, client);
-  kill(-worker, SIGKILL);  // with any compiler that it has started
-  int status = 0;
-  while (waitpid(worker, &status, 0) < 0 && errno == EINTR) continue;
+  const std::optional<Reply> stopped = watch_worker(worker, seconds, client);
+  kill(-worker.process(), SIGKILL);  // with any compiler that it has started
+  const int status = wait_for(worker.process());
   if (stopped) return *stopped;
-  if (WIFEXITED(status) && WEXITSTATUS(status) == kExitOutOfMemory) return out_of_memory();
-  if (status != 0) {
-    throw fault("uirc crashed on this request, with {} {}", WIFEXITED(status) ? "exit status" : "signal",
-                WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
-  }
+  if (WatchedCopy::ran_out_of_memory(status)) return out_of_memory();
+  if (status != 0) throw fault("uirc crashed on this request, with {}", ending_text(status));
   const std::string text = result.read(kStatusDigits + kLargestReply);
   return {std::stoi(text.substr(0, kStatusDigits)), text.substr(kStatusDigits)};
 }
