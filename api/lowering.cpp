@@ -34,6 +34,12 @@ PassOptions pass_options(const v1::Config& config) {
           config.is_for_gpu() ? std::optional(arch) : std::nullopt};
 }
 
+v1::Program public_program(const Analysis& analysis, const Source& source) {
+  const auto lines = static_cast<uint32_t>(std::ranges::count(source.text, '\n') + 1);
+  return v1::detail::Access::program(
+      std::make_shared<v1::detail::State>(v1::detail::Origins(source.name, lines), Lowered{analysis}));
+}
+
 bool needs_lowering(const Analysis& analysis, const PassOptions& options) {
   return options.relaxed_math || !is_scalar_form(analysis) || (options.gpu && !has_gpu_kinds(analysis));
 }

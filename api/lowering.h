@@ -16,6 +16,9 @@ namespace uir {
 
 PassOptions pass_options(const v1::Config& config);
 
+// A handle to a copy of the program, for the public passes.
+v1::Program public_program(const Analysis& analysis, const Source& source);
+
 // False if, with no schedule, the emitter can take the program as it is written.
 bool needs_lowering(const Analysis& analysis, const PassOptions& options);
 

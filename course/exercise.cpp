@@ -200,9 +200,8 @@ Exercise find_exercise(const std::string& name, const fs::path& library) {
     if (is_exercise(entry)) ids.push_back(entry.path().filename());
   }
   std::ranges::sort(ids);
-  const std::optional<std::string_view> close = closest(name, {ids.begin(), ids.end()});
   throw input_error("there is no exercise '{}'; {}", excerpt(name),
-                    close ? fmt::format("did you mean {}?", *close) : "uirc exercises lists them");
+                    did_you_mean(name, {ids.begin(), ids.end()}).value_or("uirc exercises lists them"));
 }
 
 }  // namespace uir

@@ -21,8 +21,8 @@ class ManifestTable {
   void allow_only(const std::vector<std::string_view>& known, const std::string& where) const {
     for (const std::string& key : keys()) {
       if (std::ranges::count(known, key) > 0) continue;
-      const std::optional<std::string_view> close = closest(key, known);
-      throw wrong(key, "is not a key " + where + (close ? fmt::format("; did you mean {}?", *close) : ""));
+      const std::optional<std::string> guess = did_you_mean(key, known);
+      throw wrong(key, "is not a key " + where + (guess ? "; " + *guess : ""));
     }
   }
 

@@ -24,8 +24,7 @@ std::string_view bare(std::string_view name) { return name.starts_with('%') ? na
 
 void suggest(Diagnostic& diagnostic, std::string_view word, const std::vector<std::string_view>& choices,
              std::string_view prefix = "") {
-  if (const auto close = closest(word, choices))
-    diagnostic.help(fmt::format("did you mean {}{}?", prefix, *close));
+  if (const std::optional<std::string> guess = did_you_mean(word, choices, prefix)) diagnostic.help(*guess);
 }
 
 struct TooManyErrors {};

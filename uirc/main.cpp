@@ -93,9 +93,9 @@ Exit dispatch(int count, char** words) {
   if (count < 2) throw input_error("a command is needed: {}; uirc --help says more", prose_list(names, "or"));
   const auto chosen = std::ranges::find(names, words[1]);
   if (chosen == names.end() && words[1][0] != '-') {
-    const std::optional<std::string_view> close = closest(words[1], {names.begin(), names.end()});
-    throw input_error("there is no command '{}'; {}", excerpt(words[1]),
-                      close ? fmt::format("did you mean {}?", *close) : "uirc --help lists them");
+    throw input_error(
+        "there is no command '{}'; {}", excerpt(words[1]),
+        did_you_mean(words[1], {names.begin(), names.end()}).value_or("uirc --help lists them"));
   }
   for (const std::string_view word : std::span(words, count)) {
     if (word.size() == 3 && word.starts_with("-O") && std::isdigit(static_cast<unsigned char>(word[2])))

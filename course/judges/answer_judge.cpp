@@ -110,9 +110,9 @@ class AnswerJudge : public Judge {
   std::string unknown_name(const Answer& answer) const {
     std::vector<std::string_view> names(key_.size());
     std::ranges::transform(key_, names.begin(), &Answer::name);
-    const std::optional<std::string_view> close = closest(answer.name, names);
+    const std::optional<std::string> guess = did_you_mean(answer.name, names);
     return fmt::format("line {} is ignored, since no question is called '{}'{}", answer.line,
-                       excerpt(answer.name), close ? fmt::format("; did you mean {}?", *close) : "");
+                       excerpt(answer.name), guess ? "; " + *guess : "");
   }
 
   const Exercise& exercise_;

@@ -68,10 +68,9 @@ class Scheduler {
         return id;
       throw refusal("{} is not a computed value with a shape, so it has no stage to place", name);
     }
-    const std::optional<std::string_view> close = closest(std::string_view(name).substr(1), names);
-    throw Refusal(
-        "the program needs no value " + excerpt(name),
-        close ? std::vector{fmt::format("help: did you mean %{}?", *close)} : std::vector<std::string>());
+    const std::optional<std::string> guess = did_you_mean(std::string_view(name).substr(1), names, "%");
+    throw Refusal("the program needs no value " + excerpt(name),
+                  guess ? std::vector{"help: " + *guess} : std::vector<std::string>());
   }
 
   void note_placing(const Directive& directive) {

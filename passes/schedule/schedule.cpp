@@ -156,10 +156,9 @@ class LineReader {
                 std::string_view what) {
     const auto found = std::ranges::find(choices, word);
     if (found != choices.end()) return found - choices.begin();
-    const std::optional<std::string_view> close = closest(word, choices);
+    const std::optional<std::string> guess = did_you_mean(word, choices);
     fail(token.where, fmt::format("there is no {} '{}'", what, excerpt(word)),
-         close ? fmt::format("help: did you mean {}?", *close)
-               : "the choices are " + prose_list({choices.begin(), choices.end()}));
+         guess ? "help: " + *guess : "the choices are " + prose_list({choices.begin(), choices.end()}));
   }
 
   void read_option(const Token& token) {

@@ -130,4 +130,12 @@ std::optional<std::string_view> closest(std::string_view word,
   return best;
 }
 
+std::optional<std::string> did_you_mean(std::string_view word,
+                                        const std::vector<std::string_view>& candidates,
+                                        std::string_view prefix) {
+  const std::optional<std::string_view> close = closest(word, candidates);
+  if (!close || close->empty()) return std::nullopt;
+  return fmt::format("did you mean {}{}?", prefix, *close);
+}
+
 }  // namespace uir

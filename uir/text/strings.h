@@ -37,4 +37,9 @@ std::string table_text(const std::vector<std::vector<std::string>>& rows, std::s
 std::optional<std::string_view> closest(std::string_view word,
                                         const std::vector<std::string_view>& candidates);
 
+// "did you mean %sum?", with `prefix` before the closest candidate.
+std::optional<std::string> did_you_mean(std::string_view word,
+                                        const std::vector<std::string_view>& candidates,
+                                        std::string_view prefix = {});
+
 }  // namespace uir

@@ -1,5 +1,5 @@
 #include "api/pass_list.h"
-#include "api/state/state.h"
+#include "api/state/errors.h"
 #include "uir/error.h"
 #include "uir/text/diff.h"
 #include "uir/text/printer.h"
@@ -17,9 +17,8 @@ const v1::Pass& pass_named(std::string_view name) {
     if (pass.name == name) return pass.run;
     names.push_back(pass.name);
   }
-  const std::optional<std::string_view> close = closest(name, names);
   throw input_error("there is no pass '{}'; {}", excerpt(name),
-                    close ? fmt::format("did you mean {}?", *close) : "--list-passes lists them");
+                    did_you_mean(name, names).value_or("--list-passes lists them"));
 }
 
 class Lower : public Command {
@@ -69,10 +68,9 @@ class Lower : public Command {
       report(pass, program, seconds);
     };
 
-    v1::Program program = v1::detail::Access::program(std::make_shared<v1::detail::State>(
-        v1::detail::Origins(session.source().name, kMostLines), Lowered{session.analysis()}));
+    v1::Program program = public_program(session.analysis(), session.source());
     v1::Analyses analyses(program);
-    previous_ = program.text();
+    if (print_ || diff_) previous_ = program.text();
     try {
       v1::detail::for_uirc([&] {
         for (const v1::Pass& pass : passes) pass(program, config, analyses);
@@ -103,8 +101,6 @@ class Lower : public Command {
     }
     fmt::print(stderr, "{}\n{}", heading, shown);
   }
-
-  static constexpr uint32_t kMostLines = 1 << 30;
 
   ProgramFlags flags_;
   std::string output_;

@@ -18,9 +18,8 @@ Selection Selection::parse(const Analysis& analysis, const std::string& text) {
   for (const Id id : analysis.program.ids()) names.emplace_back(analysis[id].name);
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) {
-    const std::optional<std::string_view> close = closest(name, names);
-    throw input_error("there is no %{}{}", excerpt(name),
-                      close && !close->empty() ? fmt::format("; did you mean %{}?", *close) : "");
+    const std::optional<std::string> guess = did_you_mean(name, names, "%");
+    throw input_error("there is no %{}{}", excerpt(name), guess ? "; " + *guess : "");
   }
   const auto id = static_cast<Id>(found - names.begin());
   const Shape& shape = analysis.shape(id);

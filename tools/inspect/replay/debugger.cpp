@@ -90,9 +90,8 @@ std::string Debugger::obey(const std::string& line) {
       throw input_error("{0} needs more: {0} {1}", verb.name, verb.argument);
     return verb.action(*this, argument);
   }
-  const std::optional<std::string_view> close = closest(word, names);
   throw input_error("there is no command '{}'; {}", excerpt(word),
-                    close ? fmt::format("did you mean {}?", *close) : "help lists them");
+                    did_you_mean(word, names).value_or("help lists them"));
 }
 
 std::vector<std::string> Debugger::completions(const std::string& start, bool is_command) const {
