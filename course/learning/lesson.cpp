@@ -127,14 +127,13 @@ std::string Question::response_to(std::string_view reply) const {
   return advice.empty() ? "Not quite. Try again, or ask for a hint." : "I cannot read that: " + advice + ".";
 }
 
-Lesson read_lesson(const std::filesystem::path& file) { return LessonReader(file).read(); }
-
 std::vector<Lesson> read_lessons(const std::filesystem::path& folder) {
   std::error_code error;
   std::vector<Lesson> lessons;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder, error)) {
     const char first = file.filename().c_str()[0];
-    if (file.extension() == ".md" && first >= '0' && first <= '9') lessons.push_back(read_lesson(file));
+    if (file.extension() == ".md" && first >= '0' && first <= '9')
+      lessons.push_back(LessonReader(file).read());
   }
   if (error) throw input_error("cannot read the lessons in {}: {}", folder.string(), error.message());
   std::ranges::sort(lessons, {}, &Lesson::number);

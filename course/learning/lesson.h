@@ -43,8 +43,6 @@ struct Lesson {
   std::vector<Question> questions = {};
 };
 
-Lesson read_lesson(const std::filesystem::path& file);
-
 // The files NN-id.md of a folder, in order.
 std::vector<Lesson> read_lessons(const std::filesystem::path& folder);
 

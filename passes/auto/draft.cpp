@@ -7,7 +7,7 @@
 namespace uir {
 
 std::optional<LoopTree> Draft::attempt(const Directives& more) {
-  if (trials_left_ == 0) return std::nullopt;
+  if (trials_left_ == 0 || !has_room_for(more)) return std::nullopt;
   trials_left_--;
   Draft trial = *this;
   trial.keep(more);
@@ -18,7 +18,12 @@ std::optional<LoopTree> Draft::attempt(const Directives& more) {
   }
 }
 
+bool Draft::has_room_for(const Directives& more) const {
+  return schedule_.directives.size() + more.size() <= kMostDirectives;
+}
+
 void Draft::keep(const Directives& more) {
+  if (!has_room_for(more)) return;
   for (const Directive& directive : more) {
     const auto is_same = [&](const Directive& other) {
       const bool per_axis = directive.verb == Verb::AlignRegion;

@@ -22,6 +22,7 @@ class Draft {
   bool has_half_its_trials() const { return trials_left_ > kMostTrials / 2; }
   void grant_trials(int count) { trials_left_ += count; }
 
+  // Unless the schedule would grow too long to be read back.
   void keep(const Directives& more);
 
   // Each nest is planned by itself, so now and then a directive is refused in the company of the others. It
@@ -33,6 +34,8 @@ class Draft {
 
  private:
   static constexpr int kMostTrials = 48;
+
+  bool has_room_for(const Directives& more) const;
 
   Schedule schedule_;
   int trials_left_ = kMostTrials;

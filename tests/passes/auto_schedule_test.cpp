@@ -29,5 +29,17 @@ TEST_CASE("for each CPU, the automatic schedule vectorizes, reads back as text, 
   }
 }
 
+TEST_CASE("the automatic schedule of a program with very many loops still reads back") {
+  std::string text = "%x = param slot=0 dtype=f32 shape=[256, 256]\n%v = load %x\n";
+  for (int k = 1; k <= 450; k++) {
+    text += fmt::format("%y{0} = param slot={0} dtype=f32 shape=[256, 256]\n%w{0} = add %v {0}.0\n", k);
+    text += fmt::format("%s{0} = store %y{0} %w{0}\n", k);
+  }
+  const Schedule schedule = automatic_schedule(verified(text), {target_named("avx2")});
+  Diagnostics diagnostics;
+  CHECK(parse_schedule(schedule_text(schedule), diagnostics).directives.size() > kMostDirectives - 10);
+  CHECK(diagnostics.error_count() == 0);
+}
+
 }  // namespace
 }  // namespace uir::test

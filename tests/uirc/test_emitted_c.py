@@ -52,5 +52,28 @@ class Shipping(CommandTest):
         self.call("./user")
 
 
+class Edges(CommandTest):
+    def test_a_strided_vector_load_reads_nothing_past_its_last_lane(self):
+        Path("vectors.sched").write_text("uir-schedule 1\nvectorize %i\n")
+        for stride in (2, 3, 4):
+            with self.subTest(stride=stride):
+                length = 7 * stride + 1
+                Path("pick.uir").write_text(
+                    f"%x = param slot=0 dtype=i32 shape=[{length}]\n%y = param slot=1 dtype=i32 shape=[8]\n"
+                    f"%i = range 8\n%j = mul %i {stride}\n%from = shrink %x %j shape=[]\n%v = load %from\n"
+                    "%to = shrink %y %i shape=[]\n%s = store %to %v\n%e = end %s %i\n")
+                kernel = self.uirc("emit", "pick.uir", "--schedule", "vectors.sched", "--cpu", "avx2")
+                self.assertIn("__builtin_shufflevector", kernel)
+                Path("pick.c").write_text(kernel + f"""#include <stdio.h>
+                    int main(void) {{
+                      int32_t x[{length}], y[8];
+                      for (int k = 0; k < {length}; k++) x[k] = k;
+                      if (kernel(x, y)) return 1;
+                      for (int k = 0; k < 8; k++) printf("%d\\n", y[k]);
+                    }}""")
+                self.call("clang", "-fsanitize=address", "pick.c", "-o", "pick")
+                self.assertEqual(self.call("./pick").stdout.split(), [str(stride * k) for k in range(8)])
+
+
 if __name__ == "__main__":
     unittest.main()

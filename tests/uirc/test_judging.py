@@ -98,6 +98,13 @@ class WrongAnswersThatOthersPass(ExerciseTest):
         report = self.report(learnt, "--seed", "987654321")
         self.assertEqual((report["score"], report["seed"]), (0, 987654321))
 
+    def test_the_exercises_own_solution_is_never_taken_for_the_students(self):
+        self.start("uir")
+        self.refused(["grade", "./task", "."], "missing: there is no task.uir")
+        self.refused(["grade", "./task", "task/"], "the exercise's own folder")
+        Path("mine.uir").write_text(Path("task/solution.uir").read_text())
+        self.assertIn("took mine.uir", self.uirc("grade", "./task", "."))
+
     def test_exit_0_or_a_printed_passed_is_no_pass(self):
         self.start("c")
         for body in ["exit(0);", 'puts("task: passed (15 of 15 cases right, seed 0)");', SUMS + " exit(0);"]:

@@ -4,6 +4,7 @@
 #include "course/report.h"
 #include "runtime/files/io.h"
 #include "uir/error.h"
+#include "uir/text/strings.h"
 #include "uirc/command.h"
 #include "uirc/console.h"
 
@@ -57,7 +58,13 @@ class GradeCommand : public Command {
 
   Match find_submission(const Exercise& exercise) const {
     if (!is_folder_or_zip(submission_)) return {Match::Kind::Found, read_source(submission_)};
-    return match_files(read_handed_in(submission_), {exercise})[0];
+    std::vector<HandedFile> files = read_handed_in(submission_);
+    // A repository may hold the exercise as well, whose solution is not the student's.
+    const std::string inside = printable(std::filesystem::relative(exercise.folder, submission_).string());
+    if (inside == ".")
+      throw input_error("{} is the exercise's own folder; name the file to grade", submission_);
+    std::erase_if(files, [&](const HandedFile& file) { return file.path.starts_with(inside + "/"); });
+    return match_files(files, {exercise})[0];
   }
 
   Exit mark() const {

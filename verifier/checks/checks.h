@@ -4,7 +4,6 @@
 
 #include "uir/text/diagnostic.h"
 #include "verifier/analysis.h"
-#include "verifier/dependence/dependence.h"
 #include "verifier/flow/flow.h"
 
 namespace uir {
@@ -20,8 +19,5 @@ void check_races(const Analysis& analysis, Diagnostics& diagnostics);
 
 // Legal programs that nearly always are a slip.
 void warn_of_slips(const Analysis& analysis, Diagnostics& diagnostics);
-
-// Notes that name the two accesses of a conflict, and iterations in which they meet.
-std::vector<std::string> conflict_notes(const Analysis& analysis, const Conflict& conflict);
 
 }  // namespace uir

@@ -2,6 +2,7 @@
 
 #include "uir/text/strings.h"
 #include "verifier/checks/checks.h"
+#include "verifier/dependence/dependence.h"
 
 namespace uir {
 namespace {
@@ -14,8 +15,7 @@ std::string iteration_text(const Analysis& analysis, const std::map<Id, Wide>& v
   return prose_list(parts);
 }
 
-}  // namespace
-
+// Notes that name the two accesses of a conflict, and iterations in which they meet.
 std::vector<std::string> conflict_notes(const Analysis& analysis, const Conflict& conflict) {
   const Program& program = analysis.program;
   const Id buffer = analysis.facts[conflict.store].buffer;
@@ -36,6 +36,8 @@ std::vector<std::string> conflict_notes(const Analysis& analysis, const Conflict
   }
   return notes;
 }
+
+}  // namespace
 
 void check_races(const Analysis& analysis, Diagnostics& diagnostics) {
   const Program& program = analysis.program;
