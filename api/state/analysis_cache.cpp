@@ -1,6 +1,7 @@
 // Each analysis of a Graph, computed when it is asked for and not there.
 #include "api/state/graph.h"
 #include "verifier/checks/checks.h"
+#include "verifier/dependence/dependence.h"
 #include "verifier/types/typer.h"
 #include "verifier/verify.h"
 

@@ -178,19 +178,10 @@ class Scheduler {
     if (std::exchange(may_have_dead_scratch_, is_moved(stage)) || is_moved(stage))
       remove_dead_scratch(tree_.body);
     place(stage);
-    // Most directives are for other stages, and are passed over with no search of the tree.
-    std::set<std::string> labels;
-    for_each_node(tree_.body, [&](const Node& node) {
-      if (node.is_loop() && node.loop.stage == stage) labels.insert(node.loop.label);
-    });
-    const LoopContext context{tree_, conflicts_, options_.relaxed_math, stage};
-    each([&](const Directive& directive) {
-      if (!directive.is_about_loops() || !labels.contains(directive.names[0]) ||
-          !apply_to_loops(context, directive))
-        return;
-      applied_.insert(&directive);
-      labels.insert(directive.names.begin(), directive.names.end());
-    });
+    const auto blame = [&](const Directive& directive) { current_ = &directive; };
+    const std::vector<const Directive*> applied =
+        apply_to_loops({tree_, conflicts_, options_.relaxed_math, stage}, directives_, blame);
+    applied_.insert(applied.begin(), applied.end());
     each([&](const Directive& directive) {
       if (directive.verb != Verb::GpuJoin || directive.names[0] != stage) return;
       join_kernels(*tree_.exprs, tree_.body, stage, directive.names[1]);

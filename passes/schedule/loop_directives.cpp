@@ -2,6 +2,7 @@
 
 #include "passes/gpu/gpu.h"
 #include "passes/refusal.h"
+#include "passes/schedule/pieces.h"
 #include "uir/gpu.h"
 #include "uir/text/strings.h"
 
@@ -12,13 +13,20 @@ constexpr int64_t kMostUnrolled = 256;
 constexpr size_t kLargestTree = 200'000;
 constexpr size_t kLargeSplit = 500;  // a smaller one is not worth measuring the whole tree for
 
+// What to say of it depends on the whole tree, which is in pieces when this is thrown.
+struct MissingLoop {
+  std::string first;  // the directive's first name
+  std::string label;
+};
+
 class LoopEditor {
  public:
-  LoopEditor(const LoopContext& context, const Directive& directive)
+  LoopEditor(const LoopContext& context, Pieces& pieces, const Directive& directive)
       : context_(context),
+        pieces_(pieces),
         directive_(directive),
         names_(directive.names),
-        body_(context.tree.body),
+        body_(pieces.holding(directive.names)),
         exprs_(*context.tree.exprs) {}
 
   bool run() {
@@ -56,10 +64,7 @@ class LoopEditor {
   }
 
   void require(const std::string& label) const {
-    if (any_node(body_, named(label))) return;
-    if (!any_node(body_, [&](const Node& node) { return node.loop.label == label; }))
-      refuse_unknown_loop(context_.tree, label);
-    throw refusal("{} and {} are not in the same stage", names_[0], label);
+    if (!any_node(body_, named(label))) throw MissingLoop{names_[0], label};
   }
 
   void require_unused(const std::string& label) const {
@@ -82,7 +87,7 @@ class LoopEditor {
       made += size_of(loops);
       return loops;
     });
-    if (made > kLargeSplit && size_of(body_) > kLargestTree)
+    if (made > kLargeSplit && pieces_.size() > kLargestTree)
       throw refusal("the peeled tails have made the program too large; use tail=guard");
   }
 
@@ -186,6 +191,7 @@ class LoopEditor {
   }
 
   const LoopContext& context_;
+  const Pieces& pieces_;
   const Directive& directive_;
   const std::vector<std::string>& names_;
   Block& body_;
@@ -194,8 +200,23 @@ class LoopEditor {
 
 }  // namespace
 
-bool apply_to_loops(const LoopContext& context, const Directive& directive) {
-  return LoopEditor(context, directive).run();
+std::vector<const Directive*> apply_to_loops(const LoopContext& context,
+                                             const std::vector<Directive>& directives,
+                                             const std::function<void(const Directive&)>& starting) {
+  std::vector<const Directive*> applied;
+  try {
+    Pieces pieces(context.tree.body, context.stage);
+    for (const Directive& directive : directives) {
+      if (!directive.is_about_loops() || !pieces.know(directive.names[0])) continue;
+      starting(directive);
+      if (LoopEditor(context, pieces, directive).run()) applied.push_back(&directive);
+    }
+  } catch (const MissingLoop& missing) {
+    if (!any_node(context.tree.body, [&](const Node& node) { return node.loop.label == missing.label; }))
+      refuse_unknown_loop(context.tree, missing.label);
+    throw refusal("{} and {} are not in the same stage", missing.first, missing.label);
+  }
+  return applied;
 }
 
 void refuse_unknown_loop(const LoopTree& tree, const std::string& label) {

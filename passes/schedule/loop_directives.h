@@ -9,12 +9,14 @@ struct LoopContext {
   LoopTree& tree;
   Conflicts& conflicts;
   bool relaxed_math;
-  std::string stage;  // whose loops the directive is for; empty for the program's own ranges
+  std::string stage;  // whose loops the directives are for; empty for the program's own ranges
 };
 
-// Applies the directive to each of the stage's loops that bears its first name, and gives whether there was
-// one. Throws a Refusal if it cannot be done.
-bool apply_to_loops(const LoopContext& context, const Directive& directive);
+// Goes through the directives, and applies each to those of the stage's loops that bear its first name.
+// Gives the ones that found a loop. `starting` is told of each first, since it may throw a Refusal.
+std::vector<const Directive*> apply_to_loops(const LoopContext& context,
+                                             const std::vector<Directive>& directives,
+                                             const std::function<void(const Directive&)>& starting);
 
 // Says that no loop has this label, and which do exist.
 [[noreturn]] void refuse_unknown_loop(const LoopTree& tree, const std::string& label);

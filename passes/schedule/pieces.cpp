@@ -1,0 +1,51 @@
+#include "passes/schedule/pieces.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace uir {
+
+Pieces::Pieces(Block& body, const std::string& stage) : body_(body) {
+  Block* piece = nullptr;
+  bool had_loops = true;
+  size_t place = 0;
+  for (Node& statement : body) {
+    bool has_loops = false;
+    for_each_node(only(statement), [&](const Node& node) {
+      if (!node.is_loop() || node.loop.stage != stage) return;
+      spans_.try_emplace(node.loop.label, Span{place, place}).first->second.last = place;
+      has_loops = true;
+    });
+    // A run of statements that no directive can be about stays in one piece.
+    if (std::exchange(had_loops, has_loops) || has_loops) piece = &pieces_[place];
+    piece->push_back(std::move(statement));
+    place++;
+  }
+  body.clear();
+}
+
+Pieces::~Pieces() {
+  for (auto& [place, piece] : pieces_) append(body_, std::move(piece));
+}
+
+Block& Pieces::holding(const std::vector<std::string>& labels) {
+  Span all = spans_.at(labels[0]);
+  for (const std::string& label : labels) {
+    if (const auto own = spans_.find(label); own != spans_.end())
+      all = {std::min(all.first, own->second.first), std::max(all.last, own->second.last)};
+  }
+  for (const std::string& label : labels) spans_[label] = all;
+  const auto home = std::prev(pieces_.upper_bound(all.first));
+  for (auto next = std::next(home); next != pieces_.end() && next->first <= all.last;
+       next = pieces_.erase(next))
+    append(home->second, std::move(next->second));
+  return home->second;
+}
+
+size_t Pieces::size() const {
+  size_t size = 0;
+  for (const auto& [place, piece] : pieces_) size += size_of(piece);
+  return size;
+}
+
+}  // namespace uir
