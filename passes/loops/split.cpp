@@ -25,7 +25,7 @@ void mask(Exprs& exprs, Block& body, Expr inside, const std::string& label) {
               {"help: use tail=peel or tail=guard"});
         node = make_guard(exprs, inside, block_of(std::move(node)));
       } else if (node.is_store() && is_result(node.place->buffer)) {
-        node.gate = node.gate ? exprs.apply(Op::And, {node.gate, inside}) : inside;
+        narrow_gate(exprs, node, inside);
       }
     }
   });

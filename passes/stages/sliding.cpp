@@ -56,7 +56,7 @@ void skip_stale_slices(Exprs& exprs, Block& block) {
     for (Node* store : stores) {
       const Expr freshness = std::exchange(store->freshness, nullptr);
       if (freshness && use.loaded.contains(store->place->buffer))
-        store->gate = exprs.apply(Op::CmpLe, {exprs.integer(0), freshness});
+        narrow_gate(exprs, *store, exprs.apply(Op::CmpLe, {exprs.integer(0), freshness}));
     }
   }
 }

@@ -72,6 +72,11 @@ inline Node make_let(Expr variable, Expr value) {
 }
 inline Node make_alloc(Buffer* buffer) { return {.kind = Node::Kind::Alloc, .buffer = buffer}; }
 
+// Makes a store happen only where the condition holds, and where its gate did before.
+inline void narrow_gate(Exprs& exprs, Node& store, Expr condition) {
+  store.gate = store.gate ? exprs.apply(Op::And, {store.gate, condition}) : condition;
+}
+
 // A loop that runs once if the condition holds.
 Node make_guard(Exprs& exprs, Expr condition, Block body);
 

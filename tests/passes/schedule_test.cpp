@@ -283,6 +283,21 @@ TEST_CASE("rings in a chain keep what each window needs, also across resampling"
   CHECK(shape_of(loops, "fine")[0] < 38);
 }
 
+TEST_CASE("a ring that is built up in steps keeps the mask of its tail") {
+  const std::string text = R"(%x = param slot=0 dtype=u8 shape=[3, 1]
+%y = param slot=1 dtype=u8 shape=[3, 1]
+%t = load %x
+%padded = pad %t before=[0, 2] after=[2, 0]
+%taps = window %padded shape=[3, 3]
+%row = iota shape=[3, 1] axis=0
+%sums = scatter %row 0 %taps shape=[3, 1] op=add
+%longer = pad %sums before=[0, 0] after=[2, 0] mode=edge
+%near = window %longer shape=[3, 1]
+%total = reduce %near op=add axes=[2, 3]
+%done = store %y %total)";
+  scheduled(text, "compute_at %sums %done.0\nstore_root %sums\nunroll %sums.0 2 tail=mask");
+}
+
 TEST_CASE("a parallel loop between store_at and compute_at is refused") {
   CHECK_HAS(
       refusal_of(blur(96),
