@@ -20,8 +20,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
-# CI builds and lints each folder as one file (-DCMAKE_UNITY_BUILD=ON), which is several times quicker. So names in
-# anonymous namespaces must differ within a folder.
+# CI's linters and its sanitized build take each folder as one file (-DCMAKE_UNITY_BUILD=ON), which is several times
+# quicker. So names in anonymous namespaces must differ within a folder.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/Dependencies.cmake)

@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "course/learning/terminal_text.h"
 #include "course/report.h"
 #include "runtime/files/io.h"

@@ -1,5 +1,7 @@
 #include "course/judges/answers.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 #include <cmath>
