@@ -2,6 +2,7 @@
 // strings, so that pasted code earns what typed code does.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 

@@ -1,6 +1,7 @@
 // A lesson, as read from its Markdown file. docs/learning.md describes the format.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>

@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 #include <uir/uir.h>
 
+#include <cstdint>
 #include <ostream>
 
 namespace api_test {

@@ -30,7 +30,7 @@ int ProcessPerConnection::lowest_free_descriptor() const {
   return number;
 }
 
-void ProcessPerConnection::enqueue(std::function<void()> talk) {
+ProcessPerConnection::Taken ProcessPerConnection::enqueue(std::function<void()> talk) {
   forget_ended();
   const auto serve = [&] {
     for (const int signal : kStopSignals) std::signal(signal, SIG_DFL);
@@ -42,6 +42,7 @@ void ProcessPerConnection::enqueue(std::function<void()> talk) {
   if (process > 0) processes_.insert(process);
   close(connection_);
   on_idle();
+  return static_cast<Taken>(true);  // even if it was turned away: on false the library would close it again
 }
 
 void ProcessPerConnection::on_idle() {

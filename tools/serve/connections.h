@@ -17,7 +17,10 @@ class ProcessPerConnection : public httplib::TaskQueue {
   // free, and the server opens nothing else, so every connection gets the same one, which this foretells.
   int connection() const { return connection_; }
 
-  void enqueue(std::function<void()> talk) override;
+  // void in Debian 12's cpp-httplib, and bool in later ones.
+  using Taken = decltype(std::declval<httplib::TaskQueue&>().enqueue({}));
+
+  Taken enqueue(std::function<void()> talk) override;
   void shutdown() override;
   void on_idle() override;
 
