@@ -180,7 +180,7 @@ std::string float_literal(Prelude& prelude, DType dtype, double value) {
     prelude.include("math.h");
     return fmt::format("{}{}", dtype == DType::F64 ? "(double)" : "", std::isnan(value) ? "NAN" : "INFINITY");
   }
-  std::string text = fmt::format("{:a}", value);
+  std::string text = value == 0 ? "0x0p+0" : fmt::format("{:a}", value);  // fmt 10 writes 0 as 0x0p-1022
   if (text.find('.') == std::string::npos) text.insert(text.find('p'), ".0");
   return dtype == DType::F32 ? text + "f" : text;
 }

@@ -41,6 +41,9 @@ std::vector<std::string> header_folders_in(std::string_view verbose) {
     const std::filesystem::path folder = std::filesystem::canonical(trim(line), error);
     if (line.starts_with(" /") && !error && std::filesystem::is_directory(folder)) folders.push_back(folder);
   }
+  // Since Debian 13, the headers in asm/ are links into this folder.
+  constexpr const char* kKernelHeaders = "/usr/lib/linux/uapi";
+  if (!folders.empty() && std::filesystem::is_directory(kKernelHeaders)) folders.emplace_back(kKernelHeaders);
   return folders;
 }
 
