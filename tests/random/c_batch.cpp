@@ -18,8 +18,8 @@ constexpr std::string_view kMain = R"(
 #include <stdlib.h>
 const char *__asan_default_options(void) {{ return "detect_leaks=0:max_malloc_fill_size=100000000"; }}
 static FILE *in, *out;
-static void *get(size_t n) {{ void *p = malloc(n); if (fread(p, 1, n, in) != n) abort(); return p; }}
-static void put(void *p, size_t n) {{ fwrite(p, 1, n, out); free(p); }}
+void *get(size_t n) {{ void *p = malloc(n); if (fread(p, 1, n, in) != n) abort(); return p; }}
+void put(void *p, size_t n) {{ fwrite(p, 1, n, out); free(p); }}
 int main(int count, char **words) {{
   if (count != 3) return 1;
   in = fopen(words[1], "rb");
