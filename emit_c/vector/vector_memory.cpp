@@ -1,4 +1,4 @@
-// Loads and stores of whole vectors. memcpy asks for no alignment, and becomes one instruction.
+// Loads and stores of whole vectors. Each asks for no alignment, and becomes one instruction.
 #include <functional>
 
 #include "emit_c/vector/lane_analysis.h"
@@ -8,15 +8,20 @@
 namespace uir {
 namespace {
 
+// Not a memcpy, as a load is: on a CPU with AVX-512, gcc 12.2 copies {1, 1, 1, 1, 0, 0, 0, 0} as eight ones.
+constexpr std::string_view kStore = R"(/* A store of a vector, at any alignment. */
+#define UIR_STORE(p, v) \
+  do { typedef __typeof__(v) uir_any __attribute__((aligned(1), may_alias)); *(uir_any *)(p) = v; } while (0))";
+
 // <immintrin.h> would add 0.3 s to each compile, so these use the compilers' own builtins.
 constexpr std::string_view kStreaming =
     R"(/* A store that bypasses the cache, where the address is aligned. A fence must follow. */
 #if defined __clang__ && defined __SSE2__
 #define UIR_STREAM(p, v) \
-  if ((uintptr_t)(p) % sizeof v == 0) __builtin_nontemporal_store(v, (__typeof__(v) *)(p)); else memcpy(p, &v, sizeof v)
+  if ((uintptr_t)(p) % sizeof v == 0) __builtin_nontemporal_store(v, (__typeof__(v) *)(p)); else UIR_STORE(p, v)
 #define UIR_FENCE() __builtin_ia32_sfence()
 #else
-#define UIR_STREAM(p, v) memcpy(p, &v, sizeof v)
+#define UIR_STREAM(p, v) UIR_STORE(p, v)
 #define UIR_FENCE() (void)0
 #endif)";
 
@@ -57,13 +62,12 @@ void VectorOps::define_by_load(const std::string& name, DType dtype, const std::
 }
 
 void VectorOps::store(const std::string& address, DType dtype, const Lanes& value, bool streamed) {
-  prelude_.include("string.h");
+  prelude_.define("UIR_STORE", [] { return std::string(kStore); });
   if (streamed) prelude_.define("UIR_STREAM", [] { return std::string(kStreaming); });
   const bool mask = dtype == DType::Bool;
   const std::string contents = mask ? convert(value.vector + " & 1", DType::U8) : value.vector;
-  code_.line("{{ {} uir_v = {}; {}; }}", type(mask ? DType::U8 : dtype), contents,
-             streamed ? fmt::format("UIR_STREAM({}, uir_v)", address)
-                      : fmt::format("memcpy({}, &uir_v, sizeof uir_v)", address));
+  code_.line("{{ {} uir_v = {}; {}({}, uir_v); }}", type(mask ? DType::U8 : dtype), contents,
+             streamed ? "UIR_STREAM" : "UIR_STORE", address);
 }
 
 }  // namespace uir
