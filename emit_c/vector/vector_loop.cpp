@@ -35,8 +35,13 @@ class VectorLoop {
   void print() {
     code_.open("");
     code_.remark(fmt::format("{} lanes at once", lanes_));
-    for (const auto& [id, words] : forms_.all_known())
+    std::set<Id> tables;  // whose elements become literals here, which may leave them unused
+    for (const auto& [id, words] : forms_.all_known()) {
       printer_.spell(id, c_literal(printer_.prelude, analysis_.dtype(id), words[0]));
+      if (analysis_[id].op == Op::Shrink && !analysis_.is_scalar(analysis_[id].operand(0)))
+        tables.insert(analysis_[id].operand(0));
+    }
+    for (Id table : tables) code_.line("(void){};", printer_.name(table));
     for (Id id : instruction_order(analysis_, range_, [&](Id id) { return !forms_.offsets(id); })) {
       if (!forms_.known(id) && !printer_.is_folded_away(id)) print(id);
     }

@@ -74,6 +74,17 @@ class Edges(CommandTest):
                 self.call("clang", "-fsanitize=address", "pick.c", "-o", "pick")
                 self.assertEqual(self.call("./pick").stdout.split(), [str(stride * k) for k in range(8)])
 
+    def test_a_table_that_only_a_vector_of_literals_reads_draws_no_warning(self):
+        Path("vectors.sched").write_text("uir-schedule 1\nvectorize %i\n")
+        Path("table.uir").write_text(
+            "%y = param slot=0 dtype=i32 shape=[4]\n%table = const [3, 1, 4, 1]\n%i = range 4\n"
+            "%v = shrink %table %i shape=[]\n%to = shrink %y %i shape=[]\n"
+            "%s = store %to %v\n%e = end %s %i\n")
+        self.uirc("emit", "table.uir", "--schedule", "vectors.sched", "--cpu", "avx2", "-o", "table.c")
+        self.assertIn("4 lanes at once", Path("table.c").read_text())
+        for compiler in ("clang", "gcc"):
+            self.call(compiler, "-std=c11", "-Wall", "-Wextra", "-Werror", "-c", "table.c")
+
 
 if __name__ == "__main__":
     unittest.main()
