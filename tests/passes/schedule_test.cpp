@@ -229,6 +229,20 @@ TEST_CASE("rfactor gives private histograms") {
   CHECK(loops.scratch_bytes() >= 4 * 256 * sizeof(int32_t));
 }
 
+TEST_CASE("a partial result of a bitwise fold keeps every bit") {
+  for (const std::string op : {"and", "or"}) {
+    const std::string text = R"(%y = param slot=0 dtype=u64 shape=[]
+%i = range 2
+%now = after %y %i
+%old = load %now
+%new = )" + op + R"( %old 65280
+%put = store %now %new
+%done = end %put %i)";
+    for (const char* directive : {"rfactor %i", "gpu_fold %i"})
+      CHECK(count_of(scheduled(text, directive), Op::Alloc) >= 1);
+  }
+}
+
 TEST_CASE("rfactor refuses an overwrite, and a float sum without relaxed math") {
   CHECK_HAS(refusal_of(kOverwrite, "rfactor %i"), "line 2: %i does more to %x than fold into it");
   const std::string regroup = "split %product.r1 o n 3\nrfactor o\nparallel o";

@@ -144,6 +144,8 @@ TEST_CASE("folds start from their identities") {
   CHECK(identity_of(Op::Min, U8) == 255);
   CHECK(identity_of(Op::Max, I8) == to_word(-128));
   CHECK(identity_of(Op::And, Bool) == 1);
+  CHECK(identity_of(Op::And, U8) == 255);
+  CHECK(identity_of(Op::And, I8) == to_word(-1));
   CHECK(identity_of(Op::Or, Bool) == 0);
 }
 

@@ -166,8 +166,8 @@ Kernel kernel_for(Op op, DType operand, DType result) {
 
 Word identity_of(Op fold, DType dtype) {
   switch (fold) {
-    case Op::Mul:
-    case Op::And: return from_double(dtype, 1);
+    case Op::Mul: return from_double(dtype, 1);
+    case Op::And: return is_signed(dtype) ? ~Word{0} : static_cast<Word>(highest(dtype));
     case Op::Min: return is_float(dtype) ? from_double(dtype, INFINITY) : static_cast<Word>(highest(dtype));
     case Op::Max: return is_float(dtype) ? from_double(dtype, -INFINITY) : static_cast<Word>(lowest(dtype));
     default: return 0;

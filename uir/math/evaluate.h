@@ -21,7 +21,7 @@ inline Word evaluate(Op op, DType operand, DType result, Word a, Word b = 0, Wor
   return out;
 }
 
-// Where a reduce, a scan or a scatter starts.
+// Where a reduce, a scan or a scatter starts, or a partial result of a loop that folds.
 Word identity_of(Op fold, DType dtype);
 
 }  // namespace uir
