@@ -232,6 +232,9 @@ Block spread_fold(Exprs& exprs, const Node& loop, std::optional<int64_t> blocks,
   if (is_on_gpu(loop)) throw refusal("{} has block or thread loops already", loop.loop.label);
   const std::vector<Fold> folds = folds_of(loop, relaxed);
   if (folds.empty()) throw refusal("{} folds into nothing", loop.loop.label);
+  for (const Fold& fold : folds) {  // the merge reads every element, set or not
+    if (!blocks && !fold.buffer->shape.empty()) fold.buffer->written_before_read = false;
+  }
   return Spreader(exprs, loop, folds, blocks.value_or(1)).run(!blocks);
 }
 

@@ -186,6 +186,14 @@ class BlockPrograms(CommandTest):
         self.assertRegex(notes, "%line.* in global memory")
         self.assertRegex(notes, "%own.* in global memory")
 
+    def test_partial_results_are_not_merged_into_unwritten_memory(self):
+        Path("p.uir").write_text("%x = param slot=0 dtype=bool shape=[2, 2]\n%v = load %x\n"
+                                 "%wide = expand %v shape=[2, 2, 2]\n%bin = cast %wide dtype=i32\n"
+                                 "%any = scatter %bin %v shape=[2] op=or\n%done = store %x %any\n")
+        Path("p.sched").write_text("uir-schedule 1\nsplit %any.r2 outer inner 8 tail=peel\n"
+                                   "gpu_fold %any.r1 2\nrfactor outer\n")
+        self.uirc("run", "p.uir", "--schedule", "p.sched", "--backend", "cuda-sim", "--check")
+
     def test_random_programs(self):
         first, count = map(int, os.environ.get("SEEDS", "0:10").split(":"))
         for seed in range(first, first + count):
