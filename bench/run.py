@@ -43,8 +43,9 @@ class Result:
 def variants(name: str, only: str | None) -> dict[str, list[str]]:
     """uirc's options for each variant. With no schedule file, -O is the best there is."""
     schedule = BENCH / "schedules" / f"{name}.sched"
-    if not schedule.exists() and "avx512f" not in Path("/proc/cpuinfo").read_text():
-        schedule = BENCH / "schedules" / "avx2" / f"{name}.sched"
+    if not schedule.exists():
+        cpu = "avx512" if "avx512f" in Path("/proc/cpuinfo").read_text() else "avx2"
+        schedule = BENCH / "schedules" / cpu / f"{name}.sched"
     found = {}
     if only != "best" or not schedule.exists():
         found["auto"] = ["-O"]
