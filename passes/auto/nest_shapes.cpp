@@ -92,10 +92,15 @@ std::optional<bool> transposes(const Loops& band) {
                                                                            : std::nullopt;
 }
 
+bool gathers_along(const Node& column, Nodes body) {
+  return std::ranges::any_of(parts_in(body), [&](Expr part) {
+    return part->op == Op::Load && !place_stride(part, column.variable);
+  });
+}
+
 int registers_a_vector(const Node& column, Nodes body, const Target& target) {
   const std::vector<Expr> parts = parts_in(body);
-  const bool gathers = std::ranges::any_of(
-      parts, [&](Expr part) { return part->op == Op::Load && !place_stride(part, column.variable); });
+  const bool gathers = gathers_along(column, body);
   const bool long_chains = std::ranges::any_of(parts, [](Expr part) { return has_recipe(part->op); });
   // gcc keeps a wide vector in memory from one iteration to the next, so running sums stay narrow.
   const bool has_sums = !long_loops_in(body).empty();

@@ -35,6 +35,9 @@ bool shares_a_stream(const Node& loop, const Node& fold);
 // If the last two loops load along one axis and store along the other: whether the inner one is the stores'.
 std::optional<bool> transposes(const Loops& band);
 
+// Whether some load's lanes lie at no fixed distance from each other.
+bool gathers_along(const Node& column, Nodes body);
+
 // A vector of several registers fills a cache line, and gives the CPU independent instructions side by side,
 // which hides the latency of long chains such as exp's.
 int registers_a_vector(const Node& column, Nodes body, const Target& target);

@@ -23,6 +23,9 @@ class TilePlanner {
     lanes_ = writer_.lanes_of(column_, knobs_.lane_factor > 0 ? knobs_.lane_factor
                                        : crosses_rows         ? 1
                                                               : registers_a_vector(column_, body_, target_));
+    // A gather is put together a lane at a time, and each lane costs more in a 64-byte register.
+    if (knobs_.lane_factor == 0 && target_.vector_bytes > 32 && gathers_along(column_, body_))
+      lanes_ = std::min(lanes_, lanes_for(column_, target_) * 32 / target_.vector_bytes);
     const bool jams_rows = row_ && can_jam(*row_, body_) && writer_.role != Role::Producer;
     if (can_jam(column_, body_) && !crosses_rows) {
       tile_ = choose_tile(writer_.context.exprs, jams_rows ? row_ : nullptr, column_, body_, lanes_, target_);

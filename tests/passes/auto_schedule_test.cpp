@@ -29,6 +29,21 @@ TEST_CASE("for each CPU, the automatic schedule vectorizes, reads back as text, 
   }
 }
 
+TEST_CASE("a gather is kept to 32 bytes, where a plain load fills a register of 64") {
+  const auto schedule_for = [](const std::string& value) {
+    const std::string text = R"(%x = param slot=0 dtype=i32 shape=[4096]
+%y = param slot=1 dtype=i32 shape=[4096]
+%v = load %x
+%at = clamp %v 0 4095
+%w = )" + value + "\n%done = store %y %w";
+    return schedule_text(automatic_schedule(verified(text), {target_named("avx512")}));
+  };
+  const std::string gathered = schedule_for("gather %v %at");
+  CHECK_MESSAGE((has(gathered, "done_lane 8") && !has(gathered, "done_lane 16")), gathered);
+  const std::string added = schedule_for("add %v %at");
+  CHECK_MESSAGE(has(added, "done_lane 16"), added);
+}
+
 TEST_CASE("the automatic schedule of a program with very many loops still reads back") {
   std::string text = "%x = param slot=0 dtype=f32 shape=[256, 256]\n%v = load %x\n";
   for (int k = 1; k <= 450; k++) {
