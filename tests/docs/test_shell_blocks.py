@@ -74,7 +74,7 @@ NOT_RUN = {
     "scp -r build/gpu-kit gpu-machine:": (KIT, "bench/gpu_kit.py --help | grep build/gpu-kit"),
     "ssh gpu-machine gpu-kit/run": (KIT, "bench/kit/run --help"),
     # These need Halide.
-    "./dev bench --rounds 7 --chart docs/ratios.svg":
+    "./dev bench --rounds 9 --chart docs/ratios.svg":
         (None, "./dev help | grep '^  bench ' && bench/run.py --help"),
     "bench/run.py --json times.json --chart ratios.svg": (None, "bench/run.py --help"),
     "bench/run.py blur3 matmul --only best --rounds 3": (None, "bench/run.py --help"),
