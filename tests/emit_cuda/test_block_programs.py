@@ -194,6 +194,15 @@ class BlockPrograms(CommandTest):
                                    "gpu_fold %any.r1 2\nrfactor outer\n")
         self.uirc("run", "p.uir", "--schedule", "p.sched", "--backend", "cuda-sim", "--check")
 
+    def test_a_fold_in_a_short_last_tile_reads_no_unwritten_memory(self):
+        Path("p.uir").write_text("%x = param slot=0 dtype=i32 shape=[2, 3]\n"
+                                 "%y = param slot=1 dtype=i32 shape=[3]\n%v = load %x\n"
+                                 "%sum = reduce %v op=add axes=[0]\n%done = store %y %sum\n")
+        Path("p.sched").write_text("uir-schedule 1\nsplit %done.0 tile column 2 tail=guard\n"
+                                   "reorder tile %sum.r0 column\ngpu_blocks tile\ngpu_fold %sum.r0\n")
+        self.assertEqual(self.uirc("run", "p.uir", "--schedule", "p.sched", "--backend", "cuda-sim",
+                                   "--in", "x=[[1, 2, 3], [10, 20, 30]]"), "y = [11, 22, 33]\n")
+
     def test_random_programs(self):
         first, count = map(int, os.environ.get("SEEDS", "0:10").split(":"))
         for seed in range(first, first + count):
