@@ -57,13 +57,14 @@ include(cmake/Sandbox.cmake)
 uirc_folder(course USES uirc_api PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
             PkgConfig::MD4C
             GENERATED ${UIRC_SANDBOX_SOURCES})
-uirc_folder(tools USES uirc_course PkgConfig::HTTPLIB PkgConfig::MD4C_HTML)
+uirc_folder(tools USES uirc_course PkgConfig::MD4C_HTML WITHOUT serve/http)
 
 file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/uirc)
 add_executable(uirc ${command_line})
 target_link_libraries(uirc PRIVATE uirc_tools CLI11::CLI11 PkgConfig::EDIT)
 target_compile_definitions(uirc PRIVATE UIRC_VERSION="${PROJECT_VERSION}" UIRC_DATA_FROM_BIN="${data_from_bin}")
+include(cmake/Server.cmake)
 
 # A built uirc finds its course beside it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)

@@ -1,7 +1,10 @@
 """Outside projects use the library as it is installed, and as the .deb has it."""
+import http.client
 import re
 import shutil
+import subprocess
 import unittest
+import urllib.parse
 from pathlib import Path
 
 from outside import CMAKE, UIRC, WARNINGS, WORKLOADS, OutsideTest
@@ -46,6 +49,25 @@ class Installed(OutsideTest):
                          self.uirc("--version").split()[-1])
         self.call("dpkg-deb", "--extract", deb, "root")
         self.check_examples(Path("root/usr").resolve(), "g++")
+
+    def test_an_installed_uirc_finds_its_server_or_says_that_it_is_missing(self):
+        prefix = self.install()
+        serve = [prefix / "bin/uirc", "serve", "--port", "0", "--no-browser", "--workspace", "work"]
+        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                address = urllib.parse.urlsplit(server.stdout.readline().strip())
+                self.assertEqual(address.hostname, "127.0.0.1")
+                connection = http.client.HTTPConnection(address.netloc, timeout=60)
+                self.addCleanup(connection.close)
+                connection.request("GET", "/")
+                self.assertEqual(connection.getresponse().status, 200)
+            finally:
+                server.terminate()
+        [plug_in] = prefix.rglob("uirc_server.so")
+        plug_in.unlink()
+        refused = subprocess.run(serve, capture_output=True, text=True, timeout=60)
+        self.assertEqual(refused.returncode, 3)
+        self.assertIn(f"the lab's server cannot be loaded: {plug_in}", refused.stderr)
 
     def test_each_header_stands_alone_and_needs_only_the_standard_library(self):
         include = self.install() / "include"

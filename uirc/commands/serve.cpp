@@ -1,8 +1,10 @@
+#include <dlfcn.h>
+
 #include <optional>
 
 #include "course/learning/workspace.h"
 #include "tools/serve/browser.h"
-#include "tools/serve/server.h"
+#include "tools/serve/http/server.h"
 #include "tools/serve/site.h"
 #include "uir/error.h"
 #include "uirc/command.h"
@@ -29,13 +31,14 @@ class Serve : public Command {
       throw input_error("--port cannot be {}; it is at most {}", port_, UINT16_MAX);
     const std::filesystem::path pages = bundled_data_folder() / "pages";
     if (!std::filesystem::exists(pages)) throw fault("the lab's pages are missing from {}", pages.string());
+    const RunServer run_server = load_server();
     const std::filesystem::path editor = codemirror_folder();
     const Workspace workspace(folder_.empty() ? Workspace::usual_folder() : std::filesystem::path(folder_));
     serve::site() = {pages, editor, data_folder(), workspace.folder()};
 
     std::optional<serve::BrowserLaunch> browser;
     const std::optional<uint16_t> port = port_ == kNoPort ? std::nullopt : std::optional<uint16_t>(port_);
-    serve::run_server(port, [&](const std::string& address) {
+    run_server(port, [&](const std::string& address) {
       print(address + "\n");
       flush_output();
       remark(fmt::format("The lab is at that address until you press Ctrl-C. Your work is kept in {}.",
@@ -47,6 +50,19 @@ class Serve : public Command {
 
  private:
   static constexpr uint64_t kNoPort = UINT64_MAX;
+
+  using RunServer = decltype(&serve::uirc_run_server);
+
+  // From beside a built uirc, or from where it is installed.
+  static RunServer load_server() {
+    const std::filesystem::path installed = own_path().parent_path() / UIRC_SERVER_FROM_BIN;
+    const std::filesystem::path built = own_path().parent_path() / installed.filename();
+    const std::filesystem::path path = std::filesystem::exists(built) ? built : installed.lexically_normal();
+    void* plug_in = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* entry = plug_in ? dlsym(plug_in, "uirc_run_server") : nullptr;
+    if (!entry) throw fault("the lab's server cannot be loaded: {}", dlerror());
+    return reinterpret_cast<RunServer>(entry);
+  }
 
   // A copy that was packed with uirc, or else the system's.
   static std::filesystem::path codemirror_folder() {

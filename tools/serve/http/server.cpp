@@ -1,4 +1,4 @@
-#include "tools/serve/server.h"
+#include "tools/serve/http/server.h"
 
 #include <httplib.h>
 #include <sys/socket.h>
@@ -10,9 +10,9 @@
 #include <cstring>
 
 #include "runtime/cache.h"
-#include "tools/serve/connections.h"
 #include "tools/serve/dispatch.h"
 #include "tools/serve/files.h"
+#include "tools/serve/http/connections.h"
 #include "uir/error.h"
 
 namespace uir::serve {
@@ -170,7 +170,7 @@ class LabServer {
 
 }  // namespace
 
-void run_server(std::optional<uint16_t> port, const std::function<void(const std::string&)>& ready) {
+void uirc_run_server(std::optional<uint16_t> port, const std::function<void(const std::string&)>& ready) {
   LabServer server(port);
   stop_on_signals();
   const TemporaryFolder scratch;  // for all requests, some of which may be cut short by the server's end

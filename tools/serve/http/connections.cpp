@@ -1,4 +1,4 @@
-#include "tools/serve/connections.h"
+#include "tools/serve/http/connections.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>
