@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times uirc beside hand-scheduled Halide and OpenBLAS, and prints a Markdown table.
 
-"auto" is -O, and "best" is bench/schedules/NAME.sched where there is one. Each result is
+"auto" is -O, and "best" is bench/schedules/CPU/NAME.sched where there is one. Each result is
 checked against numpy first. The rivals then take turns in short batches, on the same buffers
 and the same number of pinned threads: one for each CPU that this process may use, which
 `taskset` narrows. A ratio is uirc's time over the peer's in one round, as the median of all rounds.
@@ -42,10 +42,8 @@ class Result:
 
 def variants(name: str, only: str | None) -> dict[str, list[str]]:
     """uirc's options for each variant. With no schedule file, -O is the best there is."""
-    schedule = BENCH / "schedules" / f"{name}.sched"
-    if not schedule.exists():
-        cpu = "avx512" if "avx512f" in Path("/proc/cpuinfo").read_text() else "avx2"
-        schedule = BENCH / "schedules" / cpu / f"{name}.sched"
+    cpu = "avx512" if "avx512f" in Path("/proc/cpuinfo").read_text() else "avx2"
+    schedule = BENCH / "schedules" / cpu / f"{name}.sched"
     found = {}
     if only != "best" or not schedule.exists():
         found["auto"] = ["-O"]
