@@ -11,6 +11,9 @@
 namespace uir::testing {
 namespace {
 
+// Checking is dozens of times slower, so a schedule that multiplies the work would pass for a hang.
+constexpr uint64_t kMostCheckedIterations = 10'000'000;
+
 Analysis accepted(const std::string& text) {
   Diagnostics diagnostics;
   Analysis analysis = analyse(parse(text, diagnostics), diagnostics, Warnings::Skip);
@@ -94,14 +97,19 @@ class TrialRun {
   void lowered(const ScalarLoops& loops, bool gpu) {
     const Analysis again = accepted(program_text(loops.lowered.analysis.program));
     if (!is_scalar_form(again)) throw Disagreement("its text is no program of scalar loops");
-    on_oracle(again, trial_.seed % 4 == 0);
+    const uint64_t iterations = on_oracle(again, false);
+    if (trial_.seed % 4 == 0 && iterations <= kMostCheckedIterations) on_oracle(again, true);
     compiled(loops, gpu);
   }
 
-  void on_oracle(const Analysis& analysis, bool checking) const {
+  // Gives the iterations of all loops.
+  uint64_t on_oracle(const Analysis& analysis, bool checking) const {
     std::vector<Tensor> got = inputs_;
-    checking ? interpret_checking(analysis, got) : interpret(analysis, got);
+    const Tally tally = checking ? interpret_checking(analysis, got) : interpret(analysis, got);
     compare(got, "on the oracle");
+    uint64_t iterations = 0;
+    for (const Id id : analysis.program.ids()) iterations += tally.iterations[id];
+    return iterations;
   }
 
   void compiled(const ScalarLoops& loops, bool gpu) const {
