@@ -49,23 +49,22 @@ void for_each_batch(const Shape& shape, const std::function<void(const Points&, 
                     int64_t most) {
   thread_local uint64_t serial = 0;
   const int64_t total = std::min(element_count(shape), most);
+  const std::vector<int64_t> strides = strides_of(shape);
   const size_t batch = std::min<int64_t>(total, kMostPoints);
   Column columns(shape.size() * batch);  // all in one, since on small tensors the time goes to allocating
   Points points{.axes = std::vector<const Word*>(shape.size())};
   for (int64_t first = 0; first < total; first += kMostPoints) {
     points.count = std::min<int64_t>(total - first, kMostPoints);
     points.serial = ++serial;
-    int64_t stride = 1;
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      if (axis + 1 < shape.size()) stride *= shape[axis + 1];
+    for (size_t axis = 0; axis < shape.size(); axis++) {
       const std::span<Word> column = std::span(columns).subspan(axis * batch, batch);
       points.axes[axis] = column.data();
-      int64_t coordinate = first / stride % shape[axis];
-      int64_t until_next = stride - first % stride;
+      int64_t coordinate = first / strides[axis] % shape[axis];
+      int64_t until_next = strides[axis] - first % strides[axis];
       for (Word& entry : column) {
         entry = coordinate;
         if (--until_next > 0) continue;
-        until_next = stride;
+        until_next = strides[axis];
         coordinate = coordinate + 1 == shape[axis] ? 0 : coordinate + 1;
       }
     }
