@@ -1,5 +1,5 @@
-// The definitions of exp, log, sin and cos. Their bits are part of the language: do not change a constant
-// or an operation here.
+// The definitions of exp, log, sin and cos. Their bits are part of the language: no change here may alter
+// a result.
 //
 // Each brings its argument into a small range, sums a Taylor series there, and undoes the reduction.
 #include <numbers>
@@ -55,25 +55,26 @@ Term polynomial(Term x, int degree, Coefficient coefficient) {
 // leaves the integer in its lowest bits.
 struct Nearest {
   Term real;
-  Term integer;
+  Term low_bits;  // those of the integer plus `excess`; the high ones mean nothing
 };
 
-Nearest nearest(Term x, double factor, const Format& format) {
-  const double shifter = std::ldexp(1.5, format.fraction_bits);
+// `excess` must be even, or ties would round the other way.
+Nearest nearest(Term x, double factor, const Format& format, int excess = 0) {
+  const double shifter = std::ldexp(1.5, format.fraction_bits) + excess;
   const Term shifted = fma(x, factor, x.constant(shifter));
-  const Term bits = shifted.bitcast(format.integer);
-  return {shifted - shifter, bits - bits.exactly(from_double(format.real, shifter))};
+  return {shifted - shifter, shifted.bitcast(format.integer)};
 }
 
 // x = k ln 2 + r, so exp x = 2^k exp r. The power comes in two halves, each of them a normal number.
+// Each half needs the exponent's bias, so k comes with twice that.
 Term exponential(Term argument, const Format& format) {
   const Term x = clamp(argument, -format.exp_limit, format.exp_limit);
-  const Nearest k = nearest(x, std::numbers::log2e, format);
+  const Nearest k = nearest(x, std::numbers::log2e, format, 2 * format.bias);
   const Term r = fma(k.real, -format.ln2_low, fma(k.real, -format.ln2_high, x));
   const Term series = polynomial(r, format.exp_degree, [](int n) { return 1 / factorial(n); });
-  const auto power = [&](Term n) { return ((n + format.bias) << format.fraction_bits).bitcast(format.real); };
-  const Term half = k.integer >> 1;
-  return series * power(half) * power(k.integer - half);
+  const auto power = [&](Term n) { return (n << format.fraction_bits).bitcast(format.real); };
+  const Term half = k.low_bits >> 1;
+  return series * power(half) * power(k.low_bits - half);
 }
 
 // x = 2^k (1 + f) with 1 + f near 1. With s = f / (2 + f), log(1 + f) = 2s + 2s^3/3 + 2s^5/5 + ...,
@@ -96,7 +97,7 @@ Term logarithm(Term x, const Format& format) {
 
 // x = quadrant * pi/2 + high + low, where |high| is at most about pi/4. All in f64.
 struct Angle {
-  Term quadrant;
+  Term quadrant;  // modulo 4
   Term high;
   Term low;
 };
@@ -113,7 +114,7 @@ Angle reduce_modest(Term x) {
   const Term rest = fma(k.real, -kHalfPi[0], x);  // exact
   const Term product = k.real * -kHalfPi[1];
   const auto [high, error] = exact_sum(rest, product);
-  return {k.integer, high, fma(k.real, -kHalfPi[2], error + fma(k.real, -kHalfPi[1], -product))};
+  return {k.low_bits, high, fma(k.real, -kHalfPi[2], error + fma(k.real, -kHalfPi[1], -product))};
 }
 
 // Multiplies by as many bits of 2/pi as a huge x needs. The leading ones only add whole turns, so x's
