@@ -233,6 +233,12 @@ std::string scalar_expression(Prelude& prelude, const Operation& operation,
   switch (operation.op) {
     case Op::Where: return fmt::format("({} ? {} : {})", in[0], in[1], in[2]);
     case Op::Clamp: {
+      if (prelude.dialect == Dialect::C && operation.result != DType::Bool &&
+          bytes_of(operation.result) == 1) {
+        // x86 has no conditional move of bytes, so a clamp of them would branch on the data.
+        return fmt::format("({}){}", c_type(operation.result),
+                           scalar_expression(prelude, {Op::Clamp, DType::I32, DType::I32}, in));
+      }
       const std::string raised =
           call_helper(prelude, {Op::Max, operation.operand, operation.result}, {in[0], in[1]});
       return call_helper(prelude, {Op::Min, operation.operand, operation.result}, {raised, in[2]});
