@@ -72,26 +72,35 @@ bool Printer::fits_32_bits(const IndexSum& sum) const {
   return most <= highest(DType::I32);
 }
 
-// The bounds proof keeps every partial sum here within the buffer, so none can overflow. A CPU likes them
-// in 64 bits, and a GPU in 32.
-std::string Printer::position_text(const IndexSum& sum, const std::function<std::string(Id)>& offset) {
-  const bool wide = options.tuned && !(prelude.dialect == Dialect::Cuda && fits_32_bits(sum));
+IndexSum Printer::folded(const IndexSum& sum) const {
+  IndexSum result;
   auto constant = static_cast<Word>(sum.constant);
-  std::vector<std::string> terms;
   for (auto [id, scale] : sum.values) {
     for (; is_displacement(id); id = analysis[id].operand(0))
       constant += analysis.elements(analysis[id].operand(1))[0] * static_cast<Word>(scale);
     if (is_constant(analysis[id].op)) {
       constant += analysis.elements(id)[0] * static_cast<Word>(scale);
     } else {
-      const char* widen = (wide && (scale != 1 || terms.empty())) || scale < 0 ? "(int64_t)" : "";
-      terms.push_back(widen + offset(id) + (scale == 1 ? "" : fmt::format(" * {}", scale)));
+      result.values.emplace_back(id, scale);
     }
   }
-  const auto offset_by = static_cast<int64_t>(constant);
-  if (prelude.dialect == Dialect::Cuda && offset_by < 0 && !terms.empty())
-    return fmt::format("{} - {}", join(terms, " + "), Word{0} - constant);
-  if (constant != 0 || terms.empty()) terms.push_back(std::to_string(offset_by));
+  result.constant = static_cast<int64_t>(constant);
+  return result;
+}
+
+// The bounds proof keeps every partial sum here within the buffer, so none can overflow. A CPU likes them
+// in 64 bits, and a GPU in 32.
+std::string Printer::position_text(const IndexSum& sum, const std::function<std::string(Id)>& offset) {
+  const bool wide = options.tuned && !(prelude.dialect == Dialect::Cuda && fits_32_bits(sum));
+  const IndexSum position = folded(sum);
+  std::vector<std::string> terms;
+  for (const auto& [id, scale] : position.values) {
+    const char* widen = (wide && (scale != 1 || terms.empty())) || scale < 0 ? "(int64_t)" : "";
+    terms.push_back(widen + offset(id) + (scale == 1 ? "" : fmt::format(" * {}", scale)));
+  }
+  if (prelude.dialect == Dialect::Cuda && position.constant < 0 && !terms.empty())
+    return fmt::format("{} - {}", join(terms, " + "), Word{0} - static_cast<Word>(position.constant));
+  if (position.constant != 0 || terms.empty()) terms.push_back(std::to_string(position.constant));
   return join(terms, " + ");
 }
 

@@ -40,6 +40,9 @@ class Printer {
   std::string position_of(Id view, const std::function<std::string(Id)>& offset);
   std::string position_text(const IndexSum& sum, const std::function<std::string(Id)>& offset);
 
+  // The same position, with its constant offsets and displacements added to its constant.
+  IndexSum folded(const IndexSum& sum) const;
+
   const Analysis& analysis;
   const EmitOptions& options;
   const ScratchPlan scratch;

@@ -59,6 +59,12 @@ bool LaneAnalysis::is_private(Id view) const {
   return buffer != Id::None && analysis_.placement.runs_in(loop_, buffer);
 }
 
+bool LaneAnalysis::is_compact(Id view) const {
+  const LaneOffsets offsets = address_offsets(view);
+  return offsets &&
+         std::ranges::max(*offsets) - std::ranges::min(*offsets) < static_cast<int64_t>(4 * lanes_);
+}
+
 // For arithmetic, or an element of a table, whose operands are all known.
 bool LaneAnalysis::work_out(Id id) {
   const Statement& statement = analysis_[id];

@@ -28,6 +28,9 @@ class LaneAnalysis {
   // Whether the view is of an alloc of the loop, of which each lane has its own.
   bool is_private(Id view) const;
 
+  // Whether a few whole vectors span the elements that the lanes read.
+  bool is_compact(Id view) const;
+
  private:
   bool work_out(Id id);
   LaneOffsets arithmetic_offsets(Id id) const;

@@ -3,6 +3,7 @@
 // of vectors.
 #include "emit_c/vector/vector_loop.h"
 
+#include "emit_c/vector/gather_runs.h"
 #include "emit_c/vector/instruction_order.h"
 #include "emit_c/vector/lane_analysis.h"
 #include "emit_c/vector/vector_ops.h"
@@ -42,6 +43,9 @@ class VectorLoop {
         tables.insert(analysis_[id].operand(0));
     }
     for (Id table : tables) code_.line("(void){};", printer_.name(table));
+    for (const GatherRun& run : gather_runs(printer_, forms_, range_, lanes_)) {
+      for (Id id : run) run_of_[id] = run;
+    }
     for (Id id : instruction_order(analysis_, range_, [&](Id id) { return !forms_.offsets(id); })) {
       if (!forms_.known(id) && !printer_.is_folded_away(id)) print(id);
     }
@@ -97,18 +101,31 @@ class VectorLoop {
   }
 
   void print_load(Id id) {
-    const Id view = analysis_[id].op == Op::Load ? analysis_[id].operand(0) : id;
+    if (run_of_.contains(id)) return print_part_of_run(id);
+    const Id view = view_read_by(analysis_, id);
     const DType dtype = analysis_.dtype(id);
     const LaneOffsets offsets = forms_.address_offsets(view);
     if (forms_.is_private(view) && steps_by(offsets, 0))
       return code_.line("{} {} = {};", ops_.type(dtype), printer_.name(id), first_element(view));
-    if (!forms_.is_private(view) && offsets && dtype != DType::Bool &&
-        std::ranges::max(*offsets) - std::ranges::min(*offsets) < int64_t{4} * lanes_) {
+    if (!forms_.is_private(view) && dtype != DType::Bool && forms_.is_compact(view))
       return ops_.define_by_load(printer_.name(id), dtype, "&" + first_element(view), *offsets);
-    }
     ops_.define_by_lane(
         printer_.name(id), dtype,
         dtype == DType::Bool ? fmt::format("({} != 0)", lane_element(view)) : lane_element(view));
+  }
+
+  void print_part_of_run(Id id) {
+    if (!fetched_.contains(id)) {
+      const GatherRun& run = run_of_[id];
+      const auto place = std::ranges::find(run, id) - run.begin();
+      const std::string start = fmt::format("&{}{}", lane_element(view_read_by(analysis_, id)),
+                                            place == 0 ? "" : fmt::format(" - {}", place));
+      const std::vector<std::string> vectors =
+          ops_.load_runs(fmt::format("uir_{}_run", printer_.name(id)), analysis_.dtype(id), start,
+                         static_cast<int>(run.size()));
+      for (size_t k = 0; k < run.size(); k++) fetched_[run[k]] = vectors[k];
+    }
+    ops_.declare(printer_.name(id), analysis_.dtype(id), fetched_[id]);
   }
 
   void print_store(const Statement& store) {
@@ -142,6 +159,8 @@ class VectorLoop {
   LaneAnalysis forms_;
   Id range_;
   int lanes_;
+  std::map<Id, GatherRun> run_of_;
+  std::map<Id, std::string> fetched_;  // the gathers whose run has been loaded
 };
 
 }  // namespace

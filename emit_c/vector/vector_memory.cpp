@@ -1,5 +1,5 @@
 // Loads and stores of whole vectors. Each asks for no alignment, and becomes one instruction.
-#include <functional>
+#include <span>
 
 #include "emit_c/vector/lane_analysis.h"
 #include "emit_c/vector/vector_ops.h"
@@ -25,7 +25,22 @@ constexpr std::string_view kStreaming =
 #define UIR_FENCE() (void)0
 #endif)";
 
+// One vector of all the pieces' lanes. They number a power of two.
+std::string joined(std::span<const std::string> pieces, int lanes) {
+  if (pieces.size() == 1) return pieces[0];
+  const size_t half = pieces.size() / 2;
+  return shuffle(joined(pieces.first(half), lanes / 2), joined(pieces.last(half), lanes / 2), lanes,
+                 std::identity());
+}
+
 }  // namespace
+
+std::string shuffle(const std::string& a, const std::string& b, int lanes,
+                    const std::function<int64_t(int)>& pick) {
+  std::vector<std::string> picks(lanes);
+  for (int lane = 0; lane < lanes; lane++) picks[lane] = std::to_string(pick(lane));
+  return fmt::format("__builtin_shufflevector({}, {}, {})", a, b, join(picks, ", "));
+}
 
 // Loads the few vectors that span the lanes, and never an element beyond them, and shuffles the lanes out.
 void VectorOps::define_by_load(const std::string& name, DType dtype, const std::string& address,
@@ -39,12 +54,6 @@ void VectorOps::define_by_load(const std::string& name, DType dtype, const std::
                VectorOps(prelude_, code_, static_cast<int>(width)).type(dtype), into, address,
                offset == 0 ? "" : fmt::format(" + {}", offset));
   };
-  const auto shuffle = [&](const std::string& a, const std::string& b,
-                           const std::function<int64_t(int)>& pick) {
-    std::vector<std::string> picks(lanes_);
-    for (int lane = 0; lane < lanes_; lane++) picks[lane] = std::to_string(pick(lane));
-    return fmt::format("__builtin_shufflevector({}, {}, {})", a, b, join(picks, ", "));
-  };
   if (steps_by(offsets, 1)) return load(name, 0);
   std::string gathered;
   for (int64_t next = first; next <= last; next += width) {
@@ -53,12 +62,51 @@ void VectorOps::define_by_load(const std::string& name, DType dtype, const std::
     const std::string part = fmt::format("uir_{}_{}", name, next - first);
     load(part, start);
     const std::string placed =
-        shuffle(part, part, [&](int lane) { return holds(lane) ? offsets[lane] - start : 0; });
-    gathered = gathered.empty()
-                   ? placed
-                   : shuffle(gathered, placed, [&](int lane) { return holds(lane) ? lanes_ + lane : lane; });
+        shuffle(part, part, lanes_, [&](int lane) { return holds(lane) ? offsets[lane] - start : 0; });
+    gathered = gathered.empty() ? placed : shuffle(gathered, placed, lanes_, [&](int lane) {
+      return holds(lane) ? lanes_ + lane : lane;
+    });
   }
   declare(name, dtype, gathered);
+}
+
+// A transpose. Each lane's run is loaded into the block that the lane is in, so no shuffle leaves its block.
+std::vector<std::string> VectorOps::load_runs(const std::string& name, DType dtype,
+                                              const std::string& address, int count) {
+  prelude_.include("string.h");
+  code_.line("{} {}[{}];", VectorOps(prelude_, code_, count).type(dtype), name, lanes_);
+  for_each_lane(fmt::format("memcpy(&{0}[uir_l], {1}, sizeof {0}[0])", name, address));
+  const int block = block_lanes(dtype, lanes_);
+  std::vector<std::vector<std::string>> pieces(count);
+  for (int lane = 0; lane < lanes_; lane++)
+    pieces[lane % block * count / block].push_back(fmt::format("{}[{}]", name, lane));
+  std::vector<std::string> vectors(count);
+  std::ranges::transform(pieces, vectors.begin(), [&](const auto& own) { return joined(own, lanes_); });
+  return deinterleave(name, dtype, vectors);
+}
+
+// Block by block, parts the even elements from the odd ones, and then does the same to each half.
+std::vector<std::string> VectorOps::deinterleave(const std::string& name, DType dtype,
+                                                 const std::vector<std::string>& vectors) {
+  if (vectors.size() == 1) return vectors;
+  std::vector<std::string> names;
+  names.reserve(vectors.size());
+  for (const std::string& vector : vectors)
+    names.push_back(declare(fmt::format("{}_{}", name, names.size()), dtype, vector).vector);
+  const int block = block_lanes(dtype, lanes_);
+  std::vector<std::string> result(vectors.size());
+  for (const int parity : {0, 1}) {
+    const auto pick = [&](int lane) {
+      const int at = 2 * (lane % block) + parity;  // in two blocks, one from each vector
+      return at / block * lanes_ + lane / block * block + at % block;
+    };
+    std::vector<std::string> half;
+    for (size_t k = 0; k < names.size(); k += 2)
+      half.push_back(shuffle(names[k], names[k + 1], lanes_, pick));
+    half = deinterleave(name + (parity == 0 ? "_even" : "_odd"), dtype, half);
+    for (size_t k = 0; k < half.size(); k++) result[2 * k + parity] = half[k];
+  }
+  return result;
 }
 
 void VectorOps::store(const std::string& address, DType dtype, const Lanes& value, bool streamed) {

@@ -115,9 +115,7 @@ std::string VectorOps::fma_macro(DType dtype) {
         scalar_expression(prelude_, {Op::Fma, dtype, dtype}, {"(a)[uir_l]", "(b)[uir_l]", "(c)[uir_l]"}));
     if (bits > 128) {
       const auto pick = [](const std::string& x, const std::string& y, int first, int count) {
-        std::string text = "__builtin_shufflevector(" + x + ", " + y;
-        for (int lane = first; lane < first + count; lane++) text += fmt::format(", {}", lane);
-        return text + ")";
+        return shuffle(x, y, count, [&](int lane) { return first + lane; });
       };
       const int half = lanes_ / 2;
       fallback.clear();

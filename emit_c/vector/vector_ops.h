@@ -4,6 +4,7 @@
 // both compilers warn that this changes the ABI.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "emit_c/scalar_ops.h"
@@ -16,6 +17,13 @@ struct Lanes {
   std::string lane;
   std::optional<Word> constant = {};
 };
+
+// The lanes in a block of 16 bytes. Shuffles are cheapest where they keep within such blocks.
+inline int block_lanes(DType dtype, int lanes) { return std::min(lanes, 16 / bytes_of(dtype)); }
+
+// A vector of `lanes` lanes, each picked from the lanes of `a` and then `b`.
+std::string shuffle(const std::string& a, const std::string& b, int lanes,
+                    const std::function<int64_t(int)>& pick);
 
 // A vector of bools is a mask: an i32 vector with all bits of a lane set, or none.
 class VectorOps {
@@ -33,6 +41,12 @@ class VectorOps {
   void define_by_lane(const std::string& name, DType dtype, const std::string& element);
   void define_by_load(const std::string& name, DType dtype, const std::string& address,
                       const std::vector<int64_t>& offsets);
+  Lanes declare(const std::string& name, DType dtype, const std::string& value);
+
+  // Loads `count` elements in a row from each lane's `address`. Gives the vector of all the first ones, that
+  // of all the second ones, and so on. `name` is a stem for what it declares.
+  std::vector<std::string> load_runs(const std::string& name, DType dtype, const std::string& address,
+                                     int count);
 
   void store(const std::string& address, DType dtype, const Lanes& value, bool streamed);
   void for_each_lane(const std::string& statement);
@@ -46,8 +60,9 @@ class VectorOps {
   std::string saturating_cast(const std::string& name, DType from, DType to, const std::string& source);
   void follow_recipe(const std::string& name, const Operation& operation, const Lanes& x);
   std::string fma_macro(DType dtype);
+  std::vector<std::string> deinterleave(const std::string& name, DType dtype,
+                                        const std::vector<std::string>& vectors);
 
-  Lanes declare(const std::string& name, DType dtype, const std::string& value);
   std::string number(DType dtype, Word word);
   std::string bits_type(DType dtype) { return type(integer_dtype(bytes_of(dtype), true)); }
   std::string convert(const std::string& source, DType to);

@@ -65,9 +65,35 @@ class PipelineWriter {
     return {draft_.line("gather {} {} {}", a.text, y, index(1)), dtype_, shape};
   }
 
+  // With a matrix that may be stored transposed.
+  Name product(const Name& a) {
+    const int64_t width = random_.between(4, 20);
+    const bool transposed = random_.one_in(2);
+    const Name other = draft_.param(dtype_, transposed ? Shape{width, a.shape[1]} : Shape{a.shape[1], width});
+    std::string right = draft_.line("load {}", other.text);
+    if (transposed) right = draft_.line("permute {} axes=[1, 0]", right);
+    const std::string columns = draft_.line("reshape {} shape=[{}, {}, 1]", a.text, a.shape[0], a.shape[1]);
+    return {draft_.line("reduce {} op=add axes=[1]", draft_.line("mul {} {}", columns, right)),
+            dtype_,
+            {a.shape[0], width}};
+  }
+
+  // Each pixel picks a few neighbours from a table, as an interpolation does.
+  Name looked_up(const Name& a) {
+    const int64_t count = random_.between(2, 5);
+    const std::string table = draft_.line("load {}", draft_.param(dtype_, {7 + count}).text);
+    const std::string first = draft_.line("and {} 7", draft_.line("cast {} dtype=i32", a.text));
+    std::string result = a.text;
+    for (int64_t k = 0; k < count; k++) {
+      const std::string entry = draft_.line("gather {} {}", table, draft_.line("add {} {}", first, k));
+      result = draft_.line("sub {} {}", entry, result);
+    }
+    return {result, dtype_, a.shape};
+  }
+
   Name stage(const Name& a) {
     const auto same = [&](const std::string& text) { return Name{text, dtype_, a.shape}; };
-    switch (random_.between(0, 12)) {
+    switch (random_.between(0, 13)) {
       case 0: return stencil(a, 2);
       case 1:
         return resized(a, {std::min<int64_t>(2 * a.shape[0], 40), std::min<int64_t>(2 * a.shape[1], 60)});
@@ -89,15 +115,8 @@ class PipelineWriter {
                 dtype_,
                 {a.shape[0], 8}};
       }
-      case 8: {
-        const Name other = draft_.param(dtype_, {a.shape[1], random_.between(4, 20)});
-        const std::string columns =
-            draft_.line("reshape {} shape=[{}, {}, 1]", a.text, a.shape[0], a.shape[1]);
-        return {draft_.line("reduce {} op=add axes=[1]",
-                            draft_.line("mul {} {}", columns, draft_.line("load {}", other.text))),
-                dtype_,
-                {a.shape[0], other.shape[1]}};
-      }
+      case 8: return product(a);
+      case 9: return looked_up(a);
       default: return stencil(a, 1);
     }
   }
