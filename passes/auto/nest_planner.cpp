@@ -41,7 +41,7 @@ class NestPlanner {
 
  private:
   // What running the loop as vectors costs, as a share of what it costs as it is.
-  double vector_share(const Node& loop, Nodes body) const {
+  double vector_share(const Node& loop, Nodes body, const Buffer* panel = nullptr) const {
     const auto is_uneven = [&](const Node& inner) {
       return inner.is_loop() && (mentions(inner.value, loop.variable) || inner.value->is_data);
     };
@@ -51,7 +51,7 @@ class NestPlanner {
     if (loop.most_iterations() < 4 || any_node(loop.body, is_uneven) || any_node(loop.body, is_large) ||
         !writer_.is_free(loop))
       return INFINITY;
-    return vector_cost(loop, body, writer_.lanes_of(loop)) / std::max(vector_cost(loop, body, 1), 1.0);
+    return vector_cost(loop, body, writer_.lanes_of(loop), panel) / std::max(vector_cost(loop, body, 1), 1.0);
   }
 
   double best_share_inside(Nodes nodes) const {
@@ -62,8 +62,22 @@ class NestPlanner {
     return best;
   }
 
+  // Whether the band's outputs are dot products of rows with rows. Their lanes would lie far apart, but once
+  // one side is transposed into panels, they are tiled as any matrix product is.
+  bool pays_to_transpose(const Loops& band) const {
+    if (band.size() < 2 || writer_.role != Role::Alone) return false;
+    const Node& row = **(band.rbegin() + 1);
+    const Node& column = *band.back();
+    if (!walks_rows(column, column.body) || !can_jam(row, column.body) || !can_jam(column, column.body))
+      return false;
+    const Buffer* panel = panel_for(row, column, column.body, writer_.target);
+    return panel && !is_short(column) && writer_.is_free(row) &&
+           vector_share(column, column.body, panel) < 0.5;
+  }
+
   void plan_band(const Node& first, bool threads) {
     Loops band = band_from(first);
+    if (pays_to_transpose(band)) return plan_tile(writer_, band, *band.back(), threads);
     const Node* column = std::ranges::min(Loops(band.rbegin(), band.rend()), {}, [&](const Node* loop) {
       return vector_share(*loop, band.back()->body);
     });

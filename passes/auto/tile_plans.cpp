@@ -8,6 +8,20 @@
 namespace uir {
 namespace {
 
+constexpr int64_t kTermsAPass = 8;
+constexpr int64_t kRun = 4;        // neighbours that a lane fetches at once, where the lanes lie far apart
+constexpr double kSmallBody = 32;  // operations that can be written out several times
+
+// The label of the only long loop in `body`, if it is worth unrolling in part.
+std::optional<std::string> sum_of_small_terms(Nodes body) {
+  const std::vector<std::string> sums = long_loops_in(body);
+  const auto suits = [&](const Node& node) {
+    return node.is_static_loop() && node.loop.label == sums[0] && node.most_iterations() >= 2 * kTermsAPass &&
+           work_in(node.body) <= kSmallBody;
+  };
+  return sums.size() == 1 && any_node(body, suits) ? std::optional(sums[0]) : std::nullopt;
+}
+
 class TilePlanner {
  public:
   TilePlanner(NestWriter& writer, const Node& column, Nodes body)
@@ -42,6 +56,8 @@ class TilePlanner {
       plan_row_sums(threads);
     } else {
       plan_strips(threads);
+      if (const std::optional<std::string> sum = sum_of_small_terms(body_); sum && crosses_rows)
+        writer_.add(Verb::Unroll, {*sum}, {kRun});
     }
     writer_.unroll_all(body_);
   }
@@ -163,7 +179,8 @@ class TilePlanner {
     writer_.add(Verb::ReorderStorage, {panel}, {number(1), number(2)});
   }
 
-  // The sum goes outside a run of outputs, so that memory is read in order.
+  // The sum goes outside a run of outputs, so that memory is read in order. The run's totals then live in
+  // memory, so each pass over them adds several terms.
   void plan_row_sums(bool threads) {
     const std::string run = name("run");
     const std::string tile = name("tile");
@@ -175,10 +192,16 @@ class TilePlanner {
     writer_.add(Verb::Split, {column_.loop.label, tile, run}, {std::min(target_.l1_bytes / 16, share)});
     for (const Node* loop : outer_) order_.push_back(loop->loop.label);
     order_.push_back(tile);
-    const std::vector<std::string> sums = long_loops_in(body_);
-    std::ranges::copy(sums, std::back_inserter(order_));
+    std::ranges::copy(long_loops_in(body_), std::back_inserter(order_));
     order_.push_back(run);
+    const std::optional<std::string> sum = sum_of_small_terms(body_);
+    if (sum) {
+      writer_.add(Verb::Split, {*sum, name("pass"), name("term")}, {kTermsAPass});
+      std::ranges::replace(order_, *sum, name("pass"));
+      order_.push_back(name("term"));
+    }
     writer_.add(Verb::Reorder, order_);
+    if (sum) writer_.add(Verb::Unroll, {name("term")});
     writer_.add(Verb::Vectorize, {run}, {lanes_});
     if (threads && !shared_out) writer_.add(Verb::Parallel, {tile});
   }
@@ -203,14 +226,21 @@ void plan_tile(NestWriter& writer, Loops band, const Node& column, bool threads)
 }
 
 void plan_blocks(NestWriter& writer, const Loops& band, bool stores_along_inner, bool threads) {
-  constexpr int64_t kBlock = 8;
+  constexpr int kRows = 32;
+  constexpr int kColumns = 16;
   const Node& rows = **(band.rbegin() + (stores_along_inner ? 1 : 0));
   const Node& columns = **(band.rbegin() + (stores_along_inner ? 0 : 1));
   const std::vector<std::string> names = {writer.fresh(rows, "rows"), writer.fresh(columns, "tile"),
                                           writer.fresh(rows, "row"), writer.fresh(columns, "column")};
   writer.add(Verb::Tile, {rows.loop.label, columns.loop.label, names[0], names[1], names[2], names[3]},
-             {4 * kBlock, kBlock});
-  writer.add(Verb::Vectorize, {names[3]});
+             {kRows, kColumns});
+  if (work_in(band.back()->body) <= kSmallBody) {
+    const std::string run = writer.fresh(rows, "neighbour");
+    writer.add(Verb::Split, {names[2], names[2], run}, {kRun});
+    writer.add(Verb::Reorder, {names[3], run});
+    writer.add(Verb::Unroll, {run});
+  }
+  writer.add(Verb::Vectorize, {names[3]}, {std::min(writer.lanes_of(columns), kColumns)});
   if (threads && writer.is_worth_threads(*band[0]) &&
       (band.size() == 2 || !writer.share_out({band.begin(), band.end() - 2})))
     writer.add(Verb::Parallel, {names[0]});

@@ -44,6 +44,47 @@ TEST_CASE("a gather is kept to 32 bytes, where a plain load fills a register of 
   CHECK_MESSAGE(has(added, "done_lane 16"), added);
 }
 
+// Gives the schedule's text, once its result is known to have the original's bits.
+std::string checked_schedule(const std::string& text, const Target& target) {
+  const Analysis original = verified(text);
+  const Schedule schedule = automatic_schedule(original, {target});
+  CHECK(
+      same_bits(results_of(scheduled_program(original, schedule, {target}).analysis), results_of(original)));
+  return schedule_text(schedule);
+}
+
+TEST_CASE("dot products of rows with rows get a transposed panel and a register tile") {
+  const std::string text = R"(%a = param slot=0 dtype=f32 shape=[35, 1, 19]
+%b = param slot=1 dtype=f32 shape=[1, 37, 19]
+%out = param slot=2 dtype=f32 shape=[35, 37]
+%left = load %a
+%right = load %b
+%terms = mul %left %right
+%dots = reduce %terms op=add axes=[2]
+%done = store %out %dots)";
+  for (const Target& target : known_targets()) {
+    const std::string schedule = checked_schedule(text, target);
+    CHECK_HAS(schedule, "stage %b in %done");
+    CHECK_HAS(schedule, "reorder_storage %done_panel");
+    CHECK_HAS(schedule, "unroll done_row");
+  }
+}
+
+TEST_CASE("a sum down long columns adds several rows in each pass, and the rows that are left over") {
+  const std::string text = workload("mean_mid", {{"outer", 2}, {"mid", 21}, {"inner", 259}});
+  CHECK_HAS(checked_schedule(text, target_named("avx2")), "unroll done_term");
+}
+
+TEST_CASE("a transpose takes four neighbours at a time, whatever the remainders") {
+  const std::string text = R"(%a = param slot=0 dtype=f32 shape=[69, 39]
+%out = param slot=1 dtype=f32 shape=[39, 69]
+%v = load %a
+%turned = permute %v axes=[1, 0]
+%done = store %out %turned)";
+  for (const Target& target : known_targets())
+    CHECK_HAS(checked_schedule(text, target), "unroll done_neighbour");
+}
+
 TEST_CASE("the automatic schedule of a program with very many loops still reads back") {
   std::string text = "%x = param slot=0 dtype=f32 shape=[256, 256]\n%v = load %x\n";
   for (int k = 1; k <= 450; k++) {
