@@ -194,7 +194,11 @@ class TilePlanner {
     order_.push_back(tile);
     std::ranges::copy(long_loops_in(body_), std::back_inserter(order_));
     order_.push_back(run);
-    const std::optional<std::string> sum = sum_of_small_terms(body_);
+    const auto is_slow_step = [](Expr part) {  // several of which would wait for each other
+      return (part->op == Op::Min || part->op == Op::Max) && is_float(part->dtype);
+    };
+    const std::optional<std::string> sum =
+        std::ranges::any_of(parts_in(body_), is_slow_step) ? std::nullopt : sum_of_small_terms(body_);
     if (sum) {
       writer_.add(Verb::Split, {*sum, name("pass"), name("term")}, {kTermsAPass});
       std::ranges::replace(order_, *sum, name("pass"));
