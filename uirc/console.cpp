@@ -79,10 +79,11 @@ std::filesystem::path data_folder() {
   return given && *given ? given : bundled_data_folder();
 }
 
-std::filesystem::path bundled_data_folder() {
-  const std::filesystem::path built = own_path().parent_path() / "share/uirc";
-  return std::filesystem::exists(built) ? built
-                                        : (own_path().parent_path() / UIRC_DATA_FROM_BIN).lexically_normal();
+std::filesystem::path bundled(const std::filesystem::path& built, const std::filesystem::path& installed) {
+  const std::filesystem::path folder = own_path().parent_path();
+  return std::filesystem::exists(folder / built) ? folder / built : (folder / installed).lexically_normal();
 }
+
+std::filesystem::path bundled_data_folder() { return bundled("share/uirc", UIRC_DATA_FROM_BIN); }
 
 }  // namespace uir

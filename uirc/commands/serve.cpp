@@ -53,11 +53,9 @@ class Serve : public Command {
 
   using RunServer = decltype(&serve::uirc_run_server);
 
-  // From beside a built uirc, or from where it is installed.
   static RunServer load_server() {
-    const std::filesystem::path installed = own_path().parent_path() / UIRC_SERVER_FROM_BIN;
-    const std::filesystem::path built = own_path().parent_path() / installed.filename();
-    const std::filesystem::path path = std::filesystem::exists(built) ? built : installed.lexically_normal();
+    const std::filesystem::path installed = UIRC_SERVER_FROM_BIN;
+    const std::filesystem::path path = bundled(installed.filename(), installed);
     void* plug_in = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     void* entry = plug_in ? dlsym(plug_in, "uirc_run_server") : nullptr;
     if (!entry) throw fault("the lab's server cannot be loaded: {}", dlerror());
