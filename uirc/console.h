@@ -43,9 +43,9 @@ class ProgressLine {
 // This executable; share/uirc beside it or above it; and the folder with the course: $UIRC_DATA, or that one.
 std::filesystem::path own_path();
 std::filesystem::path bundled_data_folder();
+std::filesystem::path data_folder();
 
 // Something that comes with uirc, given its paths from uirc's own folder in a build and once installed.
 std::filesystem::path bundled(const std::filesystem::path& built, const std::filesystem::path& installed);
-std::filesystem::path data_folder();
 
 }  // namespace uir
