@@ -85,14 +85,15 @@ std::vector<std::string> VectorOps::load_runs(const std::string& name, DType dty
   return deinterleave(name, dtype, vectors);
 }
 
-// Block by block, parts the even elements from the odd ones, and then does the same to each half.
+// Block by block, parts the even elements from the odd ones, and then does the same to each half. The
+// names get no further underscore, or they could be those that another value makes from its own.
 std::vector<std::string> VectorOps::deinterleave(const std::string& name, DType dtype,
                                                  const std::vector<std::string>& vectors) {
   if (vectors.size() == 1) return vectors;
   std::vector<std::string> names;
   names.reserve(vectors.size());
   for (const std::string& vector : vectors)
-    names.push_back(declare(fmt::format("{}_{}", name, names.size()), dtype, vector).vector);
+    names.push_back(declare(name + std::to_string(names.size()), dtype, vector).vector);
   const int block = block_lanes(dtype, lanes_);
   std::vector<std::string> result(vectors.size());
   for (const int parity : {0, 1}) {
@@ -103,7 +104,7 @@ std::vector<std::string> VectorOps::deinterleave(const std::string& name, DType 
     std::vector<std::string> half;
     for (size_t k = 0; k < names.size(); k += 2)
       half.push_back(shuffle(names[k], names[k + 1], lanes_, pick));
-    half = deinterleave(name + (parity == 0 ? "_even" : "_odd"), dtype, half);
+    half = deinterleave(name + (parity == 0 ? "Even" : "Odd"), dtype, half);
     for (size_t k = 0; k < half.size(); k++) result[2 * k + parity] = half[k];
   }
   return result;
