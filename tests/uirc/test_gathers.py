@@ -75,8 +75,9 @@ class Runs(CommandTest):
             %to = shrink %y %i shape=[]
             %s = store %to %later
             %e = end %s %i""", 4)
-        printed = self.uirc("run", "gather.uir", "--schedule", "vectors.sched", "--backend", "c", "--in",
-                            "x=[[10, 20, 0], [30, 40, 0], [50, 60, 0], [70, 80, 0]]", "--in", "at=[0, 1, 1, 0]")
+        printed = self.uirc("run", "gather.uir", "--schedule", "vectors.sched", "--backend", "c",
+                            "--in", "x=[[10, 20, 0], [30, 40, 0], [50, 60, 0], [70, 80, 0]]",
+                            "--in", "at=[0, 1, 1, 0]")
         self.assertIn("[20, 41, 61, 80]", printed)
 
 
