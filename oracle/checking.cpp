@@ -19,7 +19,7 @@ class Checker {
   void observe(Id id, const OracleState& state) {
     const Statement& statement = analysis_[id];
     if (analysis_.has_interval(id)) check_interval(id, state);
-    if (analysis_.facts[id].category == Category::View && !is_buffer(statement.op)) check_view(id, state);
+    if (analysis_.facts[id].category == Category::View && picks_positions(id)) check_view(id, state);
     if (statement.op == Op::Range && state.scalar(id) == 0) touches_.erase(id);
     if (statement.op == Op::Load || statement.op == Op::Store) check_access(id, state);
   }
@@ -52,6 +52,14 @@ class Checker {
       if (const Wide value = to_wide(analysis_.dtype(id), word); value < interval.lo || value > interval.hi)
         throw fault("{} is {}, outside its interval {}", place(id), number_text(value), interval.text());
     }
+  }
+
+  // An after or a reshape has its operand's positions, which were checked. Unrolling puts those of a whole
+  // buffer in the innermost loop, where to look at them again would cost the buffer's size each iteration.
+  bool picks_positions(Id view) const {
+    const Statement& statement = analysis_[view];
+    if (statement.op != Op::After && statement.op != Op::Reshape) return !is_buffer(statement.op);
+    return element_count(analysis_.shape(view)) != element_count(analysis_.shape(statement.operand(0)));
   }
 
   void check_view(Id id, const OracleState& state) {

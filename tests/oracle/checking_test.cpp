@@ -53,6 +53,21 @@ TEST_CASE("the checking oracle stops a view before it is used outside its buffer
         "%at (line 3) reaches position 8, outside %y (line 1)");
 }
 
+// To look at every position of %now and %flat in every iteration would take 2^37 steps.
+TEST_CASE("the checking oracle finishes a loop that reshapes a whole buffer in each iteration") {
+  CHECK(checked_in_parallel(R"(%y = param slot=0 dtype=i32 shape=[512, 512]
+%rows = reshape %y shape=[262144]
+%i = range 262144
+%at = shrink %rows %i shape=[]
+%first = store %at 1
+%now = after %y %first
+%flat = reshape %now shape=[262144]
+%again = shrink %flat %i shape=[]
+%second = store %again 2
+%loop = end %second %i
+)") == "ok");
+}
+
 TEST_CASE("the checking oracle notices conflicts between iterations") {
   CHECK(checked_in_parallel(loop_of_four("%at = shrink %y %i shape=[2]\n%write = store %at 1\n")) ==
         "iterations 0 and 1 of %i (line 2) conflict: %write (line 4) and %write (line 4) both touch y[1]");
