@@ -81,7 +81,7 @@ Kernel::Kernel(Program program, const Config& config, const Pass& pipeline) {
   if (config.backend == Backend::Cuda)
     gpu = detail::for_library([&] { return GpuTarget::find(planned.arch); });
   const Lowered lowered = loops_for(program, planned, pipeline);
-  for (const std::string& doubt : lowered.unproved) compiled.notes.push_back("note: " + doubt);
+  for (const std::string& note : lowered.notes) compiled.notes.push_back("note: " + note);
 
   const Analysis& analysis = lowered.analysis;
   const std::vector<bool> stored = analysis.stored_slots();

@@ -126,10 +126,8 @@ bool needs_lowering(const Analysis& analysis, const PassOptions& options) {
 Lowered compile(const Analysis& analysis, const Schedule* schedule, const PassOptions& options,
                 const Remark& remark) {
   if (!schedule && !needs_lowering(analysis, options)) return {analysis};
-  LoopTree tree = loops_after(Phase::Finish, analysis, schedule, options);
-  Lowered lowered = to_program(tree);
-  tree.notes.insert(lowered.unproved.begin(), lowered.unproved.end());
-  for (const std::string& note : tree.notes) {
+  Lowered lowered = to_program(loops_after(Phase::Finish, analysis, schedule, options));
+  for (const std::string& note : lowered.notes) {
     if (remark) remark("note: " + note);
   }
   return lowered;

@@ -11,13 +11,12 @@
 #include <utility>
 
 namespace uir {
-namespace {
 
 std::string converted_from(const char* encoding, std::string bytes) {
   iconv_t converter = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<intptr_t>(converter) == -1)
     throw std::system_error(errno, std::generic_category(), encoding);
-  std::string text(2 * bytes.size(), '\0');
+  std::string text(3 * bytes.size(), '\0');
   char* from = bytes.data();
   char* to = text.data();
   size_t left = bytes.size();
@@ -27,8 +26,6 @@ std::string converted_from(const char* encoding, std::string bytes) {
   // What could not be converted stays as it is, so that the reader refuses it at its place.
   return text.substr(0, text.size() - room).append(from, left);
 }
-
-}  // namespace
 
 char32_t take_code_point(std::string_view& text) {
   const char* next = text.begin();

@@ -21,6 +21,9 @@ size_t code_points_in(std::string_view text);
 // "U+2212 (minus sign)", or "'$'" for printable ASCII.
 std::string character_text(char32_t c);
 
+// As UTF-8, from an encoding that iconv knows.
+std::string converted_from(const char* encoding, std::string bytes);
+
 // A file's bytes as UTF-8 with \n line ends, given a byte-order mark, UTF-16, CRLF or CR.
 std::string decode_text(std::string bytes);
 

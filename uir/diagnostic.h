@@ -44,6 +44,7 @@ struct Diagnostic {
   // The range or alloc that would be right without its kind or its claim, and that could not be proved right
   // with it.
   Id unproved = Id::None;
+  bool refuted = false;  // the claim is not only unproved, but false
 
   bool is_error() const { return code < Code::RunsOutside; }
   std::string_view severity() const { return is_error() ? "error" : "warning"; }

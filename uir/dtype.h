@@ -81,11 +81,6 @@ constexpr DType integer_dtype(int bytes, bool with_sign) {
       ->dtype;
 }
 
-constexpr std::optional<DType> dtype_named(std::string_view name) {
-  const DTypeInfo* row = std::ranges::find(kDTypes, name, &DTypeInfo::name);
-  return row == kDTypes.end() ? std::nullopt : std::optional(row->dtype);
-}
-
 // The ends of an integer or bool dtype.
 constexpr Wide lowest(DType dtype) { return is_signed(dtype) ? -(Wide{1} << (bits_of(dtype) - 1)) : 0; }
 constexpr Wide highest(DType dtype) {

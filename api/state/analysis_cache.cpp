@@ -83,6 +83,6 @@ const Renumbered& Graph::proved() {
   return *proved_;
 }
 
-Lowered Graph::for_emitter() { return {proved().analysis, unproved_}; }
+Lowered Graph::for_emitter() { return {proved().analysis, notes_}; }
 
 }  // namespace uir::v1::detail

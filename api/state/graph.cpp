@@ -32,7 +32,7 @@ Graph::Graph(std::shared_ptr<History> history, Lowered verified)
   for (Id id : draft_.program.ids()) same.add(id);
   placed_ = proved_ =
       std::make_shared<Renumbered>(Renumbered{std::exchange(verified.analysis, {}), same, same});
-  unproved_ = std::move(verified.unproved);
+  notes_ = std::move(verified.notes);
 }
 
 Graph::Graph(std::shared_ptr<History> history, const Graph& other) : Graph(other) {

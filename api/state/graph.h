@@ -76,7 +76,7 @@ class Graph {
   LineOrder lines_;
   std::unordered_set<std::string> names_;
   std::unordered_map<std::string, size_t> repeats_;  // how often each name has needed a number
-  std::vector<std::string> unproved_;                // when it was lowered
+  std::set<std::string> notes_;                      // when it was lowered
   bool claims_zeros_unseen_ = true;                  // some alloc may say zeroed=false
   bool edited_ = false;
   bool shares_origins_ = false;

@@ -2,7 +2,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <array>
@@ -40,18 +39,7 @@ std::string name_in_utf8(std::string name) {
   std::string_view rest = name;
   bool is_utf8 = true;
   while (is_utf8 && !rest.empty()) is_utf8 = take_code_point(rest) != kReplacement;
-  if (is_utf8) return name;
-  iconv_t converter = iconv_open("UTF-8", "CP437");
-  if (reinterpret_cast<intptr_t>(converter) == -1) return name;
-  std::string converted(3 * name.size(), '\0');
-  char* from = name.data();
-  char* to = converted.data();
-  size_t from_left = name.size();
-  size_t to_left = converted.size();
-  iconv(converter, &from, &from_left, &to, &to_left);
-  iconv_close(converter);
-  converted.resize(converted.size() - to_left);
-  return converted;
+  return is_utf8 ? name : converted_from("CP437", name);
 }
 
 // Without "." and "..", and with '/' for Windows's separator.

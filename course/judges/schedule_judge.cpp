@@ -64,7 +64,7 @@ class ScheduleJudge : public Judge {
       throw fault("the schedule {} changes the result of {}, which is a bug in uirc", submission.name,
                   reference_.exercise.reference.name);
     const Lowered& lowered = at_first_sizes.value();
-    verdict.grade.notes.insert(verdict.grade.notes.end(), lowered.unproved.begin(), lowered.unproved.end());
+    verdict.grade.notes.insert(verdict.grade.notes.end(), lowered.notes.begin(), lowered.notes.end());
 
     Vocabulary used = directive_words(reference_.sized[0].analysis, schedule, options_);
     for (const auto& [word, line] : vocabulary_of(std::get<Analysis>(first))) used.emplace(word, 0);

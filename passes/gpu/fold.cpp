@@ -236,8 +236,7 @@ Block spread_fold(Exprs& exprs, const Node& loop, std::optional<int64_t> blocks,
   if (folds.empty()) throw refusal("{} folds into nothing", loop.name());
   for (const Fold& fold : folds) {
     fold.buffer->regrouped |= adds_in_blocks(only(loop), fold.buffer);
-    // The merge reads every element, set or not.
-    if (!blocks && !fold.buffer->shape.empty()) fold.buffer->written_before_read = false;
+    fold.buffer->over_read = true;  // the merge reads every element, set or not
   }
   return Spreader(exprs, loop, folds, blocks.value_or(1)).run(!blocks);
 }

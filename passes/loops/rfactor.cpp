@@ -79,7 +79,7 @@ class Factorer {
                               only_place_in(*std::ranges::find_if(host->body, holds_it), buffer);
     if (!op || stays_inside) return factor(host->body, counter, buffer);
     const Expr only_place = only_place_in(*host, buffer);
-    if (!only_place) buffer->written_before_read = false;  // the merge reads every element, set or not
+    buffer->over_read |= !only_place;  // the merge reads every element, set or not
 
     Buffer* partial = exprs_.buffer({.op = Op::Alloc,
                                      .name = buffer->name + "_partial",

@@ -39,6 +39,7 @@ void mask(Exprs& exprs, Block& body, Expr inside, const std::string& label) {
     }
   }
   clamp.edit(body);
+  for (Buffer* buffer : use.loaded) buffer->over_read |= !is_result(buffer);
   for_each_block(body, [&](Block& block) {
     for (Node& node : block) {
       if (reads_result(node)) {
@@ -46,8 +47,6 @@ void mask(Exprs& exprs, Block& body, Expr inside, const std::string& label) {
           throw Refusal(
               fmt::format("the tail of {} cannot be masked: it holds a value that it may have stored", label),
               {"help: use tail=peel or tail=guard"});
-        node.place->buffer->written_before_read &=
-            is_result(node.place->buffer);  // the tail goes on to load it
         node = make_guard(exprs, inside, block_of(std::move(node)));
       } else if (node.is_store() && is_result(node.place->buffer)) {
         narrow_gate(exprs, node, inside);

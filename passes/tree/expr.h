@@ -23,6 +23,7 @@ struct Buffer {
   Shape shape;
   std::vector<Word> table = {};
   bool written_before_read = false;  // no load sees the zeros that the alloc starts with
+  bool over_read = false;            // unless it is one that a pass added, and that changes no result
   bool streamed = false;
   std::vector<size_t> axis_numbers = {};  // each axis's number in the value that it holds, if that has more
 

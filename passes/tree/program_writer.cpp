@@ -66,7 +66,7 @@ Program ProgramWriter::finish() {
   }
 
   Program program;
-  IdMap<Id> new_ids(count(), Id::None);
+  final_ids_ = IdMap<Id>(count(), Id::None);
   std::unordered_set<std::string> taken;
   std::unordered_map<std::string, int> last_suffix;
   for (Id id : order()) {
@@ -76,9 +76,9 @@ Program ProgramWriter::finish() {
       moved.name = fmt::format("{}_{}", stem, ++last_suffix[stem] + 1);
     }
     for_each_use(moved, [&](Id& used) {  // a literal has one user, so each use gets a copy
-      used = statement(used).op == Op::Literal ? program.add(statement(used)) : new_ids[used];
+      used = statement(used).op == Op::Literal ? program.add(statement(used)) : final_ids_[used];
     });
-    new_ids[id] = program.add(std::move(moved));
+    final_ids_[id] = program.add(std::move(moved));
   }
   return program;
 }

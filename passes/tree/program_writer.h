@@ -26,6 +26,7 @@ class ProgramWriter : public ProgramBuilder {
 
   // Drops what no store needs, and makes the names unique.
   Program finish();
+  Id final_id(Id id) const { return final_ids_[id]; }  // in that program
 
  private:
   // Of the top level, and of each open loop.
@@ -40,6 +41,7 @@ class ProgramWriter : public ProgramBuilder {
   std::deque<Statement> draft_;
   std::vector<Text> texts_ = std::vector<Text>(1);
   std::map<std::pair<DType, Word>, Id> literals_;
+  IdMap<Id> final_ids_;
 };
 
 }  // namespace uir

@@ -37,6 +37,10 @@ class Converter {
     return writer_.finish();
   }
 
+  bool is_over_read(Id alloc) const {
+    return std::ranges::any_of(over_read_, [&](Id id) { return writer_.final_id(id) == alloc; });
+  }
+
  private:
   struct BufferState {
     Id declaration = Id::None;
@@ -54,6 +58,7 @@ class Converter {
     for (Word word : buffer->table) declaration.literals.push_back(Literal::of(buffer->dtype, word));
     if (buffer->op == Op::Const) declaration.literal_shape = buffer->shape;
     buffers_[buffer] = {writer_.add(std::move(declaration))};
+    if (buffer->over_read) over_read_.push_back(buffers_[buffer].declaration);
   }
 
   void changed(Buffer* buffer) {
@@ -140,7 +145,7 @@ class Converter {
     if (clamped == index) return index;
     const std::string what = fmt::format("an index of %{} (from line {})", buffer.name, line_);
     if (!proof_.stays_within(index, {0, extent - 1}, gate, what))
-      findings_.unproved.push_back(what + " is clamped, and that could not be proved to change nothing");
+      findings_.doubt(what + " is clamped, and that could not be proved to change nothing");
     return clamped;
   }
 
@@ -244,6 +249,7 @@ class Converter {
   ProgramWriter writer_;
   IndexProof proof_;
   std::unordered_map<Buffer*, BufferState> buffers_;
+  std::vector<Id> over_read_;
   std::unordered_map<Expr, Id> variables_;
   std::unordered_map<Expr, Id>
       in_statement_;        // a load in an expression may mean something else in the next statement
@@ -255,8 +261,9 @@ class Converter {
 }  // namespace
 
 Lowered to_program(const LoopTree& tree) {
-  Lowered lowered;
-  Program program = Converter(tree, lowered).run();
+  Lowered lowered{.analysis = {}, .notes = tree.notes};
+  Converter converter(tree, lowered);
+  Program program = converter.run();
   Diagnostics diagnostics;
   lowered.analysis = analyse(std::move(program), diagnostics, Warnings::Skip);
   if (diagnostics.error_count() == 0) return lowered;
@@ -265,17 +272,20 @@ Lowered to_program(const LoopTree& tree) {
   // left out.
   program = std::move(lowered.analysis.program);
   for (const Diagnostic& error : diagnostics.all()) {
-    if (error.unproved == Id::None)
+    const bool over_read = converter.is_over_read(error.unproved);
+    if (error.unproved == Id::None || (error.refuted && !over_read))
       throw fault("a pass made a program that the verifier rejects: {} (from line {})", error.message,
                   error.where.line);
     Statement& doubted = program[error.unproved];
     for (const Attr key : {Attr::Kind, Attr::Threads, Attr::Zeroed}) doubted.drop(key);
-    lowered.zeroed_in_doubt += doubted.op == Op::Alloc;
-    lowered.unproved.push_back(
-        "%" + doubted.name +
-        (doubted.op == Op::Range
-             ? " runs serially, since it could not be proved free of races after lowering"
-             : " is filled with zeros, since it could not be proved to be written before it is read"));
+    if (doubted.op == Op::Range) {
+      lowered.doubt("%" + doubted.name +
+                    " runs serially, since it could not be proved free of races after lowering");
+    } else if (!over_read) {
+      lowered.notes.insert(
+          "%" + doubted.name +
+          " is filled with zeros, since it could not be proved to be written before it is read");
+    }
   }
   diagnostics = {};
   lowered.analysis = analyse(std::move(program), diagnostics, Warnings::Skip);

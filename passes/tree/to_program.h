@@ -10,12 +10,15 @@ namespace uir {
 struct Lowered {
   Analysis analysis;
 
-  // Notes of what the passes took to be so, but could not be proved. The program does not rely on it, and
+  std::set<std::string> notes = {};  // for the user, on what the schedule did not get
+
+  // Those that say that an index or a parallel loop could not be proved. The program does not rely on it, and
   // tests count each as a failure.
   std::vector<std::string> unproved = {};
-  size_t zeroed_in_doubt = 0;  // of those, the allocs that are filled with zeros after all
 
   double scratch_bytes = 0;  // of the allocs, with one for all the copies that peeling or unrolling made
+
+  void doubt(const std::string& note) { unproved.push_back(*notes.insert(note).first); }
 };
 
 // Throws a fault if the tree is sure to leave a buffer, or to load what it has not stored.

@@ -263,6 +263,20 @@ TEST_CASE("a parallel loop in which a merge of partial results would race become
     CHECK_HAS(program_text(scheduled(rows, directive).program), "%i = range 4\n");
 }
 
+TEST_CASE("a masked tail and a merge may load scratch that nothing has stored") {
+  const char* sums = R"(%x = param slot=0 dtype=f32 shape=[4, 2]
+%y = param slot=1 dtype=f32 shape=[4]
+%t = load %x
+%sum = reduce %t op=add axes=[1]
+%done = store %y %sum)";
+  scheduled(sums, "tile %done.0 %sum.r1 a b c d 3 4 tail=guard\nvectorize c 8 tail=mask");
+  const char* greatest = R"(%y = param slot=0 dtype=i32 shape=[]
+%all = iota shape=[561] axis=0
+%top = reduce %all op=max axes=[0]
+%done = store %y %top)";
+  scheduled(greatest, "split %top.r0 a b 3\nrfactor b\ngpu_fold a\ngpu_fold b 2");
+}
+
 TEST_CASE("rfactor refuses an overwrite, and a float sum without relaxed math") {
   CHECK_HAS(refusal_of(kOverwrite, "rfactor %i"), "line 2: %i does more to %x than fold into it");
   const std::string regroup = "split %product.r1 o n 3\nrfactor o\nparallel o";

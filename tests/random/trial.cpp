@@ -97,7 +97,7 @@ class TrialRun {
   // hold too. The solver cannot decide the zeroing of about one program in 600, which then gets its zeros.
   void lowered(const Schedule* schedule, const PassOptions& options) {
     const Lowered loops = to_program(loops_after(Phase::Finish, analysis_, schedule, options));
-    if (loops.unproved.size() > loops.zeroed_in_doubt) throw Disagreement(join(loops.unproved, "; "));
+    if (!loops.unproved.empty()) throw Disagreement(join(loops.unproved, "; "));
     const Analysis again = accepted(program_text(loops.analysis.program));
     if (!again.is_scalar_form()) throw Disagreement("its text is no program of scalar loops");
     const uint64_t iterations = on_oracle(again, false);

@@ -2,6 +2,7 @@
 #include <ctime>
 
 #include "api/state/errors.h"
+#include "api/state/state.h"
 #include "formats/diff.h"
 #include "text/strings.h"
 #include "uir/error.h"
@@ -115,6 +116,8 @@ class Lower : public Command {
     } catch (const ScheduleError& error) {
       throw Rejected{schedule, {error.diagnostic}};
     }
+    for (const std::string& note : v1::detail::Access::state(program)->for_emitter().notes)
+      remark("note: " + note);
     return program.text();
   }
 

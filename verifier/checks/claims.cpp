@@ -39,12 +39,13 @@ void report_unwritten(const Analysis& analysis, Id alloc, const Unwritten& found
   const std::string element =
       found.element ? element_text(program.spelling(alloc), *found.element, analysis.shape(alloc))
                     : "an element of " + program.spelling(alloc);
-  diagnostics
-      .report(Code::Claim, program[alloc].find(Attr::Zeroed)->where,
-              fmt::format("{} {} {} before any store to it", named_with_line(program, found.load),
-                          found.element ? "loads" : "may load", element))
-      .help("store to each element before it is loaded, or remove zeroed=false")
-      .unproved = found.element ? Id::None : alloc;
+  Diagnostic& error =
+      diagnostics.report(Code::Claim, program[alloc].find(Attr::Zeroed)->where,
+                         fmt::format("{} {} {} before any store to it", named_with_line(program, found.load),
+                                     found.element ? "loads" : "may load", element));
+  error.help("store to each element before it is loaded, or remove zeroed=false");
+  error.unproved = alloc;
+  error.refuted = found.element.has_value();
 }
 
 }  // namespace
