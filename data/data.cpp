@@ -1,5 +1,6 @@
 #include "data/data.h"
 
+#include "data/conversion.h"
 #include "data/image.h"
 #include "data/lists.h"
 #include "data/npy.h"
@@ -40,20 +41,12 @@ std::string text_in(std::string bytes) {
   return text;
 }
 
-void check_dtype(DType stored, DType wanted) {
-  if (stored != wanted) {
-    throw input_error("it holds {}, but the param is {}; convert it with astype(np.{})", name_of(stored),
-                      name_of(wanted), numpy_name(wanted));
-  }
-}
-
 // Throws if the start of a long file already shows that reading the rest would be in vain.
 void check_start(std::string_view start, size_t file_size, const std::string& extension,
                  const Wanted& wanted) {
   switch (format_of(start, extension)) {
     case Format::Npy: {
       const NpyHeader header = decode_npy_header(start, file_size);
-      check_dtype(header.dtype, wanted.dtype);
       if (wanted.fixed && element_count(header.shape) != element_count(wanted.shape))
         throw input_error("it has shape {}, but the param has shape {}", list_text(header.shape),
                           list_text(wanted.shape));
@@ -100,10 +93,7 @@ Data pixels_of(const Image& image, const Wanted& wanted) {
 
 Data decode_data(std::string bytes, const std::string& extension, const Wanted& wanted) {
   const Format format = format_of(bytes, extension);
-  if (format == Format::Npy) {
-    check_dtype(decode_npy_header(bytes, bytes.size()).dtype, wanted.dtype);
-    return with_own_shape(decode_npy(bytes));
-  }
+  if (format == Format::Npy) return with_own_shape(exactly_as(wanted.dtype, decode_npy(bytes)));
   if (format == Format::Image) return pixels_of(decode_image(bytes), wanted);
   const std::string text = text_in(std::move(bytes));
   if (holds_a_list(text)) return with_own_shape(decode_literal(text, wanted.dtype));

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "data/conversion.h"
 #include "text/strings.h"
 #include "uir/error.h"
 
@@ -43,8 +44,8 @@ Shape shape_in(std::string_view header) {
 
 DType dtype_in(std::string_view description) {
   for (const DTypeInfo& row : kDTypes) {
-    if (description.size() > 4 && description.substr(2, 2) == type_code(row.dtype) &&
-        description[4] == description[0])
+    if (row.dtype != DType::BF16 && description.size() > 4 &&
+        description.substr(2, 2) == type_code(row.dtype) && description[4] == description[0])
       return row.dtype;
   }
   throw input_error("the array's dtype, {}, is none of uir's",
@@ -103,6 +104,7 @@ Tensor decode_npy(std::string_view bytes) {
 
 std::string encode_npy(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
+  if (dtype == DType::BF16) return encode_npy(exactly_as(DType::F32, tensor));
   const std::string extents = list_text(tensor.shape());
   std::string header = fmt::format(
       "{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", bytes_of(dtype) == 1 ? '|' : '<',
@@ -118,11 +120,6 @@ std::string encode_npy(const Tensor& tensor) {
     std::memcpy(&bytes[start + k * bytes_of(dtype)], &word, bytes_of(dtype));
   }
   return bytes;
-}
-
-std::string numpy_name(DType dtype) {
-  if (dtype == DType::Bool) return "bool";
-  return fmt::format("{}{}", is_float(dtype) ? "float" : is_signed(dtype) ? "int" : "uint", bits_of(dtype));
 }
 
 }  // namespace uir

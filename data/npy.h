@@ -27,7 +27,4 @@ Tensor decode_npy(std::string_view bytes);
 // Format version 1.0. Every NaN is written as the same one, so that equal results are equal files.
 std::string encode_npy(const Tensor& tensor);
 
-// As NumPy spells it: "float32".
-std::string numpy_name(DType dtype);
-
 }  // namespace uir

@@ -30,7 +30,8 @@ constexpr std::string_view kTaken =
 // As sqrt and sqrtf are: the C for such an op calls them.
 bool is_libm_name(std::string_view name) {
   const auto is_called = [](std::optional<Op> op) {
-    return op && info(*op).domain == Domain::Floats && !has_recipe(*op) && *op != Op::Round;
+    return op && info(*op).domain == Domain::Floats && !has_recipe(*op) && *op != Op::Round &&
+           *op != Op::Detach;
   };
   return is_called(op_named(name)) ||
          (name.ends_with('f') && is_called(op_named(name.substr(0, name.size() - 1))));

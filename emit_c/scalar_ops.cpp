@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "emit_c/halves.h"
 #include "text/strings.h"
 #include "uir/literal.h"
 #include "uir/math/recipe.h"
@@ -22,7 +23,8 @@ std::string recipe_body(Prelude& prelude, const Recipe& recipe, std::string_view
   std::string text;
   for (const RecipeStep& step : recipe) {
     if (step.operands.empty()) {
-      names.push_back(step.op == Op::Param ? "a" : c_literal(prelude, step.dtype, step.bits));
+      names.push_back(step.op == Op::Param ? std::string(step.bits == 0 ? "a" : "b")
+                                           : c_literal(prelude, step.dtype, step.bits));
       continue;
     }
     std::vector<std::string> arguments;
@@ -49,8 +51,11 @@ std::string bitcast_body(Prelude& prelude, DType from, DType to) {
   prelude.include("string.h");
   std::string text = fmt::format("  {} result;\n  memcpy(&result, &a, sizeof result);\n", c_type(to));
   if (!is_float(from)) return text + "  return result;\n";
-  return text + fmt::format("  return a != a ? {} : result;\n",
-                            c_literal(prelude, to, canonical(from, from_double(from, NAN))));
+  const std::string is_nan =
+      is_half(from) ? fmt::format("(a & 0x7fff) > {:#x}", infinity_bits(from)) : "a != a";
+  return text + fmt::format("  return {} ? {} : result;\n", is_nan,
+                            c_literal(prelude, is_half(to) ? DType::U16 : to,
+                                      canonical(from, from_double(from, NAN))));
 }
 
 // CUDA's conversions from f32 to 32 bits saturate and give 0 for a NaN, just as the language does.
@@ -98,21 +103,29 @@ std::string helper_result(Prelude& prelude, const Operation& operation) {
   }
 }
 
+std::string helper_body(Prelude& prelude, const Operation& operation) {
+  if (has_recipe(operation.op)) return math_body(prelude, operation.op, operation.operand);
+  if (operation.op == Op::Bitcast) return bitcast_body(prelude, operation.operand, operation.result);
+  if (is_half(operation.operand) || is_half(operation.result))
+    return half_cast_body(prelude, operation.operand, operation.result);
+  return fmt::format("  return {};\n", helper_result(prelude, operation));
+}
+
 std::string call_helper(Prelude& prelude, const Operation& operation,
                         const std::vector<std::string>& arguments) {
-  const bool converts = operation.op == Op::Cast || operation.op == Op::Bitcast;
-  const std::string name = fmt::format("uir_{}_{}{}", name_of(operation.op), name_of(operation.operand),
-                                       converts ? fmt::format("_{}", name_of(operation.result)) : "");
+  const std::string name =
+      fmt::format("uir_{}_{}{}", name_of(operation.op), name_of(operation.operand),
+                  is_conversion(operation.op) ? fmt::format("_{}", name_of(operation.result)) : "");
   prelude.define(name, [&] {
     const std::string type = c_type(operation.operand);
-    const std::string body = has_recipe(operation.op) ? math_body(prelude, operation.op, operation.operand)
-                             : operation.op == Op::Bitcast
-                                 ? bitcast_body(prelude, operation.operand, operation.result)
-                                 : fmt::format("  return {};\n", helper_result(prelude, operation));
+    const std::string body = helper_body(prelude, operation);
     const bool has_floats = is_float(operation.operand) || is_float(operation.result);
-    const char* qualifiers = prelude.dialect == Dialect::C ? "static"
-                             : has_floats                  ? "__device__"
-                                                           : "__host__ __device__";
+    const char* qualifiers =
+        prelude.dialect == Dialect::C
+            ? (is_half(operation.operand) || is_half(operation.result) ? "__attribute__((unused)) static"
+                                                                       : "static")
+        : has_floats ? "__device__"
+                     : "__host__ __device__";
     return fmt::format("{} inline {} {}({} a{}) {{\n{}}}\n", qualifiers, c_type(operation.result), name, type,
                        arguments.size() > 1 ? ", " + type + " b" : "", body);
   });
@@ -137,6 +150,7 @@ std::string float_expression(Prelude& prelude, const Operation& operation,
   }
   switch (operation.op) {
     case Op::Neg: return fmt::format("(-{})", in[0]);
+    case Op::Detach: return in[0];
     case Op::Abs: return call("fabs");
     case Op::Round: return call("rint");
     case Op::Min:
@@ -190,6 +204,7 @@ std::string float_literal(Prelude& prelude, DType dtype, double value) {
 std::string c_type(DType dtype) { return std::string(info(dtype).c_type); }
 
 std::string c_literal(Prelude& prelude, DType dtype, Word word) {
+  if (is_half(dtype)) return fmt::format("{:#06x}", canonical(dtype, word));
   if (is_float(dtype)) {
     const double value = to_double(dtype, canonical(dtype, word));
     const std::string magnitude = float_literal(prelude, dtype, std::fabs(value));
@@ -242,7 +257,8 @@ std::string scalar_expression(Prelude& prelude, const Operation& operation,
     }
     case Op::Cast:
       if (operation.result == DType::Bool) return fmt::format("({} != 0)", in[0]);
-      if (is_float(operation.operand) && !is_float(operation.result))
+      if (is_half(operation.operand) || is_half(operation.result) ||
+          (is_float(operation.operand) && !is_float(operation.result)))
         return call_helper(prelude, operation, in);
       return fmt::format("({}){}", c_type(operation.result), in[0]);
     case Op::Bitcast: return call_helper(prelude, operation, in);

@@ -121,8 +121,8 @@ std::vector<std::string> hazards_of(const Analysis& analysis, Id id) {
     const DType from = analysis.operand_dtype(id);
     const Wide exact = Wide{1} << info(dtype).digits;
     if (is_float(from) && is_integer(dtype)) return {"rounds toward zero", "may saturate"};
-    if (is_float(dtype) &&
-        (is_float(from) ? from > dtype : analysis.interval(statement.operand(0)).magnitude() > exact))
+    if (is_float(dtype) && (is_float(from) ? (from != dtype && bytes_of(from) >= bytes_of(dtype))
+                                           : analysis.interval(statement.operand(0)).magnitude() > exact))
       return {"may round"};
     return {};
   }

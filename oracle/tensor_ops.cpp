@@ -9,8 +9,20 @@
 namespace uir {
 namespace {
 
+DType totals_dtype(const Analysis& analysis, Id fold) { return working_dtype(analysis.dtype(fold)); }
+
 Kernel fold_kernel(const Analysis& analysis, Id id) {
-  return kernel_for(analysis[id].fold_op(), analysis.dtype(id), analysis.dtype(id));
+  return kernel_for(analysis[id].fold_op(), totals_dtype(analysis, id), totals_dtype(analysis, id));
+}
+
+Field converted(Field field, DType from, DType to) {
+  if (from == to) return field;
+  field.stored = nullptr;
+  field.read = [read = field.read, cast = kernel_for(Op::Cast, from, to)](const Points& points, Word* out) {
+    read(points, out);
+    cast(out, out, nullptr, nullptr, points.count);
+  };
+  return field;
 }
 
 Word folded(Kernel kernel, Word total, Word element) {
@@ -33,9 +45,9 @@ void TensorOps::sweep(Id id, const Shape& shape, const std::function<void(const 
   });
 }
 
-std::shared_ptr<Tensor> TensorOps::filled(Id id, const Field& field) {
-  auto tensor = std::make_shared<Tensor>(
-      analysis_.facts[id].category == Category::View ? DType::I32 : analysis_.dtype(id), field.shape);
+std::shared_ptr<Tensor> TensorOps::filled(Id id, const Field& field, DType dtype) {
+  auto tensor = std::make_shared<Tensor>(analysis_.facts[id].category == Category::View ? DType::I32 : dtype,
+                                         field.shape);
   sweep(id, field.shape, [&](const Points& points, int64_t first) {
     Column positions(points.count);
     std::iota(positions.begin(), positions.end(), first);
@@ -54,17 +66,23 @@ bool TensorOps::worth_storing(Id id, const Field& field) const {
   return size / 2 <= std::max<int64_t>(field.footprint, 4096) || (field.work > 32 && size <= 1 << 26);
 }
 
-FieldPtr TensorOps::compute(Id id, const std::vector<FieldPtr>& operands) {
+FieldPtr TensorOps::compute(Id id, std::vector<FieldPtr> operands) {
   const Op op = analysis_[id].op;
-  if (op == Op::Scan) return scan(id, *operands[0]);
-  if (op == Op::Scatter) return scatter(id, operands);
+  const DType dtype = analysis_.dtype(id);
+  const DType working = info(op).op_class == OpClass::Fold ? working_dtype(dtype) : dtype;
+  if (working != dtype)
+    operands.back() = std::make_shared<Field>(converted(*operands.back(), dtype, working));
+  if (op == Op::Scan || op == Op::Scatter) {
+    const FieldPtr totals = op == Op::Scan ? scan(id, *operands[0]) : scatter(id, operands);
+    return std::make_shared<Field>(converted(*totals, working, dtype));
+  }
   Field field;
   if (op == Op::Iota) {
     field = {analysis_.shape(id), [axis = analysis_.axis(id)](const Points& points, Word* out) {
                std::copy_n(points.axes[axis], points.count, out);
              }};
   } else {
-    field = op == Op::Reduce    ? reduce(id, operands[0])
+    field = op == Op::Reduce    ? converted(reduce(id, operands[0]), working, dtype)
             : is_arithmetic(op) ? arithmetic(id, operands)
                                 : moved_field(analysis_, id, operands);
   }
@@ -73,7 +91,7 @@ FieldPtr TensorOps::compute(Id id, const std::vector<FieldPtr>& operands) {
     field.footprint = std::max(field.footprint, operand->footprint);
     field.depth = std::max(field.depth, operand->depth + 1);
   }
-  return worth_storing(id, field) ? stored_field(filled(id, field), field.shape)
+  return worth_storing(id, field) ? stored_field(filled(id, field, dtype), field.shape)
                                   : std::make_shared<Field>(std::move(field));
 }
 
@@ -122,7 +140,7 @@ Field TensorOps::reduce(Id id, const FieldPtr& source) {
   };
 
   const Kernel kernel = fold_kernel(analysis_, id);
-  const Word identity = identity_of(analysis_[id].fold_op(), analysis_.dtype(id));
+  const Word identity = identity_of(analysis_[id].fold_op(), totals_dtype(analysis_, id));
   const bool is_float_sum = analysis_[id].fold_op() == Op::Add && is_float(analysis_.dtype(id));
   const SumBlocks blocks = is_float_sum ? SumBlocks(reduced) : SumBlocks();
   const auto read = [=, this](const Points& outputs, Word* out) {
@@ -152,10 +170,10 @@ Field TensorOps::reduce(Id id, const FieldPtr& source) {
 
 FieldPtr TensorOps::scan(Id id, const Field& source) {
   const Kernel kernel = fold_kernel(analysis_, id);
-  const Word identity = identity_of(analysis_[id].fold_op(), analysis_.dtype(id));
+  const Word identity = identity_of(analysis_[id].fold_op(), totals_dtype(analysis_, id));
   const size_t axis = analysis_.axis(id);
   const int64_t stride = strides_of(source.shape)[axis];
-  auto tensor = std::make_shared<Tensor>(analysis_.dtype(id), source.shape);
+  auto tensor = std::make_shared<Tensor>(totals_dtype(analysis_, id), source.shape);
   sweep(id, source.shape, [&](const Points& points, int64_t position) {
     const Column elements = source.at(points);
     for (size_t k = 0; k < points.count; k++, position++) {
@@ -171,8 +189,9 @@ FieldPtr TensorOps::scatter(Id id, const std::vector<FieldPtr>& operands) {
   const Shape& shape = analysis_.shape(id);
   const Shape domain = analysis_.scatter_domain(id);
   const Kernel kernel = fold_kernel(analysis_, id);
-  const std::shared_ptr<Tensor> tensor =
-      filled(id, {shape, constant_field(identity_of(analysis_[id].fold_op(), analysis_.dtype(id)))->read});
+  const std::shared_ptr<Tensor> tensor = filled(
+      id, {shape, constant_field(identity_of(analysis_[id].fold_op(), totals_dtype(analysis_, id)))->read},
+      totals_dtype(analysis_, id));
   sweep(id, domain, [&](const Points& points, int64_t /*first*/) {
     std::vector<Column> in;
     Points bins{points.count};
@@ -191,7 +210,7 @@ FieldPtr TensorOps::load(Id id, const Field& view, const Tensor& buffer) {
   const auto read = [&](const Points& points, Word* out) {
     buffer.gather(view.at(points).data(), out, points.count);
   };
-  return stored_field(filled(id, {view.shape, read}), view.shape);
+  return stored_field(filled(id, {view.shape, read}, buffer.dtype()), view.shape);
 }
 
 uint64_t TensorOps::store(Id id, const std::vector<FieldPtr>& operands, Tensor& buffer) {

@@ -11,7 +11,7 @@ class TensorOps {
   TensorOps(const Analysis& analysis, Meter& meter) : analysis_(analysis), meter_(meter) {}
 
   // Arithmetic, movement, iota and the folds. `operands` has a Field for each operand of the statement.
-  FieldPtr compute(Id id, const std::vector<FieldPtr>& operands);
+  FieldPtr compute(Id id, std::vector<FieldPtr> operands);
 
   FieldPtr load(Id id, const Field& view, const Tensor& buffer);
 
@@ -24,7 +24,7 @@ class TensorOps {
   FieldPtr scan(Id id, const Field& source);
   FieldPtr scatter(Id id, const std::vector<FieldPtr>& operands);
   bool worth_storing(Id id, const Field& field) const;
-  std::shared_ptr<Tensor> filled(Id id, const Field& field);
+  std::shared_ptr<Tensor> filled(Id id, const Field& field, DType dtype);
   void sweep(Id id, const Shape& shape, const std::function<void(const Points&, int64_t)>& visit);
 
   const Analysis& analysis_;

@@ -10,11 +10,13 @@
 #include <string_view>
 #include <type_traits>
 
+#include "uir/half.h"
+
 namespace uir {
 
 // clang-format off
 // The last four columns are for emitters: the type in C, the suffix of its literals and its functions there, and
-// its letter in the intrinsics of CUDA and of x86.
+// its letter in the intrinsics of CUDA and of x86. C has a half as its bits.
 #define UIR_DTYPES(X) \
   X(Bool, "bool", bool,     Bool,     "uint8_t",  "",  "",  "")  \
   X(I8,   "i8",   int8_t,   Signed,   "int8_t",   "",  "",  "")  \
@@ -26,7 +28,9 @@ namespace uir {
   X(I64,  "i64",  int64_t,  Signed,   "int64_t",  "",  "",  "")  \
   X(U64,  "u64",  uint64_t, Unsigned, "uint64_t", "",  "",  "")  \
   X(F32,  "f32",  float,    Float,    "float",    "f", "f", "s") \
-  X(F64,  "f64",  double,   Float,    "double",   "",  "d", "d")
+  X(F64,  "f64",  double,   Float,    "double",   "",  "d", "d") \
+  X(F16,  "f16",  Float16,  Float,    "uint16_t", "",  "",  "")  \
+  X(BF16, "bf16", BFloat16, Float,    "uint16_t", "",  "",  "")
 
 enum class DType : uint8_t {
 #define UIR_ENUMERATOR(dtype, ...) dtype,
@@ -49,9 +53,13 @@ struct DTypeInfo {
   std::string_view x86_letter;
 };
 
-#define UIR_ROW(dtype, name, type, kind, ...)                                                           \
-  DTypeInfo{DType::dtype, name, DTypeInfo::Kind::kind, sizeof(type), std::numeric_limits<type>::digits, \
-            __VA_ARGS__},
+template <class T>
+inline constexpr int kDigitsOf = std::numeric_limits<T>::digits;
+template <int kDigits>
+inline constexpr int kDigitsOf<Half<kDigits>> = kDigits;
+
+#define UIR_ROW(dtype, name, type, kind, ...) \
+  DTypeInfo{DType::dtype, name, DTypeInfo::Kind::kind, sizeof(type), kDigitsOf<type>, __VA_ARGS__},
 inline constexpr std::array kDTypes = {UIR_DTYPES(UIR_ROW)};
 #undef UIR_ROW
 
@@ -71,6 +79,10 @@ constexpr bool is_integer(DType dtype) {
 }
 constexpr int bytes_of(DType dtype) { return info(dtype).bytes; }
 constexpr int bits_of(DType dtype) { return 8 * bytes_of(dtype); }
+constexpr bool is_half(DType dtype) { return is_float(dtype) && bytes_of(dtype) == 2; }
+
+// The dtype in which ops on this one are worked out, and in which a fold of it keeps its totals.
+constexpr DType working_dtype(DType dtype) { return is_half(dtype) ? DType::F32 : dtype; }
 
 constexpr DType integer_dtype(int bytes, bool with_sign) {
   return std::ranges::find_if(kDTypes,
@@ -98,6 +110,8 @@ constexpr T from_word(Word word) {
     return std::bit_cast<float>(static_cast<uint32_t>(word));
   } else if constexpr (std::is_same_v<T, double>) {
     return std::bit_cast<double>(word);
+  } else if constexpr (kIsHalf<T>) {
+    return std::bit_cast<T>(static_cast<uint16_t>(word));
   } else {
     return static_cast<T>(word);
   }
@@ -109,6 +123,8 @@ constexpr Word to_word(T value) {
     return std::bit_cast<uint32_t>(value);
   } else if constexpr (std::is_same_v<T, double>) {
     return std::bit_cast<uint64_t>(value);
+  } else if constexpr (kIsHalf<T>) {
+    return value.bits;
   } else {
     return static_cast<Word>(value);
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cfenv>
 #include <charconv>
 #include <clocale>
 #include <cstdlib>
@@ -24,8 +25,30 @@ std::optional<Wide> read_integer(std::string_view text) {
 // std::from_chars leaves its result unset on 1e999, and plain strtod obeys the process's locale.
 Word read_float(const std::string& text, DType dtype) {
   static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  if (is_half(dtype)) {
+    const auto rounded = [&](int direction) {
+      const int before = std::fegetround();
+      std::fesetround(direction);
+      const double value = strtod_l(text.c_str(), nullptr, plain);
+      std::fesetround(before);
+      return value;
+    };
+    return canonical(dtype, from_double(dtype, odd_one_of(rounded(FE_DOWNWARD), rounded(FE_UPWARD))));
+  }
   return canonical(dtype, dtype == DType::F32 ? to_word(strtof_l(text.c_str(), nullptr, plain))
                                               : to_word(strtod_l(text.c_str(), nullptr, plain)));
+}
+
+std::string shortest_text(DType dtype, Word word) {
+  if (dtype == DType::F32) return fmt::to_string(from_word<float>(word));
+  const double value = to_double(dtype, word);
+  // A whole number is given in full, since 65500 would not look like the half 65504.
+  for (int digits = 1; is_half(dtype) && (value != std::trunc(value) || std::fabs(value) > 0x1p24);
+       digits++) {
+    const std::string text = fmt::format("{:.{}g}", value, digits);
+    if (read_float(text, dtype) == word) return shortest_text(DType::F64, read_float(text, DType::F64));
+  }
+  return fmt::to_string(value);
 }
 
 }  // namespace
@@ -34,7 +57,7 @@ Literal Literal::of(DType dtype, Word word) {
   if (dtype == DType::Bool) return {Kind::Bool, word != 0 ? "true" : "false"};
   if (is_integer(dtype)) return {Kind::Integer, number_text(to_wide(dtype, word))};
   word = canonical(dtype, word);
-  std::string text = with_type(dtype, [&]<class T>(T) { return fmt::to_string(from_word<T>(word)); });
+  std::string text = shortest_text(dtype, word);
   if (text.find_first_of(".en") == std::string::npos) text += ".0";
   return {Kind::Float, text};
 }

@@ -139,6 +139,8 @@ enum class OpClass : uint8_t {
     "The square root, correctly rounded.") \
   X(Floor,   "floor",   Elementwise, Floats,   Whole,   "a", \
     "Rounds down to a whole float.") \
+  X(Ceil,    "ceil",    Elementwise, Floats,   Whole,   "a", \
+    "Rounds up to a whole float.") \
   X(Trunc,   "trunc",   Elementwise, Floats,   Whole,   "a", \
     "Rounds toward zero to a whole float.") \
   X(Round,   "round",   Elementwise, Floats,   Whole,   "a", \
@@ -151,6 +153,20 @@ enum class OpClass : uint8_t {
     "The sine of a in radians, within 2 ulp.") \
   X(Cos,     "cos",     Elementwise, Floats,   Nearest, "a", \
     "The cosine of a in radians, within 2 ulp.") \
+  X(Tanh,    "tanh",    Elementwise, Floats,   Nearest, "a", \
+    "The hyperbolic tangent, within 2 ulp.") \
+  X(Erf,     "erf",     Elementwise, Floats,   Nearest, "a", \
+    "The error function, within 2 ulp.") \
+  X(Log1p,   "log1p",   Elementwise, Floats,   Nearest, "a", \
+    "The logarithm of 1 + a, within 2 ulp even near 0.") \
+  X(Expm1,   "expm1",   Elementwise, Floats,   Nearest, "a", \
+    "e to the power a, less 1, within 2 ulp even near 0.") \
+  X(Pow,     "pow",     Elementwise, Floats,   Nearest, "a b", \
+    "a to the power b, within 2 ulp.") \
+  X(Atan2,   "atan2",   Elementwise, Floats,   Nearest, "y x", \
+    "The angle of the point (x, y), from -pi to pi, within 2 ulp.") \
+  X(Detach,  "detach",  Elementwise, Floats,   None,    "a", \
+    "a itself. No gradient passes through it.") \
   X(Cast,    "cast",    Elementwise, Any,      None,    "%v dtype=T", \
     "Converts to T. Integer to integer wraps; float to integer truncates and saturates.") \
   X(Bitcast, "bitcast", Elementwise, Numbers,  None,    "%v dtype=T", \
@@ -224,8 +240,18 @@ inline std::string_view name_of(LoopKind kind) { return info(Attr::Kind).words[s
 inline bool is_comparison(Op op) { return info(op).op_class == OpClass::Comparison; }
 inline bool is_arithmetic(Op op) { return info(op).op_class == OpClass::Elementwise || is_comparison(op); }
 constexpr bool is_constant(Op op) { return op == Op::Literal || op == Op::Const || op == Op::Size; }
+constexpr bool is_conversion(Op op) { return op == Op::Cast || op == Op::Bitcast; }
 constexpr bool is_buffer(Op op) { return op == Op::Param || op == Op::Alloc; }
 constexpr bool is_effect(Op op) { return op == Op::Store || op == Op::End || op == Op::Group; }
+
+// Whether machines have the arithmetic op. They only move halves, and convert them to and from f32.
+constexpr bool is_native(Op op, DType operand, DType result) {
+  return !(is_half(operand) || is_half(result)) || op == Op::Where || op == Op::Bitcast ||
+         (op == Op::Cast && (operand == DType::F32 || result == DType::F32));
+}
+
+// Whether no gradient passes through the op.
+inline bool is_flat(Op op) { return info(op).rounding == Rounding::Whole || op == Op::Detach; }
 
 // Whether a statement belongs in its program even if nothing uses it.
 constexpr bool is_root(Op op) { return is_effect(op) || op == Op::Param || op == Op::Tuned; }

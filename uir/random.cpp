@@ -1,7 +1,6 @@
 #include "uir/random.h"
 
 #include <cmath>
-#include <limits>
 
 namespace uir {
 
@@ -24,19 +23,18 @@ Word Random::varied(DType dtype) {
 }
 
 std::vector<Word> edges_of(DType dtype, bool finite) {
-  return with_type(dtype, [&]<class T>(T) {
-    using Limits = std::numeric_limits<T>;
-    std::vector<Word> edges = {to_word(T(0)), to_word(T(1)), to_word(static_cast<T>(-1)),
-                               to_word(Limits::lowest()), to_word(Limits::max())};
-    if constexpr (std::is_floating_point_v<T>) {
-      edges.insert(edges.end(),
-                   {to_word(-T(0)), to_word(Limits::denorm_min()), to_word(Limits::min()), to_word(T(0.5))});
-      if (!finite)
-        edges.insert(edges.end(), {to_word(Limits::infinity()), to_word(-Limits::infinity()),
-                                   to_word(Limits::quiet_NaN())});
-    }
-    return edges;
-  });
+  if (!is_float(dtype)) {
+    const Word all_ones = is_signed(dtype) ? ~Word{0} : static_cast<Word>(highest(dtype));
+    return {0, 1, all_ones, static_cast<Word>(lowest(dtype)), static_cast<Word>(highest(dtype))};
+  }
+  const Word minus = magnitude_bits(dtype) + 1;
+  const Word infinity = infinity_bits(dtype);
+  const Word least_normal = Word{1} << (info(dtype).digits - 1);
+  std::vector<Word> edges = {
+      0, from_double(dtype, 1), from_double(dtype, -1), minus + infinity - 1, infinity - 1, minus,
+      1, least_normal,          from_double(dtype, 0.5)};
+  if (!finite) edges.insert(edges.end(), {infinity, minus + infinity, canonical(dtype, infinity + 1)});
+  return edges;
 }
 
 void Random::fill(Tensor& tensor, const std::function<Word(DType)>& element) {

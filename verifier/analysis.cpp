@@ -82,6 +82,7 @@ bool Analysis::is_scalar_form() const {
     if (facts[id].category == Category::View) {
       return statement.op != Op::Reshape || is_buffer(program[facts[statement.operand(0)].base].op);
     }
+    if (is_arithmetic(statement.op) && !is_native(statement.op, operand_dtype(id), dtype(id))) return false;
     if (statement.op == Op::Shrink)
       return is_scalar(id) && program[statement.operand(0)].op == Op::Const &&
              !is_scalar(statement.operand(0));

@@ -59,7 +59,7 @@ struct Access {
 };
 
 // The public enums list the same things in the same order.
-static_assert(static_cast<int>(DType::F64) == static_cast<int>(uir::DType::F64));
+static_assert(static_cast<int>(DType::BF16) == static_cast<int>(uir::DType::BF16));
 static_assert(static_cast<int>(LoopKind::Thread) == static_cast<int>(uir::LoopKind::Thread));
 inline uir::DType inner(DType dtype) { return static_cast<uir::DType>(dtype); }
 inline uir::LoopKind inner(LoopKind kind) { return static_cast<uir::LoopKind>(kind); }

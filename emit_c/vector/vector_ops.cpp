@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "emit_c/halves.h"
 #include "text/strings.h"
 #include "uir/math/recipe.h"
 
@@ -82,7 +83,7 @@ void VectorOps::define_by_lane(const std::string& name, DType dtype, const std::
 }
 
 void VectorOps::define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
-  if (has_recipe(operation.op)) return follow_recipe(name, operation, in[0]);
+  if (has_recipe(operation.op)) return follow_recipe(name, operation, in);
   if (operation.op == Op::Fma) {  // the macro repeats its arguments, so they get names
     const auto operand = [&](size_t k) {
       return in[k].vector.find('(') == std::string::npos
@@ -137,13 +138,15 @@ std::string VectorOps::fma_macro(DType dtype) {
   });
 }
 
-void VectorOps::follow_recipe(const std::string& name, const Operation& operation, const Lanes& x) {
+void VectorOps::follow_recipe(const std::string& name, const Operation& operation,
+                              const std::vector<Lanes>& arguments) {
+  const Lanes& x = arguments[0];
   const MathFunction& function = math_function(operation.op, operation.result);
   std::vector<Lanes> results;
   for (const RecipeStep& step : function.usual) {
     if (step.operands.empty()) {
       results.push_back(step.op == Op::Param
-                            ? x
+                            ? arguments[step.bits]
                             : spread(step.dtype, c_literal(prelude_, step.dtype, step.bits), step.bits));
       continue;
     }
@@ -152,7 +155,7 @@ void VectorOps::follow_recipe(const std::string& name, const Operation& operatio
     for (size_t operand : step.operands) in.push_back(results[operand]);
     const std::string part =
         &step == &function.usual.back() ? name : fmt::format("uir_{}_{}", name, results.size());
-    // Every recipe gives NaN for NaN, whatever becomes of its bits on the way.
+    // No result of a recipe depends on the bits of a NaN.
     define(part,
            {.op = step.op,
             .operand = function.usual[step.operands.back()].dtype,
@@ -189,7 +192,9 @@ std::optional<std::string> VectorOps::expression(const std::string& name, const 
       return extreme(Op::Min, dtype,
                      declare("uir_" + name + "_low", dtype, extreme(Op::Max, dtype, in[0], in[1])), in[2]);
     case Op::Cast: return cast(name, dtype, operation.result, a);
+    case Op::Detach: return a;
     case Op::Bitcast: {
+      if (is_half(dtype)) return std::nullopt;
       const std::string bits = fmt::format("({}){}", type(operation.result), a);
       return is_float(dtype) && !operation.any_nan
                  ? select(operation.result, a + " != " + a,
@@ -256,6 +261,8 @@ std::string VectorOps::extreme(Op op, DType dtype, const Lanes& a, const Lanes& 
 
 std::string VectorOps::cast(const std::string& name, DType from, DType to, const std::string& source) {
   if (from == to) return source;
+  if (from == DType::BF16 || to == DType::BF16) return bf16_cast(name, to, source);
+  if (from == DType::F16 || to == DType::F16) return f16_cast(name, from, to, source);
   if (to == DType::Bool) return convert(source + " != 0", to);
   if (from == DType::Bool) return convert(source + " & 1", to);
   if (is_float(from) && !is_float(to)) return saturating_cast(name, from, to, source);
@@ -265,6 +272,36 @@ std::string VectorOps::cast(const std::string& name, DType from, DType to, const
     return cast(name, wider, to, convert(source, wider));
   }
   return convert(source, to);
+}
+
+std::string VectorOps::bf16_cast(const std::string& name, DType to, const std::string& source) {
+  if (to == DType::F32) return fmt::format("({})({} << 16)", type(to), convert(source, DType::U32));
+  const std::string bits =
+      declare("uir_" + name + "_bits", DType::U32, fmt::format("({}){}", type(DType::U32), source)).vector;
+  return convert(select(DType::U32, source + " != " + source, number(DType::U32, 0x7fc0),
+                        fmt::format("({0} + 0x7fff + ({0} >> 16 & 1)) >> 16", bits)),
+                 to);
+}
+
+// Machines convert eight lanes at a time.
+std::string VectorOps::f16_cast(const std::string& name, DType from, DType to, const std::string& source) {
+  if (lanes_ != 8) {
+    const std::string whole = declare("uir_" + name + "_all", from, source).vector;
+    const int part = std::max(lanes_ / 2, 8);
+    const auto converted = [&](int first) {
+      return VectorOps(prelude_, code_, part)
+          .f16_cast(fmt::format("{}At{}", name, first), from, to,
+                    shuffle(whole, whole, part, [&](int lane) { return (first + lane) % lanes_; }));
+    };
+    const std::string low = converted(0);
+    return shuffle(low, lanes_ > 8 ? converted(part) : low, lanes_, std::identity());
+  }
+  scalar_expression(prelude_, {Op::Cast, from, to}, {"a"});  // for a machine that cannot
+  prelude_.define("UIR_WIDEN_F16", eight_halves_macros);
+  type(to);
+  const std::string operand = declare("uir_" + name + "_from", from, source).vector;
+  code_.line("UIR_{}_F16(uir_{}_to, {});", is_half(from) ? "WIDEN" : "NARROW", name, operand);
+  return "uir_" + name + "_to";
 }
 
 std::string VectorOps::saturating_cast(const std::string& name, DType from, DType to,

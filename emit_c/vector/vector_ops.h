@@ -58,7 +58,10 @@ class VectorOps {
   std::string extreme(Op op, DType dtype, const Lanes& a, const Lanes& b);
   std::string cast(const std::string& name, DType from, DType to, const std::string& source);
   std::string saturating_cast(const std::string& name, DType from, DType to, const std::string& source);
-  void follow_recipe(const std::string& name, const Operation& operation, const Lanes& x);
+  std::string bf16_cast(const std::string& name, DType to, const std::string& source);
+  std::string f16_cast(const std::string& name, DType from, DType to, const std::string& source);
+  void follow_recipe(const std::string& name, const Operation& operation,
+                     const std::vector<Lanes>& arguments);
   std::string fma_macro(DType dtype);
   std::vector<std::string> deinterleave(const std::string& name, DType dtype,
                                         const std::vector<std::string>& vectors);

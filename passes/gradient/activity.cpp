@@ -61,7 +61,7 @@ Activity activity_of(const Analysis& analysis, const std::vector<Id>& with_respe
   for (Id param : with_respect_to) activity.active[param] = true;
   spread(with_respect_to, users_in(analysis), [&](Id from, Id to) {
     const Op op = analysis[to].op;
-    if (info(op).rounding == Rounding::Whole) return false;
+    if (is_flat(op)) return false;
     if (is_float(analysis.dtype(to))) return mark(activity.active, to);
     if (activity.bits_from[to] != Id::None) return false;
     activity.bits_from[to] = op == Op::Bitcast && activity.active[from] ? to : activity.bits_from[from];

@@ -1,4 +1,6 @@
 // Element-wise ops: the gradient times the slope, summed over the axes along which the operand was broadcast.
+#include <numbers>
+
 #include "passes/gradient/rules.h"
 #include "uir/error.h"
 
@@ -21,6 +23,26 @@ Term through_clamp(Term y, size_t operand, Term g) {
   return operand == 2 ? share : through_choice(y.operand(0), raised, operand == 0, share);
 }
 
+// The formulas give NaN for a base of 0, where the power does not change with one operand or the other.
+Term through_power(Term y, size_t operand, Term g) {
+  const Term base = y.operand(0);
+  const Term exponent = y.operand(1);
+  if (operand == 0)
+    return scaled_by(
+        g, unless(equal(exponent, like(y, 0)), exponent * compute(Op::Pow, {base, exponent - like(y, 1)})));
+  const Term stays = equal(base, like(y, 0)) & compute(Op::CmpLe, {like(y, 0), exponent});
+  return scaled_by(g, unless(stays, y * compute(Op::Log, {base})));
+}
+
+// Dividing by the longer side first keeps the squares from overflowing. The origin has slope 0.
+Term through_angle(Term y, size_t operand, Term g) {
+  const Term longer = compute(Op::Max, {compute(Op::Abs, {y.operand(0)}), compute(Op::Abs, {y.operand(1)})});
+  const Term up = y.operand(0) / longer;
+  const Term along = y.operand(1) / longer;
+  const Term slope = (operand == 0 ? along : -up) / (up * up + along * along) / longer;
+  return scaled_by(g, unless(equal(longer, like(y, 0)), slope));
+}
+
 Term times_slope(Term y, size_t operand, Term g, bool for_each_tied) {
   const Term x = y.operand(operand);
   switch (y->op) {
@@ -35,6 +57,12 @@ Term times_slope(Term y, size_t operand, Term g, bool for_each_tied) {
     case Op::Sqrt: return keeping_zeros(g / (y + y), g);
     case Op::Exp: return scaled_by(g, y);
     case Op::Log: return keeping_zeros(g / x, g);
+    case Op::Log1p: return keeping_zeros(g / (x + like(x, 1)), g);
+    case Op::Expm1: return scaled_by(g, compute(Op::Exp, {x}));
+    case Op::Tanh: return scaled_by(g, like(y, 1) - y * y);
+    case Op::Erf: return scaled_by(g, compute(Op::Exp, {-(x * x)}) * like(x, 2 * std::numbers::inv_sqrtpi));
+    case Op::Pow: return through_power(y, operand, g);
+    case Op::Atan2: return through_angle(y, operand, g);
 
     case Op::Abs: return where(less(x, like(x, 0)), -g, unless(equal(x, like(x, 0)), g));
     case Op::Min:
@@ -45,7 +73,7 @@ Term times_slope(Term y, size_t operand, Term g, bool for_each_tied) {
     case Op::Bitcast: return cast(g, x.dtype());  // a bitcast between floats changes nothing
     default: break;
   }
-  if (info(y->op).rounding != Rounding::Whole) throw fault("{} has no derivative", name_of(y->op));
+  if (!is_flat(y->op)) throw fault("{} has no derivative", name_of(y->op));
   return {};
 }
 

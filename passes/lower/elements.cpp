@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "passes/loops/blocked_sums.h"
+#include "passes/lower/halves.h"
 #include "passes/lower/lowerer.h"
 
 namespace uir {
@@ -10,7 +11,8 @@ namespace uir {
 Expr Lowerer::element(Id id, const Coordinates& at) {
   const Shape& shape = analysis_.shape(id);
   if (scalars_[id]) return scalars_[id];
-  if (buffers_[id]) return with_interval(id, stored_element(buffers_[id], shape, at));
+  if (buffers_[id])
+    return with_interval(id, exprs_.cast(analysis_.dtype(id), stored_element(buffers_[id], shape, at)));
   for (const auto& known : elements_) {
     if (const auto found = known.find({id, at}); found != known.end()) return found->second;
   }
@@ -46,7 +48,10 @@ Expr Lowerer::compute(Id id, const Coordinates& at) {
     std::vector<Expr> operands;
     operands.reserve(statement.operands.size());
     for (const Operand& operand : statement.operands) operands.push_back(broadcast_element(operand.id, at));
-    return statement.find(Attr::DType) ? exprs_.convert(statement.op, dtype, operands[0])
+    if (statement.op == Op::Detach) return operands[0];
+    if (!is_native(statement.op, operands.back()->dtype, dtype))
+      return through_f32(exprs_, statement.op, dtype, std::move(operands));
+    return is_conversion(statement.op) ? exprs_.convert(statement.op, dtype, operands[0])
                                        : exprs_.apply(statement.op, std::move(operands));
   }
   switch (statement.op) {
@@ -158,7 +163,7 @@ Expr Lowerer::reduce_element(Id id, const Coordinates& at) {
       });
   if (is_float(total->dtype) && analysis_[id].fold_op() == Op::Add && element_count(terms) > kSumBlock)
     mark_blocks(exprs_, *block_, total->buffer);
-  return with_interval(id, total);
+  return with_interval(id, exprs_.cast(analysis_.dtype(id), total));
 }
 
 }  // namespace uir

@@ -115,13 +115,14 @@ LoopInfo Lowerer::reduction_loop(Id fold, size_t axis) const {
           .reduces = true};
 }
 
-Buffer* Lowerer::allocate(Id value, const std::string& name, const Shape& shape) {
-  Buffer* buffer = exprs_.buffer({.op = Op::Alloc,
-                                  .name = name,
-                                  .dtype = analysis_.dtype(value),
-                                  .shape = without_units(shape),
-                                  .written_before_read = true,
-                                  .line = analysis_.program.line(value)});
+Buffer* Lowerer::allocate(Id value, const std::string& name, const Shape& shape, bool of_totals) {
+  Buffer* buffer =
+      exprs_.buffer({.op = Op::Alloc,
+                     .name = name,
+                     .dtype = of_totals ? working_dtype(analysis_.dtype(value)) : analysis_.dtype(value),
+                     .shape = without_units(shape),
+                     .written_before_read = true,
+                     .line = analysis_.program.line(value)});
   for (size_t axis = 0; axis < shape.size(); axis++) {
     if (shape[axis] > 1) buffer->axis_numbers.push_back(axis);
   }
@@ -130,8 +131,8 @@ Buffer* Lowerer::allocate(Id value, const std::string& name, const Shape& shape)
 }
 
 Expr Lowerer::accumulator(Id fold) {
-  const DType dtype = analysis_.dtype(fold);
-  Buffer* buffer = allocate(fold, analysis_[fold].name + "_acc", {});
+  Buffer* buffer = allocate(fold, analysis_[fold].name + "_acc", {}, true);
+  const DType dtype = buffer->dtype;
   buffer->accumulates = analysis_[fold].name;
   const Expr total = exprs_.element(buffer, {});
   block_->push_back(make_store(total, exprs_.constant(dtype, identity_of(analysis_[fold].fold_op(), dtype))));
@@ -140,7 +141,7 @@ Expr Lowerer::accumulator(Id fold) {
 }
 
 void Lowerer::fold_into(Expr place, Id fold, Expr term) {
-  const Expr folded = exprs_.apply(analysis_[fold].fold_op(), {place, term});
+  const Expr folded = exprs_.apply(analysis_[fold].fold_op(), {place, exprs_.cast(place->dtype, term)});
   if (folded->line == 0) folded->line = analysis_.program.line(fold);  // it may outlive this store
   block_->push_back(make_store(place, folded));
   block_->back().line = analysis_.program.line(fold);
@@ -180,7 +181,7 @@ void Lowerer::keep_scalar(Id id) {
 void Lowerer::keep_tensor(Id id) {
   const Statement& statement = analysis_[id];
   const Shape& shape = analysis_.shape(id);
-  Buffer* buffer = allocate(id, statement.name, shape);
+  Buffer* buffer = allocate(id, statement.name, shape, statement.op == Op::Scatter);
   stage(id, statement.name, buffer, [&] {
     if (statement.op == Op::Scan) return lower_scan(id, buffer);
     if (statement.op == Op::Scatter) return lower_scatter(id, buffer);
@@ -228,7 +229,8 @@ void Lowerer::lower_scan(Id id, Buffer* buffer) {
             [&](const Coordinates& step) {
               at[along] = step[0];
               fold_into(total, id, element(analysis_[id].operand(0), at));
-              block_->push_back(make_store(stored_element(buffer, shape, at), total));
+              block_->push_back(
+                  make_store(stored_element(buffer, shape, at), exprs_.cast(buffer->dtype, total)));
             });
       });
 }

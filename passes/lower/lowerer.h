@@ -27,7 +27,7 @@ class Lowerer {
             const std::function<void(const Coordinates&)>& emit);
   LoopInfo axis_loop(const std::string& name, const Shape& shape, size_t axis) const;
   LoopInfo reduction_loop(Id fold, size_t axis) const;
-  Buffer* allocate(Id value, const std::string& name, const Shape& shape);
+  Buffer* allocate(Id value, const std::string& name, const Shape& shape, bool of_totals = false);
   Expr accumulator(Id fold);
   void fold_into(Expr place, Id fold, Expr term);
 

@@ -111,10 +111,9 @@ Expr Exprs::convert(Op op, DType to, Expr operand) {
 
 Expr Exprs::with_operands(Expr like, std::vector<Expr> operands) {
   if (operands == like->operands) return like;
-  const bool converts = like->op == Op::Cast || like->op == Op::Bitcast;
-  const Expr made = like->op == Op::Load ? element(like->buffer, std::move(operands))
-                    : converts           ? convert(like->op, like->dtype, operands[0])
-                                         : apply(like->op, std::move(operands));
+  const Expr made = like->op == Op::Load      ? element(like->buffer, std::move(operands))
+                    : is_conversion(like->op) ? convert(like->op, like->dtype, operands[0])
+                                              : apply(like->op, std::move(operands));
   if (made->name.empty() && made->op == like->op) {
     made->name = like->name;
     made->line = like->line;

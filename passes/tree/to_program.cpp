@@ -219,7 +219,7 @@ class Converter {
     for (Expr operand : in) operands.push_back(value(operand));
     if (expr->op == Op::Where && in[1]->is_constant() && in[2]->is_constant())
       operands[1] = typed_value(in[1]);
-    if (expr->op != Op::Cast && expr->op != Op::Bitcast) return operation(expr->op, expr, operands);
+    if (!is_conversion(expr->op)) return operation(expr->op, expr, operands);
     return operation(expr->op, expr, operands, {Attribute::choice(Attr::DType, expr->dtype)});
   }
 

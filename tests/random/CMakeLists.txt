@@ -10,11 +10,11 @@ target_sources(unit_tests PRIVATE shrink_test.cpp)
 target_link_libraries(unit_tests PRIVATE random_programs)
 add_test(NAME unit.random COMMAND unit_tests --source-file=*tests/random/*)
 
-# A share of the seeds. The first eleven are the programs of every op.
+# A share of the seeds. The first thirteen are the programs of every op.
 if(UIRC_SANITIZE)
   add_test(NAME random.oracle COMMAND differential 100 40)
 else()
-  add_test(NAME random.ops COMMAND differential 0 11 c=1 sim=1 builds=all)
+  add_test(NAME random.ops COMMAND differential 0 13 c=1 sim=1 builds=all)
   add_test(NAME random.programs COMMAND differential 100 200 c=6 sim=13)
   set_tests_properties(random.ops random.programs PROPERTIES ENVIRONMENT UIRC_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endif()

@@ -8,7 +8,7 @@ Name Draft::param(DType dtype, const Shape& shape) {
 
 DType Draft::any_dtype() {
   return random.one_in(2) ? random.pick(std::array{DType::F32, DType::F32, DType::I32})
-                          : static_cast<DType>(random.between(0, 10));
+                          : static_cast<DType>(random.between(0, kDTypes.size() - 1));
 }
 
 std::string Draft::literal(DType dtype) {

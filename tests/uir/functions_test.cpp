@@ -1,4 +1,4 @@
-// exp, log, sin and cos, against the C library's long double versions.
+// The functions that have recipes, against the C library's long double versions.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -15,23 +15,32 @@ namespace uir {
 namespace {
 
 constexpr std::array kFunctions = {Op::Exp, Op::Log, Op::Sin, Op::Cos};
+constexpr std::array kLaterFunctions = {Op::Tanh, Op::Erf, Op::Log1p, Op::Expm1, Op::Pow, Op::Atan2};
 
 template <class T>
 constexpr DType kDType = sizeof(T) == 4 ? DType::F32 : DType::F64;
 
 template <class T>
-std::vector<T> results(Op op, const std::vector<T>& arguments) {
+std::vector<T> results(Op op, const std::vector<T>& arguments, const std::vector<T>& seconds = {}) {
   std::vector<Word> in(arguments.size());
+  std::vector<Word> second(arguments.size());
   std::vector<Word> out(arguments.size());
   std::ranges::transform(arguments, in.begin(), to_word<T>);
-  kernel_for(op, kDType<T>, kDType<T>)(out.data(), in.data(), in.data(), in.data(), in.size());
+  std::ranges::transform(seconds, second.begin(), to_word<T>);
+  kernel_for(op, kDType<T>, kDType<T>)(out.data(), in.data(), second.data(), nullptr, in.size());
   std::vector<T> values(out.size());
   std::ranges::transform(out, values.begin(), from_word<T>);
   return values;
 }
 
-long double reference(Op op, long double x) {
+long double reference(Op op, long double x, long double y) {
   switch (op) {
+    case Op::Tanh: return std::tanh(x);
+    case Op::Erf: return std::erf(x);
+    case Op::Log1p: return std::log1p(x);
+    case Op::Expm1: return std::expm1(x);
+    case Op::Pow: return std::pow(x, y);
+    case Op::Atan2: return std::atan2(x, y);
     case Op::Exp: return std::exp(x);
     case Op::Log: return std::log(x);
     case Op::Sin: return std::sin(x);
@@ -90,23 +99,28 @@ std::vector<T> edge_arguments() {
 }
 
 template <class T>
-void check_accuracy(const std::vector<T>& arguments) {
-  for (Op op : kFunctions) {
-    const std::vector<T> got = results(op, arguments);
-    std::pair<long double, T> worst = {0, 0};
-    for (size_t k = 0; k < got.size(); k++) {
-      const long double off = ulps_off(got[k], reference(op, arguments[k]));
-      if (!(off <= worst.first)) worst = {off, arguments[k]};
-    }
-    CHECK_MESSAGE(worst.first <= 2, name_of(op), " of the bits ", to_word(worst.second));
+void check_accuracy(Op op, const std::vector<T>& arguments, const std::vector<T>& seconds) {
+  const std::vector<T> got = results(op, arguments, seconds);
+  std::pair<long double, size_t> worst = {0, 0};
+  for (size_t k = 0; k < got.size(); k++) {
+    const long double off = ulps_off(got[k], reference(op, arguments[k], seconds[k]));
+    if (!(off <= worst.first)) worst = {off, k};
   }
+  CHECK_MESSAGE(worst.first <= 2, name_of(op), " of the bits ", to_word(arguments[worst.second]), " and ",
+                to_word(seconds[worst.second]));
 }
 
 template <class T>
-uint64_t checksum() {
+std::vector<T> reversed(const std::vector<T>& arguments) {
+  return {arguments.rbegin(), arguments.rend()};
+}
+
+template <class T>
+uint64_t checksum(std::span<const Op> ops) {
   uint64_t hash = 0xcbf29ce484222325;
-  for (Op op : kFunctions) {
-    for (T value : results(op, seeded_arguments<T>())) {
+  const std::vector<T> arguments = seeded_arguments<T>();
+  for (Op op : ops) {
+    for (T value : results(op, arguments, reversed(arguments))) {
       hash = std::rotl(hash ^ canonical(kDType<T>, to_word(value)), 23) * 0x100000001b3;
     }
   }
@@ -114,8 +128,42 @@ uint64_t checksum() {
 }
 
 TEST_CASE_TEMPLATE("the functions are within 2 ulp", T, float, double) {
-  check_accuracy(seeded_arguments<T>());
-  check_accuracy(edge_arguments<T>());
+  for (const std::vector<T>& arguments : {seeded_arguments<T>(), edge_arguments<T>()}) {
+    for (Op op : kFunctions) check_accuracy(op, arguments, arguments);
+    for (Op op : kLaterFunctions) check_accuracy(op, arguments, reversed(arguments));
+  }
+}
+
+// Its error grows with the exponent of the result, however that comes about.
+TEST_CASE_TEMPLATE("pow is within 2 ulp up to the ends of the range", T, float, double) {
+  Random random(11);
+  const auto unit = [&] { return to_double(DType::F64, random.typical(DType::F64)); };
+  std::vector<T> bases;
+  std::vector<T> exponents;
+  for (int k = 0; k < 50'000; k++) {
+    bases.push_back(
+        static_cast<T>(std::exp2(std::ldexp(2 * unit() - 1, static_cast<int>(random.between(-6, 3))))));
+    exponents.push_back(static_cast<T>((2.1 * unit() - 1.1) * std::numeric_limits<T>::max_exponent /
+                                       std::log2(bases.back())));
+  }
+  check_accuracy(Op::Pow, bases, exponents);
+  CHECK(results<T>(Op::Pow, {2, 3, -3, 10, 49, 2}, {10, 2, 3, 5, 0.5, -3}) ==
+        std::vector<T>{1024, 9, -27, 1e5, 7, 0.125});
+}
+
+TEST_CASE_TEMPLATE("the later functions agree with C on each pair of special values", T, float, double) {
+  std::vector<Word> specials = edges_of(kDType<T>, false);
+  for (const double number : {-3.0, -2.0, -0.5, 2.0, 3.0, 0x1p23 + 1, 0x1p52 + 1, 0x1p53 + 2})
+    specials.push_back(from_double(kDType<T>, number));
+  std::vector<T> firsts;
+  std::vector<T> seconds;
+  for (const Word first : specials) {
+    for (const Word second : specials) {
+      firsts.push_back(from_word<T>(first));
+      seconds.push_back(from_word<T>(second));
+    }
+  }
+  for (Op op : kLaterFunctions) check_accuracy(op, firsts, seconds);
 }
 
 TEST_CASE_TEMPLATE("the functions have C's special values", T, float, double) {
@@ -137,8 +185,10 @@ TEST_CASE_TEMPLATE("the functions have C's special values", T, float, double) {
 // The project defines these functions, so their bits are part of what a program means. The checksums say
 // nothing of accuracy: they only show that no result has changed.
 TEST_CASE("the functions keep their bits") {
-  CHECK(checksum<float>() == 586554856030031935U);
-  CHECK(checksum<double>() == 16337661163233883994U);
+  CHECK(checksum<float>(kFunctions) == 586554856030031935U);
+  CHECK(checksum<double>(kFunctions) == 16337661163233883994U);
+  CHECK(checksum<float>(kLaterFunctions) == 2505468274289413609U);
+  CHECK(checksum<double>(kLaterFunctions) == 13913643467393447504U);
 }
 
 }  // namespace

@@ -73,8 +73,8 @@ Kernel integer_kernel(Op op) {
 }
 
 template <Op kOp, class T>
-void follow_recipe(Word* out, const Word* a, const Word* /*b*/, const Word* /*c*/, size_t count) {
-  math_function(kOp, std::is_same_v<T, float> ? DType::F32 : DType::F64).apply(out, a, count);
+void follow_recipe(Word* out, const Word* a, const Word* b, const Word* /*c*/, size_t count) {
+  math_function(kOp, std::is_same_v<T, float> ? DType::F32 : DType::F64).apply(out, a, b, count);
 }
 
 template <class T>
@@ -89,19 +89,67 @@ Kernel float_kernel(Op op) {
     case Op::Fma: return lift<T>([](T a, T b, T c) { return std::fma(a, b, c); });
     case Op::Sqrt: return lift<T>([](T a) { return std::sqrt(a); });
     case Op::Floor: return lift<T>([](T a) { return std::floor(a); });
+    case Op::Ceil: return lift<T>([](T a) { return std::ceil(a); });
+    case Op::Detach: return lift<T>([](T a) { return a; });
     case Op::Trunc: return lift<T>([](T a) { return std::trunc(a); });
     case Op::Round: return lift<T>([](T a) { return std::nearbyint(a); });
     case Op::Exp: return follow_recipe<Op::Exp, T>;
     case Op::Log: return follow_recipe<Op::Log, T>;
     case Op::Sin: return follow_recipe<Op::Sin, T>;
     case Op::Cos: return follow_recipe<Op::Cos, T>;
+    case Op::Tanh: return follow_recipe<Op::Tanh, T>;
+    case Op::Erf: return follow_recipe<Op::Erf, T>;
+    case Op::Log1p: return follow_recipe<Op::Log1p, T>;
+    case Op::Expm1: return follow_recipe<Op::Expm1, T>;
+    case Op::Pow: return follow_recipe<Op::Pow, T>;
+    case Op::Atan2: return follow_recipe<Op::Atan2, T>;
     default: return nullptr;
   }
 }
 
+template <class T>
+constexpr DType kHalfDType = std::is_same_v<T, Float16> ? DType::F16 : DType::BF16;
+
+// The product of two halves is exact in a double, and so is the error of adding the third.
+template <class T>
+T half_fma(T a, T b, T c) {
+  const double product = static_cast<double>(a) * static_cast<double>(b);
+  const double sum = product + static_cast<double>(c);
+  const double from_c = sum - product;
+  const double error = (product - (sum - from_c)) + (static_cast<double>(c) - from_c);
+  return T(error == 0 || !std::isfinite(sum) ? sum : odd_one_of(sum, std::nextafter(sum, error * INFINITY)));
+}
+
+// Widens the operands, applies the op to f32, and rounds the result.
+void apply_in_f32(Op op, DType half, Word* out, const std::array<const Word*, 3>& operands, size_t count) {
+  std::array<std::vector<Word>, 3> wide;
+  for (size_t k = 0; k < info(op).min_operands; k++) {
+    wide[k].resize(count);
+    kernel_for(Op::Cast, half, DType::F32)(wide[k].data(), operands[k], nullptr, nullptr, count);
+  }
+  kernel_for(op, DType::F32, DType::F32)(out, wide[0].data(), wide[1].data(), wide[2].data(), count);
+  if (!is_comparison(op)) kernel_for(Op::Cast, DType::F32, half)(out, out, nullptr, nullptr, count);
+}
+
+template <Op kOp, class T>
+void in_f32(Word* out, const Word* a, const Word* b, const Word* c, size_t count) {
+  apply_in_f32(kOp, kHalfDType<T>, out, {a, b, c}, count);
+}
+
+template <class T>
+Kernel half_kernel(Op op) {
+#define UIR_KERNEL(op, ...) in_f32<Op::op, T>,
+  constexpr std::array kKernels = {UIR_OPS(UIR_KERNEL)};
+#undef UIR_KERNEL
+  return op == Op::Fma ? lift<T>([](T a, T b, T c) { return half_fma(a, b, c); })
+                       : kKernels[static_cast<size_t>(op)];
+}
+
 template <class To, class From>
 To convert(From value) {
-  if constexpr (std::is_same_v<To, bool>) {
+  if constexpr (kIsHalf<From>) {
+    return convert<To>(static_cast<double>(value));
+  } else if constexpr (std::is_same_v<To, bool>) {
     return value != 0;
   } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
     using Limits = std::numeric_limits<To>;
@@ -117,12 +165,23 @@ template <class To, class From>
 To reinterpret(From value) {
   if constexpr (std::is_floating_point_v<From>) {
     if (std::isnan(value)) value = std::numeric_limits<From>::quiet_NaN();
+  } else if constexpr (kIsHalf<From>) {
+    value.bits = canonical(kHalfDType<From>, value.bits);
   }
   return from_word<To>(to_word(value));
 }
 
 template <class T>
-Kernel typed_kernel(Op op, DType result) {
+Kernel converting_kernel(Op op, DType result) {
+  return with_type(result, [op]<class To>(To) -> Kernel {
+    if (op == Op::Cast) return lift<T>([](T a) { return convert<To>(a); });
+    if constexpr (sizeof(To) == sizeof(T)) return lift<T>([](T a) { return reinterpret<To>(a); });
+    return nullptr;
+  });
+}
+
+template <class T>
+Kernel typed_kernel(Op op) {
   switch (op) {
     case Op::Min: return lift<T>([](T a, T b) { return minimum(a, b); });
     case Op::Max: return lift<T>([](T a, T b) { return maximum(a, b); });
@@ -131,13 +190,6 @@ Kernel typed_kernel(Op op, DType result) {
     case Op::CmpLe: return lift<T>([](T a, T b) { return a <= b; });
     case Op::CmpEq: return lift<T>([](T a, T b) { return a == b; });
     case Op::CmpNe: return lift<T>([](T a, T b) { return a != b; });
-    case Op::Cast:
-      return with_type(result, []<class To>(To) { return lift<T>([](T a) { return convert<To>(a); }); });
-    case Op::Bitcast:
-      return with_type(result, []<class To>(To) -> Kernel {
-        if constexpr (sizeof(To) == sizeof(T)) return lift<T>([](T a) { return reinterpret<To>(a); });
-        return nullptr;
-      });
     default: break;
   }
   if constexpr (std::is_same_v<T, bool>) {
@@ -159,7 +211,14 @@ Kernel kernel_for(Op op, DType operand, DType result) {
     case Op::Where: return lift<Word>([](Word condition, Word a, Word b) { return condition != 0 ? a : b; });
     default: break;
   }
-  const Kernel kernel = with_type(operand, [&]<class T>(T) { return typed_kernel<T>(op, result); });
+  const Kernel kernel = with_type(operand, [&]<class T>(T) {
+    if (is_conversion(op)) return converting_kernel<T>(op, result);
+    if constexpr (kIsHalf<T>) {
+      return half_kernel<T>(op);
+    } else {
+      return typed_kernel<T>(op);
+    }
+  });
   if (!kernel) throw fault("{} has no meaning for {}", name_of(op), name_of(operand));
   return kernel;
 }

@@ -11,7 +11,9 @@ namespace uir {
 // with the compiler that built uirc; their values cannot.
 class Term {
  public:
-  static Term argument(Recipe& recipe, DType dtype) { return {recipe, {Op::Param, dtype}}; }
+  static Term argument(Recipe& recipe, DType dtype, Word which = 0) {
+    return {recipe, {Op::Param, dtype, {}, which}};
+  }
 
   DType dtype() const { return (*recipe_)[step_].dtype; }
 
@@ -48,13 +50,16 @@ UIR_TERM_OPERATOR(-, Op::Sub)
 UIR_TERM_OPERATOR(*, Op::Mul)
 UIR_TERM_OPERATOR(/, Op::Div)
 UIR_TERM_OPERATOR(&, Op::And)
+UIR_TERM_OPERATOR(|, Op::Or)
 UIR_TERM_OPERATOR(<<, Op::Shl)
 UIR_TERM_OPERATOR(>>, Op::Shr)
 UIR_TERM_OPERATOR(<, Op::CmpLt)
 #undef UIR_TERM_OPERATOR
 
 inline Term operator-(Term a) { return Term::apply(Op::Neg, a.dtype(), {a}); }
-inline Term equals(Term a, double b) { return Term::apply(Op::CmpEq, DType::Bool, {a, a.constant(b)}); }
+inline Term operator!(Term a) { return Term::apply(Op::Not, a.dtype(), {a}); }
+inline Term equals(Term a, Term b) { return Term::apply(Op::CmpEq, DType::Bool, {a, b}); }
+inline Term equals(Term a, double b) { return equals(a, a.constant(b)); }
 inline Term abs(Term a) { return Term::apply(Op::Abs, a.dtype(), {a}); }
 inline Term round(Term a) { return Term::apply(Op::Round, a.dtype(), {a}); }
 inline Term clamp(Term a, double lo, double hi) {
@@ -64,6 +69,32 @@ inline Term fma(Term a, Term b, Term c) { return Term::apply(Op::Fma, a.dtype(),
 inline Term fma(Term a, double b, Term c) { return fma(a, a.constant(b), c); }
 inline Term where(Term condition, Term a, Term b) {
   return Term::apply(Op::Where, a.dtype(), {condition, a, b});
+}
+inline Term where(Term condition, double a, Term b) { return where(condition, b.constant(a), b); }
+
+// A number to twice the precision of its dtype.
+struct Pair {
+  Term high;
+  Term low;
+};
+
+// These give the rounded result, and the error of that rounding.
+inline Pair exact_sum(Term a, Term b) {
+  const Term sum = a + b;
+  const Term from_b = sum - a;
+  return {sum, (a - (sum - from_b)) + (b - from_b)};
+}
+inline Pair exact_product(Term a, Term b) {
+  const Term product = a * b;
+  return {product, fma(a, b, -product)};
+}
+
+// coefficient(0) + coefficient(1) x + ... up to x^degree, by Horner's rule.
+template <class Coefficient>
+Term polynomial(Term x, int degree, Coefficient coefficient) {
+  Term sum = x.constant(coefficient(degree));
+  for (int n = degree - 1; n >= 0; n--) sum = fma(sum, x, x.constant(coefficient(n)));
+  return sum;
 }
 
 }  // namespace uir

@@ -19,7 +19,7 @@ class State;
 struct Access;
 }  // namespace detail
 
-enum class DType : uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64 };
+enum class DType : uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64, F16, BF16 };
 enum class LoopKind : uint8_t { Serial, Unroll, Vector, Parallel, Block, Thread };
 
 using Shape = std::vector<int64_t>;
