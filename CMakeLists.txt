@@ -36,11 +36,12 @@ include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Parser.cmake)
 include(cmake/Simulator.cmake)
+include(cmake/Standard.cmake)
 
 # One library a folder. Each may use only those above it.
 uirc_folder(text USES fmt::fmt utf8cpp)
 uirc_folder(uir USES uirc_text)
-uirc_folder(parser USES uirc_uir GENERATED ${UIRC_PARSER_SOURCES})
+uirc_folder(parser USES uirc_uir GENERATED ${UIRC_PARSER_SOURCES} ${UIRC_STANDARD_SOURCES})
 add_dependencies(uirc_parser uirc_parser_sources)
 uirc_folder(interval USES uirc_uir)
 uirc_folder(verifier USES uirc_interval PkgConfig::ISL)
@@ -87,7 +88,7 @@ endforeach()
 
 # A built uirc finds its course beside it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/uirc)
-foreach(folder IN ITEMS lessons exercises templates)
+foreach(folder IN ITEMS lessons exercises std templates)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/uirc/${folder} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lab/pages ${PROJECT_BINARY_DIR}/share/uirc/pages SYMBOLIC)

@@ -48,10 +48,8 @@ Statement statement_of(Cursor& cursor, Op op, const std::string& name,
 
 bool has_its_form(const Statement& statement) {
   const OpInfo& op = info(statement.op);
-  for (size_t k = 0; k < all_attrs().size(); k++) {
-    if (op.needs(static_cast<Attr>(k)) && !statement.find(static_cast<Attr>(k))) return false;
-  }
-  return statement.operands.size() >= op.min_operands && statement.operands.size() <= op.max_operands;
+  return !statement.missing_attribute() && statement.operands.size() >= op.min_operands &&
+         statement.operands.size() <= op.max_operands;
 }
 
 }  // namespace

@@ -72,6 +72,8 @@ std::string Node::word(std::string_view key) const {
   if (info(attr).form != AttrForm::Word)
     throw detail::usage_error(detail::kNowhere, "{}= does not hold a word", key);
   const uir::Attribute* attribute = statement_behind(*this).find(attr);
+  if (!attribute && attr == Attr::DType && info(statement_behind(*this).op).needs(attr))
+    return std::string(name_of(tensor_fact(*this).dtype));
   return attribute ? std::string(info(attr).words[attribute->word]) : "";
 }
 

@@ -3,6 +3,7 @@
 #include "api/state/cursor.h"
 #include "parser/parser.h"
 #include "runtime/settings.h"
+#include "system/io.h"
 #include "text/strings.h"
 #include "text/unicode.h"
 #include "uir/printer.h"
@@ -50,7 +51,10 @@ Program Program::parse(const std::string& text, const std::string& file,
     const std::string decoded = decode_text(text);
     detail::Origins origins(file, std::ranges::count(decoded, '\n') + 1);
     Diagnostics diagnostics;
-    uir::Program program = uir::parse(decoded, diagnostics);
+    std::error_code no_such_file;
+    uir::Program program =
+        uir::parse({file, decoded}, diagnostics,
+                   std::filesystem::exists(file, no_such_file) ? ReadUsed(read_used) : nullptr);
     if (diagnostics.error_count() > 0) throw Error(origins.explain(diagnostics.all()));
     for (const auto& [name, size] : sizes)
       resize(program, size_named(program, {"the size", name, std::to_string(size)}), size);

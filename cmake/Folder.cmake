@@ -34,9 +34,9 @@ function(uirc_folder name)
   target_compile_options(uirc_${name} PRIVATE -fno-semantic-interposition)
 endfunction()
 
-# Sets RESULT to a C++ list of {name, text}, for each C file and header in the folder.
-function(uirc_embed folder result)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.[ch])
+# Sets RESULT to a C++ list of {name, text}, for each file that matches.
+function(uirc_embed pattern result)
+  file(GLOB files CONFIGURE_DEPENDS ${pattern})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   set(entries "")
   foreach(file IN LISTS files)

@@ -83,6 +83,8 @@ IdMap<std::string> c_names(const Analysis& analysis, bool own) {
     std::string name = !own                          ? fmt::format("{}{}", prefix, count++)
                        : is_clear(analysis[id].name) ? analysis[id].name
                                                      : "v_" + analysis[id].name;
+    std::ranges::replace(name, '.', '_');
+    if (own && !is_clear(name)) name.insert(0, name.starts_with("v_") ? "" : "v_");
     while (own && (name.ends_with("_t") || !used.insert(name).second)) name += '_';
     names[id] = std::move(name);
   };

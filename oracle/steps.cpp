@@ -119,6 +119,8 @@ class Preparer {
                              .b = operand(1),
                              .c = operand(2),
                              .buffer = buffer});
+    } else if (statement.op == Op::Extent) {
+      steps_.registers[id] = new_register(static_cast<Word>(analysis_.interval(id).lo));
     } else if (statement.op == Op::After) {
       steps_.registers[id] = operand(0);
     } else if (statement.op == Op::Shrink) {

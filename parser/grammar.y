@@ -31,8 +31,8 @@ static Grammar::symbol_type yylex(Lexer& lexer) { return lexer.next(); }
 }
 
 %token NEWLINE
-%token <SyntaxTerm> NAME WORD LITERAL EQUALS COMMA OPEN CLOSE
-%nterm <SyntaxTerm> term items more_items
+%token <SyntaxTerm> NAME WORD KEYWORD LITERAL EQUALS COMMA OPEN CLOSE
+%nterm <SyntaxTerm> term names items more_items
 %nterm <std::vector<SyntaxArgument>> arguments
 
 %%
@@ -44,8 +44,14 @@ program
 
 line
   : NEWLINE
-  | NAME EQUALS WORD arguments NEWLINE  { syntax.lines.push_back({$1, $3, $4}); }
-  | error NEWLINE                       { syntax.lines.push_back({lexer.line_head()}); yyerrok; }
+  | names EQUALS WORD arguments NEWLINE  { syntax.lines.push_back({$1, $3, $4}); }
+  | KEYWORD arguments NEWLINE            { syntax.lines.push_back({{}, $1, $2}); }
+  | error NEWLINE                        { syntax.lines.push_back({lexer.line_head()}); yyerrok; }
+  ;
+
+names
+  : NAME
+  | names NAME  { $$ = $1; $$.items.push_back($2); }
   ;
 
 arguments

@@ -38,7 +38,10 @@ Grammar::symbol_type Lexer::next() {
       ","                      { return token(Token::COMMA); }
       "["                      { return open_list(); }
       "]"                      { list_depth_ -= list_depth_ > 0 ? 1 : 0; return token(Token::CLOSE); }
-      "%" letter+              { return token(Token::NAME, Term::Name); }
+      "%" letter+ ("." letter+)*  { return token(Token::NAME, Term::Name); }
+      "func" | "return" | "use"  { return token(words_ == 0 ? Token::KEYWORD : Token::WORD); }
+      "..."                    { return token(Token::WORD); }
+      ["] [^"\n]* ["]          { return token(Token::LITERAL, Term::Path); }
       "true" | "false"         { return token(Token::LITERAL, Term::Bool); }
       integer                  { return token(Token::LITERAL, Term::Integer); }
       decimal | hexfloat       { return token(Token::LITERAL, Term::Float); }

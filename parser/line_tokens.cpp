@@ -1,5 +1,6 @@
 #include "parser/line_tokens.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "parser/lexer.h"
@@ -11,6 +12,7 @@ std::optional<LineToken::Kind> token_kind(Grammar::symbol_kind_type symbol) {
   switch (symbol) {
     case Grammar::symbol_kind::S_NAME: return LineToken::Kind::Name;
     case Grammar::symbol_kind::S_WORD: return LineToken::Kind::Word;
+    case Grammar::symbol_kind::S_KEYWORD: return LineToken::Kind::Op;
     case Grammar::symbol_kind::S_LITERAL: return LineToken::Kind::Literal;
     case Grammar::symbol_kind::S_EQUALS: return LineToken::Kind::Equals;
     case Grammar::symbol_kind::S_COMMA: return LineToken::Kind::Comma;
@@ -22,17 +24,26 @@ std::optional<LineToken::Kind> token_kind(Grammar::symbol_kind_type symbol) {
 
 // The word after the line's first = is its op, and any other word before an = is a key.
 void tell_words_apart(std::vector<LineToken>& tokens) {
-  for (size_t k = 0; k < tokens.size(); k++) {
-    if (tokens[k].kind != LineToken::Kind::Word) continue;
-    if (k == 2 && tokens[1].kind == LineToken::Kind::Equals) {
-      tokens[k].kind = LineToken::Kind::Op;
-    } else if (k > 2 && k + 1 < tokens.size() && tokens[k + 1].kind == LineToken::Kind::Equals) {
-      tokens[k].kind = LineToken::Kind::Key;
+  using TokenKind = LineToken::Kind;
+  for (size_t k = 1; k < tokens.size(); k++) {
+    const LineToken& before = tokens[k - 1];
+    if (tokens[k].kind != TokenKind::Word) continue;
+    if (before.kind == TokenKind::Equals && !op_among(tokens)) {
+      tokens[k].kind = TokenKind::Op;
+    } else if (before.kind == TokenKind::Op && (before.text == "call" || before.text == "func")) {
+      tokens[k].kind = TokenKind::Function;
+    } else if (k + 1 < tokens.size() && tokens[k + 1].kind == TokenKind::Equals && op_among(tokens)) {
+      tokens[k].kind = TokenKind::Key;
     }
   }
 }
 
 }  // namespace
+
+const LineToken* op_among(const std::vector<LineToken>& tokens) {
+  const auto found = std::ranges::find(tokens, LineToken::Kind::Op, &LineToken::kind);
+  return found == tokens.end() ? nullptr : &*found;
+}
 
 std::vector<LineToken> line_tokens(std::string_view line, uint32_t number) {
   const std::string text(line);

@@ -10,7 +10,7 @@
 namespace uir {
 
 struct LineToken {
-  enum class Kind : uint8_t { Name, Op, Key, Word, Literal, Equals, Comma, Open, Close, Comment };
+  enum class Kind : uint8_t { Name, Op, Function, Key, Word, Literal, Equals, Comma, Open, Close, Comment };
 
   Kind kind;
   Span where;
@@ -19,5 +19,8 @@ struct LineToken {
 
 // `number` is the line's own. Whatever is no token is left out.
 std::vector<LineToken> line_tokens(std::string_view line, uint32_t number);
+
+// The line's op or keyword; null if it has none.
+const LineToken* op_among(const std::vector<LineToken>& tokens);
 
 }  // namespace uir

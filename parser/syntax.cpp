@@ -11,6 +11,29 @@
 #include "uir/error.h"
 
 namespace uir {
+namespace {
+
+std::string term_text(const SyntaxTerm& term) {
+  if (term.kind != SyntaxTerm::Kind::List) return std::string(term.text);
+  std::vector<std::string> items;
+  items.reserve(term.items.size());
+  for (const SyntaxTerm& item : term.items) items.push_back(term_text(item));
+  return "[" + join(items, ", ") + "]";
+}
+
+}  // namespace
+
+std::string line_text(const SyntaxLine& line) {
+  std::string text = term_text(line.name);
+  for (const SyntaxTerm& name : line.name.items) text += " " + term_text(name);
+  text += (text.empty() ? "" : " = ") + term_text(line.op);
+  for (const SyntaxArgument& argument : line.arguments) {
+    text += ' ';
+    if (!argument.key.text.empty()) text.append(argument.key.text).push_back('=');
+    text += term_text(argument.value);
+  }
+  return text;
+}
 
 void Grammar::report_syntax_error(const context& state) const {
   std::array<symbol_kind_type, YYNTOKENS> expected{};
@@ -31,14 +54,15 @@ void Grammar::report_syntax_error(const context& state) const {
     wanted = "another item or ']'";
     help = "a list is [a, b], on one line";
   } else if (!expects(symbol_kind::S_LITERAL)) {
-    wanted = expects(symbol_kind::S_NAME)     ? "a name such as %x"
-             : expects(symbol_kind::S_EQUALS) ? "'='"
-                                              : "an op";
+    wanted = expects(symbol_kind::S_EQUALS) ? "'='"
+             : expects(symbol_kind::S_NAME) ? "a name such as %x"
+                                            : "an op";
     if (state.token() == symbol_kind::S_LITERAL && wanted == "an op") {
       help = fmt::format("to name a literal, write const {}", excerpt(lexer.latest().text));
     } else if (state.token() == symbol_kind::S_NAME && wanted == "an op") {
       help = "the op comes before its operands, as in add %a %b";
-    } else if (expects(symbol_kind::S_NAME) && op_named(lexer.latest().text)) {
+    } else if (expects(symbol_kind::S_KEYWORD) &&
+               (op_named(lexer.latest().text) || lexer.latest().text == "call")) {
       help = fmt::format("every statement has a name, as in %done = {} ...", lexer.latest().text);
     }
   } else if (!expects(symbol_kind::S_NEWLINE)) {

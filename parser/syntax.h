@@ -10,12 +10,12 @@
 namespace uir {
 
 struct SyntaxTerm {
-  enum class Kind : uint8_t { Name, Word, Bool, Integer, Float, List };
+  enum class Kind : uint8_t { Name, Word, Bool, Integer, Float, Path, List };
 
   Kind kind = Kind::Word;
   Span where = {};
-  std::string_view text = {};          // a name has its %
-  std::vector<SyntaxTerm> items = {};  // of a list
+  std::string_view text = {};          // a name has its %, and a path its quotes
+  std::vector<SyntaxTerm> items = {};  // of a list; after the first name of a call, its other names
 
   bool is_literal() const { return kind == Kind::Bool || kind == Kind::Integer || kind == Kind::Float; }
 };
@@ -26,9 +26,11 @@ struct SyntaxArgument {
 };
 
 struct SyntaxLine {
-  SyntaxTerm name = {};
-  SyntaxTerm op = {};  // has no text if the line could not be read
+  SyntaxTerm name = {};  // has no text before func, return and use
+  SyntaxTerm op = {};    // has no text if the line could not be read
   std::vector<SyntaxArgument> arguments = {};
+
+  bool starts_with(std::string_view keyword) const { return (name.text.empty() ? op : name).text == keyword; }
 };
 
 struct SyntaxComment {
@@ -40,6 +42,9 @@ struct Syntax {
   std::vector<SyntaxLine> lines;
   std::vector<SyntaxComment> comments;
 };
+
+// In the standard layout.
+std::string line_text(const SyntaxLine& line);
 
 // Reads every line that it can, and reports one error for each that it cannot. After too many errors
 // it gives up, with no lines.

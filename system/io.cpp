@@ -13,6 +13,7 @@
 #include <memory>
 #include <random>
 
+#include "text/strings.h"
 #include "text/unicode.h"
 #include "uir/error.h"
 #include "uir/limits.h"
@@ -80,6 +81,13 @@ Source read_source(const std::string& path) {
   std::string bytes = read_file(path, kMaxSourceBytes);
   return {path == "-" ? "<stdin>" : path,
           bytes.size() > kMaxSourceBytes ? std::move(bytes) : decode_text(std::move(bytes))};
+}
+
+Source read_used(const std::string& path) {
+  std::error_code unknown;
+  if (!std::filesystem::is_regular_file(path, unknown))
+    throw input_error("there is no file {}", excerpt(path, 200));
+  return read_source(std::filesystem::absolute(path));
 }
 
 std::string extension_of(const std::string& path) {

@@ -21,6 +21,9 @@ std::string read_file(const std::string& path, size_t most,
 // A program or a schedule, as UTF-8. One that is too long comes back too long, for the parser to refuse.
 Source read_source(const std::string& path);
 
+// The same for a file that a program uses, which cannot be a pipe or a device.
+Source read_used(const std::string& path);
+
 // In lower case, with its dot.
 std::string extension_of(const std::string& path);
 

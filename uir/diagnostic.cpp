@@ -66,6 +66,25 @@ void Diagnostics::sort_by_place() {
                            [](const Diagnostic& d) { return std::pair(d.where.line, d.where.column); });
 }
 
+void Diagnostics::trace_calls(const Program& program, size_t first) {
+  for (Diagnostic& diagnostic : std::span(list_).subspan(first)) {
+    const std::vector<std::string> chain = chain_of_calls(program, diagnostic.where);
+    diagnostic.notes.insert(diagnostic.notes.begin(), chain.begin(), chain.end());
+  }
+}
+
+std::vector<std::string> chain_of_calls(const Program& program, Span where) {
+  std::vector<std::string> notes;
+  for (const Expansion* step = nullptr; (step = program.expansion_at(where)); where = step->call) {
+    const std::string place = step->file ? fmt::format("{}:{}: {}", step->file->name, step->line,
+                                                       trim(split(step->file->text, '\n')[step->line - 1]))
+                                         : fmt::format("line {}", step->line);
+    notes.push_back(fmt::format("{} {}, at {}", notes.empty() ? "in" : "called by", step->function, place));
+  }
+  if (!notes.empty()) notes.push_back(fmt::format("called on line {}", where.line));
+  return notes;
+}
+
 std::string render(const std::vector<Diagnostic>& diagnostics, const Source& source, bool colour) {
   if (diagnostics.empty()) return "";
   const auto paint = [&](std::string_view style, const std::string& text) {

@@ -63,16 +63,16 @@ class Diagnostics {
   size_t error_count() const { return errors_; }
   void sort_by_place();
 
+  // Gives its chain of calls to each diagnostic from number `first` on.
+  void trace_calls(const Program& program, size_t first);
+
  private:
   std::vector<Diagnostic> list_;
   size_t errors_ = 0;
 };
 
-// A program's text, and the name to show for it.
-struct Source {
-  std::string name;
-  std::string text;
-};
+// Notes that lead from a line of a function out to the program's own call. None for any other line.
+std::vector<std::string> chain_of_calls(const Program& program, Span where);
 
 // Each diagnostic with its source line, marks under the place, and its notes.
 std::string render(const std::vector<Diagnostic>& diagnostics, const Source& source, bool colour = false);

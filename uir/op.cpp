@@ -21,24 +21,17 @@ constexpr auto kDTypeNames = [] {
   return names;
 }();
 
-constexpr std::array<AttrInfo, 17> kAttrs = {{
-    {"slot", AttrForm::Integer},
-    {"dtype", AttrForm::Word, kDTypeNames},
-    {"shape", AttrForm::Integers},
-    {"kind", AttrForm::Word, kKinds},
-    {"axes", AttrForm::Integers},
-    {"axis", AttrForm::Integer},
-    {"before", AttrForm::Integers},
-    {"after", AttrForm::Integers},
-    {"mode", AttrForm::Word, kModes},
-    {"value", AttrForm::Constant},
-    {"stride", AttrForm::Integers},
-    {"dilation", AttrForm::Integers},
-    {"op", AttrForm::Word, kFolds},
-    {"keep", AttrForm::Word, kTruths},
-    {"zeroed", AttrForm::Word, kTruths},
-    {"stream", AttrForm::Word, kTruths},
-    {"threads", AttrForm::Integer},
+constexpr std::array<AttrInfo, 19> kAttrs = {{
+    {"slot", AttrForm::Integer},         {"dtype", AttrForm::Word, kDTypeNames},
+    {"shape", AttrForm::Integers},       {"kind", AttrForm::Word, kKinds},
+    {"axes", AttrForm::Integers},        {"axis", AttrForm::Integer},
+    {"before", AttrForm::Integers},      {"after", AttrForm::Integers},
+    {"mode", AttrForm::Word, kModes},    {"value", AttrForm::Constant},
+    {"stride", AttrForm::Integers},      {"dilation", AttrForm::Integers},
+    {"op", AttrForm::Word, kFolds},      {"keep", AttrForm::Word, kTruths},
+    {"zeroed", AttrForm::Word, kTruths}, {"stream", AttrForm::Word, kTruths},
+    {"threads", AttrForm::Integer},      {"like", AttrForm::Tensor},
+    {"wide", AttrForm::Word, kTruths},
 }};
 
 OpInfo with_usage_read(OpInfo op) {

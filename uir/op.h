@@ -30,9 +30,11 @@ enum class Attr : uint8_t {
   Zeroed,
   Stream,
   Threads,
+  Like,
+  Wide,
 };
 
-enum class AttrForm : uint8_t { Integer, Integers, Word, Constant };
+enum class AttrForm : uint8_t { Integer, Integers, Word, Constant, Tensor };
 
 struct AttrInfo {
   std::string_view name;
@@ -55,7 +57,7 @@ enum class Rounding : uint8_t {
 
 enum class OpClass : uint8_t {
   Internal,     // has no spelling
-  Declaration,  // param, alloc, const, size, tuned
+  Declaration,  // has no operand that it reads
   Structure,    // loops, memory and effects
   Elementwise,  // arithmetic: the result has the operands' dtype, unless a cast says otherwise
   Comparison,   // arithmetic that gives a bool
@@ -71,12 +73,14 @@ enum class OpClass : uint8_t {
   X(Literal, "",        Internal,    Any,      None,    "", "") \
   X(Param,   "param",   Declaration, Any,      None,    "slot=S dtype=T shape=[..] [stream=true]", \
     "A view of one of the caller's buffers. Slots run from 0, with no gaps.") \
-  X(Alloc,   "alloc",   Declaration, Any,      None,    "[%range] dtype=T shape=[..] [zeroed=false]", \
+  X(Alloc,   "alloc",   Declaration, Any,      None,    "[%range] dtype=T shape=[..] [like=%t] [zeroed=false]", \
     "A view of zero-filled scratch, new in each iteration of the range if one is given.") \
-  X(Const,   "const",   Declaration, Any,      None,    "V [dtype=T]", \
+  X(Const,   "const",   Declaration, Any,      None,    "V [dtype=T] [like=%t]", \
     "A named literal, or a nest of lists of literals.") \
   X(Size,    "size",    Declaration, Any,      None,    "N", \
     "An i32 constant that -D or an input's shape may set. N is its default.") \
+  X(Extent,  "extent",  Declaration, Any,      None,    "%t [axis=A] [axes=[..]]", \
+    "The extent of an axis, or the product of several, as an i32. It reads no element.") \
   X(Tuned,   "tuned",   Declaration, Any,      None,    "", \
     "Has the emitters write for speed, as they do under -O. It changes no result.") \
   X(Range,   "range",   Structure,   Any,      None,    "N [kind=K] [threads=T]", \
@@ -167,19 +171,19 @@ enum class OpClass : uint8_t {
     "The angle of the point (x, y), from -pi to pi, within 2 ulp.") \
   X(Detach,  "detach",  Elementwise, Floats,   None,    "a", \
     "a itself. No gradient passes through it.") \
-  X(Cast,    "cast",    Elementwise, Any,      None,    "%v dtype=T", \
+  X(Cast,    "cast",    Elementwise, Any,      None,    "%v dtype=T [like=%t] [wide=true]", \
     "Converts to T. Integer to integer wraps; float to integer truncates and saturates.") \
   X(Bitcast, "bitcast", Elementwise, Numbers,  None,    "%v dtype=T", \
     "The same bits, read as a dtype of the same width.") \
   X(Shrink,  "shrink",  Movement,    Any,      None,    "%src [offset...] shape=[..]", \
     "The block of this shape at one offset an axis. An empty shape takes one element.") \
-  X(Reshape, "reshape", Movement,    Any,      None,    "%t shape=[..]", \
+  X(Reshape, "reshape", Movement,    Any,      None,    "%t shape=[..] [like=%t]", \
     "The same elements in row-major order, in a new shape.") \
   X(Permute, "permute", Movement,    Any,      None,    "%t axes=[..]", \
     "Reorders the axes. The list gives the source's axis for each of the result's.") \
   X(Flip,    "flip",    Movement,    Any,      None,    "%t axes=[..]", \
     "Reverses the listed axes.") \
-  X(Expand,  "expand",  Movement,    Any,      None,    "%t shape=[..]", \
+  X(Expand,  "expand",  Movement,    Any,      None,    "%t shape=[..] [like=%t]", \
     "Broadcasts to the shape.") \
   X(Pad,     "pad",     Movement,    Any,      None,    "%t before=[..] after=[..] [mode=M] [value=V]", \
     "Adds a border before and after each axis.") \
@@ -189,9 +193,9 @@ enum class OpClass : uint8_t {
     "Joins the sources end to end along the axis.") \
   X(Gather,  "gather",  Movement,    Any,      None,    "%t [index...] [axis=A]", \
     "Looks up elements, by one index an axis, or by one index along the given axis.") \
-  X(Iota,    "iota",    Declaration, Any,      None,    "shape=[..] axis=A", \
+  X(Iota,    "iota",    Declaration, Any,      None,    "shape=[..] [like=%t] axis=A", \
     "Each element's index along the axis, as an i32.") \
-  X(Scatter, "scatter", Fold,        Any,      None,    "[index...] value shape=[..] op=O", \
+  X(Scatter, "scatter", Fold,        Any,      None,    "[index...] value shape=[..] [like=%t] op=O", \
     "Folds each value into the element that its indices name, from O's identity.") \
   X(Reduce,  "reduce",  Fold,        Any,      None,    "%t op=O axes=[..] [keep=true]", \
     "Folds the listed axes away, in row-major order.") \

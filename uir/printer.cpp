@@ -13,6 +13,7 @@ std::string attribute_text(const Program& program, const Attribute& attribute) {
   std::vector<std::string> items;
   items.reserve(attribute.items.size());
   for (const Operand& item : attribute.items) items.push_back(program.spelling(item.id));
+  if (attribute.rest) items.insert(items.begin() + static_cast<int64_t>(*attribute.rest), "...");
   if (about.form == AttrForm::Integers) return fmt::format("{}=[{}]", about.name, join(items, ", "));
   return fmt::format("{}={}", about.name, items[0]);
 }
@@ -26,7 +27,10 @@ std::string statement_text(const Program& program, Id id) {
     text += " " + nested_text(statement.literal_shape, [&](int64_t k) { return statement.literals[k].text; });
   }
   for (const Operand& operand : statement.operands) text += " " + program.spelling(operand.id);
-  for (const Attribute& attribute : statement.attributes) text += " " + attribute_text(program, attribute);
+  for (const Attribute& attribute : statement.attributes) {
+    const bool is_operand = statement.op == Op::Extent && attribute.key == Attr::Like;
+    text += " " + (is_operand ? program.spelling(statement.model()) : attribute_text(program, attribute));
+  }
   return text;
 }
 

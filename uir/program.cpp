@@ -9,6 +9,16 @@ const Attribute* Statement::find(Attr key) const {
   return found == attributes.end() ? nullptr : &*found;
 }
 
+std::optional<Attr> Statement::missing_attribute() const {
+  for (size_t k = 0; k < all_attrs().size(); k++) {
+    const auto key = static_cast<Attr>(k);
+    const bool is_implied =
+        (key == Attr::DType || key == Attr::Shape) && (find(Attr::Like) || find(Attr::Wide));
+    if (info(op).needs(key) && !find(key) && !is_implied) return key;
+  }
+  return std::nullopt;
+}
+
 std::vector<Id> Program::ids() const {
   std::vector<Id> all(size());
   for (size_t k = 0; k < all.size(); k++) all[k] = static_cast<Id>(k);

@@ -3,6 +3,8 @@
 // Nothing here is known to be right. What the verifier learns lies in side tables, indexed by Id.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,6 +44,22 @@ struct Span {
   uint32_t line = 0;
   uint32_t column = 0;
   uint32_t length = 0;
+  uint32_t expansion = 0;  // if the line is a function's: one more than its place in Program::expansions
+};
+
+// A program's text, and the name to show for it.
+struct Source {
+  std::string name;
+  std::string text;
+};
+
+// One line of a function, in one call. Spans are always of the program's own text, so all that comes from
+// another file has the span of the call that leads there.
+struct Expansion {
+  std::string function;
+  std::shared_ptr<const Source> file;  // null for the program's own
+  uint32_t line;
+  Span call;
 };
 
 struct Operand {
@@ -54,6 +72,7 @@ struct Attribute {
   std::vector<Operand> items = {};  // of an integer, a list or a constant
   uint8_t word = 0;                 // the position of a word among the attribute's choices
   Span where = {};
+  std::optional<size_t> rest = {};  // how many items stand before a list's `...`
 
   template <class Enum>
   static Attribute choice(Attr key, Enum value) {
@@ -84,6 +103,13 @@ struct Statement {
     return attribute ? static_cast<Enum>(attribute->word) : absent;
   }
 
+  // The tensor that gives what `dtype=` or `shape=` does not, or whose extent this is. Id::None if there is
+  // none.
+  Id model() const { return find(Attr::Like) ? find(Attr::Like)->items[0].id : Id::None; }
+
+  // The first attribute that the op needs, and that nothing stands in for.
+  std::optional<Attr> missing_attribute() const;
+
   LoopKind kind() const { return choice<LoopKind>(Attr::Kind); }
   bool is_zeroed() const { return choice(Attr::Zeroed, true); }
   bool is_streamed() const { return choice<bool>(Attr::Stream); }
@@ -110,6 +136,13 @@ class Program : public IdMap<Statement> {
   // How an operand is written: "%name", or the literal.
   std::string spelling(Id id) const;
   uint32_t line(Id id) const { return (*this)[id].where.line; }
+
+  // Null unless the span is in a call.
+  const Expansion* expansion_at(Span where) const {
+    return expansions && where.expansion > 0 ? &expansions->at(where.expansion - 1) : nullptr;
+  }
+
+  std::shared_ptr<const std::vector<Expansion>> expansions = {};
 };
 
 }  // namespace uir

@@ -19,7 +19,7 @@ auto result_shape(const Line& line) {
       shape = joint_shape(shape, line.operand(k).shape());
     return shape;
   };
-  if (line->op != Op::Window && line->find(Attr::Shape)) return line.sizes(Attr::Shape);
+  if (line->op != Op::Window && info(line->op).needs(Attr::Shape)) return line.sizes(Attr::Shape);
   if (line->operands.empty()) return Extents(line->literal_shape.begin(), line->literal_shape.end());
   if (is_arithmetic(line->op)) return joint_from(0);
 

@@ -79,7 +79,7 @@ LoadedSchedule LoadedSchedule::read(const std::string& path) {
 
 Session::Session(const ProgramFlags& flags, bool quiet) : flags_(flags), source_(read_source(flags.file)) {
   flags.pass_options();  // a wrong --cpu is wrong whether or not it comes to matter
-  Program program = parse(source_.text, diagnostics_);
+  Program program = parse(source_, diagnostics_, read_used);
   if (diagnostics_.error_count() == 0)
     bindings_.emplace(program, settings_of("-D", flags.sizes), settings_of("--in", flags.inputs));
   analysis_ = analyse(std::move(program), diagnostics_);

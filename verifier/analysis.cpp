@@ -19,19 +19,37 @@ std::span<const Word> Analysis::elements(Id id) const {
 }
 
 std::vector<int64_t> Analysis::integers(Id id, Attr key, size_t count, int64_t absent) const {
-  const Attribute* attribute = program[id].find(key);
+  const Statement& statement = program[id];
+  const Attribute* attribute = statement.find(key);
+  if (!attribute && key == Attr::Shape && statement.model() != Id::None) return shape(statement.model());
   std::vector<int64_t> numbers(attribute ? attribute->items.size() : count, absent);
   for (size_t k = 0; attribute && k < numbers.size(); k++) {
     numbers[k] = static_cast<int64_t>(interval(attribute->items[k].id).lo);
   }
+  if (!attribute || !attribute->rest) return numbers;
+  const int64_t rank = std::ssize(shape(subject_of(id)));
+  std::vector<int64_t> rest;
+  for (int64_t axis = 0; axis < rank; axis++) {
+    const bool is_named =
+        key == Attr::Axes ? std::ranges::count(numbers, axis) + std::ranges::count(numbers, axis - rank) > 0
+                          : axis < std::ssize(numbers);
+    if (!is_named) rest.push_back(key == Attr::Axes ? axis : 0);
+  }
+  numbers.insert(numbers.begin() + static_cast<int64_t>(*attribute->rest), rest.begin(), rest.end());
   return numbers;
 }
 
-std::vector<size_t> Analysis::axes(Id id) const {
+Id Analysis::subject_of(Id id) const {
   const Statement& statement = program[id];
-  const int64_t rank = std::ssize(shape(statement.op == Op::Iota ? id : statement.operand(0)));
+  return statement.op == Op::Iota     ? id
+         : statement.op == Op::Extent ? statement.model()
+                                      : statement.operand(0);
+}
+
+std::vector<size_t> Analysis::axes(Id id) const {
+  const int64_t rank = std::ssize(shape(subject_of(id)));
   std::vector<size_t> positions;
-  for (int64_t axis : integers(id, statement.find(Attr::Axis) ? Attr::Axis : Attr::Axes)) {
+  for (int64_t axis : integers(id, program[id].find(Attr::Axis) ? Attr::Axis : Attr::Axes)) {
     positions.push_back(axis < 0 ? axis + rank : axis);
   }
   return positions;
@@ -78,6 +96,7 @@ std::vector<bool> Analysis::stored_slots() const {
 bool Analysis::is_scalar_form() const {
   return std::ranges::all_of(placement.order, [&](Id id) {
     const Statement& statement = program[id];
+    if (statement.op == Op::Extent) return false;
     if (statement.op == Op::Store) return is_scalar(statement.operand(0));
     if (facts[id].category == Category::View) {
       return statement.op != Op::Reshape || is_buffer(program[facts[statement.operand(0)].base].op);

@@ -79,8 +79,12 @@ struct Analysis {
   // The elements of a literal, a const or a size.
   std::span<const Word> elements(Id id) const;
 
-  // An attribute's integers; `absent` many times `count` if it is not given.
+  // An attribute's integers, with `...` and `like=` spelt out; `absent` many times `count` if it is not
+  // given.
   std::vector<int64_t> integers(Id id, Attr key, size_t count = 0, int64_t absent = 0) const;
+
+  // The tensor whose axes a statement names.
+  Id subject_of(Id id) const;
 
   // `axes=` or `axis=`, with negative ones counted from the end.
   std::vector<size_t> axes(Id id) const;

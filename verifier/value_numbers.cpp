@@ -28,6 +28,7 @@ IdMap<Id> value_numbers(const Analysis& analysis, SizesAre sizes) {
         add_to_key(key, Id::None);
         add_to_key(key, attribute.key);
         add_to_key(key, attribute.word);
+        add_to_key(key, attribute.rest.value_or(SIZE_MAX));
         for (const Operand& item : attribute.items) add_to_key(key, first[item.id]);
       }
     } else {

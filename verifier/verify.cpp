@@ -8,6 +8,7 @@ namespace uir {
 
 Analysis analyse(Program program, Diagnostics& diagnostics, Warnings warnings) {
   Analysis analysis{std::move(program)};
+  const size_t earlier = diagnostics.all().size();
   infer_types(analysis, diagnostics);
   check_slots(analysis, diagnostics);
   if (const std::optional<OpenRanges> open = find_open_ranges(analysis, diagnostics)) {
@@ -21,6 +22,7 @@ Analysis analyse(Program program, Diagnostics& diagnostics, Warnings warnings) {
     check_bounds(analysis, *open, diagnostics);
     if (whole && ordered) check_claims(analysis, diagnostics);
   }
+  diagnostics.trace_calls(analysis.program, earlier);
   diagnostics.sort_by_place();
   return analysis;
 }

@@ -16,6 +16,7 @@ void Graph::reject_errors(const Diagnostics& diagnostics) const {
 
 Renumbered Graph::renumbered() const {
   Renumbered copy{.analysis = {}, .copy_of = IdMap<Id>(draft_.program.size(), Id::None)};
+  copy.analysis.program.expansions = draft_.program.expansions;
   const auto add = [&](Id id, Statement statement) {
     copy.original_of.add(id);
     copy.copy_of[id] = copy.analysis.program.add(std::move(statement));

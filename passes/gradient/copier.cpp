@@ -1,5 +1,7 @@
 #include "passes/gradient/copier.h"
 
+#include "uir/shape_rules.h"
+
 namespace uir::autodiff {
 namespace {
 
@@ -14,6 +16,7 @@ IdMap<bool> choosers_of_axes(const Program& program) {
     for (const Operand& operand : program[id].operands)
       chooses[operand.id] = chooses[operand.id] || chooses[id];
     for (const Attribute& attribute : program[id].attributes) {
+      if (attribute.key == Attr::Like) continue;
       for (const Operand& item : attribute.items)
         chooses[item.id] = chooses[item.id] || chooses[id] || names_axes(attribute);
     }
@@ -21,30 +24,71 @@ IdMap<bool> choosers_of_axes(const Program& program) {
   return chooses;
 }
 
+// The statements whose shapes a `like=` or an `extent` rests on.
+IdMap<bool> sources_of_models(const Program& program) {
+  IdMap<bool> wanted(program.size(), false);
+  for (Id id : program.ids_backwards()) {
+    if (program[id].model() != Id::None) wanted[program[id].model()] = true;
+    for (const Operand& operand : program[id].operands) wanted[operand.id] = wanted[operand.id] || wanted[id];
+  }
+  return wanted;
+}
+
 }  // namespace
 
+// A statement of the source, as result_shape sees it.
+struct Copier::SourceLine {
+  const Copier& copier;
+  Id id;
+
+  const Statement* operator->() const { return &copier.source_[id]; }
+  SourceLine operand(size_t position) const { return {copier, copier.source_[id].operand(position)}; }
+  const Sizes& shape() const { return copier.shapes_[id]; }
+  Sizes sizes(Attr key, size_t count = 0, int64_t absent = 0) const {
+    return copier.sizes(id, key, count, absent);
+  }
+  Axes axes() const { return copier.source_.axes(id); }
+};
+
 Copier::Copier(const Analysis& source, Sketch& sketch)
-    : source_(source), sketch_(sketch), copies_(source.program.size()) {
+    : source_(source), sketch_(sketch), copies_(source.program.size()), shapes_(source.program.size()) {
+  const IdMap<bool> modelled = sources_of_models(source.program);
   const IdMap<bool> fixed = choosers_of_axes(source.program);
   for (Id id : source.program.ids()) {
-    if (source.facts[id].category != Category::Value || source.facts[id].varies) continue;
+    const Category category = source.facts[id].category;
+    if (category != Category::Value && category != Category::View) continue;
     label(id);
+    if (modelled[id]) shapes_[id] = result_shape(SourceLine{*this, id});
+    if (category != Category::Value || source.facts[id].varies) continue;
     if (source[id].op == Op::Literal || (source[id].op == Op::Size && fixed[id])) {
       copies_[id] = sketch.literal(source.dtype(id), source.elements(id)[0]);
-      continue;
+    } else if (source[id].op == Op::Extent) {
+      Size count = 1;
+      for (const size_t axis : source.axes(id)) count = count * shapes_[source[id].model()][axis];
+      copies_[id] = sketch.value_of(count);
+    } else {
+      std::vector<Term> operands;
+      for (const Operand& operand : source[id].operands) operands.push_back(copies_[operand.id]);
+      copies_[id] = with_operands(id, operands);
+      if (source.is_static(id)) sketch.note_static(copies_[id], static_cast<int64_t>(source.interval(id).lo));
     }
-    std::vector<Term> operands;
-    for (const Operand& operand : source[id].operands) operands.push_back(copies_[operand.id]);
-    copies_[id] = with_operands(id, operands);
-    if (source.is_static(id)) sketch.note_static(copies_[id], static_cast<int64_t>(source.interval(id).lo));
   }
   for (size_t slot = 0; slot < source.params.size(); slot++) {
     const Id param = source.params[slot];
-    Sizes shape;
-    for (const Operand& extent : source[param].find(Attr::Shape)->items) shape.push_back(size(extent.id));
     label(param);
-    copies_[param] = sketch.param(slot, source.dtype(param), shape);
+    copies_[param] = sketch.param(slot, source.dtype(param), sizes(param, Attr::Shape));
   }
+}
+
+Sizes Copier::sizes(Id id, Attr key, size_t count, int64_t absent) const {
+  const Attribute* attribute = source_[id].find(key);
+  if (!attribute) return key == Attr::Shape ? shapes_[source_[id].model()] : Sizes(count, absent);
+  Sizes all;
+  for (const Operand& item : attribute->items) all.push_back(size(item.id));
+  if (attribute->rest)
+    all.insert(all.begin() + static_cast<int64_t>(*attribute->rest), source_.shape(id).size() - all.size(),
+               0);
+  return all;
 }
 
 void Copier::label(Id id, const std::string& prefix, const std::string& suffix) {
@@ -74,12 +118,17 @@ Term Copier::with_operands(Id id, const std::vector<Term>& operands) {
   for (const Term operand : operands) statement.operands.push_back({operand.id});
   for (size_t k = 0; k < original.literals.size(); k++)
     statement.literals.push_back(Literal::of(source_.dtype(id), source_.elements(id)[k]));
-  if (original.op == Op::Const && !original.find(Attr::DType))
+  if (info(original.op).allows(Attr::DType))
     statement.attributes.push_back(Attribute::choice(Attr::DType, source_.dtype(id)));
+  if (info(original.op).needs(Attr::Shape) && !original.find(Attr::Shape))
+    statement.attributes.push_back(sketch_.attribute(Attr::Shape, sizes(id, Attr::Shape)));
   for (Attribute attribute : original.attributes) {
+    if (attribute.key == Attr::DType || attribute.key == Attr::Like || attribute.key == Attr::Wide) continue;
     for (Operand& item : attribute.items) item = {copies_[item.id].id};
     statement.attributes.push_back(names_axes(attribute) ? sketch_.attribute(attribute.key, source_.axes(id))
-                                                         : attribute);
+                                   : attribute.rest
+                                       ? sketch_.attribute(attribute.key, sizes(id, attribute.key))
+                                       : attribute);
   }
   statement.drop(Attr::Zeroed);  // the gradient has other loads and stores
   return sketch_.add(std::move(statement));

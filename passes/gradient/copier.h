@@ -29,10 +29,16 @@ class Copier {
   // Names what is written next after a statement.
   void label(Id id, const std::string& prefix = "", const std::string& suffix = "");
 
+  // An attribute's entries, with `...` and `like=` spelt out.
+  Sizes sizes(Id id, Attr key, size_t count = 0, int64_t absent = 0) const;
+
  private:
+  struct SourceLine;
+
   const Analysis& source_;
   Sketch& sketch_;
   IdMap<Term> copies_;
+  IdMap<Sizes> shapes_;  // of what a model rests on
 };
 
 }  // namespace uir::autodiff

@@ -91,7 +91,8 @@ class SketchWriter {
     return statement.op == Op::Param || statement.op == Op::Size;
   }
 
-  std::string free_name(const std::string& stem) {
+  std::string free_name(std::string stem) {
+    std::ranges::replace(stem, '.', '_');
     std::string name = stem;
     while (!taken_.insert(name).second) name = fmt::format("{}_{}", stem, ++last_suffix_[stem] + 1);
     return name;

@@ -166,8 +166,7 @@ class Raiser {
       copies_[id] = indices_along(sketch_, counts_of(loops), loops.size() - 1);
     } else if (statement.op == Op::Alloc) {
       Sizes shape = counts_of(loops);
-      for (const Operand& extent : statement.find(Attr::Shape)->items)
-        shape.push_back(copies_.size(extent.id));
+      for (const Size& extent : copies_.sizes(id, Attr::Shape)) shape.push_back(extent);
       copies_[id] = sketch_.alloc(sketch_.loop(), source_.dtype(id), shape);
     } else if (statement.op == Op::Store) {
       raise_store(id);

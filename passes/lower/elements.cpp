@@ -56,6 +56,7 @@ Expr Lowerer::compute(Id id, const Coordinates& at) {
   }
   switch (statement.op) {
     case Op::Load: return place(statement.operand(0), at);
+    case Op::Extent: return exprs_.integer(analysis_.interval(id).lo);
     case Op::Iota: return at[analysis_.axis(id)];
     case Op::Shrink:
       return element(statement.operand(0), shrink_source(exprs_, at, analysis_.shape(id), offsets(id)));

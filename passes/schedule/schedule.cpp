@@ -66,12 +66,10 @@ bool is_word(std::string_view text) {
 bool is_new_name(std::string_view text) {
   return is_word(text) && !std::isdigit(static_cast<unsigned char>(text[0]));
 }
-bool is_value(std::string_view text) { return text.starts_with('%') && is_word(text.substr(1)); }
-bool is_loop(std::string_view text) {
-  const size_t dot = text.find('.');
-  return is_new_name(text) ||
-         (is_value(text.substr(0, dot)) && (dot == std::string_view::npos || is_word(text.substr(dot + 1))));
+bool is_value(std::string_view text) {
+  return text.starts_with('%') && std::ranges::all_of(split(text.substr(1), '.'), is_word);
 }
+bool is_loop(std::string_view text) { return is_new_name(text) || is_value(text); }
 
 bool is_keyword(std::string_view slot) { return slot == "in" || slot == "as"; }
 

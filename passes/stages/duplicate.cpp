@@ -23,7 +23,8 @@ Node cloned_stage(Exprs& exprs, const Node& original, Buffer* from, Buffer* to) 
   Block clone = Rewriter(exprs).redirect(from, to)(only(original));
   for_each_block(clone, [&](Block& block) {
     for (Node& node : block) {
-      if (node.is_stage() || node.name().starts_with(source + "."))
+      if (node.is_stage() ||
+          (node.name().starts_with(source + ".") && node.name().rfind('.') == source.size()))
         node.loop.id = exprs.loop(to->stage.name() + node.name().substr(source.size()));
       if (node.is_loop()) node.loop.stage = to->stage;
     }

@@ -72,6 +72,7 @@ Program ProgramWriter::finish() {
   for (Id id : order()) {
     if (!needed[id]) continue;
     Statement moved = std::move(draft_[index_of(id)]);
+    std::ranges::replace(moved.name, '.', '_');
     for (const std::string stem = moved.name; !taken.insert(moved.name).second;) {
       moved.name = fmt::format("{}_{}", stem, ++last_suffix[stem] + 1);
     }

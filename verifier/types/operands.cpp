@@ -173,7 +173,7 @@ Shape Typer::common_shape(std::span<const Operand> operands) {
 
 std::vector<int64_t> Typer::integers(Attr key) {
   const Attribute* attribute = statement_.find(key);
-  if (!attribute) return {};
+  if (!attribute) return analysis_.integers(id_, key);
   for (const Operand& item : attribute->items) {
     const Statement& source = analysis_[item.id];
     if (source.op == Op::Literal) {
@@ -201,7 +201,22 @@ std::vector<int64_t> Typer::integers(Attr key) {
   return analysis_.integers(id_, key);
 }
 
+const Fact& Typer::model() {
+  const Operand& named = statement_.find(Attr::Like)->items[0];
+  const auto is_left_open = [&](Attr key) {
+    return info(statement_.op).allows(key) && !statement_.find(key);
+  };
+  if (statement_.op != Op::Extent && !is_left_open(Attr::DType) && !is_left_open(Attr::Shape))
+    fail(Code::Syntax, named.where, "like= has nothing to give, since the other attributes say it all");
+  return analysis_.facts[named.id].category == Category::View ? analysis_.facts[named.id] : value(named);
+}
+
+DType Typer::dtype_attribute(DType absent) {
+  return statement_.choice(Attr::DType, statement_.find(Attr::Like) ? model().dtype : absent);
+}
+
 Shape Typer::shape_attribute() {
+  if (statement_.find(Attr::Like)) model();
   Shape shape = integers(Attr::Shape);
   for (size_t axis = 0; axis < shape.size(); axis++) {
     if (shape[axis] >= 1) continue;

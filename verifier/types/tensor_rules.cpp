@@ -38,6 +38,7 @@ class TensorTyper : Typer {
       case Op::Window: return window();
       case Op::Concat: return concat();
       case Op::Iota: return iota();
+      case Op::Extent: return extent();
       case Op::Gather: return gather();
       case Op::Scatter: return scatter();
       case Op::Reduce:
@@ -64,7 +65,8 @@ class TensorTyper : Typer {
     std::vector<size_t> positions;
     const auto count = static_cast<int64_t>(rank);
     for (int64_t axis : integers(key)) {
-      const Span place = statement_.find(key)->items[positions.size()].where;
+      const Attribute& list = *statement_.find(key);
+      const Span place = list.rest ? list.where : list.items[positions.size()].where;
       if (axis < -count || axis >= count) {
         fail(Code::Shape, place,
              fmt::format("there is no axis {} in a tensor with {}", axis, axes_text(rank)),
@@ -216,6 +218,18 @@ class TensorTyper : Typer {
   void iota() {
     const Shape shape = shape_attribute();
     give(Category::Value, DType::I32, shape, {0, shape[axes(Attr::Axis, shape.size())[0]] - 1});
+  }
+
+  void extent() {
+    const Shape& shape = model().shape;
+    if (statement_.attributes.size() != 2)
+      fail(Code::Syntax, statement_.where, "extent needs either axis= or axes=");
+    Shape named;
+    for (const size_t axis : axes(statement_.attributes[1].key, shape.size())) named.push_back(shape[axis]);
+    if (element_count(named) > kMaxExtent)
+      fail(Code::Limit, statement_.where,
+           fmt::format("the product of {} does not fit in i32", list_text(named)));
+    give(Category::Value, DType::I32, {}, Interval::point(element_count(named)));
   }
 
   void gather() {

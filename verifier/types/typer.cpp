@@ -52,7 +52,7 @@ void Typer::apply_rule() {
 }
 
 void Typer::buffer() {
-  give(Category::View, statement_.choice<DType>(Attr::DType), shape_attribute());
+  give(Category::View, dtype_attribute(), shape_attribute());
   fact_.buffer = id_;
   integers(Attr::Slot);
   if (!statement_.operands.empty()) expect_range(operand(0));
@@ -61,8 +61,7 @@ void Typer::buffer() {
 void Typer::constant() {
   DType dtype = DType::Bool;
   for (const Literal& literal : statement_.literals) dtype = std::max(dtype, literal.default_dtype());
-  set_elements(id_, statement_.op == Op::Size ? DType::I32 : statement_.choice(Attr::DType, dtype),
-               statement_.where);
+  set_elements(id_, statement_.op == Op::Size ? DType::I32 : dtype_attribute(dtype), statement_.where);
 }
 
 void Typer::range() {
@@ -124,9 +123,17 @@ void Typer::after() {
   }
 }
 
-// Checks the operand of a cast or a bitcast, and gives its dtype.
+// The dtype that a cast or a bitcast gives. Its operand is typed too.
 DType Typer::conversion(const Operand& source) {
-  const auto target = statement_.choice<DType>(Attr::DType);
+  if (statement_.find(Attr::Wide)) {
+    if (statement_.attributes.size() > 1)
+      fail(Code::Syntax, where(Attr::Wide), "wide= chooses the dtype, so it stands alone");
+    const DType own = value(source).dtype;
+    return bytes_of(own) >= 4 || !statement_.choice<bool>(Attr::Wide) ? own
+           : is_float(own)                                            ? DType::F32
+                                                                      : DType::I32;
+  }
+  const DType target = dtype_attribute();
   const Statement& defined = analysis_[source.id];
   const bool direct =
       statement_.op == Op::Cast && defined.op == Op::Literal && defined.literals[0].as(target);
@@ -137,7 +144,7 @@ DType Typer::conversion(const Operand& source) {
                      name_of(target)),
          {origin(source), "help: cast converts a value; bitcast keeps its bits"});
   }
-  return dtype;
+  return target;
 }
 
 void Typer::arithmetic() {
@@ -147,7 +154,8 @@ void Typer::arithmetic() {
     condition(operand(0), "the condition of where");
     combined = combined.subspan(1);
   }
-  const DType dtype = statement_.find(Attr::DType) ? conversion(operand(0)) : common_dtype(combined);
+  const DType given = is_conversion(op) ? conversion(operand(0)) : common_dtype(combined);
+  const DType dtype = analysis_.operand_dtype(id_);
   if (!holds(info(op).domain, dtype)) {
     fail(Code::Type, operand(0).where,
          fmt::format("{} works on {}, but {} is {}", op_name(), name_of(info(op).domain),
@@ -156,7 +164,7 @@ void Typer::arithmetic() {
                                   ? "help: a float literal has a point, as in 4.0"
                                   : "help: nothing converts by itself; use cast"});
   }
-  const DType result = is_comparison(op) ? DType::Bool : statement_.choice(Attr::DType, dtype);
+  const DType result = is_comparison(op) ? DType::Bool : given;
   std::array<Interval, 3> intervals{};
   for (size_t k = 0; k < statement_.operands.size(); k++) intervals[k] = analysis_.interval(operand(k).id);
   const Derived derived = derive(op, dtype, result, intervals);

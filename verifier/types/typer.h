@@ -58,13 +58,17 @@ class Typer {
   DType common_dtype(std::span<const Operand> operands);
   Shape common_shape(std::span<const Operand> operands);
   std::vector<int64_t> integers(Attr key);
+  const Fact& model();
+  DType dtype_attribute(DType absent = {});
   Shape shape_attribute();
   void check_size(const Shape& shape, Span where, bool is_buffer);
   void give(Category category, DType dtype, Shape shape, Interval interval = {});
   std::string origin(const Operand& operand) const;
   std::string spelling(const Operand& operand) const;
   const Operand& operand(size_t position) const { return statement_.operands[position]; }
-  Span where(Attr key) const { return statement_.find(key)->where; }
+  Span where(Attr key) const {
+    return (statement_.find(key) ? statement_.find(key) : statement_.find(Attr::Like))->where;
+  }
   std::string_view op_name() const { return name_of(statement_.op); }
 
   Analysis& analysis_;

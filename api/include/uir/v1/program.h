@@ -109,7 +109,8 @@ class Program {
   Program& operator=(Program other) noexcept;
   ~Program();
 
-  // Reads .uir text, and gives some of its sizes other values. `file` is for messages. It does not verify.
+  // Reads .uir text, and gives some of its sizes other values. It does not verify. `file` is for messages. If
+  // there is such a file, the text may `use` others, from its folder.
   static Program parse(const std::string& text, const std::string& file = "<text>",
                        const std::map<std::string, int32_t>& sizes = {});
 
