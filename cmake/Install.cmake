@@ -1,6 +1,6 @@
 # What `cmake --install` copies, and the .deb that CPack makes of it.
 install(TARGETS uirc)
-install(DIRECTORY lessons exercises templates examples lab/pages DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc
+install(DIRECTORY lessons exercises std templates examples lab/pages DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)

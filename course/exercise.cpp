@@ -4,6 +4,7 @@
 
 #include "course/budget.h"
 #include "course/manifest.h"
+#include "parser/parser.h"
 #include "system/io.h"
 
 namespace uir {
@@ -35,7 +36,7 @@ std::vector<std::string_view> keys_for(const std::string& language) {
   std::vector<std::string_view> keys = {"version", "id", "title", "language", "hints", "mistake"};
   if (language == "answer") return keys;
   keys.insert(keys.end(), {"outputs", "finite", "values", "first_case", "edge_cases", "sizes", "cases",
-                           "group", "require", "forbid"});
+                           "group", "require", "forbid", "uses"});
   if (language == "c") {
     keys.insert(keys.end(), {"function", "arguments"});
     return keys;
@@ -134,6 +135,12 @@ void read_trial(const ManifestTable& fields, Exercise& exercise) {
       exercise.language == "uir"
           ? exercise.solution
           : read_source(exercise.folder / (exercise.language == "c" ? "reference.uir" : "program.uir"));
+  for (const std::string& name : fields.list<std::string>("uses", "strings")) {
+    if (fs::path(name).filename() != name || !name.ends_with(".uir") || name.starts_with("solution.") ||
+        name.starts_with("reference."))
+      throw fields.wrong("uses", "must list .uir files in the exercise's own folder, and not its solution");
+    exercise.uses.push_back({name, read_used(exercise.folder / name).text});
+  }
   exercise.outputs = fields.list<std::string>("outputs", "strings");
   exercise.finite = fields.list<std::string>("finite", "strings");
   exercise.required = fields.list<std::string>("require", "strings");
@@ -153,6 +160,15 @@ void read_trial(const ManifestTable& fields, Exercise& exercise) {
 }
 
 }  // namespace
+
+Program Exercise::parsed(const Source& program, Diagnostics& diagnostics) const {
+  return parse({"", program.text}, diagnostics, [&](const std::string& path) {
+    const auto listed = std::ranges::find(uses, path, &Source::name);
+    if (listed == uses.end())
+      throw input_error("{} is not among the files that this exercise lets you use", excerpt(path));
+    return *listed;
+  });
+}
 
 Exercise read_exercise(const fs::path& folder) {
   const std::string path = folder / kManifest;

@@ -54,6 +54,7 @@ struct Exercise {
 
   // The rest does not apply to short answers.
   Source reference = {};  // the .uir that gives the params and results: solution, reference or program.uir
+  std::vector<Source> uses = {};  // the files of functions that its programs may use, by their plain names
   std::vector<std::string> outputs = {};  // params that start as junk, and that a solution must overwrite
   std::vector<std::string> finite = {};   // inputs that never hold an infinity or a NaN
   std::map<std::string, std::pair<int64_t, int64_t>> values = {};  // the ranges of inputs' elements
@@ -72,6 +73,9 @@ struct Exercise {
   std::string function = {};  // in C
   std::vector<std::string> arguments = {};
   bool for_gpu = false;  // a schedule
+
+  // The reference or a submission. It can use std and the files that are listed, and reads no other.
+  Program parsed(const Source& program, Diagnostics& diagnostics) const;
 
   // Of a submission, with the dot: ".uir", ".c", ".sched" or ".txt".
   std::string extension() const {

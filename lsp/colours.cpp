@@ -9,6 +9,7 @@ namespace {
 std::string_view token_type(LineToken::Kind kind) {
   switch (kind) {
     case LineToken::Kind::Name: return "variable";
+    case LineToken::Kind::Function:
     case LineToken::Kind::Op: return "keyword";
     case LineToken::Kind::Key: return "property";
     case LineToken::Kind::Word: return "type";

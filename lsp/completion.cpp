@@ -7,7 +7,6 @@
 #include <set>
 
 #include "lsp/features.h"
-#include "parser/parser.h"
 #include "passes/schedule/schedule.h"
 #include "text/strings.h"
 #include "verifier/flow/flow.h"
@@ -37,7 +36,7 @@ Offers choice_offers(std::span<const std::string_view> words) {
 }
 
 Offers op_offers() {
-  Offers offers;
+  Offers offers = {{"call", Icon::Op, "call name operand... key=value...", "The results of a function."}};
   for (const OpInfo& op : all_ops()) {
     if (op.op_class != OpClass::Internal)
       offers.push_back({std::string(op.name), Icon::Op, usage_of(op.op), meaning_of(op.op)});
@@ -45,11 +44,27 @@ Offers op_offers() {
   return offers;
 }
 
+// In a function, whose names have no types until it is called.
+Offers local_offers(const Document& document, uint32_t header, uint32_t line) {
+  Offers offers;
+  while (line-- > header) {
+    for (const LineToken& token : document.tokens(line)) {
+      if (token.kind == TokenKind::Equals && line > header) break;
+      if (token.kind == TokenKind::Name) offers.push_back({token.text, Icon::Name});
+      if (token.kind == TokenKind::Key) offers.push_back({"%" + token.text, Icon::Name});
+    }
+  }
+  return offers;
+}
+
 // The names above a line that no ended loop has taken with it, nearest first. `place` is the attribute that
 // the name is for, if it is not an operand.
 Offers name_offers(const Document& document, uint32_t line, std::optional<Attr> place) {
+  if (const std::vector<uint32_t> scope = document.scope_of(line);
+      !scope.empty() && trim(document.line(scope[0])).starts_with("func"))
+    return local_offers(document, scope[0], line);
   Diagnostics ignored;
-  Analysis above{parse(document.text_above(line), ignored)};
+  Analysis above{document.parsed_above(line, ignored)};
   infer_types(above, ignored);
   const std::optional<OpenRanges> open = find_open_ranges(above, ignored);
   const auto has_ended = [&](Id range) { return above.placement.end_of[range] != Id::None; };
@@ -60,7 +75,7 @@ Offers name_offers(const Document& document, uint32_t line, std::optional<Attr> 
   std::set<std::string_view> seen;
   for (Id id : above.program.ids_backwards()) {
     const std::string& name = above[id].name;
-    if (name.empty() || !seen.insert(name).second) continue;
+    if (name.empty() || above[id].depth_of_name() > 0 || !seen.insert(name).second) continue;
     if (above[id].op == Op::Invalid && document.tokens(above.program.line(id)).at(0).kind != TokenKind::Name)
       continue;
     if (open && std::ranges::any_of((*open)[id], has_ended)) continue;
@@ -82,8 +97,24 @@ const LineToken* key_awaiting_value(const std::vector<LineToken>& left) {
   return depth > 0 || left.back().kind == TokenKind::Equals ? key : nullptr;
 }
 
+// `left` starts with the word `call`.
+Offers call_offers(const Document& document, uint32_t line, std::span<const LineToken> left) {
+  Offers offers = left.size() > 1 ? name_offers(document, line, std::nullopt) : Offers();
+  for (const FunctionSummary& function : document.functions()) {
+    if (left.size() == 1) offers.push_back({function.name, Icon::Op, function.header, function.comment});
+    if (left.size() == 1 || function.name != left[1].text) continue;
+    for (const LineToken& token : line_tokens("func " + function.header, line)) {
+      if (token.kind == TokenKind::Key) offers.push_back({token.text + "=", Icon::Key, "optional"});
+    }
+  }
+  return offers;
+}
+
 Offers program_offers(const Document& document, Span word) {
   const std::vector<LineToken> left = line_tokens(document.text_before(word), word.line);
+  if (const LineToken* verb = op_among(left); verb && verb->text == "call")
+    return call_offers(document, word.line, {verb, &left.back() + 1});
+  if (!left.empty() && left[0].text == "return") return name_offers(document, word.line, std::nullopt);
   if (left.size() < 2 || left[1].kind != TokenKind::Equals) return {};
   if (left.size() == 2) return op_offers();
   const std::optional<Op> op = op_named(left[2].text);
@@ -93,7 +124,7 @@ Offers program_offers(const Document& document, Span word) {
     const std::optional<Attr> attribute = attr_named(key->text);
     if (!attribute) return {};
     if (info(*attribute).form == AttrForm::Word) return choice_offers(info(*attribute).words);
-    return name_offers(document, word.line, attribute);
+    return name_offers(document, word.line, attribute == Attr::Like ? std::nullopt : attribute);
   }
 
   const bool keyed = std::ranges::count(left, TokenKind::Key, &LineToken::kind) > 0;

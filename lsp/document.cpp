@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
-#include "parser/parser.h"
+#include "lsp/uri.h"
 #include "passes/schedule/schedule.h"
+#include "system/io.h"
+#include "text/strings.h"
 #include "text/unicode.h"
 #include "verifier/verify.h"
 
@@ -69,6 +71,33 @@ std::optional<LineToken> Document::token_at(Span place) const {
   return found;
 }
 
+std::vector<uint32_t> Document::scope_of(uint32_t number) const {
+  std::vector<uint32_t> outside;
+  std::vector<uint32_t> inside;
+  for (uint32_t at = 1; at <= line_count(); at++) {
+    const auto starts_with = [&](std::string_view keyword) { return trim(line(at)).starts_with(keyword); };
+    (inside.empty() && !starts_with("func") ? outside : inside).push_back(at);
+    if (inside.empty() || (!starts_with("return") && at < line_count())) continue;
+    if (inside.front() <= number && number <= at) return inside;
+    inside.clear();
+  }
+  return outside;
+}
+
+Program Document::parsed_above(uint32_t number, Diagnostics& diagnostics) const {
+  return parse({path_of(uri_), text_above(number)}, diagnostics, read_used);
+}
+
+std::vector<FunctionSummary> Document::functions() const {
+  return functions_for({path_of(uri_), text_above(line_count() + 1)}, read_used);
+}
+
+std::optional<FunctionSummary> Document::function_named(const std::string& name) const {
+  const std::vector<FunctionSummary> all = functions();
+  const auto found = std::ranges::find(all, name, &FunctionSummary::name);
+  return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
 uint32_t Document::units_of(char32_t c) const {
   if (client_.encoding == Encoding::Utf32) return 1;
   if (client_.encoding == Encoding::Utf16) return c < 0x10000 ? 1 : 2;
@@ -116,14 +145,22 @@ void Document::check_editable() const {
 
 const Document::Findings& Document::findings() const {
   if (findings_) return *findings_;
-  const std::string text = text_above(line_count() + 1);
   Findings found;
   Diagnostics diagnostics;
   if (language_ == Language::Schedule) {
-    parse_schedule(text, diagnostics);
+    parse_schedule(text_above(line_count() + 1), diagnostics);
   } else {
-    found.analysis = analyse(parse(text, diagnostics), diagnostics);
+    found.analysis = analyse(parsed_above(line_count() + 1, diagnostics), diagnostics);
     found.facts = line_facts(found.analysis);
+    // A function's lines have no facts of their own, and a call has those of its results.
+    std::erase_if(found.facts,
+                  [&](const LineFacts& each) { return found.analysis[each.id].depth_of_name() > 0; });
+    const Program& program = found.analysis.program;
+    for (LineFacts& each : found.facts) {
+      for (Span at = program[each.id].where; const Expansion* step = program.expansion_at(at);
+           at = step->call)
+        each.line = step->call.line;
+    }
   }
   found.diagnostics = diagnostics.all();
   return findings_.emplace(std::move(found));

@@ -13,6 +13,7 @@
 #include "inspect/intervals.h"
 #include "lsp/protocol.h"
 #include "parser/line_tokens.h"
+#include "parser/parser.h"
 
 namespace uir::lsp {
 
@@ -38,6 +39,14 @@ class Document {
 
   // The name, word or literal that the cursor is in, or else just after.
   std::optional<LineToken> token_at(Span place) const;
+
+  // The lines whose names a line sees: those of its function, or all that are in none.
+  std::vector<uint32_t> scope_of(uint32_t number) const;
+
+  // Of the text above a line. Files that it uses are read as they are saved.
+  Program parsed_above(uint32_t number, Diagnostics& diagnostics) const;
+  std::vector<FunctionSummary> functions() const;
+  std::optional<FunctionSummary> function_named(const std::string& name) const;
 
   Span place_of(const Json& position) const;
   uint32_t character_of(Span place) const;

@@ -43,6 +43,12 @@ Card op_card(Op op) {
   return card;
 }
 
+Card function_card(const FunctionSummary& function) {
+  Card card{"func " + excerpt(function.header, 200)};
+  if (!function.comment.empty()) card.code += "\n# " + excerpt(function.comment, 600);
+  return card;
+}
+
 void add_facts(Card& card, const Analysis& analysis, const LineFacts& line) {
   const Fact& fact = analysis.facts[line.id];
   const auto add = [&](const char* label, const std::string& value) {
@@ -64,7 +70,7 @@ void add_facts(Card& card, const Analysis& analysis, const LineFacts& line) {
   add("runs", runs);
 }
 
-Card name_card(const Document& document, Span definition) {
+Card name_card(const Document& document, const std::string& name, Span definition) {
   std::string_view statement = document.line(definition.line);
   std::string comment;
   if (const LineToken last = document.tokens(definition.line).back(); last.kind == LineToken::Kind::Comment) {
@@ -73,7 +79,9 @@ Card name_card(const Document& document, Span definition) {
   }
   Card card{excerpt(fmt::format("{}{}", trim(statement), comment), 200)};
   const Document::Findings& found = document.findings();
-  const auto line = std::ranges::find(found.facts, definition.line, &LineFacts::line);
+  const auto line = std::ranges::find_if(found.facts, [&](const LineFacts& each) {
+    return each.line == definition.line && each.name == name.substr(1);
+  });
   if (line != found.facts.end()) add_facts(card, found.analysis, *line);
   return card;
 }
@@ -95,10 +103,16 @@ std::optional<Card> card_for(const Document& document, const LineToken& token) {
   if (document.language() == Language::Schedule) return directive_card(document, token);
   if (token.kind == LineToken::Kind::Name) {
     const std::optional<Span> definition = occurrences_of(document, token).definition;
-    return definition ? std::optional(name_card(document, *definition)) : std::nullopt;
+    return definition ? std::optional(name_card(document, token.text, *definition)) : std::nullopt;
+  }
+  const std::vector<LineToken> tokens = document.tokens(token.where.line);
+  if (const auto callee = std::ranges::find(tokens, LineToken::Kind::Function, &LineToken::kind);
+      callee != tokens.end()) {
+    const std::optional<FunctionSummary> function = document.function_named(callee->text);
+    return function ? std::optional(function_card(*function)) : std::nullopt;
   }
   if (token.kind != LineToken::Kind::Op && token.kind != LineToken::Kind::Key) return std::nullopt;
-  const std::optional<Op> op = op_named(document.tokens(token.where.line)[2].text);
+  const std::optional<Op> op = op_named(op_among(tokens)->text);
   return op ? std::optional(op_card(*op)) : std::nullopt;
 }
 

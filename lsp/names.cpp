@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "lsp/features.h"
+#include "lsp/uri.h"
 #include "text/strings.h"
 
 namespace uir::lsp {
@@ -27,9 +28,34 @@ Json location_of(const Document& document, Span span) {
   return {{"uri", document.uri()}, {"range", document.range_of(span)}};
 }
 
+Json location_of(const Document& document, const FunctionSummary& function) {
+  if (function.file.empty()) return location_of(document, function.where);
+  const auto position = [&](uint32_t column) {
+    return Json{{"line", function.where.line - 1}, {"character", column - 1}};
+  };
+  return {{"uri", uri_of(function.is_standard ? document.client().data_folder + "/" + function.file
+                                              : function.file)},
+          {"range",
+           {{"start", position(function.where.column)},
+            {"end", position(function.where.column + function.where.length)}}}};
+}
+
+// Names are defined at the start of a line, and as the operands and attributes of a function.
+bool defines(const std::vector<LineToken>& line, const LineToken& token, const std::string& name) {
+  if (line[0].text == "func")
+    return token.text == (token.kind == LineToken::Kind::Key ? name.substr(1) : name);
+  return token.text == name && std::all_of(line.data(), &token, [](const LineToken& before) {
+           return before.kind == LineToken::Kind::Name;
+         });
+}
+
 LineToken name_to_rename(const Document& document, const Json& params) {
   const std::optional<LineToken> name = name_under_cursor(document, params);
   if (!name) throw RequestError{ErrorCode::RequestFailed, "only a name, such as %x, can be renamed"};
+  if (const std::optional<Span> place = occurrences_of(document, *name).definition;
+      place && place->length < name->text.size())
+    throw RequestError{ErrorCode::RequestFailed,
+                       "this is an attribute of the function, which its callers name too"};
   document.check_editable();
   return *name;
 }
@@ -50,31 +76,37 @@ LineToken new_name_from(const std::string& given) {
 // first.
 Occurrences occurrences_of(const Document& document, const LineToken& name) {
   Occurrences found;
-  for (uint32_t number = 1; number <= document.line_count(); number++) {
-    if (document.line(number).find(name.text) == std::string_view::npos) continue;
+  for (const uint32_t number : document.scope_of(name.where.line)) {
+    if (document.line(number).find(name.text.substr(1)) == std::string_view::npos) continue;
     const std::vector<LineToken> tokens = document.tokens(number);
+    const auto own = std::ranges::find_if(
+        tokens, [&](const LineToken& token) { return defines(tokens, token, name.text); });
     const auto add_uses = [&] {
-      for (size_t k = 1; k < tokens.size(); k++) {
-        if (tokens[k].text == name.text) found.all.push_back(tokens[k].where);
+      for (const LineToken& token : tokens) {
+        if (token.text == name.text && (own == tokens.end() || &token != &*own))
+          found.all.push_back(token.where);
       }
     };
-    const bool is_head = !tokens.empty() && tokens[0].text == name.text;
-    if (is_head && found.definition && tokens.size() > 1 && tokens[1].kind == LineToken::Kind::Equals) {
+    if (own != tokens.end() && found.definition && op_among(tokens)) {
       add_uses();
-      if (number > name.where.line ||
-          (number == name.where.line && name.where.column > tokens[0].where.column))
+      if (number > name.where.line || (number == name.where.line && name.where.column > own->where.column))
         break;
-      found = {tokens[0].where, {tokens[0].where}};
+      found = {own->where, {own->where}};
       continue;
     }
-    if (is_head && !found.definition) found.definition = tokens[0].where;
-    if (is_head) found.all.push_back(tokens[0].where);
+    if (own != tokens.end() && !found.definition) found.definition = own->where;
+    if (own != tokens.end()) found.all.push_back(own->where);
     add_uses();
   }
   return found;
 }
 
 Json definition(const Document& document, const Json& params) {
+  const std::optional<LineToken> token = document.token_at(document.place_of(params.at("position")));
+  if (token && token->kind == LineToken::Kind::Function) {
+    const std::optional<FunctionSummary> function = document.function_named(token->text);
+    return function ? location_of(document, *function) : Json();
+  }
   const std::optional<Span> span = occurrences_under_cursor(document, params).definition;
   return span ? location_of(document, *span) : Json();
 }
@@ -106,7 +138,8 @@ Json prepare_rename(const Document& document, const Json& params) {
 
 Json rename_name(const Document& document, const Json& params) {
   const LineToken name = name_to_rename(document, params);
-  const LineToken wanted = new_name_from(params.at("newName").get<std::string>());
+  LineToken wanted = new_name_from(params.at("newName").get<std::string>());
+  wanted.where.line = name.where.line;  // for its scope
   const Occurrences clashes = occurrences_of(document, wanted);
   if (wanted.text != name.text && !clashes.all.empty()) {
     throw RequestError{ErrorCode::RequestFailed,

@@ -28,6 +28,7 @@ enum class Encoding : uint8_t { Utf8, Utf16, Utf32 };
 struct Client {
   Encoding encoding = Encoding::Utf16;
   bool shows_markdown = false;
+  std::string data_folder = {};  // where it can open the files of std
 };
 
 }  // namespace uir::lsp

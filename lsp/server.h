@@ -12,7 +12,8 @@ namespace uir::lsp {
 
 class LanguageServer {
  public:
-  explicit LanguageServer(std::string version) : version_(std::move(version)) {}
+  LanguageServer(std::string version, std::string data_folder)
+      : version_(std::move(version)), client_{.data_folder = std::move(data_folder)} {}
 
   // Takes the client's bytes, cut anywhere, and handles the messages that they complete.
   void receive(std::string_view bytes);

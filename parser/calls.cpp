@@ -122,12 +122,13 @@ class Expander {
  public:
   Expander(Resolver& resolver, Diagnostics& diagnostics) : resolver_(resolver), diagnostics_(diagnostics) {}
 
-  void add(const Module& module, const SyntaxLine& line) {
+  // `stem` goes in front of the names inside a call.
+  void add(const Module& module, const SyntaxLine& line, std::string_view stem) {
     if (!is_call(line)) return resolver_.add(line);
     const Function* function = callee_of(module, line, diagnostics_);
     if (open_.empty()) outermost_ = line.op.where;
     const bool has_operands = resolver_.knows_all(line);
-    if (function && has_operands && may_enter(*function, line)) return expand(*function, line);
+    if (function && has_operands && may_enter(*function, line)) return expand(*function, line, stem);
     for (const SyntaxTerm& name : names_of(line)) resolver_.add({name});
   }
 
@@ -156,7 +157,7 @@ class Expander {
                           kMaxExpandedLines, kMostExpandedBytes >> 20));
   }
 
-  void expand(const Function& function, const SyntaxLine& call) {
+  void expand(const Function& function, const SyntaxLine& call, std::string_view stem) {
     Meanings meanings = defaults_of(function);
     for (size_t k = 1; k < call.arguments.size(); k++) {
       const auto& [key, value] = call.arguments[k];
@@ -173,9 +174,11 @@ class Expander {
     for (const SyntaxLine& line : function.body) {
       for (const SyntaxTerm& name : names_of(line)) {
         const auto [entry, fresh] = meanings.try_emplace(name.text.substr(1), name);
-        if (fresh) entry->second.text = resolver_.kept(fmt::format("{}.{}", call.name.text, entry->first));
+        if (fresh) entry->second.text = resolver_.kept(fmt::format("{}.{}", stem, entry->first));
       }
-      add(*function.home, in_call(function, call, line, meanings));
+      const std::string inner = is_call(line) ? fmt::format("{}.{}", stem, line.name.text.substr(1)) : "";
+      charge(inner.size());
+      add(*function.home, in_call(function, call, line, meanings), inner);
     }
     open_.pop_back();
     for (size_t k = 0; k < results.size(); k++) {
@@ -214,7 +217,7 @@ class Expander {
 
 std::vector<Expansion> expand_calls(const Module& module, Resolver& resolver, Diagnostics& diagnostics) {
   Expander expander(resolver, diagnostics);
-  for (const SyntaxLine* line : module.statements) expander.add(module, *line);
+  for (const SyntaxLine* line : module.statements) expander.add(module, *line, line->name.text);
   return std::move(expander.expansions);
 }
 

@@ -110,6 +110,9 @@ struct Statement {
   // The first attribute that the op needs, and that nothing stands in for.
   std::optional<Attr> missing_attribute() const;
 
+  // How many calls deep its name is. A call's result counts as the caller's.
+  size_t depth_of_name() const { return std::ranges::count(name, '.'); }
+
   LoopKind kind() const { return choice<LoopKind>(Attr::Kind); }
   bool is_zeroed() const { return choice(Attr::Zeroed, true); }
   bool is_streamed() const { return choice<bool>(Attr::Stream); }

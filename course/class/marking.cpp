@@ -32,6 +32,7 @@ std::string exercise_digest(const Exercise& exercise) {
   std::string all = digest_of(read_file(exercise.folder / "exercise.toml", kMaxHandedFileBytes));
   for (const Source* source : {&exercise.starter, &exercise.solution, &exercise.reference})
     all += digest_of(source->text);
+  for (const Source& used : exercise.uses) all += digest_of(used.text);
   for (const Mistake& mistake : exercise.mistakes) all += digest_of(mistake.program.text);
   return digest_of(all);
 }

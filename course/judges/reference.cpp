@@ -2,7 +2,6 @@
 
 #include "course/judges/edges.h"
 #include "oracle/counts.h"
-#include "parser/parser.h"
 #include "text/strings.h"
 #include "verifier/verify.h"
 
@@ -71,7 +70,7 @@ std::vector<GivenInputs> take_cases_at(const SizeValues& sizes, std::vector<Give
 
 Reference::Reference(const Exercise& given, uint64_t seed) : exercise(given) {
   Diagnostics diagnostics;
-  const Program program = parse(exercise.reference.text, diagnostics);
+  const Program program = exercise.parsed(exercise.reference, diagnostics);
   if (diagnostics.error_count() > 0) throw faulty_reference(exercise, diagnostics, {});
   const SizeValues defaults = default_sizes(exercise, program);
   const auto place_of = [&](SizeValues sizes) -> size_t {

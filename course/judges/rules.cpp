@@ -15,6 +15,7 @@ std::string demand_of(const Exercise& exercise, const std::string& word) {
     return fmt::format("use {} on {}{}", word.substr(0, space), name,
                        name.find('.') == std::string::npos ? "" : " or a loop made from it");
   }
+  if (word.starts_with("call=")) return "call " + word.substr(word.find('=') + 1);
   if (!word.starts_with("kind=")) return "use " + word;
   const std::vector<std::string_view> parts = split(std::string_view(word).substr(word.find('=') + 1), ':');
   if (parts.size() > 1) return fmt::format("have a {} loop of {} iterations", parts[0], parts[1]);
@@ -31,6 +32,13 @@ Vocabulary vocabulary_of(const Analysis& analysis) {
     if (!analysis.placement.needed[id] && statement.op != Op::Size) continue;
     const uint32_t line = statement.where.line;
     words.emplace(name_of(statement.op), line);
+    for (Span at = statement.where; const Expansion* step = analysis.program.expansion_at(at);
+         at = step->call) {
+      words.emplace("call", step->call.line);
+      words.emplace("call=" + step->function, step->call.line);
+    }
+    if (info(statement.op).needs(Attr::DType))
+      words.emplace(fmt::format("dtype={}", name_of(analysis.dtype(id))), line);
     if (statement.op == Op::Range) {
       const std::string kind = fmt::format("kind={}", name_of(statement.kind()));
       words.emplace(kind, line);
@@ -51,6 +59,7 @@ bool is_program_word(const std::string& word) {
            word.find_first_not_of("0123456789", colon + 1) == std::string::npos &&
            is_program_word(word.substr(0, colon));
   }
+  if (word == "call" || (word.starts_with("call=") && word != "call=")) return true;
   const size_t equals = word.find('=');
   if (equals == std::string::npos) return !word.empty() && op_named(word);
   const std::optional<Attr> key = attr_named(word.substr(0, equals));

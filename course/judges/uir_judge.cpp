@@ -3,7 +3,6 @@
 #include "course/judges/rehearsal.h"
 #include "course/judges/rules.h"
 #include "course/judges/spending.h"
-#include "parser/parser.h"
 #include "text/strings.h"
 #include "uir/error.h"
 #include "verifier/verify.h"
@@ -65,7 +64,7 @@ class UirJudge : public Judge {
 
   Verdict judge(const Source& submission, Explain explain) const override {
     Diagnostics parsing;
-    const Program program = parse(submission.text, parsing);
+    const Program program = reference_.exercise.parsed(submission, parsing);
     const auto missing = std::ranges::find_if(reference_.sized[0].sizes, [&](const auto& size) {
       return size_named(program, size.first) == Id::None;
     });

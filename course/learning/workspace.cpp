@@ -97,6 +97,7 @@ std::vector<std::string> Workspace::set_up(const Exercise& exercise) const {
                                            {work.parent_path() / "statement.md", exercise.statement}};
   if (const fs::path program = exercise.folder / "program.uir"; is_there(program))
     files[work.parent_path() / "program.uir"] = read_source(program).text;
+  for (const Source& used : exercise.uses) files[work.parent_path() / used.name] = used.text;
   return provide(files);
 }
 

@@ -56,26 +56,28 @@ Breakpoint::Breakpoint(const Recording& recording, const std::string& text)
     throw input_error("only the elements of a param or an alloc can be watched, and {} is neither",
                       recording.analysis.program.spelling(selection.first.id));
   } else {
-    aim_at_statement(selection.first.id);
+    aim_at_statements({selection.first.id});
   }
 }
 
 void Breakpoint::aim_at_line(const std::string& line) {
   const Program& program = recording_.analysis.program;
+  std::vector<Id> there;  // several, if the line is a call or is in a function
   for (const Id id : program.ids()) {
-    if (program[id].op != Op::Literal && std::to_string(program.line(id)) == line)
-      return aim_at_statement(id);
+    if (program[id].op != Op::Literal && std::to_string(program.line(id)) == line) there.push_back(id);
   }
-  throw input_error("line {} has no statement", excerpt(line));
+  if (there.empty()) throw input_error("line {} has no statement", excerpt(line));
+  aim_at_statements(there);
 }
 
-void Breakpoint::aim_at_statement(Id id) {
+void Breakpoint::aim_at_statements(const std::vector<Id>& ids) {
   const Program& program = recording_.analysis.program;
-  if (recording_.tracks[id].steps.empty() || is_constant(program[id].op)) {
-    throw input_error("line {} ({}, {}) takes no step in this run", program.line(id), program.spelling(id),
-                      name_of(program[id].op));
+  if (std::ranges::all_of(
+          ids, [&](Id id) { return recording_.tracks[id].steps.empty() || is_constant(program[id].op); })) {
+    throw input_error("line {} ({}, {}) takes no step in this run", program.line(ids[0]),
+                      program.spelling(ids[0]), name_of(program[ids[0]].op));
   }
-  statement_ = id;
+  statements_ = ids;
 }
 
 void Breakpoint::add_condition(std::string_view text) {
@@ -97,7 +99,7 @@ void Breakpoint::add_condition(std::string_view text) {
 
 bool Breakpoint::touches(StepNumber step) const {
   const Id id = recording_.statement_at(step);
-  if (!elements_) return id == statement_;
+  if (!elements_) return std::ranges::binary_search(statements_, id);
   const Analysis& analysis = recording_.analysis;
   if (analysis[id].op != access_ || analysis.facts[id].buffer != elements_->first.id) return false;
   const auto is_watched = [&](int64_t position) {

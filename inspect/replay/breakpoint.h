@@ -30,13 +30,13 @@ class Breakpoint {
 
  private:
   void aim_at_line(const std::string& line);
-  void aim_at_statement(Id id);
+  void aim_at_statements(const std::vector<Id>& ids);
   void add_condition(std::string_view text);
   bool touches(StepNumber step) const;
 
   const Recording& recording_;
   std::string text_;
-  Id statement_ = Id::None;
+  std::vector<Id> statements_;
   std::optional<Selection> elements_;
   Op access_ = Op::Store;
   std::vector<std::pair<Id, Word>> conditions_;

@@ -37,6 +37,8 @@ std::span<const Debugger::Verb> Debugger::verbs() {
       {"back", "u", "[N]", "Go backwards one step, or N",
        [](Debugger& d, Text count) { return d.move_by(-count_of_steps(count)); }},
       {"next", "n", "", "Go forwards to the next store", [](Debugger& d, Text) { return d.next_store(); }},
+      {"over", "o", "", "Go forwards one step, and through any call to its result",
+       [](Debugger& d, Text) { return d.over_calls(); }},
       {"continue", "c", "", "Go forwards to a breakpoint", [](Debugger& d, Text) { return d.run(1); }},
       {"reverse", "r", "", "Go backwards to a breakpoint", [](Debugger& d, Text) { return d.run(-1); }},
       {"goto", "g", "N|start|end", "Go to a step", [](Debugger& d, Text where) { return d.go_to(where); }},
@@ -129,6 +131,15 @@ std::string Debugger::next_store() {
   while (step < recording_.last_step()) {
     if (recording_.analysis[recording_.statement_at(++step)].op == Op::Store) break;
   }
+  return move_to(step);
+}
+
+std::string Debugger::over_calls() {
+  const auto depth_at = [&](StepNumber step) {
+    return step == 0 ? 0 : recording_.analysis[recording_.statement_at(step)].depth_of_name();
+  };
+  StepNumber step = step_;
+  while (step < recording_.last_step() && depth_at(++step) > depth_at(step_)) continue;
   return move_to(step);
 }
 

@@ -38,6 +38,7 @@ class Debugger {
   std::string move_by(int64_t steps);
   std::string go_to(const std::string& where);
   std::string next_store();
+  std::string over_calls();
   std::string run(int direction);
   std::string add_breakpoint(const std::string& text);
   std::string delete_breakpoint(const std::string& number);

@@ -93,6 +93,13 @@ std::string Narration::event(StepNumber step) const {
   return text;
 }
 
+// A line of a function reads differently in each call.
+std::string Narration::text_of(Id id) const {
+  const Expansion* call = analysis_.program.expansion_at(analysis_[id].where);
+  if (!call) return lines_[analysis_.program.line(id) - 1];
+  return fmt::format("{} (in {})", excerpt(statement_text(analysis_.program, id), 200), call->function);
+}
+
 std::string Narration::step(StepNumber step) const {
   if (step == 0) return "step 0: nothing has run yet\n";
   const Id id = recording_.statement_at(step);
@@ -104,7 +111,7 @@ std::string Narration::step(StepNumber step) const {
     counters.push_back(fmt::format("{}={}", analysis_[loop].name, brief(loop, step)));
   const uint32_t line = analysis_.program.line(id);
   return fmt::format("step {}{}, line {}: {}\n  {}\n", step,
-                     loops.empty() ? "" : fmt::format(" [{}]", join(counters, " ")), line, lines_[line - 1],
+                     loops.empty() ? "" : fmt::format(" [{}]", join(counters, " ")), line, text_of(id),
                      event(step));
 }
 
@@ -121,7 +128,7 @@ std::string Narration::listing(StepNumber step, uint32_t reach) const {
                                             : excerpt(brief(id, step), 40);
     }
     rows.push_back(
-        {id == recording_.statement_at(step) ? ">" : " ", std::to_string(line), lines_[line - 1], value});
+        {id == recording_.statement_at(step) ? ">" : " ", std::to_string(line), text_of(id), value});
   }
   return table_text(rows, "lr");
 }

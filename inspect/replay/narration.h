@@ -28,6 +28,7 @@ class Narration {
   std::string name(Spot element) const;
 
  private:
+  std::string text_of(Id id) const;
   std::string event(StepNumber step) const;
   std::string brief(Id id, StepNumber step) const;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "course/judges/reference.h"
-#include "parser/parser.h"
 #include "uir/error.h"
 #include "verifier/verify.h"
 
@@ -19,7 +18,7 @@ FailedCase failed_case(const Exercise& exercise, const Source& submission, uint6
                       marked.passed() ? "the program passes" : marked.message);
   }
   Diagnostics diagnostics;
-  Program program = with_sizes(parse(submission.text, diagnostics), marked.counterexample->sizes);
+  Program program = with_sizes(exercise.parsed(submission, diagnostics), marked.counterexample->sizes);
   return {analyse(std::move(program), diagnostics), std::move(*marked.counterexample)};
 }
 

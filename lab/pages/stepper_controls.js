@@ -16,6 +16,10 @@ export class Controls {
       'ArrowLeft': () => recording.step - 1,
       'ArrowRight': () => recording.step + 1,
       'Shift+ArrowRight': () => toStore(1),
+      'o': () => {
+        const depth = recording.current?.depth ?? 0;
+        return recording.nearestStep(recording.statements.filter((other) => other.depth <= depth), 1) ?? Infinity;
+      },
       'End': () => recording.lastStep,
     };
     const mover = (label, key, symbol, name) => button(label, () => this.jump(this.moves[key]()),
@@ -34,6 +38,7 @@ export class Controls {
     this.element = el('div', {class: 'toolbar stepper-controls'},
       mover('', 'Home', 'reset', 'To the start'), mover('Store', 'Shift+ArrowLeft', 'left', 'Previous store'),
       mover('', 'ArrowLeft', 'back', 'Step back'), this.playButton, mover('', 'ArrowRight', 'step', 'Step forward'),
+      recording.statements.some((statement) => statement.depth > 0) && mover('Over', 'o', 'right', 'Over a call'),
       mover('Store', 'Shift+ArrowRight', 'right', 'Next store'), this.speed, this.slider, this.count);
     this.setPlaying(false);
   }

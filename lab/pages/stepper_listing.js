@@ -10,11 +10,14 @@ export class Listing {
   constructor(source, recording, goTo) {
     this.recording = recording;
     this.rows = new Map();
-    const byLine = new Map(recording.statements.map((statement) => [statement.line, statement]));
-    const lines = source.trimEnd().split('\n').map((text, k) => {
-      const statement = byLine.get(k + 1);
+    const byLine = new Map();
+    for (const statement of recording.statements) {
+      const number = statement.call_line ?? statement.line;
+      byLine.set(number, byLine.get(number) ?? []).get(number).push(statement);
+    }
+    const row = (number, text, statement) => {
       const value = el('span', {class: 'stepper-value'});
-      const parts = [el('span', {class: 'stepper-number'}, k + 1),
+      const parts = [el('span', {class: 'stepper-number'}, number),
         el('code', {title: text}, coloured(text, 'uir')), value];
       const onclick = ({shiftKey}) => {
         const direction = shiftKey ? -1 : 1;
@@ -25,6 +28,12 @@ export class Listing {
         : el('div', {class: 'stepper-line'}, parts);
       if (statement) this.rows.set(statement, {line, value});
       return line;
+    };
+    // Below a call stand the statements that it became.
+    const lines = source.trimEnd().split('\n').flatMap((text, k) => {
+      const statements = byLine.get(k + 1) ?? [];
+      return [row(k + 1, text, statements.find((statement) => !statement.text)),
+        ...statements.filter((statement) => statement.text).map((inner) => row('', `  ${inner.text}`, inner))];
     });
     this.buttons = lines.filter((line) => line.tagName === 'BUTTON');
     this.element = el('div', {

@@ -4,6 +4,7 @@
 const arrayTypes = {
   bool: Uint8Array, i8: Int8Array, u8: Uint8Array, i16: Int16Array, u16: Uint16Array, i32: Int32Array,
   u32: Uint32Array, i64: BigInt64Array, u64: BigUint64Array, f32: Float32Array, f64: Float64Array,
+  f16: Float32Array, bf16: Float32Array, // their columns come widened
 };
 
 export function decodeColumn({dtype, base64}) {
@@ -30,6 +31,7 @@ class Statement {
     for (const key of ['values', 'masked', 'places', 'before']) this[key] &&= decodeColumn(this[key]);
     this.steps = new Uint32Array(this.constant ? 1 : runs);
     this.isBuffer = this.buffer === id;
+    this.depth = this.name.split('.').length - 1; // in calls
     this.isView = this.base !== null;
   }
 

@@ -147,7 +147,7 @@ Json compile_route(const Json& request) {
 }
 
 Json words_route(const Json& /*request*/) {
-  std::vector<std::string_view> ops;
+  std::vector<std::string_view> ops = {"call", "func", "return", "use"};
   for (const OpInfo& op : all_ops()) {
     if (op.op_class != OpClass::Internal) ops.push_back(op.name);
   }

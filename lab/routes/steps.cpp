@@ -21,6 +21,14 @@ constexpr int64_t kTapsInAnAnswer = 20'000;
 constexpr size_t kMostContributorsSent = 100'000;
 
 Json column_json(DType dtype, std::string_view bytes) {
+  if (is_half(dtype)) {  // browsers have no arrays of them
+    Packed wide(DType::F32);
+    for (size_t at = 0; at < bytes.size(); at += 2) {
+      const auto bits = std::bit_cast<uint16_t>(std::array{bytes[at], bytes[at + 1]});
+      wide.add(from_double(DType::F32, to_double(dtype, bits)));
+    }
+    return column_json(DType::F32, wide.bytes());
+  }
   return {{"dtype", name_of(dtype)}, {"base64", to_base64(bytes)}};
 }
 
@@ -87,6 +95,11 @@ Json recording_json(const Recording& recording) {
                   {"has_taps", has_taps[id]},
                   {"values", column_json(track.values.dtype(), track.values.bytes())},
                   {"masked", narrow_column_json(track.masked, 2)}};
+    for (Span at = statement.where; const Expansion* step = analysis.program.expansion_at(at);
+         at = step->call) {
+      entry["call_line"] = step->call.line;
+      entry["text"] = statement_text(analysis.program, id);
+    }
     if (statement.op == Op::Store)
       entry["places"] = narrow_column_json(track.places, element_count(analysis.shape(fact.buffer)));
     if (statement.op == Op::Param) {

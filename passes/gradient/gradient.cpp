@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "passes/gradient/activity.h"
 #include "passes/gradient/raise.h"
 #include "passes/gradient/sweeps.h"
 #include "text/strings.h"
@@ -60,7 +61,7 @@ std::set<std::string> public_names(const Analysis& analysis) {
 }
 
 Program differentiate(const Analysis& source, const std::vector<size_t>& outputs,
-                      const std::vector<size_t>& chosen, std::set<std::string> names) {
+                      const std::vector<size_t>& chosen, std::set<std::string> names, bool with_results) {
   autodiff::Sketch sketch;
   autodiff::Copier copies(source, sketch);
   size_t next_slot = source.params.size();
@@ -76,6 +77,7 @@ Program differentiate(const Analysis& source, const std::vector<size_t>& outputs
   for (size_t slot : outputs)
     params.incoming.push_back(declare(slot, std::ranges::count(chosen, slot) > 0 ? "_after" : ""));
   for (size_t slot : chosen) params.outgoing.push_back(declare(slot, ""));
+  params.with_results = with_results;
   write_sweeps(source, sketch, copies, params);
   return finished(sketch);
 }
@@ -98,7 +100,8 @@ Program differentiate(const Analysis& source, const std::vector<size_t>& outputs
 
 }  // namespace
 
-Program gradient_of(const Analysis& analysis, const std::vector<std::string>& with_respect_to) {
+Program gradient_of(const Analysis& analysis, const std::vector<std::string>& with_respect_to,
+                    bool with_results) {
   const std::vector<size_t> chosen = slots_named(analysis, with_respect_to);
   const std::vector<size_t> outputs = float_outputs(analysis, analysis.params[chosen[0]]);
   Diagnostics diagnostics;
@@ -107,12 +110,17 @@ Program gradient_of(const Analysis& analysis, const std::vector<std::string>& wi
     return analyse(std::move(program), diagnostics, Warnings::Skip);
   };
 
-  // Tensors may be past a limit that their loops were not, so the loops are the second choice.
-  if (const Analysis raised = verified(autodiff::raise_loops(analysis)); diagnostics.error_count() == 0) {
-    Analysis result = verified(differentiate(raised, outputs, chosen, public_names(analysis)));
+  // Tensors may be past a limit that their loops were not, so the loops are the second choice. They also
+  // add an accumulation's terms in another order, which a result must not show.
+  const IdMap<bool> accumulates = autodiff::accumulations_in(analysis);
+  const bool may_raise =
+      !with_results || std::ranges::none_of(analysis.placement.order, [&](Id id) { return accumulates[id]; });
+  if (const Analysis raised = verified(autodiff::raise_loops(analysis));
+      may_raise && diagnostics.error_count() == 0) {
+    Analysis result = verified(differentiate(raised, outputs, chosen, public_names(analysis), with_results));
     if (diagnostics.error_count() == 0) return std::move(result.program);
   }
-  Analysis result = verified(differentiate(analysis, outputs, chosen, public_names(analysis)));
+  Analysis result = verified(differentiate(analysis, outputs, chosen, public_names(analysis), with_results));
   if (diagnostics.error_count() > 0) refuse_result(result.program, diagnostics.all()[0]);
   return std::move(result.program);
 }

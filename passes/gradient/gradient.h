@@ -23,6 +23,8 @@ struct GradientError : std::runtime_error {
 };
 
 // The result has been verified. Throws an input error for a name that is no param's.
-Program gradient_of(const Analysis& analysis, const std::vector<std::string>& with_respect_to);
+// `with_results` has it also store what the program itself stores.
+Program gradient_of(const Analysis& analysis, const std::vector<std::string>& with_respect_to,
+                    bool with_results = false);
 
 }  // namespace uir

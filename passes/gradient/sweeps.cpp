@@ -58,6 +58,14 @@ class Sweeps {
     backward();
   }
 
+  // From the copies that the forward sweep worked on.
+  void store_results(Copier originals) {
+    for (Id param : source_.params) {
+      copies_.label(param, "", "_result");
+      if (states_[param].last_store > 0) store(originals[param], load(copies_[param]));
+    }
+  }
+
  private:
   void forward() {
     for (Id param : source_.params) {
@@ -334,12 +342,15 @@ class Sweeps {
 void write_sweeps(const Analysis& source, Sketch& sketch, const Copier& copies,
                   const GradientParams& params) {
   Shortcuts shortcuts;
-  Sweeps(source, sketch, copies, params, &shortcuts).run();
-  if (!shortcuts.doubt()) return;
-  sketch.label("again", shortcuts.doubt()->where);
-  sketch.open_loop(shortcuts.doubt());
-  Sweeps(source, sketch, copies, params, nullptr).run();
-  sketch.close_loop();
+  Sweeps first(source, sketch, copies, params, &shortcuts);
+  first.run();
+  if (shortcuts.doubt()) {
+    sketch.label("again", shortcuts.doubt()->where);
+    sketch.open_loop(shortcuts.doubt());
+    Sweeps(source, sketch, copies, params, nullptr).run();
+    sketch.close_loop();
+  }
+  if (params.with_results) first.store_results(copies);
 }
 
 }  // namespace uir::autodiff

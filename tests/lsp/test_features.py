@@ -4,6 +4,7 @@ import random
 import re
 import unittest
 from pathlib import Path
+from urllib.parse import unquote
 
 from client import ROOT, UIRC, URI, Refused, ServerTest
 
@@ -173,7 +174,7 @@ class Completion(ServerTest):
         self.assertIn("shrink", self.offers("%a = sh|").split())
         self.assertEqual(self.offers("%a = param |"), "slot= dtype= shape= stream=")
         self.assertEqual(self.offers("%a = param slot=0 d| shape=[2]"), "dtype= stream=")
-        self.assertEqual(self.offers("%a = const [1, 2] |"), "dtype=")
+        self.assertEqual(self.offers("%a = const [1, 2] |"), "dtype= like=")
         self.assertEqual(self.offers("%a = range 4 kind=v|"), "serial unroll vector parallel block thread")
         for text in ("%a|", "%a = # |", "%a = add 1 2 |", ROWS + "%a = const [|"):
             self.assertEqual(self.offers(text), "")
@@ -245,6 +246,45 @@ class HalfTyped(ServerTest):
                 self.client.ask("inlayHint", range=WHOLE)
                 formatted = self.client.edited(self.client.ask("formatting"))
                 self.assertEqual(re.sub(r"[\s,]", "", formatted), re.sub(r"[\s,]", "", self.client.text))
+
+
+class Calls(ServerTest):
+    SOURCE = """use std
+use "my lib.uir"
+# Twice over.
+func twice %x by=2
+  %y = mul %x %by
+  return %y %x
+%x = const [[1.5]]
+%y %same = call twice %x
+%z = call matmul %y %same
+%w = call half %z
+"""
+
+    def place(self, text, before):
+        Path("my lib.uir").write_text("\nfunc half %x\n%y = div %x 2\nreturn %y\n")
+        self.assertEqual(self.client.open(at(text, before, self.SOURCE), Path("a.uir").resolve().as_uri()), [])
+        found = self.client.ask("definition")
+        return found["uri"], *found["range"]["start"].values()
+
+    def test_a_definition_is_in_the_same_scope(self):
+        self.assertEqual(self.place("mul %", "x")[1:], (3, 11))
+        self.assertEqual(self.place("%x %", "by")[1:], (3, 14))
+        self.assertEqual(self.place("call twice %", "x")[1:], (6, 0))
+        self.assertEqual(self.place("matmul %y %", "same")[1:], (7, 3))
+        self.assertEqual(self.place("matmul %", "y")[1:], (7, 0))
+        self.assertIn("f32 [1, 1]", self.client.ask("hover")["contents"]["value"])
+        self.assertEqual(len(self.client.ask("references")), 2)
+
+    def test_a_function_is_found_in_its_file(self):
+        self.assertEqual(self.place("call tw", "ice")[1:], (3, 5))
+        self.assertIn("Twice over.", self.client.ask("hover")["contents"]["value"])
+        self.assertEqual(self.place("call ha", "lf"), (Path("my lib.uir").resolve().as_uri(), 1, 5))
+        uri, line, column = self.place("call mat", "mul")
+        text = Path(unquote(uri.removeprefix("file://"))).read_text()
+        self.assertTrue(text.split("\n")[line][column:].startswith("matmul "))
+        self.assertLess({"twice", "half", "matmul"}, {item["label"] for item in self.client.ask("completion")}
+                        | {""})
 
 
 if __name__ == "__main__":

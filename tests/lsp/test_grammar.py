@@ -25,11 +25,11 @@ class Grammar(ServerTest):
     def test_programs(self):
         grammar = rules("uir")
         ops = self.offered("%a = ", "uir")
-        self.assertEqual(ops, set(re.findall(r'X\(\w+, +"(\w+)"', (ROOT / "uir/op.h").read_text())))
+        self.assertEqual(ops - {"call"}, set(re.findall(r'X\(\w+, +"(\w+)"', (ROOT / "uir/op.h").read_text())))
         self.assertLess(words(grammar["declaration-op"]) | words(grammar["structure-op"]), ops)
         for op in ops:
             self.assertEqual(re.match(grammar["value-op"]["match"], f"%a = {op} %b")[3], op)
-        attributes = set().union(*(self.offered(f"%a = {op} 1 1 1 ", "uir") for op in ops))
+        attributes = set().union(*(self.offered(f"%a = {op} 1 1 1 ", "uir") for op in ops - {"call"}))
         self.assertEqual(words(grammar["attribute"]), attributes)
         for key in attributes:
             self.assertEqual(words(grammar[key]) if key in grammar else set(),

@@ -17,6 +17,7 @@ class Grad : public Command {
   void declare(Options& options) override {
     flags_.declare_program(options);
     options.texts("--wrt", "A,B,...", lists_, "The params to take gradients with respect to");
+    options.flag("--with-results", with_results_, "Also store what the program stores, such as a loss");
     options.text("-o", "FILE", output_, "Write to a file");
   }
 
@@ -28,7 +29,7 @@ class Grad : public Command {
     if (names.empty()) throw input_error("--wrt is required, to name the params whose gradients are wanted");
     const Session session(flags_);
     try {
-      deliver(output_, program_text(gradient_of(session.analysis(), names)));
+      deliver(output_, program_text(gradient_of(session.analysis(), names, with_results_)));
     } catch (const GradientError& error) {
       throw Rejected{session.source(), {error.diagnostic}};
     }
@@ -39,6 +40,7 @@ class Grad : public Command {
   ProgramFlags flags_;
   std::vector<std::string> lists_;
   std::string output_;
+  bool with_results_ = false;
 };
 
 }  // namespace
