@@ -102,6 +102,9 @@ Node detail::element(const Node& tensor, const Operand<>& index) {
   std::vector<Operand<>> operands = {tensor, index};
   operands.resize(shape.size() + 1, 0);
   shape.erase(shape.begin());
+  const Extents extents = graph.typed().extents(Access::id_in(graph, tensor, index.site));
+  if (!Extents(extents.begin() + 1, extents.end()).is_static())
+    throw usage_error(index.site, "the rest of this shape is free, so take a part of it with shrink");
   return apply_op("shrink", operands, {{"shape", shape}}, index.site);
 }
 

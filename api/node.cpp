@@ -22,6 +22,12 @@ std::optional<Word> scalar_constant(const Node& node) {
   return Access::graph(node)->typed().elements(Access::id(node))[0];
 }
 
+Shape numbers_of(const Extents& extents) {
+  Shape numbers;
+  for (const Formula& extent : extents) numbers.push_back(extent.is_constant() ? extent.most() : kFree);
+  return numbers;
+}
+
 }  // namespace
 
 std::string Node::op() const {
@@ -64,7 +70,7 @@ std::vector<int64_t> Node::integers(std::string_view key) const {
   if (info(attr).form != AttrForm::Integer && info(attr).form != AttrForm::Integers)
     throw detail::usage_error(detail::kNowhere, "{}= does not hold integers", key);
   detail::Graph& graph = *Access::graph(*this);
-  return graph.typed().integers(Access::id_in(graph, *this), attr);
+  return numbers_of(graph.typed().sizes(Access::id_in(graph, *this), attr));
 }
 
 std::string Node::word(std::string_view key) const {
@@ -79,7 +85,7 @@ std::string Node::word(std::string_view key) const {
 
 DType Node::dtype() const { return static_cast<DType>(tensor_fact(*this).dtype); }
 
-Shape Node::shape() const { return tensor_fact(*this).shape; }
+Shape Node::shape() const { return numbers_of(tensor_fact(*this).extents()); }
 
 std::optional<int64_t> Node::integer() const {
   const std::optional<Word> word = scalar_constant(*this);

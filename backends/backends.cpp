@@ -14,25 +14,46 @@ void note(const BackendOptions& options, const std::string& text) {
   if (options.remark) options.remark("note: " + text);
 }
 
-// Runs `work` on tensors that borrow the caller's memory.
-Runnable on_tensors(const Analysis& program,
-                    std::function<void(const Analysis&, std::vector<Tensor>&)> work) {
-  return {[program = std::make_shared<const Analysis>(program), work = std::move(work)](void* const* slots) {
-    std::vector<Tensor> tensors;
-    tensors.reserve(program->params.size());
-    for (const Id param : program->params)
-      tensors.emplace_back(program->dtype(param), program->shape(param), slots[tensors.size()]);
-    work(*program, tensors);
-  }};
+size_t count_of_numbers(const Analysis& program) {
+  return dense_numbers(program, typical_sizes(program)).size();
+}
+
+// The oracle knows only dense tensors, so a strided array is copied to one and back.
+void interpret_in_place(const Analysis& program, void* const* arguments) {
+  const CallNumbers numbers = numbers_among(program, arguments);
+  const std::vector<ArrayLayout> layouts = layouts_for(program, numbers);
+  std::vector<Tensor> tensors;
+  tensors.reserve(layouts.size());
+  const auto exchange = [&](size_t slot, bool back) {
+    Tensor own(tensors[slot].dtype(), {}, arguments[slot]);
+    for (int64_t k = 0; k < tensors[slot].size(); k++) {
+      const int64_t at = layouts[slot].offset_of(k);
+      back ? own.set(at, tensors[slot].get(k)) : tensors[slot].set(k, own.get(at));
+    }
+  };
+  const auto is_dense = [&](size_t slot) { return layouts[slot].strides == strides_of(layouts[slot].shape); };
+  for (size_t slot = 0; slot < layouts.size(); slot++) {
+    const DType dtype = program.dtype(program.params[slot]);
+    tensors.push_back(is_dense(slot) ? Tensor(dtype, layouts[slot].shape, arguments[slot])
+                                     : Tensor(dtype, layouts[slot].shape));
+    if (!is_dense(slot)) exchange(slot, false);
+  }
+  program.free_sizes.empty() ? interpret(program, tensors) : interpret(at_sizes(program, numbers), tensors);
+  const std::vector<bool> stored = program.stored_slots();
+  for (size_t slot = 0; slot < layouts.size(); slot++) {
+    if (stored[slot] && !is_dense(slot)) exchange(slot, true);
+  }
 }
 
 Runnable for_oracle(const Analysis& program, const BackendOptions& /*options*/) {
-  return on_tensors(program,
-                    [](const Analysis& same, std::vector<Tensor>& slots) { interpret(same, slots); });
+  return {[own = std::make_shared<const Analysis>(program)](void* const* arguments) {
+    interpret_in_place(*own, arguments);
+  }};
 }
 
 Runnable for_cpu(const Analysis& loops, const BackendOptions& options) {
-  const CompiledKernel kernel(emit_c(loops), loops.params.size(), loops.scratch_bytes());
+  const CompiledKernel kernel(emit_c(loops), loops.params.size(), count_of_numbers(loops),
+                              loops.free_sizes.empty() ? loops.scratch_bytes() : 0);
   if (!kernel.has_its_threads())
     note(options, "the C compiler has no OpenMP, so the parallel loops run on one thread");
   return {kernel, kernel.compile_ms()};
@@ -43,19 +64,27 @@ Runnable for_simulator(const Analysis& loops, const BackendOptions& options) {
       .arch = options.arch.value(), .seed = options.seed, .counts = options.take_counts != nullptr};
   for (const Id param : loops.params) how.names.push_back(loops.program.spelling(param));
   const auto module = std::make_shared<sim::Module>(
-      options.edited_source ? *options.edited_source : emitted_text(loops, options), loops.params.size(),
-      options.edited_source.has_value());
+      options.edited_source ? *options.edited_source : emitted_text(loops, options),
+      loops.params.size() + count_of_numbers(loops), options.edited_source.has_value());
   const auto turn = std::make_shared<std::mutex>();  // a module has one shared memory, so runs take turns
-  return on_tensors(
-      loops, [=, take_counts = options.take_counts](const Analysis& /*loops*/, std::vector<Tensor>& slots) {
-        const std::scoped_lock lock(*turn);
-        const std::vector<sim::KernelCounts> counts = sim::simulate(*module, slots, how);
-        if (take_counts) take_counts(counts);
-      });
+  return {[=, own = std::make_shared<const Analysis>(loops),
+           take_counts = options.take_counts](void* const* arguments) {
+    std::vector<sim::Span> arrays;
+    for (const ArrayLayout& layout : layouts_for(*own, numbers_among(*own, arguments))) {
+      const auto [lowest, highest] = layout.span();
+      const int64_t bytes = bytes_of(own->dtype(own->params[arrays.size()]));
+      arrays.push_back({reinterpret_cast<uintptr_t>(arguments[arrays.size()]) + lowest * bytes,
+                        static_cast<size_t>((highest - lowest + 1) * bytes)});
+    }
+    const std::scoped_lock lock(*turn);
+    const std::vector<sim::KernelCounts> counts = sim::simulate(*module, arguments, arrays, how);
+    if (take_counts) take_counts(counts);
+  }};
 }
 
 Runnable for_gpu(const Analysis& loops, const BackendOptions& options) {
-  const GpuKernel kernel(emitted_text(loops, options), loops.params.size(), options.nvcc_arch);
+  const GpuKernel kernel(emitted_text(loops, options), loops.params.size() + count_of_numbers(loops),
+                         options.nvcc_arch);
   return {kernel, kernel.compile_ms(), kernel};
 }
 

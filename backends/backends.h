@@ -4,6 +4,7 @@
 
 #include "emit_cuda/emit_cuda.h"
 #include "passes/pipeline.h"
+#include "runtime/call.h"
 #include "runtime/cuda/device.h"
 #include "runtime/cuda/gpu_kernel.h"
 #include "simulator/counts.h"
@@ -23,11 +24,13 @@ struct BackendOptions {
 
 // A program that is ready. Copies share it, and several threads may run it at once.
 struct Runnable {
-  std::function<void(void* const* slots)> run;  // on the host's memory
-  double compile_ms = 0;                        // 0 if it came from the cache
-  std::optional<GpuKernel> on_gpu = {};         // which also takes device pointers, and can be timed there
+  std::function<void(void* const* arguments)> run;  // on the host's memory; runtime/call.h has their form
+  double compile_ms = 0;                            // 0 if it came from the cache
+  std::optional<GpuKernel> on_gpu = {};  // which also takes device pointers, and can be timed there
 
-  void operator()(std::vector<Tensor>& slots) const { run(data_of(slots).data()); }
+  void operator()(std::vector<Tensor>& slots, const CallNumbers& numbers = {}) const {
+    run(with_numbers(data_of(slots), numbers).data());
+  }
 };
 
 struct Backend {

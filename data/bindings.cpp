@@ -19,6 +19,7 @@ Bindings::Bindings(Program& program, const std::vector<Setting>& sizes, const st
       throw input_error("{}: a size is an integer that fits in i32", size.text());
     }
     set_size(program, id, value, size);
+    resize(program, id, value);
   }
   if (inputs.empty()) return;
   Analysis declared{program};
@@ -32,7 +33,19 @@ void Bindings::set_size(Program& program, Id size, int64_t value, const Setting&
   if (earlier != value)
     throw input_error("{} makes {} {}, but {} makes it {}", setting.text(), program.spelling(size), earlier,
                       by.text(), value);
-  resize(program, size, value);
+  try {
+    check_size_value(program, size, value);
+  } catch (const Error& error) {
+    throw input_error("{}: {}", by.text(), error.what());
+  }
+  if (program[size].op == Op::Size) resize(program, size, value);
+}
+
+SizeChoice Bindings::free_sizes(const Analysis& analysis) const {
+  SizeChoice values;
+  for (const FreeSize& size : analysis.free_sizes)
+    values.push_back(sizes_.contains(size.id) ? sizes_.at(size.id).first : size.typical);
+  return values;
 }
 
 void Bindings::read_input(Program& program, const Analysis& declared, const Setting& input) {
@@ -41,9 +54,9 @@ void Bindings::read_input(Program& program, const Analysis& declared, const Sett
     throw input_error("{} is given twice: {} and {}", program.spelling(param),
                       inputs_.at(param).second.text(), input.text());
   const std::vector<Operand>& extents = declared[param].find(Attr::Shape)->items;
-  Wanted wanted{declared[param].choice<DType>(Attr::DType), declared.shape(param), {}};
+  Wanted wanted{declared[param].choice<DType>(Attr::DType), declared.extents(param).typical(), {}};
   wanted.shape.resize(extents.size(), kMaxExtent);  // if its declaration is faulty as yet
-  for (const Operand& extent : extents) wanted.adjustable.push_back(program[extent.id].op == Op::Size);
+  for (const Operand& extent : extents) wanted.adjustable.push_back(is_size(program[extent.id].op));
   wanted.fixed = !declared.facts[param].faulty && std::ranges::all_of(extents, [&](const Operand& extent) {
     return program[extent.id].op == Op::Literal || program[extent.id].op == Op::Const;
   });

@@ -7,13 +7,18 @@
 
 #include "data/data.h"
 #include "runtime/settings.h"
+#include "verifier/at_sizes.h"
 
 namespace uir {
 
 class Bindings {
  public:
-  // Sets the program's sizes from `-D` settings and from the shapes of the inputs, which it reads.
+  // Sets the program's sizes from `-D` settings and from the shapes of the inputs, which it reads. Only `-D`
+  // fixes a size that is free.
   Bindings(Program& program, const std::vector<Setting>& sizes, const std::vector<Setting>& inputs);
+
+  // For the sizes that are still free: what the inputs say, or else the typical values.
+  SizeChoice free_sizes(const Analysis& analysis) const;
 
   // Moves each input into its slot, and says which slots got one.
   std::vector<bool> fill(const Analysis& analysis, std::vector<Tensor>& slots);

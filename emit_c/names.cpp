@@ -58,6 +58,11 @@ bool is_of_the_library(std::string_view name) {
          (has_suffix && is_among(kOfLibm, name.substr(0, name.size() - 1)));
 }
 
+bool is_like_a_stride(std::string_view name) {
+  const size_t stem = name.find_last_not_of("0123456789") + 1;
+  return stem < name.size() && name.substr(0, stem).ends_with("_stride");
+}
+
 bool is_clear(const std::string& name) {
   static const std::vector<std::string_view> taken = split(kTaken, ' ');
   const bool like_a_macro = name.size() > 2 && std::isupper(static_cast<unsigned char>(name[0])) &&
@@ -80,16 +85,29 @@ IdMap<std::string> c_names(const Analysis& analysis, bool own) {
   std::set<std::string> used;
   size_t count = 0;
   const auto give = [&](Id id, char prefix) {
+    if (analysis[id].op == Op::Free) return;
     std::string name = !own                          ? fmt::format("{}{}", prefix, count++)
                        : is_clear(analysis[id].name) ? analysis[id].name
                                                      : "v_" + analysis[id].name;
     std::ranges::replace(name, '.', '_');
     if (own && !is_clear(name)) name.insert(0, name.starts_with("v_") ? "" : "v_");
-    while (own && (name.ends_with("_t") || !used.insert(name).second)) name += '_';
+    while (own && (name.ends_with("_t") || is_like_a_stride(name) || !used.insert(name).second)) name += '_';
     names[id] = std::move(name);
   };
   const auto is_inline = [&](Id id) { return is_constant(analysis[id].op) && analysis.is_scalar(id); };
 
+  // A size is an argument, so it always has its own name.
+  for (const FreeSize& size : analysis.free_sizes) {
+    const bool is_numbered = size.name.find_first_of("brv") == 0 &&
+                             size.name.find_first_not_of("0123456789", 1) == std::string::npos;
+    std::string name =
+        is_clear(size.name) && !is_like_a_stride(size.name) && (!is_numbered || size.name.size() == 1)
+            ? size.name
+            : "size_" + size.name;
+    std::ranges::replace(name, '.', '_');
+    while (name.ends_with("_t") || is_like_a_stride(name) || !used.insert(name).second) name += '_';
+    names[size.id] = std::move(name);
+  }
   for (Id param : analysis.params) give(param, 'b');
   std::set<std::pair<DType, Word>> constants;
   for (Id id : analysis.program.ids()) {

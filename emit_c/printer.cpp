@@ -58,7 +58,20 @@ std::string Printer::array_of(Id view) {
 }
 
 std::string Printer::position_of(Id view, const std::function<std::string(Id)>& offset) {
-  return position_text(place_of(analysis, view).position(), offset);
+  return position_text(address(view), offset);
+}
+
+std::string Printer::position_text(const Address& address, const std::function<std::string(Id)>& offset) {
+  std::vector<std::string> parts;
+  for (const auto& [pitch, index] : address.pitched) {
+    const std::string steps = sum_text(index, offset);
+    if (steps == "0") continue;
+    parts.push_back(fmt::format("{} * {}", steps.find(' ') == std::string::npos ? steps : "(" + steps + ")",
+                                arguments().text(address.buffer, pitch)));
+  }
+  if (const std::string dense = sum_text(address.dense, offset); dense != "0" || parts.empty())
+    parts.push_back(dense);
+  return join(parts, " + ");
 }
 
 // Whether a position can be summed as an int, even with its displacements taken out.
@@ -93,7 +106,7 @@ Affine<Id> Printer::folded(const Affine<Id>& sum) const {
 
 // The bounds proof keeps every partial sum here within the buffer, so none can overflow. A CPU likes them
 // in 64 bits, and a GPU in 32.
-std::string Printer::position_text(const Affine<Id>& sum, const std::function<std::string(Id)>& offset) {
+std::string Printer::sum_text(const Affine<Id>& sum, const std::function<std::string(Id)>& offset) {
   const bool wide = tuned && !(prelude.dialect == Dialect::Cuda && fits_32_bits(sum));
   const Affine<Id> position = folded(sum);
   std::vector<std::pair<Id, int64_t>> by_axis(position.terms.begin(), position.terms.end());
@@ -162,16 +175,19 @@ void Printer::print_loop(Id range) {
 
 // OpenMP shares a variable by its address, and would load it again after every store. So the tuned form gives
 // each thread its own copy of what the loop takes from outside.
-std::string Printer::threading_pragma(Id range) const {
+std::string Printer::threading_pragma(Id range) {
   std::vector<std::string> copied;
+  for (const NumberArgument& argument : tuned ? arguments().all() : std::vector<NumberArgument>())
+    copied.push_back(argument.name);
   for (Id id : mentioned_) {
     const bool is_array =
         (analysis[id].op == Op::Alloc && !scratch.spots.contains(id)) || analysis[id].op == Op::Const;
-    if (tuned && id != range && !is_array && !analysis.placement.runs_in(range, id))
+    if (tuned && id != range && !is_array && analysis[id].op != Op::Free &&
+        !analysis.placement.runs_in(range, id))
       copied.push_back(name(id));
   }
   return fmt::format("#pragma omp parallel for{}{}",
-                     scratch.thread_bytes > 0 ? " num_threads(uir_threads)" : "",
+                     scratch.thread_bytes != 0 ? " num_threads(uir_threads)" : "",
                      copied.empty() ? "" : " firstprivate(" + join(copied, ", ") + ")");
 }
 
@@ -218,13 +234,15 @@ void Printer::print_alloc(Id id) {
     return;
   }
   const std::string own = spot->second.per_thread ? fmt::format("{} + (size_t)UIR_THREAD * {} + ",
-                                                                scratch.shared_bytes, scratch.thread_bytes)
+                                                                arguments().text(scratch.shared_bytes),
+                                                                arguments().text(scratch.thread_bytes))
                                                   : "";
-  code.line("{0} *{1} = ({0} *)(uir_scratch + {2}{3});", type, name(id), own, spot->second.offset);
+  code.line("{0} *{1} = ({0} *)(uir_scratch + {2}{3});", type, name(id), own,
+            arguments().text(spot->second.offset));
   annotate(id);
   if (!zeroed) return;
   prelude.include("string.h");
-  code.line("memset({0}, 0, {1} * sizeof *{0});", name(id), count);
+  code.line("memset({0}, 0, {1} * sizeof *{0});", name(id), arguments().text(analysis.extents(id).product()));
 }
 
 void Printer::print_table(Id id) {

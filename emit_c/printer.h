@@ -4,10 +4,10 @@
 #include <functional>
 #include <span>
 
+#include "emit_c/arguments.h"
 #include "emit_c/emit_c.h"
 #include "emit_c/scalar_ops.h"
 #include "emit_c/scratch.h"
-#include "verifier/dependence/place.h"
 
 namespace uir {
 
@@ -38,7 +38,9 @@ class Printer {
   // The array that a view, or a shrink of a const, is part of, and its position there.
   std::string array_of(Id view);
   std::string position_of(Id view, const std::function<std::string(Id)>& offset);
-  std::string position_text(const Affine<Id>& sum, const std::function<std::string(Id)>& offset);
+  std::string position_text(const Address& address, const std::function<std::string(Id)>& offset);
+  Address address(Id view) const { return address_of(analysis, view, dense_inside); }
+  Arguments arguments() { return {analysis, names_, prelude}; }
 
   // The same position, with its constant offsets and displacements added to its constant.
   Affine<Id> folded(const Affine<Id>& sum) const;
@@ -49,16 +51,18 @@ class Printer {
   const ScratchPlan scratch;
   Prelude prelude;
   CodeText code;
-  bool streams = false;  // whether some store bypasses the cache, which calls for a fence
+  bool dense_inside = false;  // in the copy that is being printed, the inner strided axes are dense
+  bool streams = false;       // whether some store bypasses the cache, which calls for a fence
 
  protected:
   virtual std::string element(Id view);
 
  private:
+  std::string sum_text(const Affine<Id>& sum, const std::function<std::string(Id)>& offset);
   bool fits_32_bits(const Affine<Id>& sum) const;
   bool is_displacement(Id id) const;
   void print_loop(Id range);
-  std::string threading_pragma(Id range) const;
+  std::string threading_pragma(Id range);
   void print_alloc(Id id);
   void print_table(Id id);
 

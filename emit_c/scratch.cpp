@@ -9,7 +9,7 @@ ScratchPlan plan_scratch(const Analysis& analysis) {
   // What a loop took is free again after its end.
   struct Taken {
     bool threaded = false;
-    int64_t block = 0;
+    Formula block = 0;
     int64_t stack = 0;
   };
   std::vector<Taken> scopes(1);
@@ -29,9 +29,11 @@ ScratchPlan plan_scratch(const Analysis& analysis) {
         continue;
       }
       plan.spots[id] = {taken.threaded, taken.block};
-      taken.block += (bytes + 63) / 64 * 64;
-      int64_t& total = taken.threaded ? plan.thread_bytes : plan.shared_bytes;
-      total = std::max(total, taken.block);
+      taken.block =
+          taken.block +
+          rounded_up_quotient(analysis.extents(id).product() * bytes_of(analysis.dtype(id)), 64) * 64;
+      Formula& total = taken.threaded ? plan.thread_bytes : plan.shared_bytes;
+      total = greater(total, taken.block);
     }
   }
   return plan;

@@ -12,13 +12,13 @@ namespace uir {
 struct ScratchPlan {
   struct Spot {
     bool per_thread;
-    int64_t offset;  // in bytes, a multiple of 64
+    Formula offset;  // in bytes, a multiple of 64
   };
 
   std::set<Id> threaded_loops;  // the outermost parallel loops
   std::map<Id, Spot> spots;     // of the allocs that are not on the stack
-  int64_t shared_bytes = 0;
-  int64_t thread_bytes = 0;
+  Formula shared_bytes = 0;
+  Formula thread_bytes = 0;
 };
 
 ScratchPlan plan_scratch(const Analysis& analysis);

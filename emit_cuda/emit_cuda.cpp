@@ -15,6 +15,7 @@ constexpr std::string_view kCudaFile =
 #include <cuda_runtime.h>
 #include <math.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define UIR_TRY(...)                                \

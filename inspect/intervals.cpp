@@ -18,13 +18,13 @@ std::vector<LineFacts> line_facts(const Analysis& analysis) {
         lines.emplace_back(LineFacts{id, analysis.program.line(id), analysis[id].name, "", "", ""});
     if (fact.category == Category::Effect) line.type = "effect";
     if (fact.category == Category::Value || fact.category == Category::View)
-      line.type = (fact.category == Category::View ? "view of " : "") + type_text(fact.dtype, fact.shape);
-    if (analysis.has_interval(id)) line.interval = fact.interval.text();
+      line.type = (fact.category == Category::View ? "view of " : "") + type_text(fact.dtype, fact.extents());
+    if (analysis.has_interval(id)) line.interval = fact.reach().text();
     if (!placed) continue;
     const Id loop = placement.loop_of[id];
-    line.runs = !placement.needed[id] && !analysis.is_static(id) ? "never"
-                : loop == Id::None                               ? "once"
-                                                                 : "in " + analysis.program.spelling(loop);
+    line.runs = !placement.needed[id] && !analysis.is_sized(id) ? "never"
+                : loop == Id::None                              ? "once"
+                                                                : "in " + analysis.program.spelling(loop);
   }
   return lines;
 }

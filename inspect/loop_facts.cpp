@@ -69,7 +69,7 @@ void describe(Nodes nodes, size_t depth, const std::string& around, LoopFacts& f
       add(Kind::Loop, fmt::format("for {} < {}", loop_name(node), excerpt(formula(node.value))),
           node.loop.kind);
     } else if (node.buffer && !is_register(*node.buffer)) {
-      note_buffer({node.buffer->name, node.buffer->dtype, node.buffer->shape, around}, facts.buffers);
+      note_buffer({node.buffer->name, node.buffer->dtype, node.buffer->shape.most(), around}, facts.buffers);
       add(Kind::Alloc,
           fmt::format("alloc {}: {}", node.buffer->name, type_text(node.buffer->dtype, node.buffer->shape)));
     } else if (node.is_store()) {

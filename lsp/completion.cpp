@@ -80,7 +80,7 @@ Offers name_offers(const Document& document, uint32_t line, std::optional<Attr> 
       continue;
     if (open && std::ranges::any_of((*open)[id], has_ended)) continue;
     const bool is_fill = place == Attr::Value && is_constant(above[id].op) && above.is_scalar(id);
-    if (place && !is_fill && !above.is_static(id)) continue;
+    if (place && !is_fill && !above.is_sized(id)) continue;
     offers.push_back({fmt::format("%{}", name), Icon::Name, details[id]});
   }
   return offers;

@@ -56,8 +56,7 @@ void add_facts(Card& card, const Analysis& analysis, const LineFacts& line) {
   };
   add("type", line.type);
   if (fact.category == Category::Value || fact.category == Category::View)
-    add("shape",
-        fmt::format("{} ({})", list_text(fact.shape), counted(element_count(fact.shape), "element")));
+    add("shape", fmt::format("{} ({})", list_text(fact.extents()), elements_text(fact.extents().product())));
   add("interval", line.interval);
   if (fact.buffer != Id::None && fact.buffer != line.id)
     add("buffer", analysis.program.spelling(fact.buffer));

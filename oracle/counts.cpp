@@ -27,7 +27,7 @@ Count count_of(const Analysis& analysis, const Tally& tally, Id id) {
     case Op::Store: return {.id = id, .stores = tally.written[id]};
     case Op::Reduce:
     case Op::Scan: return {.id = id, .arithmetic = times(analysis.shape(statement.operand(0)))};
-    case Op::Scatter: return {.id = id, .arithmetic = times(analysis.scatter_domain(id))};
+    case Op::Scatter: return {.id = id, .arithmetic = times(analysis.scatter_domain(id).most())};
     default:
       return is_arithmetic(statement.op) ? Count{.id = id, .arithmetic = times(analysis.shape(id))} : Count{};
   }

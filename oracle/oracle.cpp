@@ -5,6 +5,7 @@
 
 #include "oracle/steps.h"
 #include "oracle/tensor_ops.h"
+#include "uir/error.h"
 
 namespace uir {
 namespace {
@@ -157,6 +158,7 @@ std::vector<Tensor> zeroed_slots(const Analysis& analysis) {
 }
 
 Tally interpret(const Analysis& analysis, std::vector<Tensor>& slots, const OracleOptions& options) {
+  if (!analysis.free_sizes.empty()) throw fault("the oracle was given a program whose sizes are still free");
   return Machine(analysis, slots, options).run();
 }
 

@@ -187,7 +187,7 @@ FieldPtr TensorOps::scan(Id id, const Field& source) {
 
 FieldPtr TensorOps::scatter(Id id, const std::vector<FieldPtr>& operands) {
   const Shape& shape = analysis_.shape(id);
-  const Shape domain = analysis_.scatter_domain(id);
+  const Shape domain = analysis_.scatter_domain(id).most();
   const Kernel kernel = fold_kernel(analysis_, id);
   const std::shared_ptr<Tensor> tensor = filled(
       id, {shape, constant_field(identity_of(analysis_[id].fold_op(), totals_dtype(analysis_, id)))->read},

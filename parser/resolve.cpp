@@ -112,6 +112,7 @@ void Resolver::read_statement(const SyntaxLine& line) {
       statement_.operands.push_back(operand(argument.value));
     }
   }
+  if (*op == Op::Size && !statement_.attributes.empty()) statement_.op = Op::Free;
   if (sound_) check_form(operands);
 }
 

@@ -10,9 +10,10 @@
 namespace uir {
 namespace {
 
-std::string with_entry_point(const std::string& source, size_t slots) {
-  std::vector<std::string> arguments(slots);
-  for (size_t slot = 0; slot < slots; slot++) arguments[slot] = fmt::format("slots[{}]", slot);
+std::string with_entry_point(const std::string& source, size_t slots, size_t numbers) {
+  std::vector<std::string> arguments(slots + numbers);
+  for (size_t k = 0; k < arguments.size(); k++)
+    arguments[k] = fmt::format("{}slots[{}]", k < slots ? "" : "(intptr_t)", k);
   return fmt::format(
       "{}\nint uir_entry(void *const *slots) {{ (void)slots; return kernel({}); }}\n"
       "#ifdef _OPENMP\nint uir_has_openmp;\n#endif\n",
@@ -48,7 +49,7 @@ std::vector<std::string> kernel_flags(std::string_view machine, std::string_view
   return flags;
 }
 
-CompiledKernel::CompiledKernel(const std::string& source, size_t slots, double scratch_bytes)
+CompiledKernel::CompiledKernel(const std::string& source, size_t slots, size_t numbers, double scratch_bytes)
     : scratch_bytes_(scratch_bytes) {
   require_memory(scratch_bytes, "the program's scratch");
   std::vector<std::string> command = compiler_command();
@@ -58,7 +59,7 @@ CompiledKernel::CompiledKernel(const std::string& source, size_t slots, double s
     command.push_back(std::move(flag));
   command.emplace_back("-shared");
   const bool threads = source.find("#pragma omp") != std::string::npos;
-  const std::string text = with_entry_point(source, slots);
+  const std::string text = with_entry_point(source, slots, numbers);
   const Library library("the C compiler", command, text,
                         [&](const TemporaryFolder& folder, const std::string& output) {
                           return compile(command, text, threads, folder, output);
@@ -71,9 +72,13 @@ CompiledKernel::CompiledKernel(const std::string& source, size_t slots, double s
 }
 
 void CompiledKernel::operator()(void* const* slots) const {
-  if (entry_(slots) != 0)
-    throw limit_error("not enough memory: the kernel could not get its scratch of {}",
-                      bytes_text(scratch_bytes_));
+  const int status = entry_(slots);
+  if (status == 1)
+    throw limit_error("not enough memory: the kernel could not get its scratch{}",
+                      scratch_bytes_ > 0 ? " of " + bytes_text(scratch_bytes_) : "");
+  if (status != 0)
+    throw input_error("{}", status == 2 ? "a size is outside its range"
+                                        : "under these strides, an array that is stored to overlaps itself");
 }
 
 std::string compiler_version() {

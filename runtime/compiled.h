@@ -10,9 +10,9 @@ namespace uir {
 
 class CompiledKernel {
  public:
-  // `source` defines `kernel` with one pointer for each of `slots`. Throws if there is no compiler, or it
-  // fails.
-  CompiledKernel(const std::string& source, size_t slots, double scratch_bytes = 0);
+  // `source` defines `kernel` with one pointer for each of `slots`, and then `numbers` integers. Throws if
+  // there is no compiler, or it fails.
+  CompiledKernel(const std::string& source, size_t slots, size_t numbers = 0, double scratch_bytes = 0);
 
   void operator()(void* const* slots) const;
   void operator()(std::vector<Tensor>& slots) const { (*this)(data_of(slots).data()); }

@@ -9,14 +9,15 @@ namespace {
 std::string known_names(const Program& program, Op op) {
   std::vector<std::string> names;
   for (Id id : program.ids()) {
-    if (program[id].op == op && names.size() < 20) names.push_back(excerpt(program[id].name));
+    if (name_of(program[id].op) == name_of(op) && names.size() < 20)
+      names.push_back(excerpt(program[id].name));
   }
   return names.empty() ? "it has none" : "it has " + prose_list(names);
 }
 
 Id named(const Program& program, Op op, const std::string& name) {
   for (Id id : program.ids()) {
-    if (program[id].op == op && program[id].name == name) return id;
+    if (name_of(program[id].op) == name_of(op) && program[id].name == name) return id;
   }
   return Id::None;
 }
@@ -51,10 +52,6 @@ Id size_named(const Program& program, const Setting& setting) {
   if (const Id id = named(program, Op::Size, setting.name); id != Id::None) return id;
   throw input_error("{}: the program has no size '{}'; {}", setting.text(), excerpt(setting.name),
                     known_names(program, Op::Size));
-}
-
-void resize(Program& program, Id size, int64_t value) {
-  program[size].literals = {Literal::of(DType::I32, static_cast<Word>(value))};
 }
 
 std::string sizes_text(const Analysis& analysis) {

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "uir/free_size.h"
 #include "verifier/analysis.h"
 
 namespace uir {
@@ -21,7 +22,6 @@ struct Setting {
 Id param_named(const Analysis& analysis, const Setting& setting);
 
 Id size_named(const Program& program, const Setting& setting);
-void resize(Program& program, Id size, int64_t value);
 
 // "h=1536 w=2560", or "none".
 std::string sizes_text(const Analysis& analysis);

@@ -32,6 +32,7 @@ std::string main_file(size_t slots) {
 struct UirSimSlot {{
   void* address;
   template <class T> operator T*() const {{ return static_cast<T*>(address); }}
+  operator intptr_t() const {{ return (intptr_t)address; }}  // a size or a stride
 }};
 extern "C" int uir_entry(void* const* slots) {{ return kernel({}); }}
 )",

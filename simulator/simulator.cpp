@@ -38,8 +38,8 @@ class Simulation {
     link.fill = [](void* to, int byte, size_t bytes) { host().device_.memory.fill(to, byte, bytes); };
   }
 
-  std::vector<KernelCounts> run(const std::vector<void*>& slots) {
-    if (const int error = device_.module.call(slots.data()))
+  std::vector<KernelCounts> run(void* const* arguments) {
+    if (const int error = device_.module.call(arguments))
       throw limit_error("the function `kernel` returned CUDA error {}", error);
     device_.memory.check_all_released();
     for (KernelCounts& kernel : counts_) {
@@ -110,14 +110,14 @@ class Simulation {
 
 }  // namespace
 
-std::vector<KernelCounts> simulate(Module& module, std::vector<Tensor>& slots, const Options& options) {
-  const std::vector<void*> pointers = data_of(slots);
+std::vector<KernelCounts> simulate(Module& module, void* const* arguments, const std::vector<Span>& arrays,
+                                   const Options& options) {
   std::vector<GlobalMemory::Param> params;
-  for (size_t slot = 0; slot < slots.size(); slot++) {
-    params.push_back({slot < options.names.size() ? options.names[slot] : fmt::format("slot {}", slot),
-                      {reinterpret_cast<uintptr_t>(pointers[slot]), slots[slot].bytes()}});
-  }
-  return Simulation(module, std::move(params), options).run(pointers);
+  params.reserve(arrays.size());
+  for (size_t slot = 0; slot < arrays.size(); slot++)
+    params.push_back(
+        {slot < options.names.size() ? options.names[slot] : fmt::format("slot {}", slot), arrays[slot]});
+  return Simulation(module, std::move(params), options).run(arguments);
 }
 
 }  // namespace uir::sim

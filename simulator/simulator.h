@@ -18,6 +18,7 @@ class Module;
 
 // Calls the module's `kernel` with one host pointer for each slot. A fault that it commits, such as a race,
 // is thrown as an Error whose cause is Limit.
-std::vector<KernelCounts> simulate(Module& module, std::vector<Tensor>& slots, const Options& options);
+std::vector<KernelCounts> simulate(Module& module, void* const* arguments, const std::vector<Span>& arrays,
+                                   const Options& options);
 
 }  // namespace uir::sim

@@ -37,7 +37,7 @@ class Search {
 
   SearchResult run(const Schedule& baseline) {
     const Runnable reference = checked(baseline);
-    const double baseline_ms = time_in_turns({[&] { reference(slots_); }}, 0.1)[0].median_ms();
+    const double baseline_ms = time_in_turns({[&] { reference(slots_, strides_); }}, 0.1)[0].median_ms();
     hooks_.improved({baseline, baseline_ms, baseline_ms});
     hooks_.report(fmt::format("baseline: {:.4g} ms", baseline_ms));
     ranked_ = {{baseline}};
@@ -77,7 +77,7 @@ class Search {
       interpret(options_.passes.relaxed_math ? lowered.analysis : analysis_, expected_);
     }
     slots_ = inputs_;
-    kernel(slots_);
+    kernel(slots_, strides_);
     for (size_t slot = 0; slot < slots_.size(); slot++) {
       if (first_difference(slots_[slot], expected_[slot]))
         throw fault("this schedule does not give the oracle's bits, which is a bug in uirc:\n{}",
@@ -90,7 +90,7 @@ class Search {
     try {
       const Runnable kernel = checked(candidate.schedule);
       const std::vector<Timing> timings =
-          time_in_turns({[&] { kernel(slots_); }, [&] { reference(slots_); }}, 0.15);
+          time_in_turns({[&] { kernel(slots_, strides_); }, [&] { reference(slots_); }}, 0.15);
       candidate.ratio = timings[0].median_ms() / timings[1].median_ms();
       return true;
     } catch (const ScheduleError&) {
@@ -151,6 +151,7 @@ class Search {
   const Analysis& analysis_;
   const std::vector<Tensor>& inputs_;
   std::vector<Tensor> slots_;
+  CallNumbers strides_ = dense_numbers(analysis_, {});
   std::vector<Tensor> expected_;
   bool expected_is_special_ = false;
   const SearchOptions& options_;

@@ -67,7 +67,7 @@ void Diagnostics::sort_by_place() {
 }
 
 void Diagnostics::trace_calls(const Program& program, size_t first) {
-  for (Diagnostic& diagnostic : std::span(list_).subspan(first)) {
+  for (Diagnostic& diagnostic : from(first)) {
     const std::vector<std::string> chain = chain_of_calls(program, diagnostic.where);
     diagnostic.notes.insert(diagnostic.notes.begin(), chain.begin(), chain.end());
   }

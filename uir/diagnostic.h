@@ -60,6 +60,7 @@ class Diagnostics {
   Diagnostic& report(Code code, Span where, std::string message);
 
   const std::vector<Diagnostic>& all() const { return list_; }
+  std::span<Diagnostic> from(size_t first) { return std::span(list_).subspan(first); }
   size_t error_count() const { return errors_; }
   void sort_by_place();
 

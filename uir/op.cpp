@@ -21,7 +21,7 @@ constexpr auto kDTypeNames = [] {
   return names;
 }();
 
-constexpr std::array<AttrInfo, 19> kAttrs = {{
+constexpr std::array<AttrInfo, 23> kAttrs = {{
     {"slot", AttrForm::Integer},         {"dtype", AttrForm::Word, kDTypeNames},
     {"shape", AttrForm::Integers},       {"kind", AttrForm::Word, kKinds},
     {"axes", AttrForm::Integers},        {"axis", AttrForm::Integer},
@@ -31,7 +31,9 @@ constexpr std::array<AttrInfo, 19> kAttrs = {{
     {"op", AttrForm::Word, kFolds},      {"keep", AttrForm::Word, kTruths},
     {"zeroed", AttrForm::Word, kTruths}, {"stream", AttrForm::Word, kTruths},
     {"threads", AttrForm::Integer},      {"like", AttrForm::Tensor},
-    {"wide", AttrForm::Word, kTruths},
+    {"wide", AttrForm::Word, kTruths},   {"min", AttrForm::Integer},
+    {"max", AttrForm::Integer},          {"multiple", AttrForm::Integer},
+    {"strided", AttrForm::Integers},
 }};
 
 OpInfo with_usage_read(OpInfo op) {

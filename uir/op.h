@@ -32,6 +32,10 @@ enum class Attr : uint8_t {
   Threads,
   Like,
   Wide,
+  Min,
+  Max,
+  Multiple,
+  Strided,
 };
 
 enum class AttrForm : uint8_t { Integer, Integers, Word, Constant, Tensor };
@@ -56,7 +60,7 @@ enum class Rounding : uint8_t {
 };
 
 enum class OpClass : uint8_t {
-  Internal,     // has no spelling
+  Internal,     // has no spelling of its own
   Declaration,  // has no operand that it reads
   Structure,    // loops, memory and effects
   Elementwise,  // arithmetic: the result has the operands' dtype, unless a cast says otherwise
@@ -71,14 +75,15 @@ enum class OpClass : uint8_t {
 #define UIR_OPS(X) \
   X(Invalid, "",        Internal,    Any,      None,    "", "") \
   X(Literal, "",        Internal,    Any,      None,    "", "") \
-  X(Param,   "param",   Declaration, Any,      None,    "slot=S dtype=T shape=[..] [stream=true]", \
+  X(Param,   "param",   Declaration, Any,      None,    "slot=S dtype=T shape=[..] [strided=[..]] [stream=true]", \
     "A view of one of the caller's buffers. Slots run from 0, with no gaps.") \
   X(Alloc,   "alloc",   Declaration, Any,      None,    "[%range] dtype=T shape=[..] [like=%t] [zeroed=false]", \
     "A view of zero-filled scratch, new in each iteration of the range if one is given.") \
   X(Const,   "const",   Declaration, Any,      None,    "V [dtype=T] [like=%t]", \
     "A named literal, or a nest of lists of literals.") \
-  X(Size,    "size",    Declaration, Any,      None,    "N", \
-    "An i32 constant that -D or an input's shape may set. N is its default.") \
+  X(Size,    "size",    Declaration, Any,      None,    "N [min=A] [max=B] [multiple=M]", \
+    "An i32 that -D or an input's shape may set, and N otherwise. With max= it is an argument of the function.") \
+  X(Free,    "size",    Internal,    Any,      None,    "N [min=A] max=B [multiple=M]", "") \
   X(Extent,  "extent",  Declaration, Any,      None,    "%t [axis=A] [axes=[..]]", \
     "The extent of an axis, or the product of several, as an i32. It reads no element.") \
   X(Tuned,   "tuned",   Declaration, Any,      None,    "", \
@@ -245,6 +250,7 @@ inline bool is_comparison(Op op) { return info(op).op_class == OpClass::Comparis
 inline bool is_arithmetic(Op op) { return info(op).op_class == OpClass::Elementwise || is_comparison(op); }
 constexpr bool is_constant(Op op) { return op == Op::Literal || op == Op::Const || op == Op::Size; }
 constexpr bool is_conversion(Op op) { return op == Op::Cast || op == Op::Bitcast; }
+constexpr bool is_size(Op op) { return op == Op::Size || op == Op::Free; }
 constexpr bool is_buffer(Op op) { return op == Op::Param || op == Op::Alloc; }
 constexpr bool is_effect(Op op) { return op == Op::Store || op == Op::End || op == Op::Group; }
 
@@ -258,7 +264,9 @@ constexpr bool is_native(Op op, DType operand, DType result) {
 inline bool is_flat(Op op) { return info(op).rounding == Rounding::Whole || op == Op::Detach; }
 
 // Whether a statement belongs in its program even if nothing uses it.
-constexpr bool is_root(Op op) { return is_effect(op) || op == Op::Param || op == Op::Tuned; }
+constexpr bool is_root(Op op) {
+  return is_effect(op) || op == Op::Param || op == Op::Free || op == Op::Tuned;
+}
 
 // Whether the verifier must prove the iterations of such a loop independent.
 constexpr bool is_concurrent(LoopKind kind) { return kind != LoopKind::Serial && kind != LoopKind::Unroll; }

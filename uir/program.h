@@ -45,6 +45,8 @@ struct Span {
   uint32_t column = 0;
   uint32_t length = 0;
   uint32_t expansion = 0;  // if the line is a function's: one more than its place in Program::expansions
+
+  bool operator==(const Span&) const = default;
 };
 
 // A program's text, and the name to show for it.

@@ -1,31 +1,29 @@
 // The shape of each op's result, for a statement that is known to be right. The verifier works these out in
-// numbers, and the gradient in formulas of the program's sizes.
+// formulas of the free sizes, and the gradient in formulas of all sizes.
 #pragma once
 
 #include "uir/program.h"
 
 namespace uir {
 
-inline Shape joint_shape(const Shape& a, const Shape& b) { return broadcast(a, b).value_or(a); }
-
 // A Line is a statement (`line->op`) that can give its operand(k) as a Line, its shape(), the sizes() of an
 // attribute and its axes().
 template <class Line>
 auto result_shape(const Line& line) {
-  using Extents = decltype(line.sizes(Attr::Shape));
+  using Sizes = decltype(line.sizes(Attr::Shape));
   const auto joint_from = [&](size_t first) {
-    Extents shape;
+    Sizes shape;
     for (size_t k = first; k < line->operands.size(); k++)
       shape = joint_shape(shape, line.operand(k).shape());
     return shape;
   };
   if (line->op != Op::Window && info(line->op).needs(Attr::Shape)) return line.sizes(Attr::Shape);
-  if (line->operands.empty()) return Extents(line->literal_shape.begin(), line->literal_shape.end());
+  if (line->operands.empty()) return Sizes(line->literal_shape.begin(), line->literal_shape.end());
   if (is_arithmetic(line->op)) return joint_from(0);
 
-  const Extents& source = line.operand(0).shape();
+  const Sizes source = line.operand(0).shape();
   const std::vector<size_t> axes = line.axes();
-  Extents shape = source;
+  Sizes shape = source;
   switch (line->op) {
     case Op::Permute:
       for (size_t k = 0; k < axes.size(); k++) shape[k] = source[axes[k]];
@@ -35,9 +33,9 @@ auto result_shape(const Line& line) {
         shape[k] = source[k] + line.sizes(Attr::Before)[k] + line.sizes(Attr::After)[k];
       break;
     case Op::Window: {
-      const Extents taps = line.sizes(Attr::Shape);
-      const Extents stride = line.sizes(Attr::Stride, taps.size(), 1);
-      const Extents dilation = line.sizes(Attr::Dilation, taps.size(), 1);
+      const Sizes taps = line.sizes(Attr::Shape);
+      const Sizes stride = line.sizes(Attr::Stride, taps.size(), 1);
+      const Sizes dilation = line.sizes(Attr::Dilation, taps.size(), 1);
       for (size_t k = 0; k < taps.size(); k++) {
         auto& extent = shape[source.size() - taps.size() + k];
         extent = (extent - 1 - (taps[k] - 1) * dilation[k]) / stride[k] + 1;
@@ -50,7 +48,7 @@ auto result_shape(const Line& line) {
         shape[axes[0]] = shape[axes[0]] + line.operand(k).shape()[axes[0]];
       break;
     case Op::Gather: {
-      Extents indices = joint_from(1);
+      Sizes indices = joint_from(1);
       if (axes.empty()) return indices;
       shape.insert(shape.erase(shape.begin() + axes[0]), indices.begin(), indices.end());
       break;

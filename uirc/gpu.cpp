@@ -17,7 +17,8 @@ double transfer_ms(const GpuKernel& kernel, void* to, const void* from, size_t b
 }  // namespace
 
 GpuTimings time_on_gpu(const std::vector<GpuKernel>& kernels, const Analysis& analysis,
-                       std::vector<Tensor>& slots, double seconds, bool with_copy) {
+                       std::vector<Tensor>& slots, const CallNumbers& numbers, double seconds,
+                       bool with_copy) {
   const GpuKernel& first = kernels.front();
   GpuTimings timings;
   std::vector<DeviceMemory> buffers;
@@ -28,7 +29,7 @@ GpuTimings time_on_gpu(const std::vector<GpuKernel>& kernels, const Analysis& an
   }
 
   std::vector<GpuTimer> timers(kernels.size());
-  for (size_t k = 0; k < kernels.size(); k++) timers[k] = kernels[k].launch_timer(buffers);
+  for (size_t k = 0; k < kernels.size(); k++) timers[k] = kernels[k].launch_timer(buffers, numbers);
   DeviceMemory from;
   DeviceMemory to;
   if (with_copy) {

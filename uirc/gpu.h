@@ -22,6 +22,7 @@ struct GpuTimings {
 
 // Gives the kernels turns on one set of buffers, with the copy among them if `with_copy`.
 GpuTimings time_on_gpu(const std::vector<GpuKernel>& kernels, const Analysis& analysis,
-                       std::vector<Tensor>& slots, double seconds, bool with_copy);
+                       std::vector<Tensor>& slots, const CallNumbers& numbers, double seconds,
+                       bool with_copy);
 
 }  // namespace uir

@@ -1,11 +1,7 @@
 #include "uirc/session.h"
 
-#include "oracle/oracle.h"
-#include "parser/parser.h"
 #include "passes/auto/auto_schedule.h"
 #include "system/io.h"
-#include "uir/random.h"
-#include "verifier/verify.h"
 
 namespace uir {
 namespace {
@@ -15,6 +11,11 @@ std::vector<Setting> settings_of(const std::string& flag, const std::vector<std:
   settings.reserve(texts.size());
   for (const std::string& text : texts) settings.push_back(Setting::parse(flag, text));
   return settings;
+}
+
+Source checked_source(const ProgramFlags& flags) {
+  flags.pass_options();  // a wrong --cpu is wrong whether or not it comes to matter
+  return read_source(flags.file);
 }
 
 template <class Work>
@@ -77,30 +78,15 @@ LoadedSchedule LoadedSchedule::read(const std::string& path) {
   return loaded;
 }
 
-Session::Session(const ProgramFlags& flags, bool quiet) : flags_(flags), source_(read_source(flags.file)) {
-  flags.pass_options();  // a wrong --cpu is wrong whether or not it comes to matter
-  Program program = parse(source_, diagnostics_, read_used);
-  if (diagnostics_.error_count() == 0)
-    bindings_.emplace(program, settings_of("-D", flags.sizes), settings_of("--in", flags.inputs));
-  analysis_ = analyse(std::move(program), diagnostics_);
-  if (diagnostics_.error_count() > 0)
-    throw Rejected{source_, diagnostics_.all(), std::make_shared<Analysis>(std::move(analysis_))};
-  if (!quiet) show(diagnostics_.all(), source_);
-}
-
-std::vector<Tensor> Session::slots(std::optional<uint64_t> seed) {
-  std::vector<Tensor> slots = zeroed_slots(analysis_);
-  const std::vector<bool> given =
-      bindings_ ? bindings_->fill(analysis_, slots) : std::vector<bool>(slots.size());
-  Random random(seed.value_or(0));
-  for (size_t slot = 0; seed && slot < slots.size(); slot++) {
-    if (!given[slot]) random.fill(slots[slot], [&](DType dtype) { return random.typical(dtype); });
-  }
-  return slots;
+Session::Session(const ProgramFlags& flags, bool quiet)
+    : BoundProgram(checked_source(flags), read_used, settings_of("-D", flags.sizes),
+                   settings_of("--in", flags.inputs)),
+      flags_(flags) {
+  if (!quiet) show(warnings(), source());
 }
 
 LoadedSchedule Session::automatic() const {
-  return {{"-O", ""}, automatic_schedule(analysis_, flags_.pass_options())};
+  return {{"-O", ""}, automatic_schedule(general(), flags_.pass_options())};
 }
 
 std::optional<LoadedSchedule> Session::schedule() const {
@@ -113,13 +99,13 @@ std::optional<LoadedSchedule> Session::schedule() const {
 
 Analysis Session::loops(const std::optional<LoadedSchedule>& schedule) const {
   return blaming(schedule, [&](const Schedule* given) {
-    return compile(analysis_, given, flags_.pass_options(), remark).analysis;
+    return compile(general(), given, flags_.pass_options(), remark).analysis;
   });
 }
 
 LoopTree Session::tree(const std::optional<LoadedSchedule>& schedule) const {
   return blaming(schedule, [&](const Schedule* given) {
-    return loops_after(Phase::Settle, analysis_, given, flags_.pass_options());
+    return loops_after(Phase::Settle, analysis(), given, flags_.pass_options());
   });
 }
 

@@ -4,7 +4,7 @@
 
 #include "api/bridge.h"
 #include "backends/backends.h"
-#include "data/bindings.h"
+#include "data/bound_program.h"
 #include "uirc/command.h"
 #include "uirc/console.h"
 
@@ -45,32 +45,21 @@ struct LoadedSchedule {
   static LoadedSchedule read(const std::string& path);
 };
 
-class Session {
+class Session : public BoundProgram {
  public:
   // Throws Rejected if the program has errors. Warnings are shown unless `quiet`.
   explicit Session(const ProgramFlags& flags, bool quiet = false);
-
-  const Analysis& analysis() const { return analysis_; }
-  const Source& source() const { return source_; }
-  const std::vector<Diagnostic>& warnings() const { return diagnostics_.all(); }
-
-  // The inputs, and zeros or seeded random data in the other slots. May be called once.
-  std::vector<Tensor> slots(std::optional<uint64_t> seed = {});
 
   // The one that the flags ask for: a file's, -O's, or none.
   std::optional<LoadedSchedule> schedule() const;
   LoadedSchedule automatic() const;
 
-  // Throw Rejected if a directive is refused.
+  // Throw Rejected if a directive is refused. The loops are for all sizes, and the tree for those here.
   Analysis loops(const std::optional<LoadedSchedule>& schedule) const;
   LoopTree tree(const std::optional<LoadedSchedule>& schedule) const;
 
  private:
   const ProgramFlags& flags_;
-  Source source_;
-  Diagnostics diagnostics_;
-  std::optional<Bindings> bindings_;
-  Analysis analysis_;
 };
 
 }  // namespace uir

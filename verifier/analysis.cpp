@@ -1,5 +1,7 @@
 #include "verifier/analysis.h"
 
+#include "verifier/dependence/address.h"
+
 namespace uir {
 
 std::vector<Id> Placement::loops_around(Id statement) const {
@@ -9,9 +11,9 @@ std::vector<Id> Placement::loops_around(Id statement) const {
   return loops;
 }
 
-bool Analysis::is_static(Id id) const {
+bool Analysis::is_sized(Id id) const {
   return has_interval(id) && dtype(id) == DType::I32 && is_scalar(id) && !facts[id].varies &&
-         interval(id).is_point();
+         reach(id).is_exact();
 }
 
 std::span<const Word> Analysis::elements(Id id) const {
@@ -19,24 +21,35 @@ std::span<const Word> Analysis::elements(Id id) const {
 }
 
 std::vector<int64_t> Analysis::integers(Id id, Attr key, size_t count, int64_t absent) const {
+  return sizes(id, key, count, absent).most();
+}
+
+Extents Analysis::sizes(Id id, Attr key, size_t count, int64_t absent) const {
   const Statement& statement = program[id];
   const Attribute* attribute = statement.find(key);
-  if (!attribute && key == Attr::Shape && statement.model() != Id::None) return shape(statement.model());
-  std::vector<int64_t> numbers(attribute ? attribute->items.size() : count, absent);
-  for (size_t k = 0; attribute && k < numbers.size(); k++) {
-    numbers[k] = static_cast<int64_t>(interval(attribute->items[k].id).lo);
-  }
-  if (!attribute || !attribute->rest) return numbers;
+  if (!attribute)
+    return key == Attr::Shape && statement.model() != Id::None ? extents(statement.model())
+                                                               : Extents(count, absent);
+  Extents numbers;
+  for (const Operand& item : attribute->items) numbers.push_back(reach(item.id).lo());
+  if (!attribute->rest) return numbers;
   const int64_t rank = std::ssize(shape(subject_of(id)));
-  std::vector<int64_t> rest;
+  Extents rest;
   for (int64_t axis = 0; axis < rank; axis++) {
-    const bool is_named =
-        key == Attr::Axes ? std::ranges::count(numbers, axis) + std::ranges::count(numbers, axis - rank) > 0
-                          : axis < std::ssize(numbers);
-    if (!is_named) rest.push_back(key == Attr::Axes ? axis : 0);
+    const auto names_it = [&](const Formula& number) { return number == axis || number == axis - rank; };
+    if (key == Attr::Axes ? std::ranges::none_of(numbers, names_it) : axis >= std::ssize(numbers))
+      rest.emplace_back(key == Attr::Axes ? axis : 0);
   }
   numbers.insert(numbers.begin() + static_cast<int64_t>(*attribute->rest), rest.begin(), rest.end());
   return numbers;
+}
+
+std::vector<size_t> Analysis::strided_axes(Id param) const {
+  std::vector<size_t> positions;
+  for (int64_t axis : integers(param, Attr::Strided))
+    positions.push_back(axis < 0 ? axis + std::ssize(shape(param)) : axis);
+  std::ranges::sort(positions);
+  return positions;
 }
 
 Id Analysis::subject_of(Id id) const {
@@ -62,17 +75,16 @@ Word Analysis::pad_value(Id pad) const {
   return is_constant(program[value].op) ? elements(value)[0] : static_cast<Word>(interval(value).lo);
 }
 
-Shape Analysis::scatter_domain(Id scatter) const {
-  Shape domain;
-  for (const Operand& operand : program[scatter].operands)
-    domain = broadcast(domain, shape(operand.id)).value_or(domain);
+Extents Analysis::scatter_domain(Id scatter) const {
+  Extents domain;
+  for (const Operand& operand : program[scatter].operands) domain = joint_shape(domain, extents(operand.id));
   return domain;
 }
 
-Shape Analysis::taken_by(Id shrink) const {
+Extents Analysis::taken_by(Id shrink) const {
   const size_t rank = shape(program[shrink].operand(0)).size();
-  if (rank == 1) return {element_count(shape(shrink))};
-  Shape taken = shape(shrink);
+  Extents taken = extents(shrink);
+  if (rank == 1) return {taken.product()};
   taken.insert(taken.begin(), rank - taken.size(), 1);
   return taken;
 }
@@ -99,7 +111,10 @@ bool Analysis::is_scalar_form() const {
     if (statement.op == Op::Extent) return false;
     if (statement.op == Op::Store) return is_scalar(statement.operand(0));
     if (facts[id].category == Category::View) {
-      return statement.op != Op::Reshape || is_buffer(program[facts[statement.operand(0)].base].op);
+      if (statement.op == Op::Reshape)
+        return is_buffer(program[facts[statement.operand(0)].base].op) &&
+               pitches_of(*this, facts[id].buffer, extents(id));
+      return !facts[id].free_shape || place_of(*this, id).is_exact;
     }
     if (is_arithmetic(statement.op) && !is_native(statement.op, operand_dtype(id), dtype(id))) return false;
     if (statement.op == Op::Shrink)

@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "interval/interval.h"
+#include "interval/extents.h"
+#include "interval/reach.h"
 #include "uir/limits.h"
 #include "uir/program.h"
 
@@ -24,8 +25,15 @@ struct Fact {
   Id buffer = Id::None;      // the param or alloc behind a view, a load or a store
   Id base = Id::None;        // of a view: itself, or what it names through any number of `after`s
   uint32_t constant_at = 0;  // where a constant's elements start in Analysis::constants
-  Shape shape = {};
+  Shape shape = {};          // the most that each extent can be
   Interval interval = {};
+
+  // Null unless a free size has a say.
+  std::shared_ptr<const Extents> free_shape = {};
+  std::shared_ptr<const Ends> ends = {};
+
+  Extents extents() const { return free_shape ? *free_shape : shape; }
+  Reach reach() const { return {interval, ends}; }
 };
 
 // Where and when each statement runs. A loop is known by the Id of its range, and the top level by Id::None.
@@ -63,6 +71,7 @@ struct Analysis {
   IdMap<Fact> facts = {};
   std::vector<Word> constants = {};
   std::vector<Id> params = {};  // by slot
+  std::vector<FreeSize> free_sizes = {};
   Placement placement = {};
 
   const Statement& operator[](Id id) const { return program[id]; }
@@ -71,7 +80,12 @@ struct Analysis {
   Interval interval(Id id) const { return facts[id].interval; }
   bool is_scalar(Id id) const { return facts[id].shape.empty(); }
   bool has_interval(Id id) const { return facts[id].category == Category::Value && !is_float(dtype(id)); }
-  bool is_static(Id id) const;
+  Extents extents(Id id) const { return facts[id].extents(); }
+  Reach reach(Id id) const { return facts[id].reach(); }
+
+  // A scalar i32 that the sizes alone decide; and one on which no free size bears.
+  bool is_sized(Id id) const;
+  bool is_static(Id id) const { return is_sized(id) && interval(id).is_point(); }
 
   // The dtype that an arithmetic op works in.
   DType operand_dtype(Id id) const { return dtype(program[id].operands.back().id); }
@@ -83,6 +97,12 @@ struct Analysis {
   // given.
   std::vector<int64_t> integers(Id id, Attr key, size_t count = 0, int64_t absent = 0) const;
 
+  // The same for an attribute that may name free sizes.
+  Extents sizes(Id id, Attr key, size_t count = 0, int64_t absent = 0) const;
+
+  // Of a param: the axes whose strides the caller gives, in rising order.
+  std::vector<size_t> strided_axes(Id param) const;
+
   // The tensor whose axes a statement names.
   Id subject_of(Id id) const;
 
@@ -93,10 +113,10 @@ struct Analysis {
   Word pad_value(Id pad) const;
 
   // The shape that a scatter's operands broadcast to.
-  Shape scatter_domain(Id scatter) const;
+  Extents scatter_domain(Id scatter) const;
 
   // How many elements a shrink takes along each axis of its source.
-  Shape taken_by(Id shrink) const;
+  Extents taken_by(Id shrink) const;
 
   // The size of a buffer, and of all the allocs that are needed.
   double bytes_in(Id buffer) const {

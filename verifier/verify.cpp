@@ -1,5 +1,6 @@
 #include "verifier/verify.h"
 
+#include "verifier/at_sizes.h"
 #include "verifier/checks/checks.h"
 #include "verifier/flow/flow.h"
 #include "verifier/types/typer.h"
@@ -22,6 +23,8 @@ Analysis analyse(Program program, Diagnostics& diagnostics, Warnings warnings) {
     check_bounds(analysis, *open, diagnostics);
     if (whole && ordered) check_claims(analysis, diagnostics);
   }
+  if (!analysis.free_sizes.empty() && warnings == Warnings::Give)
+    name_failing_sizes(analysis, diagnostics, earlier);
   diagnostics.trace_calls(analysis.program, earlier);
   diagnostics.sort_by_place();
   return analysis;

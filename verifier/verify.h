@@ -6,6 +6,7 @@
 
 namespace uir {
 
+// With warnings go the sizes at which each error happens, which take time to find.
 enum class Warnings : uint8_t { Give, Skip };
 
 // Runs every analysis and check, and reports each error that does not merely follow from another. If

@@ -37,6 +37,7 @@ const Analysis& Graph::typed() {
   history_->computed.types++;
   draft_.facts = IdMap<Fact>(draft_.program.size());
   draft_.constants.clear();
+  draft_.free_sizes.clear();
   Diagnostics diagnostics;
   for (Id id : lines_.all()) Typer(draft_, diagnostics, id).run();
   reject_errors(diagnostics);
@@ -58,6 +59,7 @@ const Renumbered& Graph::placed() {
     analysis.facts.add(std::move(fact));
   }
   Diagnostics diagnostics;
+  if (!draft_.free_sizes.empty()) infer_types(analysis, diagnostics);  // a formula knows a size by its number
   const std::optional<OpenRanges> open = find_open_ranges(analysis, diagnostics);
   if (open && place_statements(analysis, *open, diagnostics)) order_statements(analysis, diagnostics);
   reject_errors(diagnostics);

@@ -11,7 +11,7 @@ namespace {
 bool alike_to_users(const Analysis& typed, Id a, Id b) {
   const auto seen = [&](Id id) {
     const Fact& fact = typed.facts[id];
-    return std::tuple(fact.category, fact.dtype, fact.shape, fact.interval.lo, fact.interval.hi, fact.varies,
+    return std::tuple(fact.category, fact.dtype, fact.extents(), fact.interval, fact.ends, fact.varies,
                       fact.from_load, fact.category == Category::View ? fact.base : Id::None,
                       typed[id].op == Op::Range, is_constant(typed[id].op));
   };

@@ -137,14 +137,19 @@ Case Reference::result_of(size_t at, Case slots) const {
 
 Id size_named(const Program& program, const std::string& name) {
   for (const Id id : program.ids()) {
-    if (program[id].op == Op::Size && program[id].name == name) return id;
+    if (is_size(program[id].op) && program[id].name == name) return id;
   }
   return Id::None;
 }
 
 Program with_sizes(Program program, const SizeValues& sizes) {
-  for (const auto& [name, value] : sizes)
-    program[size_named(program, name)].literals = {Literal::of(DType::I32, static_cast<Word>(value))};
+  for (const auto& [name, value] : sizes) resize(program, size_named(program, name), value);
+  for (const Id id : program.ids()) {
+    if (const std::optional<FreeSize> free =
+            program[id].op == Op::Free ? free_size(program, id) : std::nullopt;
+        free && free->allows(free->typical))
+      resize(program, id, free->typical);
+  }
   return program;
 }
 

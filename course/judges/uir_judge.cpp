@@ -81,6 +81,21 @@ class UirJudge : public Judge {
       const SizedReference& wanted = reference_.sized[at];
       const std::string where = parsing.error_count() == 0 ? with_sizes_text(wanted.sizes) : "";
       Diagnostics diagnostics = parsing;
+      for (const auto& [name, value] : has_sizes ? wanted.sizes : SizeValues()) {
+        const Id size = size_named(program, name);
+        const std::optional<FreeSize> free =
+            program[size].op == Op::Free ? free_size(program, size) : std::nullopt;
+        if (free && !free->allows(value))
+          return wrong_params(fmt::format("the program is tried with {}={}, but that size is {}", name, value,
+                                          free->range_text()));
+      }
+      // It must hold at all the sizes that it claims, and is then run at the exercise's.
+      if (at == 0 && std::ranges::any_of(program.ids(), [&](Id id) { return program[id].op == Op::Free; })) {
+        Diagnostics at_any_size = parsing;
+        analyse(program, at_any_size);
+        if (at_any_size.error_count() > 0)
+          return rejection("the verifier rejected the program", at_any_size.all(), submission);
+      }
       Analysis analysis = analyse(has_sizes ? with_sizes(program, wanted.sizes) : program, diagnostics);
       if (diagnostics.error_count() > 0)
         return rejection("the verifier rejected the program" + where, diagnostics.all(), submission);

@@ -16,7 +16,7 @@ std::vector<GatherRun> gather_runs(const Printer& printer, const LaneAnalysis& f
 
   // Gathers whose positions differ only by a constant: by their loop, their array, and the rest of the
   // position.
-  std::map<std::tuple<Id, Id, std::map<Id, Wide>>, std::map<Wide, Id>> families;
+  std::map<std::tuple<Id, Id, std::map<Id, Wide>, decltype(Address::pitched)>, std::map<Wide, Id>> families;
   for (Id id : analysis.placement.inside(loop)) {
     const bool looks_up = analysis[id].op == Op::Shrink && analysis.facts[id].category == Category::Value;
     if ((!looks_up && analysis[id].op != Op::Load) || analysis.dtype(id) == DType::Bool || forms.known(id))
@@ -24,8 +24,11 @@ std::vector<GatherRun> gather_runs(const Printer& printer, const LaneAnalysis& f
     const Id view = view_read_by(analysis, id);
     const Id array = looks_up ? analysis[id].operand(0) : analysis.facts[id].buffer;
     if (forms.is_compact(view) || forms.is_private(view) || stored.contains(array)) continue;
-    const Affine<Id> position = printer.folded(place_of(analysis, view).position());
-    families[{analysis.placement.loop_of[id], array, position.terms}].emplace(position.constant, id);
+    Address address = printer.address(view);
+    for (auto& part : address.pitched) part.second = printer.folded(part.second);
+    const Affine<Id> position = printer.folded(address.dense);
+    families[{analysis.placement.loop_of[id], array, position.terms, address.pitched}].emplace(
+        position.constant, id);
   }
 
   std::vector<GatherRun> runs;

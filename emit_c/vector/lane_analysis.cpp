@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "uir/math/evaluate.h"
-#include "verifier/dependence/place.h"
+#include "verifier/dependence/address.h"
 
 namespace uir {
 namespace {
@@ -25,8 +25,8 @@ bool steps_by(const LaneOffsets& offsets, int64_t step) {
   return offsets && std::ranges::all_of(*offsets, [&](int64_t offset) { return offset == (wanted += step); });
 }
 
-LaneAnalysis::LaneAnalysis(const Analysis& analysis, Id loop, int lanes)
-    : analysis_(analysis), loop_(loop), lanes_(lanes) {
+LaneAnalysis::LaneAnalysis(const Analysis& analysis, Id loop, int lanes, bool dense_inside)
+    : analysis_(analysis), loop_(loop), lanes_(lanes), dense_inside_(dense_inside) {
   std::vector<Word> counter(lanes_);
   std::iota(counter.begin(), counter.end(), 0);
   offsets_[loop] = std::vector<int64_t>(counter.begin(), counter.end());
@@ -118,7 +118,12 @@ LaneOffsets LaneAnalysis::arithmetic_offsets(Id id) const {
 
 LaneOffsets LaneAnalysis::address_offsets(Id view) const {
   std::vector<int64_t> sum(lanes_);
-  for (const auto& [offset, scale] : place_of(analysis_, view).position().terms) {
+  const Address address = address_of(analysis_, view, dense_inside_);
+  for (const auto& [pitch, index] : address.pitched) {
+    if (!std::ranges::all_of(index.terms, [&](const auto& term) { return is_uniform(term.first); }))
+      return std::nullopt;
+  }
+  for (const auto& [offset, scale] : address.dense.terms) {
     const LaneOffsets own = offsets(offset);
     if (!own) return std::nullopt;
     add_scaled(sum, *own, scale);

@@ -15,7 +15,7 @@ bool steps_by(const LaneOffsets& offsets, int64_t step);
 
 class LaneAnalysis {
  public:
-  LaneAnalysis(const Analysis& analysis, Id loop, int lanes);
+  LaneAnalysis(const Analysis& analysis, Id loop, int lanes, bool dense_inside);
 
   LaneOffsets offsets(Id id) const;
   LaneOffsets address_offsets(Id view) const;
@@ -38,6 +38,7 @@ class LaneAnalysis {
   const Analysis& analysis_;
   Id loop_;
   size_t lanes_;
+  bool dense_inside_;
   std::map<Id, LaneOffsets> offsets_;  // what is missing here is uniform
   std::map<Id, std::vector<Word>> known_;
 };

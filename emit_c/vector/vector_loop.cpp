@@ -18,7 +18,7 @@ class VectorLoop {
         analysis_(printer.analysis),
         code_(printer.code),
         ops_(printer.prelude, printer.code, lanes),
-        forms_(analysis_, range, lanes),
+        forms_(analysis_, range, lanes, printer.dense_inside),
         range_(range),
         lanes_(lanes) {}
 

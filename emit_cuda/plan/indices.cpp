@@ -114,12 +114,12 @@ Owner Indices::owner_of(Id access, const Nest& nest, Id tile) const {
   const Place place = place_of(analysis_, analysis_[access].operand(0));
   const Parts flat = parts_of(place.position(), nest, tile);
   const Wide run = flat.scales[counters[0]];
-  if (flat.fixed.empty() && Interval{0, run - 1}.holds(flat.rest) &&
+  if (place.frame.is_static() && flat.fixed.empty() && Interval{0, run - 1}.holds(flat.rest) &&
       std::ranges::all_of(counters, [&](size_t k) { return flat.scales[k] == run * nest.stride(k); })) {
     return {Owner::Rule::Runs, static_cast<int64_t>(run)};
   }
 
-  Owner owner{Owner::Rule::Axes, 0, place.frame};
+  Owner owner{Owner::Rule::Axes, 0, place.frame.most()};
   const auto describe = [&](std::initializer_list<Wide> numbers) {
     for (Wide number : numbers) owner.key.push_back(static_cast<int64_t>(number));
   };

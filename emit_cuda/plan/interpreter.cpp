@@ -182,7 +182,7 @@ class PlanInterpreter {
     } else if (statement.op == Op::Store) {
       if (is_open(id)) buffers_[analysis_.facts[id].buffer]->set(position_of(id), operand(1));
     } else if (statement.op == Op::Alloc) {
-      charge(bytes_in(analysis_, id) / 64);
+      charge(bytes_in(analysis_, id).most() / 64);
       buffers_[id] =
           &allocs_.insert_or_assign(id, Tensor(analysis_.dtype(id), analysis_.shape(id))).first->second;
     } else if (is_table_lookup(id)) {
@@ -217,7 +217,7 @@ class PlanInterpreter {
     MemoryAccess access{statement, false, position * size, elements * size,
                         analysis_[statement].op != Op::Load};
     if (plan_.scratch_offsets.contains(buffer)) {
-      access.offset += plan_.scratch_offsets.at(buffer);
+      access.offset += plan_.scratch_offsets.at(buffer).most();
     } else if (layout_->homes.contains(buffer)) {
       const Home& home = layout_->homes.at(buffer);
       access.offset += home.offset;
@@ -235,8 +235,8 @@ class PlanInterpreter {
   }
 
   void access_cell(Id value, int64_t thread, bool store) {
-    watcher_.access(thread,
-                    {value, false, plan_.scratch_offsets.at(value), bytes_of(analysis_.dtype(value)), store});
+    watcher_.access(thread, {value, false, plan_.scratch_offsets.at(value).most(),
+                             bytes_of(analysis_.dtype(value)), store});
   }
 
   // A thread's part in filling an alloc with zeros.

@@ -57,8 +57,10 @@ class KernelCutter {
     return host;
   }
 
-  bool is_on_host(Id id) const {
-    return on_host_.contains(id) || (is_constant(analysis_[id].op) && analysis_.is_scalar(id));
+  bool is_on_host(Id id) const { return on_host_.contains(id) || is_everywhere(id); }
+
+  bool is_everywhere(Id id) const {
+    return analysis_[id].op == Op::Free || (is_constant(analysis_[id].op) && analysis_.is_scalar(id));
   }
 
   // Floats stay on the device, where their rounding does not hang on the host compiler's flags.
@@ -98,7 +100,7 @@ class KernelCutter {
     for (const Step& step : kernel.steps) for_each_id(step, [&](Id id) { present.insert(id); });
     std::vector<Id> unseen(present.begin(), present.end());
     const auto want = [&](Id id) {
-      if ((is_constant(analysis_[id].op) && analysis_.is_scalar(id)) || !present.insert(id).second) return;
+      if (is_everywhere(id) || !present.insert(id).second) return;
       if (analysis_[id].op == Op::Range) {
         kernel.counters.insert(id);
         return;

@@ -52,8 +52,8 @@ class LayoutPlanner {
   }
 
   void check_arguments() const {
-    const size_t count =
-        kernel_.buffers.size() + kernel_.counters.size() + kernel_.restored.size() + kernel_.saved.size() + 1;
+    const size_t count = kernel_.buffers.size() + kernel_.counters.size() + kernel_.restored.size() +
+                         kernel_.saved.size() + analysis_.free_sizes.size() + 1;
     if (count > kMostArguments) {
       throw limit_error("the kernel of {} needs {} arguments, and {} allows {}",
                         where(kernel_.steps.back().id), count, options_.arch.name, kMostArguments);
@@ -82,7 +82,7 @@ class LayoutPlanner {
   }
 
   Home thread_home(Id alloc, int64_t& local_bytes) {
-    const int64_t bytes = bytes_in(analysis_, alloc);
+    const int64_t bytes = bytes_in(analysis_, alloc).most();
     if (bytes <= GpuArch::kWidestAccess || local_bytes + bytes <= kLocalBudget) {
       local_bytes += bytes;
       return {};
@@ -111,7 +111,7 @@ class LayoutPlanner {
 
   Home block_home(Id alloc) {
     if (std::optional<Home> home = in_registers(alloc)) return *home;
-    const int64_t bytes = bytes_in(analysis_, alloc);
+    const int64_t bytes = bytes_in(analysis_, alloc).most();
     const int64_t left = options_.arch.shared_bytes - layout_.shared_bytes;
     Home home{bytes <= left ? Home::Kind::Shared : Home::Kind::BlockScratch};
     home.offset = carve(bytes <= left ? layout_.shared_bytes : layout_.block_scratch, bytes);
@@ -139,7 +139,7 @@ class LayoutPlanner {
     };
     const std::vector<Use>& uses = uses_[alloc];
     Home home{.kind = Home::Kind::Registers, .per_iteration = 1, .per_thread = 1};
-    Shape frame;
+    Extents frame;
     for (const Use& use : uses) {
       if (!use.nest || layout_.trips(*use.nest) > kMostUnrolledTrips) return std::nullopt;
       const Place place = place_of(analysis_, analysis_[use.access].operand(0));
@@ -153,7 +153,7 @@ class LayoutPlanner {
         return std::nullopt;
     }
     for (size_t axis : home.thread_axes) frame[axis] = 1;
-    home.per_iteration = element_count(frame);
+    home.per_iteration = element_count(frame.most());
     home.per_thread = home.per_iteration * (uses.empty() ? 1 : layout_.trips(*uses[0].nest));
     if (home.per_thread * bytes_of(analysis_.dtype(alloc)) > kLargestInRegisters) return std::nullopt;
     return home;
@@ -216,8 +216,8 @@ class LayoutPlanner {
 
 }  // namespace
 
-int64_t bytes_in(const Analysis& analysis, Id buffer) {
-  return element_count(analysis.shape(buffer)) * bytes_of(analysis.dtype(buffer));
+Formula bytes_in(const Analysis& analysis, Id buffer) {
+  return analysis.extents(buffer).product() * bytes_of(analysis.dtype(buffer));
 }
 
 Layout lay_out(const Analysis& analysis, const Indices& indices, const Kernel& kernel,

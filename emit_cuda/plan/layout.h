@@ -52,6 +52,7 @@ struct Layout {
 
   int64_t trips(const Nest& nest) const { return (nest.count + threads - 1) / threads; }
   int64_t scratch_bytes() const { return block_scratch + threads * thread_scratch; }
+  Formula grid_by_size() const { return lesser(tiles.by_size.product(), grid); }
   bool strides() const { return grid < tiles.count; }
 };
 
@@ -60,7 +61,7 @@ inline constexpr int64_t kMostUnrolledTrips = 16;
 
 constexpr int64_t round_up(int64_t number, int64_t unit) { return (number + unit - 1) / unit * unit; }
 
-int64_t bytes_in(const Analysis& analysis, Id buffer);
+Formula bytes_in(const Analysis& analysis, Id buffer);
 
 // The result points into `kernel`. Throws if the kernel is past a limit of the GPU.
 Layout lay_out(const Analysis& analysis, const Indices& indices, const Kernel& kernel,

@@ -26,8 +26,8 @@ struct Plan {
 
   // All scratch is one allocation. The kernels' own comes first, and serves each in its turn. The host's
   // allocs and the cells follow, at these offsets.
-  std::map<Id, int64_t> scratch_offsets;
-  int64_t scratch_bytes = 0;
+  std::map<Id, Formula> scratch_offsets;
+  Formula scratch_bytes = 0;
 };
 
 }  // namespace uir::cuda

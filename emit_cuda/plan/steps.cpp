@@ -9,6 +9,7 @@ namespace {
 
 bool prints(const Analysis& analysis, Id id) {
   const Op op = analysis[id].op;
+  if (op == Op::Free) return false;
   if (is_constant(op)) return !analysis.is_scalar(id);
   return op == Op::Alloc || op == Op::Store || analysis.facts[id].category == Category::Value;
 }
@@ -63,7 +64,9 @@ bool has_fixed_bound(const Analysis& analysis, Id loop) {
 }
 
 bool is_open_ended(const Analysis& analysis, Id loop) {
-  return !has_fixed_bound(analysis, loop) && extent_of(analysis, loop) > 4096;
+  const bool follows_sizes =
+      analysis[loop].kind() == LoopKind::Block && !analysis.reach(loop).hi().is_constant();
+  return !has_fixed_bound(analysis, loop) && !follows_sizes && extent_of(analysis, loop) > 4096;
 }
 
 int64_t Nest::stride(size_t k) const {
@@ -87,6 +90,8 @@ Nest nest_at(const Analysis& analysis, const Step& outer, int64_t most) {
   for (const Step* loop = &outer;;) {
     nest.loops.push_back(loop);
     nest.extents.push_back(extent_of(analysis, loop->id));
+    nest.by_size.push_back(
+        nest.extents.back() == 1 ? 1 : greater(analysis.reach(analysis[loop->id].operand(0)).hi(), 1));
     nest.count *= nest.extents.back();
     const Step& inner = loop->body.back();
     if (!inner.is_loop || !std::all_of(loop->body.begin(), loop->body.end() - 1, can_repeat)) break;
@@ -99,6 +104,7 @@ Nest nest_at(const Analysis& analysis, const Step& outer, int64_t most) {
   while (analysis[nest.loops.back()->id].kind() != kind) {
     nest.loops.pop_back();
     nest.extents.pop_back();
+    nest.by_size.pop_back();
   }
   return nest;
 }

@@ -42,6 +42,7 @@ struct Nest {
   std::vector<const Step*> loops = {};
   std::vector<int64_t> extents = {};
   int64_t count = 1;
+  Extents by_size = {};  // the extents at the free sizes, of which `extents` are the most
 
   // How far apart in that numbering two iterations of loop k are.
   int64_t stride(size_t k) const;
@@ -50,7 +51,8 @@ struct Nest {
 // The nest of loops of one kind that starts at `outer`, with at most `most` iterations.
 Nest nest_at(const Analysis& analysis, const Step& outer, int64_t most);
 
-// Whether the bound is known only at run time, and its interval says too little to size a grid by.
+// Whether the bound is known only at run time, and neither its interval nor the sizes say enough to size a
+// grid by.
 bool is_open_ended(const Analysis& analysis, Id loop);
 
 }  // namespace uir::cuda

@@ -1,6 +1,9 @@
 #include "emit_cuda/plan/wide.h"
 
 #include <functional>
+#include <numeric>
+
+#include "verifier/dependence/address.h"
 
 namespace uir::cuda {
 namespace {
@@ -12,6 +15,8 @@ struct AccessGroup {
   bool stores;
   Id gate;
   std::map<Id, Wide> terms;
+  Extents frame;
+  int64_t widest;                           // a number of elements that divides each pitch
   std::map<Wide, std::vector<Id>> at = {};  // by constant
   std::set<Wide> overwritten = {};          // since the first load
 };
@@ -25,10 +30,12 @@ class AccessMerger {
     const Id buffer = analysis_.facts[access].buffer;
     const bool stores = statement.op == Op::Store;
     const Id gate = statement.operands.size() == 3 ? statement.operand(2) : Id::None;
-    const Affine<Id> sum = indices_.sum_of(place_of(analysis_, statement.operand(0)).position());
+    const Place place = place_of(analysis_, statement.operand(0));
+    const Affine<Id> sum = indices_.sum_of(place.position());
+    const Extents frame = place.frame.is_static() ? Extents() : place.frame;
     std::vector<AccessGroup>& groups = open_[buffer];
     const auto is_in_the_way = [&](const AccessGroup& group) {
-      if (group.terms != sum.terms) return stores || group.stores;
+      if (group.terms != sum.terms || group.frame != frame) return stores || group.stores;
       return group.stores ? group.at.contains(sum.constant)
                           : !stores && group.overwritten.contains(sum.constant);
     };
@@ -37,9 +44,12 @@ class AccessMerger {
     AccessGroup* own = nullptr;
     for (AccessGroup& group : groups) {
       if (stores) group.overwritten.insert(sum.constant);
-      if (group.stores == stores && group.gate == gate && group.terms == sum.terms) own = &group;
+      if (group.stores == stores && group.gate == gate && group.terms == sum.terms && group.frame == frame)
+        own = &group;
     }
-    if (!own) own = &groups.emplace_back(AccessGroup{stores, gate, sum.terms});
+    if (!own)
+      own = &groups.emplace_back(
+          AccessGroup{stores, gate, sum.terms, frame, common_pitch(statement.operand(0))});
     own->at[sum.constant].push_back(access);
   }
 
@@ -50,6 +60,16 @@ class AccessMerger {
   WideAccesses result;
 
  private:
+  int64_t common_pitch(Id view) const {
+    int64_t common = GpuArch::kWidestAccess;
+    for (const auto& [pitch, index] : address_of(analysis_, view).pitched) {
+      common = pitch.strided_axis ? 1 : std::gcd(common, static_cast<int64_t>(pitch.factor.constant));
+      for (const auto& term : pitch.factor.terms)
+        common = std::gcd(common, static_cast<int64_t>(term.second));
+    }
+    return common;
+  }
+
   void close(Id buffer) {
     for (const AccessGroup& group : open_[buffer]) {
       for (auto first = group.at.begin(); first != group.at.end();) {
@@ -68,7 +88,9 @@ class AccessMerger {
     while (present < GpuArch::kWidestAccess / bytes_of(dtype) && group.at.contains(start + present))
       present++;
     int64_t width = 1;
-    while (2 * width <= std::min(present, position.modulus) && position.rest % (2 * width) == 0) width *= 2;
+    while (2 * width <= std::min({present, position.modulus, group.widest}) &&
+           position.rest % (2 * width) == 0)
+      width *= 2;
     return width;
   }
 

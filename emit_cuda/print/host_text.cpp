@@ -9,9 +9,9 @@ namespace uir::cuda {
 namespace {
 
 constexpr std::string_view kLaunch = R"(template <class Traits, class... Parameters, class... Arguments>
-static cudaError_t launch(void (*kernel)(Parameters...), cudaStream_t stream, Arguments... arguments) {{
-{}  void *pointers[] = {{&arguments..., nullptr}};
-  return cudaLaunchKernel(kernel, dim3(Traits::grid), dim3(Traits::block), pointers, Traits::shared_bytes, stream);
+static cudaError_t launch(void (*kernel)(Parameters...), {1}cudaStream_t stream, Arguments... arguments) {{
+{0}  void *pointers[] = {{&arguments..., nullptr}};
+  return cudaLaunchKernel(kernel, dim3({2}grid), dim3(Traits::block), pointers, Traits::shared_bytes, stream);
 }}
 
 )";
@@ -20,6 +20,37 @@ constexpr std::string_view kAskForShared =
     R"(  if constexpr (Traits::shared_bytes > 48 * 1024) {  // a block gets this much only if it asks
     UIR_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)Traits::shared_bytes));
   }
+)";
+
+constexpr std::string_view kSpan = R"(// The memory from the lowest element of a strided array to its highest.
+template <int rank>
+struct uir_span {
+  const int64_t *extents, *strides;
+  int64_t before = 0, length = 1, count = 1;
+
+  uir_span(const int64_t (&own_extents)[rank], const int64_t (&own_strides)[rank]) : extents(own_extents), strides(own_strides) {
+    for (int axis = 0; axis < rank; axis++) {
+      const int64_t reach = (extents[axis] - 1) * strides[axis];
+      before += reach < 0 ? -reach : 0;
+      length += reach < 0 ? -reach : reach;
+      count *= extents[axis];
+    }
+  }
+
+  // What lies between the elements is not the array's, and stays as it is.
+  template <class T>
+  cudaError_t copy_back(T *host, const T *device) const {
+    T *all = (T *)malloc(length * sizeof(T));
+    const cudaError_t status = all ? cudaMemcpy(all, device, length * sizeof(T), cudaMemcpyDeviceToHost) : cudaErrorMemoryAllocation;
+    for (int64_t element = 0; status == cudaSuccess && element < count; element++) {
+      int64_t at = 0, rest = element;
+      for (int axis = rank - 1; axis >= 0; rest /= extents[axis--]) at += rest % extents[axis] * strides[axis];
+      host[at] = all[before + at];
+    }
+    free(all);
+    return status;
+  }
+};
 )";
 
 class HostPrinter {
@@ -35,8 +66,11 @@ class HostPrinter {
   HostText text() {
     const bool asks = std::ranges::any_of(
         kernels_, [](const PlannedKernel& k) { return k.layout.shared_bytes > GpuArch::kPlainSharedBytes; });
+    const bool is_free = !analysis_.free_sizes.empty();
     HostText text;
-    if (!kernels_.empty()) text.inner = fmt::format(kLaunch, asks ? kAskForShared : "");
+    if (!kernels_.empty())
+      text.inner = fmt::format(kLaunch, asks ? kAskForShared : "", is_free ? "uint32_t grid, " : "",
+                               is_free ? "" : "Traits::");
     text.inner += run_text();
     code_ = {};
     print_launcher();
@@ -51,25 +85,30 @@ class HostPrinter {
     return fmt::format("{}{} *", stored_[slot] ? "" : "const ",
                        c_type(analysis_.dtype(analysis_.params[slot])));
   }
+  std::string spelt(const Formula& formula) const { return printer_.arguments().text(formula); }
+  bool is_strided(size_t slot) const { return !analysis_.strided_axes(analysis_.params[slot]).empty(); }
   const std::string& slot_name(size_t slot) const { return printer_.name(analysis_.params[slot]); }
 
-  // One entry for each slot, and then `more`.
+  // One entry for each slot, then the sizes and strides, and then `more`. They get types if there is a prefix
+  // for them.
   template <class Entry>
-  std::string list(const Entry& entry, const std::string& more = "") const {
+  std::string list(const Entry& entry, const std::string& more = "", const char* prefix = nullptr) const {
     std::vector<std::string> entries;
     for (size_t slot = 0; slot < stored_.size(); slot++) entries.push_back(entry(slot));
+    for (const NumberArgument& number : printer_.arguments().all())
+      entries.push_back((prefix ? prefix + number.type + " " : "") + number.name);
     if (!more.empty()) entries.push_back(more);
     return join(entries, ", ");
   }
 
   std::string parameters(const std::string& more = "") const {
-    return list([&](size_t slot) { return pointer_type(slot) + slot_name(slot); }, more);
+    return list([&](size_t slot) { return pointer_type(slot) + slot_name(slot); }, more, "");
   }
 
   void print_scratch_pointers() {
     const auto point = [&](const std::string& name, Id id) {
       code_.line("{0} *{1} = ({0} *)(scratch + {2});", c_type(analysis_.dtype(id)), name,
-                 plan_.scratch_offsets.at(id));
+                 spelt(plan_.scratch_offsets.at(id)));
     };
     for (Id alloc : plan_.host.allocs) {
       const auto origin = printer_.printing(alloc);
@@ -93,10 +132,11 @@ class HostPrinter {
       };
       return pointer_type(slot) + parameter_name(slot_name(slot), std::ranges::any_of(kernels_, takes_it));
     };
-    const std::string scratch = plan_.scratch_bytes > 0 ? "unsigned char *scratch, " : "";
+    const std::string scratch = plan_.scratch_bytes != 0 ? "unsigned char *scratch, " : "";
     return fmt::format(
         "static cudaError_t run({}) {}\n",
-        list(parameter, scratch + "cudaStream_t " + parameter_name("stream", !kernels_.empty())),
+        list(parameter, scratch + "cudaStream_t " + parameter_name("stream", !kernels_.empty()),
+             "[[maybe_unused]] "),
         code_.text());
   }
 
@@ -121,7 +161,7 @@ class HostPrinter {
         case HostStep::Kind::Alloc:
           if (!printer_.analysis[step.id].is_zeroed()) break;
           code_.line("UIR_TRY(cudaMemsetAsync({}, 0, {}, stream));", printer_.name(step.id),
-                     bytes_in(analysis_, step.id));
+                     spelt(bytes_in(analysis_, step.id)));
       }
     }
   }
@@ -130,6 +170,8 @@ class HostPrinter {
     const auto origin = printer_.printing(kernels_[number].kernel.loop);
     std::vector<std::string> arguments = kernel_arguments(printer_, kernels_[number]);
     arguments.insert(arguments.begin(), "stream");
+    if (!analysis_.free_sizes.empty())
+      arguments.insert(arguments.begin(), trait_text(printer_, number, "grid"));
     code_.line("UIR_TRY(launch<traits{0}>(kernel{0}, {1}));", number, join(arguments, ", "));
   }
 
@@ -156,15 +198,23 @@ class HostPrinter {
     return wide == printer_.alignments.end() ? 0 : wide->second;
   }
 
+  void print_checks() {
+    if (printer_.arguments().all().empty()) return;
+    code_.line("using namespace uir_{};", printer_.options.function);
+    printer_.arguments().print_checks(code_, "cudaErrorInvalidValue", "cudaErrorInvalidPitchValue");
+  }
+
   void print_launcher() {
     std::vector<std::vector<std::string>> rows;
     for (size_t slot = 0; slot < stored_.size(); slot++) {
       const Id param = analysis_.params[slot];
       const std::string aligned =
           alignment_of(param) > 0 ? fmt::format(", aligned to {} bytes", alignment_of(param)) : "";
-      rows.push_back({slot_name(slot), type_text(analysis_.dtype(param), analysis_.shape(param)),
+      rows.push_back({slot_name(slot), type_text(analysis_.dtype(param), analysis_.extents(param)),
                       (stored_[slot] ? "written" : "only read") + aligned});
     }
+    for (const NumberArgument& number : printer_.arguments().all())
+      rows.push_back({number.name, number.type, number.meaning});
     code_.line(
         "// Queues the program on a stream. Each pointer is to a dense row-major array on the device, and no "
         "two");
@@ -177,6 +227,7 @@ class HostPrinter {
           "it.");
     const std::string& function = printer_.options.function;
     code_.open("extern \"C\" cudaError_t {}_launch({})", function, parameters("cudaStream_t stream"));
+    print_checks();
     for (Id param : analysis_.params) {
       if (alignment_of(param) == 0) continue;
       code_.line("if ((uintptr_t){} % {} != 0) return cudaErrorMisalignedAddress;", printer_.name(param),
@@ -184,10 +235,10 @@ class HostPrinter {
     }
     const std::string call = fmt::format("uir_{}::run({})", function,
                                          list([&](size_t slot) { return slot_name(slot); },
-                                              plan_.scratch_bytes > 0 ? "scratch, stream" : "stream"));
-    if (plan_.scratch_bytes > 0) {
+                                              plan_.scratch_bytes != 0 ? "scratch, stream" : "stream"));
+    if (plan_.scratch_bytes != 0) {
       code_.line("unsigned char *scratch = nullptr;");
-      code_.line("UIR_TRY(cudaMallocAsync((void **)&scratch, {}, stream));", plan_.scratch_bytes);
+      code_.line("UIR_TRY(cudaMallocAsync((void **)&scratch, {}, stream));", spelt(plan_.scratch_bytes));
       code_.line("const cudaError_t status = {};", call);
       code_.line("const cudaError_t freed = cudaFreeAsync(scratch, stream);");
       code_.line("return status != cudaSuccess ? status : freed;");
@@ -200,24 +251,43 @@ class HostPrinter {
   void print_wrapper() {
     const std::string& function = printer_.options.function;
     const auto on_device = [&](size_t slot) { return "uir_device_" + slot_name(slot); };
-    const auto bytes = [&](size_t slot) { return bytes_in(analysis_, analysis_.params[slot]); };
+    const auto span = [&](size_t slot) { return "uir_span_" + slot_name(slot); };
+    const auto bytes = [&](size_t slot) {
+      const Id param = analysis_.params[slot];
+      return is_strided(slot) ? fmt::format("{}.length * {}", span(slot), bytes_of(analysis_.dtype(param)))
+                              : spelt(bytes_in(analysis_, param));
+    };
+    const auto shifted = [&](size_t slot, const std::string& pointer, char sign) {
+      return is_strided(slot) ? fmt::format("{} {} {}.before", pointer, sign, span(slot)) : pointer;
+    };
     code_.line(
         "// The same for arrays on the host: copies them to the device, runs the program, and copies back "
         "those");
     code_.line("// that it writes.");
     code_.open("extern \"C\" cudaError_t {}({})", function, parameters());
+    print_checks();
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (!is_strided(slot)) continue;
+      printer_.prelude.define("uir_span", [] { return std::string(kSpan); });
+      printer_.arguments().declare_layout(code_, analysis_.params[slot]);
+      code_.line("const uir_span<{0}> {1}(uir_extents_{2}, uir_strides_{2});",
+                 analysis_.shape(analysis_.params[slot]).size(), span(slot), slot_name(slot));
+    }
     for (size_t slot = 0; slot < stored_.size(); slot++)
       code_.line("{} *{} = nullptr;", c_type(analysis_.dtype(analysis_.params[slot])), on_device(slot));
     code_.open("cudaError_t status = [&]() -> cudaError_t");
     for (size_t slot = 0; slot < stored_.size(); slot++) {
       code_.line("UIR_TRY(cudaMalloc((void **)&{}, {}));", on_device(slot), bytes(slot));
-      code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyHostToDevice));", on_device(slot), slot_name(slot),
-                 bytes(slot));
+      code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyHostToDevice));", on_device(slot),
+                 shifted(slot, slot_name(slot), '-'), bytes(slot));
     }
-    code_.line("UIR_TRY({}_launch({}));", function, list(on_device, "nullptr"));
+    code_.line("UIR_TRY({}_launch({}));", function,
+               list([&](size_t slot) { return shifted(slot, on_device(slot), '+'); }, "nullptr"));
     code_.line("UIR_TRY(cudaStreamSynchronize(nullptr));");
     for (size_t slot = 0; slot < stored_.size(); slot++) {
-      if (!stored_[slot]) continue;
+      if (stored_[slot] && is_strided(slot))
+        code_.line("UIR_TRY({}.copy_back({}, {}));", span(slot), slot_name(slot), on_device(slot));
+      if (!stored_[slot] || is_strided(slot)) continue;
       code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyDeviceToHost));", slot_name(slot), on_device(slot),
                  bytes(slot));
     }

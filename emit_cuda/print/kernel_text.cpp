@@ -16,7 +16,7 @@ struct Parameter {
   bool restricted = false;
 };
 
-std::vector<Parameter> parameters_of(const TilePrinter& printer, const PlannedKernel& planned) {
+std::vector<Parameter> parameters_of(TilePrinter& printer, const PlannedKernel& planned) {
   const Kernel& kernel = planned.kernel;
   const auto type_of = [&](Id id) { return c_type(printer.analysis.dtype(id)); };
   std::vector<Parameter> parameters;
@@ -29,20 +29,32 @@ std::vector<Parameter> parameters_of(const TilePrinter& printer, const PlannedKe
     parameters.push_back({"const " + type_of(id) + " *", printer.cell(id), printer.needs(id)});
   for (Id id : kernel.saved) parameters.push_back({type_of(id) + " *", printer.cell(id)});
   for (Id id : kernel.counters) parameters.push_back({"int32_t ", printer.name(id), printer.needs(id)});
+  for (const NumberArgument& number : printer.arguments().all())
+    parameters.push_back({"[[maybe_unused]] " + number.type + " ", number.name});
   if (planned.layout.scratch_bytes() > 0) parameters.push_back({"unsigned char *", "scratch"});
   return parameters;
 }
 
-const char* tile_type(const Layout& layout) {
-  return layout.tiles.count > GpuArch::kMostBlocks ? "uint64_t" : "uint32_t";
+// The free sizes, as parameters or as arguments.
+std::string sizes_text(const TilePrinter& printer, std::string_view type) {
+  std::vector<std::string> sizes;
+  for (const FreeSize& size : printer.analysis.free_sizes)
+    sizes.push_back(std::string(type) + printer.name(size.id));
+  return join(sizes, ", ");
 }
 
-std::string traits_text(const Layout& layout, size_t number) {
+std::string traits_text(TilePrinter& printer, const Layout& layout, size_t number) {
   CodeText code;
   code.open("struct traits{}", number);
-  code.line("static constexpr {} tiles = {};", tile_type(layout), layout.tiles.count);
+  const auto trait = [&](const char* type, const char* name, const Formula& value) {
+    if (printer.analysis.free_sizes.empty())
+      return code.line("static constexpr {} {} = {};", type, name, value.most());
+    code.line("__host__ __device__ static {0} {1}({2}) {{ return ({0})({3}); }}", type, name,
+              sizes_text(printer, "[[maybe_unused]] int32_t "), printer.arguments().text(value));
+  };
+  trait(tile_type(layout), "tiles", layout.tiles.by_size.product());
   if (layout.open_ended) code.remark("at most");
-  code.line("static constexpr uint32_t grid = {};", layout.grid);
+  trait("uint32_t", "grid", layout.grid_by_size());
   code.line("static constexpr uint32_t block = {};", layout.threads);
   code.line("static constexpr uint32_t elements_per_thread = {};", layout.elements_per_thread);
   code.line("static constexpr size_t shared_bytes = {};", layout.shared_bytes);
@@ -98,8 +110,8 @@ std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size
   if (layout.shared_bytes > 0) code.line("extern __shared__ __align__(16) unsigned char uir_shared[];");
   if (layout.scratch_bytes() > 0) code.line("scratch += blockIdx.x * traits{}::scratch_bytes;", number);
   if (layout.strides()) {
-    code.open("for ({0} tile = blockIdx.x; tile < traits{1}::tiles; tile += traits{1}::grid)",
-              tile_type(layout), number);
+    code.open("for ({} tile = blockIdx.x; tile < {}; tile += {})", tile_type(layout),
+              trait_text(printer, number, "tiles"), trait_text(printer, number, "grid"));
     code.line("{};", layout.open_ended ? "if (!" + call + ") break" : call);
     if (!planned.barriers.between_tiles.empty()) printer.print_barrier(planned.barriers.between_tiles);
     code.close();
@@ -112,13 +124,18 @@ std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size
 
 }  // namespace
 
+std::string trait_text(const TilePrinter& printer, size_t number, std::string_view trait) {
+  return fmt::format("traits{}::{}{}", number, trait,
+                     printer.analysis.free_sizes.empty() ? "" : "(" + sizes_text(printer, "") + ")");
+}
+
 std::string kernel_text(TilePrinter& printer, const PlannedKernel& planned, size_t number) {
   const std::string tile = tile_text(printer, planned, number);
-  return fmt::format("{}\n{}\n{}\n", traits_text(planned.layout, number), tile,
+  return fmt::format("{}\n{}\n{}\n", traits_text(printer, planned.layout, number), tile,
                      global_text(printer, planned, number));
 }
 
-std::vector<std::string> kernel_arguments(const TilePrinter& printer, const PlannedKernel& planned) {
+std::vector<std::string> kernel_arguments(TilePrinter& printer, const PlannedKernel& planned) {
   std::vector<std::string> names;
   for (const Parameter& parameter : parameters_of(printer, planned)) names.push_back(parameter.name);
   return names;

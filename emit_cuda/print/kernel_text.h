@@ -8,6 +8,9 @@ namespace uir::cuda {
 std::string kernel_text(TilePrinter& printer, const PlannedKernel& planned, size_t number);
 
 // What the host passes to it, in order.
-std::vector<std::string> kernel_arguments(const TilePrinter& printer, const PlannedKernel& planned);
+std::vector<std::string> kernel_arguments(TilePrinter& printer, const PlannedKernel& planned);
+
+// `tiles` or `grid`, which are functions of the free sizes if there are any.
+std::string trait_text(const TilePrinter& printer, size_t number, std::string_view trait);
 
 }  // namespace uir::cuda

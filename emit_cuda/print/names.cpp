@@ -47,7 +47,6 @@ void check_function_name(const std::string& name) {
 }
 
 void avoid_taken_names(Printer& printer) {
-  if (!printer.options.annotate) return;
   const std::vector<Id> ids = printer.analysis.program.ids();
   std::set<std::string> used = {printer.options.function + "_launch"};
   for (Id id : ids) used.insert(printer.name(id));

@@ -8,7 +8,11 @@ namespace uir::cuda {
 void TilePrinter::need_address(Id view) {
   const Id buffer = analysis.facts[view].buffer;
   needed_.insert(buffer == Id::None ? analysis[view].operand(0) : buffer);
-  for (const auto& term : folded(own_position(view)).terms) needed_.insert(term.first);
+  const Address own = own_address(view);
+  for (const auto& term : folded(own.dense).terms) needed_.insert(term.first);
+  for (const auto& part : own.pitched) {
+    for (const auto& term : folded(part.second).terms) needed_.insert(term.first);
+  }
 }
 
 void TilePrinter::find_needs() {

@@ -150,8 +150,18 @@ void TilePrinter::print_nest(const Step& outer, const Nest& nest) {
 void TilePrinter::print_counter(const Nest& nest, size_t k, const char* index) {
   if (!needs(nest.loops[k]->id)) return;
   std::string digit = index;
-  if (nest.stride(k) > 1) digit += fmt::format(" / {}", nest.stride(k));
-  if (nest.stride(k) * nest.extents[k] < nest.count) digit += fmt::format(" % {}", nest.extents[k]);
+  if (&nest == &layout_->tiles && !nest.by_size.is_static()) {
+    const auto typed = [&](const Formula& count) {
+      return fmt::format("({}){}", tile_type(*layout_), arguments().text(count));
+    };
+    const Formula stride =
+        Extents(nest.by_size.begin() + static_cast<int64_t>(k) + 1, nest.by_size.end()).product();
+    if (stride != 1) digit += fmt::format(" / ({})", typed(stride));
+    if (k > 0) digit += fmt::format(" % ({})", typed(nest.by_size[k]));
+  } else {
+    if (nest.stride(k) > 1) digit += fmt::format(" / {}", nest.stride(k));
+    if (nest.stride(k) * nest.extents[k] < nest.count) digit += fmt::format(" % {}", nest.extents[k]);
+  }
   code.line("const int32_t {} = {};", name(nest.loops[k]->id), nest.extents[k] == 1 ? "0" : digit);
   annotate(nest.loops[k]->id);
 }
@@ -219,20 +229,20 @@ void TilePrinter::declare_alloc(Id alloc) {
   code.close();
 }
 
-std::string TilePrinter::text_of(const Affine<Id>& position) {
-  return position_text(position, [&](Id id) { return value(id); });
+std::string TilePrinter::text_of(const Address& address) {
+  return position_text(address, [&](Id id) { return value(id); });
 }
 
 // Of an alloc in registers, a thread has only its own part: one piece for each of its trips.
-Affine<Id> TilePrinter::own_position(Id view) const {
+Address TilePrinter::own_address(Id view) const {
   Place place = place_of(analysis, view);
   const auto home = layout_->homes.find(analysis.facts[view].buffer);
-  if (home == layout_->homes.end() || home->second.kind != Home::Kind::Registers) return place.position();
+  if (home == layout_->homes.end() || home->second.kind != Home::Kind::Registers) return address(view);
   for (size_t axis : home->second.thread_axes) {
     place.frame[axis] = 1;
     place.axes[axis] = {};
   }
-  return place.position();
+  return {analysis.facts[view].buffer, place.position()};
 }
 
 std::string TilePrinter::element(Id view) {
@@ -240,7 +250,7 @@ std::string TilePrinter::element(Id view) {
   const bool has_pieces = home != layout_->homes.end() && home->second.kind == Home::Kind::Registers &&
                           home->second.per_thread > home->second.per_iteration;
   const std::string piece = has_pieces ? fmt::format("trip * {} + ", home->second.per_iteration) : "";
-  return fmt::format("{}[{}{}]", array_of(view), piece, text_of(own_position(view)));
+  return fmt::format("{}[{}{}]", array_of(view), piece, text_of(own_address(view)));
 }
 
 void TilePrinter::print_wide_part(Id access, const WideAccess& whole, int64_t lane) {
@@ -251,18 +261,18 @@ void TilePrinter::print_wide_part(Id access, const WideAccess& whole, int64_t la
   if (access == whole.leader) {
     const std::string type = wide_type(dtype, std::ssize(whole.lanes));
     alignments[buffer] = std::max<int64_t>(alignments[buffer], std::ssize(whole.lanes) * bytes_of(dtype));
-    Affine<Id> first = place_of(analysis, statement.operand(0)).position();
-    first.constant -= whole.leader_lane;
-    const std::string address = fmt::format("&{}[{}]", name(buffer), text_of(first));
+    Address first = address(statement.operand(0));
+    first.dense.constant -= whole.leader_lane;
+    const std::string start = fmt::format("&{}[{}]", name(buffer), text_of(first));
     if (statement.op == Op::Load) {
-      code.line("const {0} {1} = {0}::load({2});", type, loaded, address);
+      code.line("const {0} {1} = {0}::load({2});", type, loaded, start);
     } else {
       std::vector<std::string> values;
       values.reserve(whole.lanes.size());
       for (Id store : whole.lanes) values.push_back(value(analysis[store].operand(1)));
       const std::string gate =
           statement.operands.size() == 3 ? fmt::format("if ({}) ", value(statement.operand(2))) : "";
-      code.line("{}{}::store({}, {{{{{}}}}});", gate, type, address, join(values, ", "));
+      code.line("{}{}::store({}, {{{{{}}}}});", gate, type, start, join(values, ", "));
       annotate(access);
     }
   }

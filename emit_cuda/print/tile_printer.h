@@ -7,6 +7,10 @@
 
 namespace uir::cuda {
 
+inline const char* tile_type(const Layout& layout) {
+  return layout.tiles.count > GpuArch::kMostBlocks ? "uint64_t" : "uint32_t";
+}
+
 class TilePrinter : public Printer {
  public:
   TilePrinter(const Analysis& analysis, const EmitOptions& options);
@@ -35,9 +39,9 @@ class TilePrinter : public Printer {
     needs_thread = true;
     return "thread";
   }
-  Affine<Id> own_position(Id view) const;
+  Address own_address(Id view) const;
   std::string element(Id view) override;
-  std::string text_of(const Affine<Id>& position);
+  std::string text_of(const Address& address);
 
   void print_for_all(const Steps& steps);
   void print_for_one(const Steps& steps);

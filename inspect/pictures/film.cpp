@@ -52,7 +52,7 @@ class Camera {
     for (size_t slot = 0; slot < params_; slot++) {
       const Buffer& param = *tree.params[slot];
       film_.grids.push_back({param.name, stored[slot] ? FilmGrid::Role::Output : FilmGrid::Role::Input,
-                             param.dtype, param.shape});
+                             param.dtype, param.shape.most()});
     }
     // Lowering renames buffers, but keeps their lines. So the line of each is made to say which grid it is.
     for_each_node(tree.body, [&](const Node& node) {
@@ -103,9 +103,9 @@ class Camera {
 
   // The copies of a buffer that peeling makes share one grid.
   size_t add_grid(const LoopTree& tree, const Buffer& buffer) {
-    FilmGrid grid{buffer.name, FilmGrid::Role::Scratch, buffer.dtype, buffer.shape};
+    FilmGrid grid{buffer.name, FilmGrid::Role::Scratch, buffer.dtype, buffer.shape.most()};
     for (const Buffer* marker : std::span(tree.params).subspan(params_)) {
-      if (marker->name == buffer.name) grid.held = std::exchange(grid.shape, marker->shape);
+      if (marker->name == buffer.name) grid.held = std::exchange(grid.shape, marker->shape.most());
     }
     for (size_t k = params_; k < film_.grids.size(); k++) {
       FilmGrid& known = film_.grids[k];

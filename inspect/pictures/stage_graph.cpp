@@ -37,7 +37,8 @@ class StageGrapher {
     if (is_new) {
       using Role = StageNode::Role;
       const Role role = buffer.op != Op::Param ? Role::Scratch : stores ? Role::Output : Role::Input;
-      StageNode& node = nodes_.emplace_back(StageNode{"%" + buffer.name, role, buffer.dtype, buffer.shape});
+      StageNode& node =
+          nodes_.emplace_back(StageNode{"%" + buffer.name, role, buffer.dtype, buffer.shape.most()});
       const auto alloc = std::ranges::find(facts_.buffers, buffer.name, &BufferFacts::name);
       if (alloc != facts_.buffers.end()) node.stored_at = alloc->loop;
       stages_.emplace_back();

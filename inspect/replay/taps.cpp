@@ -155,7 +155,7 @@ class TapWalk {
 
   void follow_scatter(Id id, const std::map<int64_t, bool>& bins) {
     const Statement& statement = analysis_[id];
-    const Shape domain = analysis_.scatter_domain(id);
+    const Shape domain = analysis_.scatter_domain(id).most();
     const Shape& shape = analysis_.shape(id);
     const int64_t count = std::min(element_count(domain), kMostScattered);
     if (count < element_count(domain)) taps_.is_complete = false;

@@ -79,18 +79,18 @@ Photograph::Photograph(const std::string& base64) {
   }
 }
 
-RequestedProgram Photograph::program(const Json& request) const {
-  RequestedProgram declared(request);
-  const ImageParam input = image_input(declared.analysis);
-  const Statement& param = declared.analysis[declared.analysis.params[input.slot]];
+BoundProgram Photograph::program(const Json& request) const {
+  BoundProgram declared = requested_program(request);
+  const ImageParam input = image_input(declared.analysis());
+  const Statement& param = declared.analysis()[declared.analysis().params[input.slot]];
   const std::vector<Operand>& extents = param.find(Attr::Shape)->items;
   for (const int64_t multiple : {1, 32}) {  // a pyramid takes only sizes that it can halve
-    Json resized = {{"source", declared.source.text}, {"sizes", request.value("sizes", Json())}};
+    Json resized = {{"source", declared.source().text}, {"sizes", request.value("sizes", Json())}};
     for (const auto& [axis, pixels] :
          {std::pair(input.rows_axis, image_.height), std::pair(input.rows_axis + 1, image_.width)})
-      solve_for_size(declared.analysis, extents[axis].id, pixels / multiple * multiple, resized["sizes"]);
+      solve_for_size(declared.analysis(), extents[axis].id, pixels / multiple * multiple, resized["sizes"]);
     try {
-      return RequestedProgram(resized);
+      return requested_program(resized);
     } catch (const Rejected&) {
       continue;
     }

@@ -12,7 +12,7 @@ class Photograph {
   explicit Photograph(const std::string& base64);
 
   // The request's program, at sizes as near to the photograph's as it accepts.
-  RequestedProgram program(const Json& request) const;
+  BoundProgram program(const Json& request) const;
 
   // Puts it in the first input that has an image's shape, stretched if that shape is not its own.
   void fill(const Analysis& analysis, std::vector<Tensor>& slots) const;

@@ -96,12 +96,12 @@ std::optional<Schedule> requested_schedule(const Json& request, const Analysis& 
 
 Json check_route(const Json& request) {
   try {
-    const RequestedProgram program(request);
+    const BoundProgram program = requested_program(request);
     return {{"ok", true},
-            {"diagnostics", marked_diagnostics(program.warnings, program.source)},
-            {"lines", lines_json(program.analysis)},
-            {"params", params_json(program.analysis)},
-            {"sizes", sizes_json(program.analysis)}};
+            {"diagnostics", marked_diagnostics(program.warnings(), program.source())},
+            {"lines", lines_json(program.general())},
+            {"params", params_json(program.analysis())},
+            {"sizes", sizes_json(program.analysis())}};
   } catch (const Rejected& rejected) {
     return {{"ok", false},
             {"diagnostics", marked_diagnostics(rejected.diagnostics, rejected.source)},
@@ -112,8 +112,8 @@ Json check_route(const Json& request) {
 }
 
 Json run_route(const Json& request) {
-  RequestedProgram program(request);
-  const Analysis& analysis = program.analysis;
+  BoundProgram program = requested_program(request);
+  const Analysis& analysis = program.analysis();
   std::vector<Tensor> slots = program.slots();
   const Tally tally = interpret(analysis, slots, {.max_steps = kMostSteps});
   Json params = params_json(analysis);
@@ -126,24 +126,24 @@ Json run_route(const Json& request) {
   }
   return {{"params", params},
           {"counts", counts_text(analysis, counts_of(analysis, tally))},
-          {"diagnostics", json_of(program.warnings)}};
+          {"diagnostics", json_of(program.warnings())}};
 }
 
 Json compile_route(const Json& request) {
   const CodeForm form = requested_form(request);
-  const RequestedProgram program(request);
+  const BoundProgram program = requested_program(request);
   const PassOptions options{.gpu = form == CodeForm::Cuda ? std::optional(arch_named(kDefaultArch))
                                                           : std::nullopt};
-  const std::optional<Schedule> schedule = requested_schedule(request, program.analysis, options);
+  const std::optional<Schedule> schedule = requested_schedule(request, program.general(), options);
   std::vector<std::string> remarks;
   const Remark remark = [&](const std::string& text) { remarks.push_back(text); };
-  const Lowered lowered = compile(program.analysis, schedule ? &*schedule : nullptr, options, remark);
-  const MappedText mapped = mapped_text(program.analysis, lowered.analysis, form, {options.gpu, remark});
+  const Lowered lowered = compile(program.general(), schedule ? &*schedule : nullptr, options, remark);
+  const MappedText mapped = mapped_text(program.general(), lowered.analysis, form, {options.gpu, remark});
   return {{"text", mapped.text},
           {"map", mapped.source_lines},
           {"schedule", schedule ? schedule_text(*schedule) : ""},
           {"remarks", remarks},
-          {"diagnostics", json_of(program.warnings)}};
+          {"diagnostics", json_of(program.warnings())}};
 }
 
 Json words_route(const Json& /*request*/) {

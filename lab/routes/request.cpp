@@ -70,29 +70,17 @@ Schedule schedule_from(const std::string& text) {
 Json sizes_json(const Analysis& analysis) {
   Json sizes = Json::object();
   for (const Id id : analysis.program.ids()) {
-    if (analysis[id].op == Op::Size && !analysis.facts[id].faulty)
-      sizes[analysis[id].name] = static_cast<int64_t>(analysis.interval(id).lo);
+    if (is_size(analysis[id].op) && !analysis.facts[id].faulty)
+      sizes[analysis[id].name] = analysis.reach(id).lo().typical();
   }
   return sizes;
 }
 
-RequestedProgram::RequestedProgram(const Json& request) : source{"program", text_field(request, "source")} {
+BoundProgram requested_program(const Json& request) {
   const std::vector<Setting> inputs = settings_field(request, "inputs", "input");
   for (const Setting& input : inputs) require_literal(input);
-  Diagnostics diagnostics;
-  Program program = parse(source.text, diagnostics);
-  if (diagnostics.error_count() == 0)
-    bindings_.emplace(program, settings_field(request, "sizes", "size"), inputs);
-  analysis = analyse(std::move(program), diagnostics);
-  if (diagnostics.error_count() > 0)
-    throw Rejected{source, diagnostics.all(), std::make_shared<Analysis>(std::move(analysis))};
-  warnings = diagnostics.all();
-}
-
-std::vector<Tensor> RequestedProgram::slots() {
-  std::vector<Tensor> filled = zeroed_slots(analysis);
-  if (bindings_) bindings_->fill(analysis, filled);
-  return filled;
+  return {
+      {"program", text_field(request, "source")}, nullptr, settings_field(request, "sizes", "size"), inputs};
 }
 
 }  // namespace uir::serve

@@ -7,7 +7,7 @@
 
 #include "course/exercise.h"
 #include "course/learning/lesson.h"
-#include "data/bindings.h"
+#include "data/bound_program.h"
 #include "formats/json.h"
 #include "passes/schedule/schedule.h"
 #include "uir/tensor.h"
@@ -39,20 +39,7 @@ Schedule schedule_from(const std::string& text);
 Json sizes_json(const Analysis& analysis);
 
 // The request's `source`, verified with its `sizes` ({"n": 6}) and its `inputs` ({"x": "[1, 2]"}).
-class RequestedProgram {
- public:
-  // Throws Rejected if the program has errors.
-  explicit RequestedProgram(const Json& request);
-
-  // The inputs, and zeros in the other slots. May be called once.
-  std::vector<Tensor> slots();
-
-  Source source;
-  Analysis analysis;
-  std::vector<Diagnostic> warnings;
-
- private:
-  std::optional<Bindings> bindings_;
-};
+// It may use only std. Throws Rejected if it has errors.
+BoundProgram requested_program(const Json& request);
 
 }  // namespace uir::serve

@@ -32,15 +32,15 @@ std::vector<Tensor> random_inputs(const Analysis& analysis) {
 }
 
 // With the request's `small_sizes`, and the others cut down to the first bound at which the params fit.
-Analysis small_program(const Json& request, const RequestedProgram& real) {
+Analysis small_program(const Json& request, const BoundProgram& real) {
   const Json given = request.value("small_sizes", Json::object());
   if (!given.is_object()) throw input_error("'small_sizes' must be an object");
   for (const int64_t bound : {12, 16, 24, 32, 8, 6, 4, 64}) {
-    Json sizes = sizes_json(real.analysis);
+    Json sizes = sizes_json(real.analysis());
     for (Json& size : sizes) size = std::min(size.get<int64_t>(), bound);
     sizes.update(given);
     try {
-      Analysis small = RequestedProgram({{"source", real.source.text}, {"sizes", sizes}}).analysis;
+      Analysis small = requested_program({{"source", real.source().text}, {"sizes", sizes}}).analysis();
       int64_t cells = 0;
       for (const Id param : small.params) cells += element_count(small.shape(param));
       if (cells <= kMostFilmCells / 2) return small;
@@ -122,13 +122,13 @@ std::string written_out(const std::string& schedule, const Analysis& analysis) {
 }  // namespace
 
 Json schedule_route(const Json& request) {
-  const RequestedProgram real(request);
-  const std::string text = written_out(text_field(request, "schedule"), real.analysis);
+  const BoundProgram real = requested_program(request);
+  const std::string text = written_out(text_field(request, "schedule"), real.analysis());
   Json answer = {{"schedule", text}, {"diagnostics", Json::array()}};
   Schedule schedule;
   try {
     schedule = schedule_from(text);
-    answer.update(schedule_costs(real.analysis, schedule));
+    answer.update(schedule_costs(real.analysis(), schedule));
   } catch (const Rejected& rejected) {
     answer["diagnostics"] = json_of(rejected.diagnostics);
   } catch (const ScheduleError& error) {
@@ -156,11 +156,13 @@ Json race_route(const Json& request) {
     throw input_error("'schedules' must be a list of one or two strings");
   std::optional<Photograph> photograph;
   if (const std::string file = text_field(request, "photograph", ""); !file.empty()) photograph.emplace(file);
-  const Analysis analysis = (photograph ? photograph->program(request) : RequestedProgram(request)).analysis;
+  const Analysis analysis =
+      (photograph ? photograph->program(request) : requested_program(request)).analysis();
   std::vector<Tensor> inputs = random_inputs(analysis);
   if (photograph) photograph->fill(analysis, inputs);
 
   pin_threads();
+  const CallNumbers numbers = dense_numbers(analysis, {});
   std::vector<std::string> notes;
   const auto note = [&](const std::string& remark) { notes.push_back(remark); };
   std::vector<Runnable> kernels;
@@ -169,7 +171,7 @@ Json race_route(const Json& request) {
     const Schedule schedule = schedule_from(written_out(text.get<std::string>(), analysis));
     kernels.push_back(
         backend_named("c").prepare(compile(analysis, &schedule, {}, note).analysis, {.remark = note}));
-    kernels.back()(results.emplace_back(inputs));
+    kernels.back()(results.emplace_back(inputs), numbers);
   }
   const bool same = std::ranges::equal(results.front(), results.back(), [](const Tensor& a, const Tensor& b) {
     return !first_difference(a, b);
@@ -183,7 +185,7 @@ Json race_route(const Json& request) {
 
   std::vector<std::function<void()>> rivals;
   rivals.reserve(kernels.size());
-  for (const Runnable& kernel : kernels) rivals.emplace_back([&] { kernel(inputs); });
+  for (const Runnable& kernel : kernels) rivals.emplace_back([&] { kernel(inputs, numbers); });
   for (const Timing& timing : time_in_turns(rivals, kRaceSeconds))
     answer["times"].push_back({{"median_ms", timing.median_ms()}, {"spread", timing.spread()}});
   return answer;

@@ -137,11 +137,11 @@ Json failed_case_json(const Json& request) {
   return answer;
 }
 
-Recording record_requested(RequestedProgram& program, StepNumber steps) {
-  require_drawable(program.analysis);
+Recording record_requested(BoundProgram& program, StepNumber steps) {
+  require_drawable(program.analysis());
   RecordingLimits limits = kPageLimits;
   limits.steps = std::min(steps, limits.steps);
-  return record(program.analysis, program.slots(), limits);
+  return record(program.analysis(), program.slots(), limits);
 }
 
 uint64_t number_below(const Json& object, const std::string& name, uint64_t bound) {
@@ -175,7 +175,7 @@ Taps requested_taps(const Recording& recording, const Json& question) {
 
 Json steps_route(const Json& request) {
   if (!text_field(request, "exercise", "").empty()) return failed_case_json(request);
-  RequestedProgram program(request);
+  BoundProgram program = requested_program(request);
   return recording_json(record_requested(program, kPageLimits.steps));
 }
 
@@ -184,7 +184,7 @@ Json taps_route(const Json& request) {
   if (!questions.is_array()) throw input_error("the request needs a list 'of'");
   uint64_t last = 0;
   for (const Json& question : questions) last = std::max(last, number_below(question, "step", UINT32_MAX));
-  RequestedProgram program(request);
+  BoundProgram program = requested_program(request);
   const Recording recording = record_requested(program, static_cast<StepNumber>(last));
   Json answers = Json::array();
   int64_t sent = 0;
@@ -194,7 +194,7 @@ Json taps_route(const Json& request) {
     sent += taps.count;
     Json sources = Json::array();
     for (const auto& [id, elements] : taps.masked) {
-      if (program.analysis.is_scalar(id) && !is_buffer(program.analysis[id].op)) continue;
+      if (program.analysis().is_scalar(id) && !is_buffer(program.analysis()[id].op)) continue;
       Json source = {{"id", id_json(id)}, {"used", Json::array()}, {"masked", Json::array()}};
       for (const auto& [position, masked] : elements) source[masked ? "masked" : "used"].push_back(position);
       sources.push_back(std::move(source));
@@ -205,15 +205,15 @@ Json taps_route(const Json& request) {
 }
 
 Json contributors_route(const Json& request) {
-  RequestedProgram program(request);
-  require_drawable(program.analysis);
-  const Recording start{program.analysis, program.slots()};
+  BoundProgram program = requested_program(request);
+  require_drawable(program.analysis());
+  const Recording start{program.analysis(), program.slots()};
   const Contributors contributors =
-      contributors_in(start, output_of(start, requested_spot(program.analysis, request)));
+      contributors_in(start, output_of(start, requested_spot(program.analysis(), request)));
   Json list = Json::array();
   for (const auto& [element, count] : contributors) {
     if (list.size() == kMostContributorsSent) break;
-    list.push_back({id_json(program.analysis.params[element.slot]), element.position, count});
+    list.push_back({id_json(program.analysis().params[element.slot]), element.position, count});
   }
   return {{"contributors", std::move(list)}, {"total", contributors.size()}};
 }

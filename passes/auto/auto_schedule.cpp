@@ -9,6 +9,7 @@
 #include "passes/auto/nest_planner.h"
 #include "passes/gpu/auto/gpu_schedule.h"
 #include "passes/tree/measure.h"
+#include "verifier/at_sizes.h"
 
 namespace uir {
 namespace {
@@ -118,7 +119,7 @@ class AutoScheduler {
         work_of(*trial, stage) > kMostRecomputation * work_of(tree, stage))
       return false;
     draft_.keep(placing);
-    if (const Shape& shape = nest.buffer->shape;
+    if (const Shape shape = nest.buffer->shape.typical();
         shape.size() > 1 && shape.back() >= 128) {  // so that each row starts a cache line
       draft_.keep({verb::AlignStorage{stage, static_cast<int64_t>(nest.buffer->number_of(shape.size() - 1)),
                                       64 / bytes_of(nest.buffer->dtype)}});
@@ -130,7 +131,8 @@ class AutoScheduler {
   void choose_streaming(const LoopTree& tree, const BufferUse& use, const Nest& nest) {
     for (Buffer* param : tree.params) {
       if (!nest.use.stored.contains(param) || use.loaded.contains(param) || param->shape.empty()) continue;
-      const bool aligned = param->shape.back() * bytes_of(param->dtype) % 64 == 0 || param->shape.size() == 1;
+      const bool aligned =
+          param->shape.back().typical() * bytes_of(param->dtype) % 64 == 0 || param->shape.size() == 1;
       const bool pays = aligned && bytes_of(param->dtype) >= 4 && param->bytes() > kBeyondCaches;
       if (knobs_.stream.value_or(pays)) draft_.keep({verb::Stream{"%" + param->name}});
     }
@@ -147,6 +149,10 @@ class AutoScheduler {
 
 Schedule automatic_schedule(const Analysis& analysis, const PassOptions& options, const Knobs& knobs) {
   Draft draft(analysis, options);
+  if (!analysis.free_sizes.empty()) {  // the plan is that for the typical sizes, as far as it holds for all
+    draft.keep(automatic_schedule(at_typical_sizes(analysis), options, knobs).directives);
+    return draft.finished();
+  }
   LoopTree tree = draft.arranged();
   if (size_of(tree.body) > kLargestProgram) return {};
   if (options.gpu) {

@@ -45,9 +45,7 @@ class NestPlanner {
     const auto is_uneven = [&](const Node& inner) {
       return inner.is_loop() && (mentions(inner.value, loop.variable) || inner.value->is_data);
     };
-    const auto is_large = [](const Node& inner) {
-      return inner.buffer && element_count(inner.buffer->shape) > 32;
-    };
+    const auto is_large = [](const Node& inner) { return inner.buffer && inner.buffer->elements() > 32; };
     if (loop.most_iterations() < 4 || any_node(loop.body, is_uneven) || any_node(loop.body, is_large) ||
         !writer_.is_free(loop))
       return INFINITY;

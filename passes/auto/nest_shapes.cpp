@@ -129,7 +129,7 @@ const Buffer* panel_for(const Node& row, const Node& column, Nodes body, const T
       continue;
     const bool transposed = matrix[0] == column.variable;
     if (transposed ||
-        sum.most_iterations() * buffer->shape.back() * bytes_of(buffer->dtype) > target.l1_bytes)
+        sum.most_iterations() * buffer->shape.back().typical() * bytes_of(buffer->dtype) > target.l1_bytes)
       return buffer;
   }
   return nullptr;

@@ -60,7 +60,7 @@ bool NestWriter::can_factor(const Node& loop) const {
   if (!loop.is_static_loop() || loop.most_iterations() < int64_t{2} * target.cores) return false;
   const BufferUse use = buffer_use(only(loop));
   const auto is_large = [&](const Buffer* buffer) {
-    return static_cast<double>(element_count(buffer->shape)) * target.cores * 50 > work_in(only(loop));
+    return static_cast<double>(buffer->elements()) * target.cores * 50 > work_in(only(loop));
   };
   return std::ranges::none_of(use.stored, is_large) && only_folds(loop, context.options.relaxed_math);
 }

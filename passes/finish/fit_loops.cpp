@@ -41,7 +41,12 @@ void fit_vector_loops(Exprs& exprs, Block& block, const Target& target) {
           loop.loop.kind = LoopKind::Serial;
           return block_of(std::move(loop));
         }
-        const Tail tail = loop.is_static_loop() && can_repeat(conflicts, loop) ? Tail::Shift : Tail::Peel;
+        const Tail tail =
+            loop.is_sized_loop() &&
+                    loop.value->reach().lo().typical() >= (loop.is_static_loop() ? 0 : 4 * lanes) &&
+                    can_repeat(conflicts, loop)
+                ? Tail::Shift
+                : Tail::Peel;
         const LoopId id = loop.loop.id;
         Block pieces = split(exprs, conflicts, std::move(loop), {id, {}, lanes, tail, LoopKind::Vector});
         for (Node& piece : pieces) {

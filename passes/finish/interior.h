@@ -12,4 +12,11 @@ bool is_test(Expr part);
 // the middle itself. All its values, if no stretch has fewer.
 Interval interior_of(Exprs& exprs, Expr counter, const std::vector<Expr>& tests);
 
+// The same for a loop whose count is free: how many iterations at each end are not of the interior.
+struct Margins {
+  int64_t before = 0;
+  int64_t after = 0;
+};
+Margins margins_of(Exprs& exprs, Expr counter, const Formula& count, const std::vector<Expr>& tests);
+
 }  // namespace uir

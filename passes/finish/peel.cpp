@@ -75,34 +75,85 @@ class Peeler {
   Block peeled(Node loop) {
     const Interval all = loop.variable->interval;
     const Tests tests = all.hi >= 3 ? tests_of(loop) : Tests();
+    const auto has_free_size = [](Expr test) {
+      return std::ranges::any_of(parts_of({test}), &ExprNode::is_free_size_formula);
+    };
+    if (loop.value->ends || std::ranges::any_of(tests.all, has_free_size))
+      return peeled_at_any_size(std::move(loop), tests);
     const Interval interior = tests.all.empty() ? all : interior_of(exprs_, loop.variable, tests.all);
-    const size_t growth = interior == all ? 0 : 2 * size_of(loop.body);
-    if (interior == all || growth > room_) {
+    if (interior == all || !has_room_for(2 * size_of(loop.body))) {
       peel(loop.body);
       return block_of(std::move(loop));
     }
-    room_ -= growth;
     std::vector<Interval> stretches = {{0, interior.lo - 1}, interior, {interior.hi + 1, all.hi}};
     std::erase_if(stretches, [](Interval stretch) { return stretch.lo > stretch.hi; });
     const bool splits = loop.is_static_loop() && loop.loop.kind == LoopKind::Serial &&
                         (tests.per_lane || stretches.size() == 2);
-    return splits ? in_sequence(loop, stretches)
+    std::vector<Run> runs;
+    runs.reserve(stretches.size());
+    for (const Interval stretch : stretches) runs.push_back({stretch.lo, stretch.hi - stretch.lo + 1});
+    return splits ? in_sequence(loop, runs)
                   : with_guards(std::move(loop), stretches, interior, tests.per_lane);
   }
 
-  Block in_sequence(const Node& loop, const std::vector<Interval>& stretches) {
-    Block result;
-    for (const Interval stretch : stretches) {
-      const Expr bound = exprs_.integer(stretch.hi - stretch.lo + 1);
-      const Expr counter = exprs_.counter(loop.variable->name, bound);
-      Block body = body_at(
-          exprs_, loop, exprs_.apply(Op::Add, stretch.is_point() ? exprs_.integer(0) : counter, stretch.lo));
+  bool has_room_for(size_t growth) {
+    if (growth > room_) return false;
+    room_ -= growth;
+    return true;
+  }
+
+  Block peeled_at_any_size(Node loop, const Tests& tests) {
+    if (tests.per_lane && loop.value->is_free_size_formula() && loop.most_iterations() >= 16) {
+      const Formula count = loop.value->ends->lo;
+      const auto [before, after] = margins_of(exprs_, loop.variable, count, tests.all);
+      const Formula last_few = lesser(after, count - before);
+      if (before + after > 0 && has_room_for(2 * size_of(loop.body)))
+        return in_sequence(
+            loop,
+            {{0, lesser(before, count)}, {before, count - before - after}, {count - last_few, last_few}});
+    }
+    // Masks that are settled once this counter is: the body gets a copy for when all of them hold.
+    const ExprSet inner = variables_in(loop.body);
+    Rewriter unmasked(exprs_);
+    Expr all_hold = exprs_.integer(1, DType::Bool);
+    for (const Expr test : tests.per_lane ? std::vector<Expr>() : tests.all) {
+      if (mentions_any(test, inner)) continue;
+      unmasked.replace(test, exprs_.integer(1, DType::Bool));
+      all_hold = exprs_.apply(Op::And, {all_hold, test});
+    }
+    const auto copy_where = [&](Expr condition, Block body) {
       peel(body);
-      if (stretch.is_point()) {
+      return make_guard(exprs_, condition, std::move(body));
+    };
+    if (!all_hold->is(1) && any_node(loop.body, &Node::is_loop) && has_room_for(size_of(loop.body))) {
+      loop.body = {copy_where(all_hold, unmasked(loop.body)),
+                   copy_where(exprs_.apply(Op::Not, {all_hold}), loop.body)};
+    } else {
+      peel(loop.body);
+    }
+    return block_of(std::move(loop));
+  }
+
+  struct Run {
+    Formula first;
+    Formula count;
+  };
+
+  Block in_sequence(const Node& loop, const std::vector<Run>& runs) {
+    Block result;
+    for (const auto& [first, count] : runs) {
+      if (count.most() <= 0) continue;
+      const Expr bound = exprs_.integer(count);
+      const Expr counter = exprs_.counter(loop.variable->name, bound);
+      Block body = body_at(exprs_, loop,
+                           exprs_.apply(Op::Add, count.most() == 1 ? exprs_.integer(0) : counter, first));
+      peel(body);
+      if (count == 1) {
         append(result, std::move(body));
       } else {
         result.push_back(make_loop(counter, bound, std::move(body), loop.loop));
         result.back().line = loop.line;
+        if (count.most() == 1) result.back().loop.kind = LoopKind::Serial;
       }
     }
     return result;
@@ -125,7 +176,7 @@ class Peeler {
         if (!node.is_store() || use.loaded.contains(node.place->buffer)) continue;
         const auto tests_counter = [&](Expr part) { return is_test(part) && mentions(part, loop.variable); };
         const Expr last = node.place->operands.empty() ? nullptr : node.place->operands.back();
-        const bool proved = !last || last->interval.hi < node.place->buffer->shape.back();
+        const bool proved = !last || at_most(last->interval.hi + 1, node.place->buffer->shape.back());
         if (proved && std::ranges::none_of(parts_of({node.place}), tests_counter))
           node.place = Rewriter(exprs_).replace(loop.variable, unnarrowed)(node.place);
       }

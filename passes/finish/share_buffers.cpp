@@ -15,12 +15,16 @@ struct Pool {
 };
 
 bool grow_to_hold(Pool& pool, const Buffer& buffer) {
-  Shape shape = pool.buffer->shape;
+  Extents shape = pool.buffer->shape;
   if (pool.buffer->dtype != buffer.dtype || shape.size() != buffer.shape.size()) return false;
   std::ranges::transform(shape, buffer.shape, shape.begin(),
-                         [](int64_t a, int64_t b) { return std::max(a, b); });
-  if (element_count(shape) >=
-      std::min(element_count(pool.buffer->shape) + element_count(buffer.shape), kMaxExtent))
+                         [](const Formula& a, const Formula& b) { return greater(a, b); });
+  // Or it would be small at the typical sizes, and huge at others.
+  const bool grows_alike =
+      std::ranges::equal(pool.buffer->shape, buffer.shape, {}, &Formula::is_constant, &Formula::is_constant);
+  if (!grows_alike || element_count(shape.typical()) >= pool.buffer->elements() + buffer.elements() ||
+      element_count(shape.most()) >=
+          std::min(element_count(pool.buffer->shape.most()) + element_count(buffer.shape.most()), kMaxExtent))
     return false;
   pool.buffer->shape = std::move(shape);
   return true;
@@ -46,6 +50,7 @@ void share_in(Exprs& exprs, Block& block) {
       if (free != pools.end()) {
         free->busy_until = last_use[buffer];
         if (++free->users == 2) free->buffer->name += "_etc";
+        free->buffer->over_read |= buffer->over_read;
         rewrite.redirect(buffer, free->buffer);
         continue;
       }

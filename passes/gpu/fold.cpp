@@ -32,11 +32,11 @@ class Spreader {
   Spreader(Exprs& exprs, const Node& loop, const std::vector<Fold>& folds, int64_t blocks)
       : exprs_(exprs), loop_(loop), blocks_(blocks), threads_(threads_for(folds)) {
     for (const Fold& fold : folds) {
-      Shape own = fold.buffer->shape;
-      own.push_back(threads_);  // last, so that each thread keeps to a bank of its own
-      Shape parts = fold.buffer->shape;
+      Extents own = fold.buffer->shape;
+      own.emplace_back(threads_);  // last, so that each thread keeps to a bank of its own
+      Extents parts = fold.buffer->shape;
       parts.insert(parts.begin(), blocks);
-      if (own.size() > kMaxRank || element_count(fold.buffer->shape) * threads_ > kMostCopied / blocks)
+      if (own.size() > kMaxRank || element_count(fold.buffer->shape.most()) * threads_ > kMostCopied / blocks)
         throw refusal("a copy of %{} for each of {} threads is too many", fold.buffer->name,
                       blocks * threads_);
       copies_.push_back(
@@ -66,7 +66,7 @@ class Spreader {
     Buffer* parts;  // one a block, if there are several
   };
 
-  Buffer* scratch(const Fold& fold, const char* suffix, const Shape& shape) {
+  Buffer* scratch(const Fold& fold, const char* suffix, const Extents& shape) {
     return exprs_.buffer({.op = Op::Alloc,
                           .name = fold.buffer->name + suffix,
                           .dtype = fold.buffer->dtype,
@@ -75,7 +75,8 @@ class Spreader {
                           .regrouped = fold.buffer->regrouped});
   }
 
-  Node loop(const std::string& name, int64_t count, LoopKind kind, const std::function<Block(Expr)>& body) {
+  Node loop(const std::string& name, const Formula& count, LoopKind kind,
+            const std::function<Block(Expr)>& body) {
     const Expr counter = exprs_.counter(name, exprs_.integer(count));
     Node made =
         make_loop(counter, exprs_.integer(count), body(counter), {.stage = loop_.loop.stage, .kind = kind});
@@ -83,7 +84,7 @@ class Spreader {
     return made;
   }
 
-  Block over(const Shape& shape, LoopKind kind, const std::function<Block(const Index&)>& body) {
+  Block over(const Extents& shape, LoopKind kind, const std::function<Block(const Index&)>& body) {
     const auto describe = [&](size_t /*axis*/) { return LoopInfo{.stage = loop_.loop.stage, .kind = kind}; };
     return make_nest(exprs_, shape, describe, body);
   }
@@ -117,7 +118,7 @@ class Spreader {
     }
     const bool fills_threads =
         loop_.most_iterations() >= blocks_ * threads_ * GpuArch::kWidestAccess / narrowest;
-    return fills_threads && size_of(loop_.body) < 64
+    return fills_threads && loop_.is_static_loop() && size_of(loop_.body) < 64
                ? std::gcd(loop_.most_iterations(), GpuArch::kWidestAccess / narrowest)
                : 1;
   }
@@ -131,7 +132,7 @@ class Spreader {
       const auto own = [this, buffer = copies.own, thread](const Index& at) {
         return exprs_.element(buffer, joined(at, {thread}));
       };
-      const Shape& shape = copies.fold.buffer->shape;
+      const Extents& shape = copies.fold.buffer->shape;
       if (!shape.empty()) {
         append(before,
                over(shape, LoopKind::Serial, [&](const Index& at) { return reset(copies.fold, own(at)); }));
@@ -153,11 +154,11 @@ class Spreader {
 
   Node steps_through(const Node& terms, Expr first) {
     const int64_t length = run_length();
-    const int64_t runs = terms.most_iterations() / length;
+    const Formula runs = greater(terms.value->reach().hi(), 0) / length;
     const int64_t stride = blocks_ * threads_;
-    return loop("step", static_cast<int64_t>(ceil_div(runs, stride)), LoopKind::Serial, [&](Expr step) {
+    return loop("step", rounded_up_quotient(runs, stride), LoopKind::Serial, [&](Expr step) {
       const Expr run = exprs_.add(exprs_.apply(Op::Mul, step, stride), first);
-      const Expr start = exprs_.apply(Op::Mul, exprs_.clamp(run, 0, runs - 1), length);
+      const Expr start = exprs_.apply(Op::Mul, exprs_.clamp(run, 0, greater(runs, 1) - 1), length);
       Node each = loop("term", length, LoopKind::Unroll,
                        [&](Expr k) { return body_at(exprs_, terms, exprs_.add(start, k)); });
       return block_of(make_guard(exprs_, exprs_.apply(Op::CmpLt, run, runs), block_of(std::move(each))));
@@ -229,7 +230,7 @@ int64_t threads_for(const std::vector<Fold>& folds) {
 }
 
 Block spread_fold(Exprs& exprs, const Node& loop, std::optional<int64_t> blocks, bool relaxed) {
-  if (!loop.is_static_loop() || loop.most_iterations() > kMaxExtent / 2)
+  if (!loop.is_sized_loop() || loop.most_iterations() > kMaxExtent / 2)
     throw refusal("the bound of {} must be static, and at most 2^30", loop.name());
   if (is_on_gpu(loop)) throw refusal("{} has block or thread loops already", loop.name());
   const std::vector<Fold> folds = folds_of(loop, relaxed);

@@ -9,7 +9,7 @@ namespace {
 std::vector<Node*> grid_of(Node& nest) {
   std::vector<Node*> grid;
   Node* loop = nest.is_stage() && nest.body.size() == 1 ? nest.body.data() : &nest;
-  for (; is_block(*loop) && loop->is_static_loop(); loop = loop->body.data()) {
+  for (; is_block(*loop) && loop->is_sized_loop(); loop = loop->body.data()) {
     grid.push_back(loop);
     if (loop->body.size() != 1) break;
   }
@@ -34,15 +34,17 @@ void join_in(Exprs& exprs, Block& block, size_t guest_at, size_t host_at) {
 
   // The grid grows to hold both, and each keeps to the blocks that it had.
   std::vector<Expr> counters;
+  std::vector<Expr> bounds;
   for (size_t k = 0; k < grid.size(); k++) {
-    const Expr bound = exprs.apply(Op::Max, {own[k]->value, grid[k]->value});
+    const Expr bound = bounds.emplace_back(exprs.apply(Op::Max, {own[k]->value, grid[k]->value}));
     counters.push_back(exprs.counter(grid[k]->variable->name, bound));
   }
   const auto work_of = [&](const std::vector<Node*>& loops) {
     Rewriter rewrite(exprs);
     Expr inside = exprs.integer(1, DType::Bool);
     for (size_t k = 0; k < loops.size(); k++) {
-      rewrite.replace(loops[k]->variable, exprs.clamp(counters[k], 0, loops[k]->most_iterations() - 1));
+      rewrite.replace(loops[k]->variable,
+                      exprs.clamp(counters[k], 0, greater(loops[k]->value->reach().hi(), 1) - 1));
       inside = exprs.apply(Op::And, {inside, exprs.apply(Op::CmpLt, {counters[k], loops[k]->value})});
     }
     Block work = rewrite(loops.back()->body);
@@ -56,7 +58,7 @@ void join_in(Exprs& exprs, Block& block, size_t guest_at, size_t host_at) {
   append(both, work_of(grid));
   for (size_t k = 0; k < grid.size(); k++) {
     grid[k]->variable = counters[k];
-    grid[k]->value = exprs.integer(counters[k]->interval.hi + 1);
+    grid[k]->value = bounds[k];
   }
   grid.back()->body = std::move(both);
   block.erase(block.begin() + static_cast<int64_t>(guest_at));

@@ -42,6 +42,7 @@ Block specialized(Exprs& exprs, Node nest, const std::vector<Expr>& tiles) {
   Rewriter narrow(exprs);
   Expr inside = exprs.integer(1, DType::Bool);
   for (Expr tile : tiles) {
+    if (tile->ends) continue;  // a clamp could not narrow it at the least sizes
     const Interval interior = interior_of(exprs, tile, tests);
     // A guard narrows no interval, so under the guard the counter is clamped.
     const Expr clamped = exprs.clamp(tile, interior.lo, interior.hi);
@@ -78,7 +79,7 @@ bool merge_into(Exprs& exprs, Node& first, const Node& second) {
   Rewriter rename(exprs);
   const auto goes_on = [](const Node& loop) { return loop.body.size() == 1 && is_thread(loop.body[0]); };
   for (;; a = a->body.data(), b = b->body.data()) {
-    if (!a->is_static_loop() || a->value != b->value || goes_on(*a) != goes_on(*b)) return false;
+    if (!a->is_sized_loop() || a->value != b->value || goes_on(*a) != goes_on(*b)) return false;
     rename.replace(b->variable, a->variable);
     if (!goes_on(*a)) break;
   }

@@ -70,13 +70,14 @@ Copier::Copier(const Analysis& source, Sketch& sketch)
       std::vector<Term> operands;
       for (const Operand& operand : source[id].operands) operands.push_back(copies_[operand.id]);
       copies_[id] = with_operands(id, operands);
-      if (source.is_static(id)) sketch.note_static(copies_[id], static_cast<int64_t>(source.interval(id).lo));
+      if (source.is_sized(id)) sketch.note_static(copies_[id], source.reach(id).lo().typical());
     }
   }
   for (size_t slot = 0; slot < source.params.size(); slot++) {
     const Id param = source.params[slot];
     label(param);
-    copies_[param] = sketch.param(slot, source.dtype(param), sizes(param, Attr::Shape));
+    copies_[param] =
+        sketch.param(slot, source.dtype(param), sizes(param, Attr::Shape), source.strided_axes(param));
   }
 }
 
@@ -117,7 +118,9 @@ Term Copier::with_operands(Id id, const std::vector<Term>& operands) {
   Statement statement{.op = original.op, .literal_shape = original.literal_shape};
   for (const Term operand : operands) statement.operands.push_back({operand.id});
   for (size_t k = 0; k < original.literals.size(); k++)
-    statement.literals.push_back(Literal::of(source_.dtype(id), source_.elements(id)[k]));
+    statement.literals.push_back(original.op == Op::Free
+                                     ? original.literals[k]
+                                     : Literal::of(source_.dtype(id), source_.elements(id)[k]));
   if (info(original.op).allows(Attr::DType))
     statement.attributes.push_back(Attribute::choice(Attr::DType, source_.dtype(id)));
   if (info(original.op).needs(Attr::Shape) && !original.find(Attr::Shape))

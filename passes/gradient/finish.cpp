@@ -20,7 +20,7 @@ class Liveness {
       if (op(id) == Op::Store) stores_[sketch[id].buffer].push_back(id);
     }
     for (Id id : sketch.order()) {
-      if (op(id) != Op::Param) continue;
+      if (op(id) != Op::Param && op(id) != Op::Free) continue;
       need(id);
       need_stores(id, time);
     }
@@ -88,7 +88,7 @@ class SketchWriter {
 
  private:
   static bool keeps_its_name(const Statement& statement) {
-    return statement.op == Op::Param || statement.op == Op::Size;
+    return statement.op == Op::Param || is_size(statement.op);
   }
 
   std::string free_name(std::string stem) {

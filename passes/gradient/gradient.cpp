@@ -55,7 +55,7 @@ std::vector<size_t> float_outputs(const Analysis& analysis, Id chosen) {
 std::set<std::string> public_names(const Analysis& analysis) {
   std::set<std::string> names;
   for (Id id : analysis.program.ids()) {
-    if (analysis[id].op == Op::Param || analysis[id].op == Op::Size) names.insert(analysis[id].name);
+    if (analysis[id].op == Op::Param || is_size(analysis[id].op)) names.insert(analysis[id].name);
   }
   return names;
 }

@@ -94,7 +94,7 @@ class Raiser {
     const Statement& statement = source_[id];
     switch (statement.op) {
       case Op::Range:
-        return source_.is_static(statement.operand(0)) && source_.interval(statement.operand(0)).lo > 0;
+        return source_.is_sized(statement.operand(0)) && source_.interval(statement.operand(0)).lo > 0;
       case Op::End:
       case Op::Group:
       case Op::After:

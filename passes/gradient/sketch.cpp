@@ -87,8 +87,8 @@ Term Sketch::add(Statement statement) {
   if (op == Op::Range) return typed(writer_.open_loop(std::move(statement)));
   if (op == Op::Load || op == Op::Store || op == Op::End)
     return typed(writer_.add(std::move(statement), writer_.depth()));
-  return typed(is_buffer(op) || op == Op::Size ? writer_.add(std::move(statement))
-                                               : writer_.add_once(std::move(statement)));
+  return typed(is_buffer(op) || is_size(op) ? writer_.add(std::move(statement))
+                                            : writer_.add_once(std::move(statement)));
 }
 
 // Gives a statement its line, if it is new.
@@ -115,10 +115,11 @@ Term Sketch::add(Op op, const std::vector<Term>& operands, std::vector<Attribute
   return add(std::move(statement));
 }
 
-Term Sketch::param(size_t slot, DType dtype, const Sizes& shape) {
-  return add(Op::Param, {},
-             {attribute(Attr::Slot, Axes{slot}), Attribute::choice(Attr::DType, dtype),
-              attribute(Attr::Shape, shape)});
+Term Sketch::param(size_t slot, DType dtype, const Sizes& shape, const Axes& strided) {
+  std::vector<Attribute> attributes = {attribute(Attr::Slot, Axes{slot}),
+                                       Attribute::choice(Attr::DType, dtype), attribute(Attr::Shape, shape)};
+  if (!strided.empty()) attributes.push_back(attribute(Attr::Strided, strided));
+  return add(Op::Param, {}, std::move(attributes));
 }
 
 Term Sketch::alloc(Term loop, DType dtype, const Sizes& shape) {

@@ -87,7 +87,7 @@ class Sketch {
   Term add(Op op, const std::vector<Term>& operands, std::vector<Attribute> attributes = {});
   Term literal(DType dtype, Word bits);
   Term number(DType dtype, double value) { return literal(dtype, from_double(dtype, value)); }
-  Term param(size_t slot, DType dtype, const Sizes& shape);
+  Term param(size_t slot, DType dtype, const Sizes& shape, const Axes& strided = {});
   Term alloc(Term loop, DType dtype, const Sizes& shape);
 
   Term value_of(const Size& size);

@@ -34,7 +34,7 @@ class PatternReader {
       : source_(source), copies_(copies), nest_(nest) {}
 
   std::optional<Pattern> read(Id id) {
-    if (source_.is_static(id)) return Pattern{copies_.size(id)};
+    if (source_.is_sized(id)) return Pattern{copies_.size(id)};
     const Statement& statement = source_[id];
     if (--budget_ < 0 || source_.dtype(id) != DType::I32 || source_.facts[id].may_wrap) return std::nullopt;
     if (statement.op == Op::Range) {

@@ -136,7 +136,7 @@ class Sweeps {
   // An end of a loop bound's interval, as a formula in the sizes where there is a simple one. Should it ever
   // be too small for a tape, the bounds proof fails.
   Size end_of(Id id, bool upper, int budget = 8) const {
-    if (source_.is_static(id)) return copies_.size(id);
+    if (source_.is_sized(id)) return copies_.size(id);
     const Op op = source_[id].op;
     const auto part = [&](size_t k, bool end) { return end_of(source_[id].operand(k), end, budget - 1); };
     if (budget > 0 && !source_.facts[id].may_wrap) {
@@ -179,7 +179,7 @@ class Sweeps {
     copies_.label(range, "", "_back");
     const Term step = states_[range].reversed = sketch_.open_loop(copies_[bound]);
     copies_.label(range);
-    if (source_.is_static(bound)) {
+    if (source_.is_sized(bound)) {
       copies_[range] = sketch_.value_of(greater(copies_.size(bound), 1) - 1) - step;
     } else {  // each max changes nothing but the interval
       const Term last = plus(compute(Op::Max, {copies_[bound], like(step, 1)}), -1);

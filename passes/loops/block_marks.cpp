@@ -11,26 +11,52 @@ int64_t slices_in_block(int64_t in_slice) {
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(kSumBlock / in_slice)));
 }
 
+// The same where the sizes decide it.
+Expr slices_in_block(Exprs& exprs, Expr in_slice) {
+  if (in_slice->is_constant()) return exprs.integer(slices_in_block(in_slice->number()));
+  Expr slices = exprs.integer(1);
+  for (int64_t more = 2; more <= kSumBlock; more *= 2)
+    slices = exprs.apply(Op::Where,
+                         {exprs.apply(Op::CmpLe, in_slice, kSumBlock / more), exprs.integer(more), slices});
+  return slices;
+}
+
 // One condition for each level: the term begins a block, it begins a block of blocks, and so on.
+//
+// With free sizes there is a level for each that some size has. At a size that lacks one, its blocks are
+// those of the level above, and adding a lone sum to 0 changes nothing.
 std::vector<Expr> marks_for(Exprs& exprs, const std::vector<const Node*>& loops) {
-  std::vector<Expr> marks;
+  std::vector<std::pair<Expr, Expr>> levels;          // whether it is there, and its mark
   Expr starts_slice = exprs.integer(1, DType::Bool);  // the counters of the later loops are all 0
-  int64_t in_slice = 1;                               // terms, or sums of the level below
+  Expr in_slice = exprs.integer(1);                   // terms, or sums of the level below
   for (size_t axis = loops.size(); axis-- > 0;) {
-    const Expr counter = loops[axis]->variable;
+    const Node& loop = *loops[axis];
     const auto is_zero = [&](Expr number) {
       return exprs.apply(Op::And, {starts_slice, exprs.apply(Op::CmpEq, number, 0)});
     };
-    int64_t slices = loops[axis]->most_iterations();
-    for (int64_t stride = 1; slices * in_slice > kSumBlock; in_slice = 1) {
-      const int64_t taken = slices_in_block(in_slice);
-      stride *= taken;
-      slices = static_cast<int64_t>(ceil_div(slices, taken));
-      marks.push_back(is_zero(exprs.apply(Op::Mod, counter, stride)));
+    Expr slices =
+        exprs.apply(Op::Max, loop.is_sized_loop() ? loop.value : exprs.integer(loop.most_iterations()), 1);
+    Expr left = nullptr;  // of the whole axis, after its cuts
+    Expr last_cut = nullptr;
+    for (Expr stride = exprs.integer(1);; in_slice = exprs.integer(1)) {
+      const Expr uncut = exprs.apply(Op::Mul, {exprs.apply(Op::Min, slices, kSumBlock + 1), in_slice});
+      left = last_cut ? exprs.apply(Op::Where, {last_cut, uncut, left}) : uncut;
+      last_cut = exprs.apply(Op::CmpLt, {exprs.integer(kSumBlock), uncut});
+      if (last_cut->is(0)) break;
+      const Expr taken = slices_in_block(exprs, in_slice);
+      stride = exprs.apply(Op::Mul, {stride, taken});
+      slices = exprs.apply(Op::Add, exprs.apply(Op::Div, {exprs.apply(Op::Sub, slices, 1), taken}), 1);
+      // An outermost axis that is too short to be cut is one block, which is the whole sum.
+      levels.emplace_back(axis == 0 ? exprs.integer(1, DType::Bool) : last_cut,
+                          is_zero(exprs.apply(Op::Mod, {loop.variable, stride})));
     }
-    in_slice *= std::max<int64_t>(slices, 1);
-    starts_slice = is_zero(counter);
+    in_slice = exprs.apply(Op::Min, left, kSumBlock);
+    starts_slice = is_zero(loop.variable);
   }
+  std::vector<Expr> marks(levels.size());
+  for (size_t level = levels.size(); level-- > 0;)
+    marks[level] = starts_slice =
+        exprs.apply(Op::Where, {levels[level].first, levels[level].second, starts_slice});
   return marks;
 }
 

@@ -24,12 +24,36 @@ struct Variation {
   }
 
   bool quickly_apart(Expr a, Expr b) const {
-    const auto stride_of = [&](Expr index) {
-      return stride_in(TreeValues(), linear(index), loop.variable, [&](Expr term) { return varies(term); });
+    const auto differ = [&](const Linear& one, const Linear& other) {
+      const auto stride_of = [&](const Linear& index) {
+        return stride_in(TreeValues(), index, loop.variable, [&](Expr term) { return varies(term); });
+      };
+      return never_meet(TreeValues(), stride_of(one), stride_of(other), loop.variable->interval);
     };
-    return !std::ranges::equal(a->operands, b->operands, [&](Expr one, Expr other) {
-      return !never_meet(TreeValues(), stride_of(one), stride_of(other), loop.variable->interval);
-    });
+    for (size_t axis = 0; axis < a->operands.size(); axis++) {
+      const Linear one = linear(a->operands[axis]);
+      const Linear other = linear(b->operands[axis]);
+      if (differ(one, other)) return true;
+      const auto own = by_rows(TreeValues(), one);
+      const auto theirs = own ? by_rows(TreeValues(), other) : std::nullopt;
+      if (theirs && own->pitch == theirs->pitch &&
+          (differ(own->row, theirs->row) || differ(own->column, theirs->column)))
+        return true;
+      // A row and a column that are parted from one position meet only if the positions do.
+      const auto position = [&](Expr place) {
+        const Expr row = place->operands[axis];
+        const Expr column = place->operands[std::min(axis + 1, place->operands.size() - 1)];
+        return row->op == Op::Div && column->op == Op::Mod && row->operands == column->operands &&
+                       row->operands[1]->is_free_size_formula()
+                   ? row
+                   : nullptr;
+      };
+      if (const Expr first = position(a), second = position(b);
+          first && second && first->operands[1] == second->operands[1] && a->buffer->strided.empty() &&
+          differ(linear(first->operands[0]), linear(second->operands[0])))
+        return true;
+    }
+    return false;
   }
 };
 
@@ -92,7 +116,7 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
   if (solution.verdict == Solution::Verdict::TooHard)
     return {{fmt::format("the proof for %{} ran past its limit of steps", buffer)}};
   const std::string& total = a.place->buffer->accumulates;
-  const Shape& shape = a.place->buffer->shape;
+  const Shape shape = a.place->buffer->shape.most();
   const std::optional<int64_t> position =
       can_be_named ? solution.position(problem, coordinates, shape) : std::nullopt;
   const std::string element = !total.empty() ? "the running result of %" + total

@@ -49,7 +49,12 @@ class BlockFactorer {
       Expr mark = node.is_store() ? node.marks[level] : first_mark(node.body, level);
       if (!mark || node.gate) return nullptr;
       if (node.is_loop()) {
-        if (node.value->interval.lo < 1 || !begins_only_every(exprs_, mark, node)) return nullptr;
+        // A lone loop that the sizes leave empty adds a block of no terms, which changes nothing.
+        const bool may_be_empty =
+            node.value->is_free_size_formula() &&
+            std::ranges::count_if(nodes, [&](const Node& other) { return adds(other); }) == 1;
+        if ((node.value->interval.lo < 1 && !may_be_empty) || !begins_only_every(exprs_, mark, node))
+          return nullptr;
         mark = Rewriter(exprs_).replace(node.variable, exprs_.integer(0))(mark);
       }
       if (first && !mark->is(0)) return nullptr;
@@ -86,9 +91,9 @@ class BlockFactorer {
   }
 
   // Gives the loop that adds up this one's results, which lie at `at` in a buffer that joins `allocs`.
-  Node split_off_merge(Node& loop, std::vector<Expr> at, Shape shape, Block& allocs) {
+  Node split_off_merge(Node& loop, std::vector<Expr> at, Extents shape, Block& allocs) {
     at.push_back(loop.variable);
-    shape.push_back(loop.most_iterations());
+    shape.push_back(loop.room());
     Node merge = make_loop(loop.variable, loop.value, {}, {.stage = loop.loop.stage, .reduces = true});
     merge.line = loop.line;
     loop.loop.reduces = false;
@@ -98,7 +103,7 @@ class BlockFactorer {
       }
       return merge;
     }
-    if (shape.size() > kMaxRank || element_count(shape) > kMostBlocks)
+    if (shape.size() > kMaxRank || element_count(shape.most()) > kMostBlocks)
       throw refusal("a result for each block of %{} is too many; take blocks of blocks", sum_->accumulates);
     Buffer* results = exprs_.buffer({.op = Op::Alloc,
                                      .name = sum_->name + "_partial",

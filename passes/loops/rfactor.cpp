@@ -56,8 +56,8 @@ class Factorer {
       if (!loop.is_loop() || !test_(loop)) return;
       for (const Fold& fold : folds_of(loop, relaxed_)) {
         Buffer* buffer = fold.buffer;
-        if (buffer->shape.size() == kMaxRank ||
-            loop.most_iterations() * element_count(buffer->shape) > 1 << 26) {
+        if (buffer->shape.size() == kMaxRank || loop.room().typical() * buffer->elements() > 1 << 26 ||
+            loop.room().most() * element_count(buffer->shape.most()) > kMaxExtent) {
           throw refusal("a copy of %{} for each of the {} iterations of {} is too many; split it first",
                         buffer->name, loop.most_iterations(), loop.name());
         }
@@ -84,10 +84,12 @@ class Factorer {
     Buffer* partial = exprs_.buffer({.op = Op::Alloc,
                                      .name = buffer->name + "_partial",
                                      .dtype = buffer->dtype,
-                                     .shape = only_place ? Shape() : buffer->shape,
+                                     .shape = only_place ? Extents() : buffer->shape,
                                      .written_before_read = true,
                                      .regrouped = buffer->regrouped});
-    partial->shape.insert(partial->shape.begin(), static_cast<int64_t>(counter->interval.hi) + 1);
+    partial->shape.insert(partial->shape.begin(), counter->interval.hi < 64
+                                                      ? counter->interval.hi + 1
+                                                      : greater(counter->reach().hi() + 1, 1));
     Rewriter rewrite(exprs_);
     rewrite.redirect(buffer, [&](std::vector<Expr> indices) {
       if (only_place) indices.clear();

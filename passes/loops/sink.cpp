@@ -72,8 +72,8 @@ Block sink(Exprs& exprs, Conflicts& conflicts, Node loop, const std::function<bo
     for (const Node& node : piece.nodes) {
       if (!node.buffer || !later.touches(node.buffer)) continue;
       Buffer* wider = expanded[node.buffer] = exprs.buffer(*node.buffer);
-      wider->shape.insert(wider->shape.begin(), std::max<int64_t>(loop.most_iterations(), 1));
-      if (element_count(wider->shape) > kLargestExpansion || wider->shape.size() > kMaxRank) {
+      wider->shape.insert(wider->shape.begin(), loop.room());
+      if (!wider->fits() || wider->elements() > kLargestExpansion) {
         throw refusal(
             "moving {} inwards would need a copy of %{} for each of its iterations, which is too many; split "
             "it first",

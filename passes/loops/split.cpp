@@ -9,7 +9,7 @@ namespace {
 // The element itself if it is in its buffer, and else one that is. Indices that come from one flat position
 // stay so.
 Expr nearest_element(Exprs& exprs, Buffer* buffer, std::vector<Expr> indices) {
-  const int64_t count = element_count(buffer->shape);
+  const Formula count = buffer->shape.product();
   const size_t divisions = divisions_in(indices);
   if (const Expr flat = divisions > 0 ? position_of(exprs, exprs.element(buffer, indices)) : nullptr;
       flat && divisions_in({flat}) == 0 && flat != exprs.clamp(flat, 0, count - 1))
@@ -108,9 +108,13 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
   const auto aligned = [&](Expr tile) { return exprs.apply(Op::Mul, {tile, factor}); };
   const auto full = [&](Expr /*tile*/) { return factor; };
   const Expr whole_tiles = exprs.apply(Op::Div, {count, factor});
-  const Expr all_tiles = exprs.add(whole_tiles, exprs.apply(Op::Min, rest, 1));
+  const Expr all_tiles = count->ends && count->interval.hi + how.factor <= kMaxExtent
+                             ? exprs.apply(Op::Div, exprs.apply(Op::Add, count, how.factor - 1), how.factor)
+                             : exprs.add(whole_tiles, exprs.apply(Op::Min, rest, 1));
 
-  if (how.tail == Tail::Shift && !rest->is(0) && count->interval.lo >= how.factor) {
+  const bool may_be_short = count->interval.lo < how.factor;
+  const bool is_sometimes_long = count->is_free_size_formula() && count->interval.hi >= how.factor;
+  if (how.tail == Tail::Shift && !rest->is(0) && (!may_be_short || is_sometimes_long)) {
     if (!can_repeat(conflicts, loop)) {
       throw Refusal(
           fmt::format(
@@ -123,11 +127,17 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
       throw refusal("a shifted tail overlaps its neighbour, which is a race in the parallel loop {}",
                     loop.name());
     add_loops(
-        all_tiles,
+        may_be_short ? exprs.apply(Op::Min, {all_tiles, exprs.apply(Op::Mul, whole_tiles, 2)}) : all_tiles,
         [&](Expr tile) {
           return exprs.apply(Op::Min, {aligned(tile), exprs.sub(count, factor)});
         },
         full);
+    // At a size with no whole tile, there is nothing to shift into.
+    const Expr too_few = exprs.sub(exprs.apply(Op::Min, count, how.factor - 1), aligned(whole_tiles));
+    if (may_be_short)
+      add_loops(
+          exprs.integer(1), [&](Expr /*tile*/) { return exprs.integer(0); },
+          [&](Expr /*tile*/) { return too_few; });
   } else if (masked) {
     add_loops(all_tiles, aligned, full);
   } else if (how.tail == Tail::Guard && !rest->is(0)) {
@@ -145,16 +155,18 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
 
 Node fuse(Exprs& exprs, const Node& outer, LoopId id) {
   const Node& inner = outer.body[0];
-  if (!outer.is_static_loop() || !inner.is_static_loop())
+  if (!outer.is_sized_loop() || !inner.is_sized_loop())
     throw refusal("only loops with static bounds can be fused");
   const int64_t count = outer.most_iterations() * inner.most_iterations();
   if (count > kMaxExtent)
     throw refusal("the fused loop would have {} iterations, and the limit is 2^31 - 1", count);
-  const Expr both = exprs.counter(counter_name(id.name()), exprs.integer(count));
+  const Expr width = exprs.apply(Op::Max, inner.value, 0);
+  const Expr bound = exprs.apply(Op::Mul, {exprs.apply(Op::Max, outer.value, 0), width});
+  const Expr both = exprs.counter(counter_name(id.name()), bound);
   Rewriter rewrite(exprs);
-  rewrite.replace(outer.variable, exprs.apply(Op::Div, {both, inner.value}))
-      .replace(inner.variable, exprs.apply(Op::Mod, {both, inner.value}));
-  Node fused = make_loop(both, exprs.integer(count), rewrite(inner.body),
+  rewrite.replace(outer.variable, exprs.apply(Op::Div, {both, exprs.apply(Op::Max, width, 1)}))
+      .replace(inner.variable, exprs.apply(Op::Mod, {both, exprs.apply(Op::Max, width, 1)}));
+  Node fused = make_loop(both, bound, rewrite(inner.body),
                          {.id = id,
                           .stage = outer.loop.stage,
                           .part = outer.loop.part,

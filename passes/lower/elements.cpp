@@ -9,7 +9,7 @@
 namespace uir {
 
 Expr Lowerer::element(Id id, const Coordinates& at) {
-  const Shape& shape = analysis_.shape(id);
+  const Extents shape = analysis_.extents(id);
   if (scalars_[id]) return scalars_[id];
   if (buffers_[id])
     return with_interval(id, exprs_.cast(analysis_.dtype(id), stored_element(buffers_[id], shape, at)));
@@ -25,10 +25,10 @@ Expr Lowerer::element(Id id, const Coordinates& at) {
 }
 
 // A stage's buffer has no axes of extent 1.
-Expr Lowerer::stored_element(Buffer* buffer, const Shape& shape, const Coordinates& at) {
+Expr Lowerer::stored_element(Buffer* buffer, const Extents& shape, const Coordinates& at) {
   Coordinates kept;
   for (size_t axis = 0; axis < shape.size(); axis++) {
-    if (shape[axis] > 1) kept.push_back(at[axis]);
+    if (shape[axis] != 1) kept.push_back(at[axis]);
   }
   return exprs_.element(buffer, std::move(kept));
 }
@@ -37,7 +37,13 @@ Expr Lowerer::stored_element(Buffer* buffer, const Shape& shape, const Coordinat
 // one clamp that is taken on trust: the verifier has proved the interval of the source.
 Expr Lowerer::with_interval(Id id, Expr loaded) {
   if (!plan_.steers[id] || !is_integer(loaded->dtype)) return loaded;
-  return exprs_.clamp(loaded, analysis_.interval(id).lo, analysis_.interval(id).hi);
+  const Reach reach = analysis_.reach(id);
+  const Expr clamped = exprs_.clamp(loaded, reach.interval.lo, reach.interval.hi);
+  const bool fits = Interval::whole(loaded->dtype).holds(hull(reach.lo().range(), reach.hi().range()));
+  if (!reach.ends || !fits) return clamped;
+  if (bytes_of(loaded->dtype) < 4 || !is_signed(loaded->dtype))  // the ends are worked out in a signed dtype
+    return exprs_.cast(loaded->dtype, exprs_.clamp(exprs_.cast(DType::I64, clamped), reach.lo(), reach.hi()));
+  return exprs_.clamp(clamped, reach.lo(), reach.hi());
 }
 
 Expr Lowerer::compute(Id id, const Coordinates& at) {
@@ -56,10 +62,11 @@ Expr Lowerer::compute(Id id, const Coordinates& at) {
   }
   switch (statement.op) {
     case Op::Load: return place(statement.operand(0), at);
-    case Op::Extent: return exprs_.integer(analysis_.interval(id).lo);
+    case Op::Free:
+    case Op::Extent: return exprs_.integer(analysis_.reach(id).lo());
     case Op::Iota: return at[analysis_.axis(id)];
     case Op::Shrink:
-      return element(statement.operand(0), shrink_source(exprs_, at, analysis_.shape(id), offsets(id)));
+      return element(statement.operand(0), shrink_source(exprs_, at, analysis_.extents(id), offsets(id)));
     case Op::Concat: return concat_element(id, at);
     case Op::Gather: return gather_element(id, at);
     case Op::Reduce: return reduce_element(id, at);
@@ -83,7 +90,7 @@ Coordinates Lowerer::offsets(Id shrink) {
 Expr Lowerer::place(Id view, Coordinates at) {
   for (view = analysis_.facts[view].base; !is_buffer(analysis_[view].op);
        view = analysis_.facts[analysis_[view].operand(0)].base) {
-    at = analysis_[view].op == Op::Shrink ? shrink_source(exprs_, at, analysis_.shape(view), offsets(view))
+    at = analysis_[view].op == Op::Shrink ? shrink_source(exprs_, at, analysis_.extents(view), offsets(view))
                                           : moved_source(exprs_, analysis_, view, at);
   }
   return exprs_.element(buffers_[view], std::move(at));
@@ -93,9 +100,9 @@ Expr Lowerer::place(Id view, Coordinates at) {
 Expr Lowerer::concat_element(Id id, const Coordinates& at) {
   const Statement& statement = analysis_[id];
   const size_t axis = analysis_.axis(id);
-  std::vector<int64_t> starts = {0};
+  Extents starts(1);
   for (const Operand& source : statement.operands)
-    starts.push_back(starts.back() + analysis_.shape(source.id)[axis]);
+    starts.push_back(starts.back() + analysis_.extents(source.id)[axis]);
   const std::function<Expr(size_t, size_t)> among = [&](size_t first, size_t last) {
     if (first + 1 == last) {
       Coordinates from = at;
@@ -116,7 +123,7 @@ Expr Lowerer::gather_element(Id id, const Coordinates& at) {
   Coordinates from;
   if (statement.find(Attr::Axis)) {
     const auto first = at.begin() + static_cast<int64_t>(analysis_.axis(id));
-    const auto last = first + std::ssize(analysis_.shape(statement.operand(1)));
+    const auto last = first + std::ssize(analysis_.extents(statement.operand(1)));
     from.assign(at.begin(), first);
     from.push_back(exprs_.cast(DType::I32, element(statement.operand(1), {first, last})));
     from.insert(from.end(), last, at.end());
@@ -130,7 +137,7 @@ Expr Lowerer::gather_element(Id id, const Coordinates& at) {
 // The source's axes: the kept ones, and then the reduced ones.
 std::vector<size_t> Lowerer::permutation(Id reduce) const {
   const std::vector<size_t> reduced = analysis_.axes(reduce);
-  std::vector<size_t> order(analysis_.shape(analysis_[reduce].operand(0)).size());
+  std::vector<size_t> order(analysis_.extents(analysis_[reduce].operand(0)).size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_partition(order.begin(), order.end(),
                         [&](size_t axis) { return std::ranges::count(reduced, axis) == 0; });
@@ -139,11 +146,11 @@ std::vector<size_t> Lowerer::permutation(Id reduce) const {
 
 Expr Lowerer::reduce_element(Id id, const Coordinates& at) {
   const Id source = analysis_[id].operand(0);
-  const Shape& shape = analysis_.shape(source);
+  const Extents shape = analysis_.extents(source);
   const std::vector<size_t> order = permutation(id);
   const size_t kept = order.size() - analysis_.axes(id).size();
   Coordinates from(shape.size());
-  Shape terms(shape.size(), 1);
+  Extents terms(shape.size(), 1);
   for (size_t k = 0; k < order.size(); k++) {
     if (k < kept) from[order[k]] = at[at.size() == shape.size() ? order[k] : k];
     if (k >= kept) terms[order[k]] = shape[order[k]];
@@ -153,7 +160,7 @@ Expr Lowerer::reduce_element(Id id, const Coordinates& at) {
       terms, [&](size_t axis) { return reduction_loop(id, axis); },
       [&](const Coordinates& term) {
         Coordinates in_order;
-        Shape permuted;
+        Extents permuted;
         for (size_t k = 0; k < order.size(); k++) {
           if (k >= kept) from[order[k]] = term[order[k]];
           in_order.push_back(from[order[k]]);
@@ -162,7 +169,7 @@ Expr Lowerer::reduce_element(Id id, const Coordinates& at) {
         fold_into(total, id,
                   permuted_[id] ? stored_element(permuted_[id], permuted, in_order) : element(source, from));
       });
-  if (is_float(total->dtype) && analysis_[id].fold_op() == Op::Add && element_count(terms) > kSumBlock)
+  if (is_float(total->dtype) && analysis_[id].fold_op() == Op::Add && element_count(terms.most()) > kSumBlock)
     mark_blocks(exprs_, *block_, total->buffer);
   return with_interval(id, exprs_.cast(analysis_.dtype(id), total));
 }

@@ -8,9 +8,9 @@ namespace uir {
 
 using Coordinates = std::vector<Expr>;
 
-Coordinates broadcast_source(Exprs& exprs, const Coordinates& at, const Shape& source);
-Coordinates reshape_source(Exprs& exprs, const Coordinates& at, const Shape& shape, const Shape& source);
-Coordinates shrink_source(Exprs& exprs, const Coordinates& at, const Shape& shape, Coordinates offsets);
+Coordinates broadcast_source(Exprs& exprs, const Coordinates& at, const Extents& source);
+Coordinates reshape_source(Exprs& exprs, const Coordinates& at, const Extents& shape, const Extents& source);
+Coordinates shrink_source(Exprs& exprs, const Coordinates& at, const Extents& shape, Coordinates offsets);
 
 // For reshape, permute, flip, expand and window.
 Coordinates moved_source(Exprs& exprs, const Analysis& analysis, Id id, const Coordinates& at);

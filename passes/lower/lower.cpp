@@ -6,8 +6,8 @@
 namespace uir {
 namespace {
 
-Shape without_units(Shape shape) {
-  std::erase(shape, 1);
+Extents without_units(Extents shape) {
+  shape.erase(std::remove(shape.begin(), shape.end(), 1), shape.end());
   return shape;
 }
 
@@ -26,10 +26,14 @@ Lowerer::Lowerer(const Analysis& analysis, const LowerOptions& options)
       scalars_(analysis.program.size(), nullptr) {}
 
 LoopTree Lowerer::run() {
+  tree_.sizes = analysis_.free_sizes;
+  for (const FreeSize& size : tree_.sizes) exprs_.size(size);
   for (Id param : analysis_.params) {
-    tree_.params.push_back(buffers_[param] = exprs_.buffer({Op::Param, analysis_[param].name,
-                                                            analysis_.dtype(param), analysis_.shape(param)}));
+    tree_.params.push_back(buffers_[param] =
+                               exprs_.buffer({Op::Param, analysis_[param].name, analysis_.dtype(param),
+                                              analysis_.extents(param)}));
     buffers_[param]->line = analysis_.program.line(param);
+    buffers_[param]->strided = analysis_.strided_axes(param);
     buffers_[param]->streamed = analysis_[param].is_streamed();
   }
   tree_.tuned = analysis_.is_tuned();
@@ -51,7 +55,7 @@ void Lowerer::lower_block(std::span<const Id> statements) {
   for (size_t k = 0; k < statements.size(); k++) {
     const Id id = statements[k];
     const Statement& statement = analysis_[id];
-    const Shape& shape = analysis_.shape(id);
+    const Extents shape = analysis_.extents(id);
     if (plan_.permutes[id]) keep_permuted(id);
     if (statement.op == Op::Range) {
       const Expr bound = element(statement.operand(0), {});
@@ -68,7 +72,7 @@ void Lowerer::lower_block(std::span<const Id> statements) {
           make_alloc(buffers_[id] = exprs_.buffer({Op::Alloc, statement.name, analysis_.dtype(id), shape})));
       buffers_[id]->line = statement.where.line;
       buffers_[id]->written_before_read = !statement.is_zeroed();
-    } else if (statement.op == Op::Const && element_count(shape) > 1) {
+    } else if (statement.op == Op::Const && shape.product() != 1) {
       const std::span<const Word> table = analysis_.elements(id);
       buffers_[id] = exprs_.buffer({Op::Const,
                                     statement.name,
@@ -95,15 +99,15 @@ void Lowerer::stage(Id id, const std::string& name, Buffer* result, const std::f
   stage_ = {};
 }
 
-void Lowerer::nest(const Shape& shape, const std::function<LoopInfo(size_t)>& describe,
+void Lowerer::nest(const Extents& shape, const std::function<LoopInfo(size_t)>& describe,
                    const std::function<void(const Coordinates&)>& emit) {
   append(*block_, make_nest(exprs_, shape, describe,
                             [&](const Coordinates& at) { return collect([&] { emit(at); }); }));
 }
 
-LoopInfo Lowerer::axis_loop(const std::string& name, const Shape& shape, size_t axis) const {
+LoopInfo Lowerer::axis_loop(const std::string& name, const Extents& shape, size_t axis) const {
   const auto in_buffer = std::count_if(shape.begin(), shape.begin() + static_cast<int64_t>(axis),
-                                       [](int64_t extent) { return extent > 1; });
+                                       [](const Formula& extent) { return extent != 1; });
   return {.id = exprs_.loop("%" + name + "." + std::to_string(axis)),
           .stage = stage_,
           .axis = static_cast<int>(in_buffer)};
@@ -115,7 +119,7 @@ LoopInfo Lowerer::reduction_loop(Id fold, size_t axis) const {
           .reduces = true};
 }
 
-Buffer* Lowerer::allocate(Id value, const std::string& name, const Shape& shape, bool of_totals) {
+Buffer* Lowerer::allocate(Id value, const std::string& name, const Extents& shape, bool of_totals) {
   Buffer* buffer =
       exprs_.buffer({.op = Op::Alloc,
                      .name = name,
@@ -124,7 +128,7 @@ Buffer* Lowerer::allocate(Id value, const std::string& name, const Shape& shape,
                      .written_before_read = true,
                      .line = analysis_.program.line(value)});
   for (size_t axis = 0; axis < shape.size(); axis++) {
-    if (shape[axis] > 1) buffer->axis_numbers.push_back(axis);
+    if (shape[axis] != 1) buffer->axis_numbers.push_back(axis);
   }
   block_->push_back(make_alloc(buffer));
   return buffer;
@@ -149,7 +153,7 @@ void Lowerer::fold_into(Expr place, Id fold, Expr term) {
 
 void Lowerer::lower_store(Id id) {
   const Statement& store = analysis_[id];
-  const Shape& shape = analysis_.shape(store.operand(0));
+  const Extents shape = analysis_.extents(store.operand(0));
   const auto emit = [&](const Coordinates& at) {
     const Expr value = broadcast_element(store.operand(1), at);
     const Expr gate = store.operands.size() == 3 ? broadcast_element(store.operand(2), at) : nullptr;
@@ -180,7 +184,7 @@ void Lowerer::keep_scalar(Id id) {
 
 void Lowerer::keep_tensor(Id id) {
   const Statement& statement = analysis_[id];
-  const Shape& shape = analysis_.shape(id);
+  const Extents shape = analysis_.extents(id);
   Buffer* buffer = allocate(id, statement.name, shape, statement.op == Op::Scatter);
   stage(id, statement.name, buffer, [&] {
     if (statement.op == Op::Scan) return lower_scan(id, buffer);
@@ -199,8 +203,8 @@ void Lowerer::keep_tensor(Id id) {
 void Lowerer::keep_permuted(Id reduce) {
   const Id source = analysis_[reduce].operand(0);
   const std::vector<size_t> order = permutation(reduce);
-  Shape shape;
-  for (size_t axis : order) shape.push_back(analysis_.shape(source)[axis]);
+  Extents shape;
+  for (size_t axis : order) shape.push_back(analysis_.extents(source)[axis]);
   const std::string name = analysis_[reduce].name + "_permuted";
   Buffer* buffer = permuted_[reduce] = allocate(reduce, name, shape);
   stage(reduce, name, buffer, [&] {
@@ -216,9 +220,9 @@ void Lowerer::keep_permuted(Id reduce) {
 }
 
 void Lowerer::lower_scan(Id id, Buffer* buffer) {
-  const Shape& shape = analysis_.shape(id);
+  const Extents shape = analysis_.extents(id);
   const size_t along = analysis_.axis(id);
-  Shape others = shape;
+  Extents others = shape;
   others[along] = 1;
   nest(
       others, [&](size_t axis) { return axis_loop(analysis_[id].name, shape, axis); },
@@ -237,7 +241,7 @@ void Lowerer::lower_scan(Id id, Buffer* buffer) {
 
 void Lowerer::lower_scatter(Id id, Buffer* buffer) {
   const Statement& scatter = analysis_[id];
-  const Shape& shape = analysis_.shape(id);
+  const Extents shape = analysis_.extents(id);
   const auto init_loop = [&](size_t axis) {
     LoopInfo info = axis_loop(scatter.name, shape, axis);
     info.part = Part::Init;
@@ -249,7 +253,7 @@ void Lowerer::lower_scatter(Id id, Buffer* buffer) {
   });
 
   // A loop whose counter is itself the index of a whole axis is that axis's loop, and no part of the fold.
-  const Shape domain = analysis_.scatter_domain(id);
+  const Extents domain = analysis_.scatter_domain(id);
   std::map<size_t, size_t> axis_of_loop;
   const auto update_loop = [&](size_t k) {
     return axis_of_loop.contains(k) ? axis_loop(scatter.name, shape, axis_of_loop[k]) : reduction_loop(id, k);

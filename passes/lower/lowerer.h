@@ -23,18 +23,18 @@ class Lowerer {
   void lower_scatter(Id id, Buffer* buffer);
   Block collect(const std::function<void()>& emit);
   void stage(Id id, const std::string& name, Buffer* result, const std::function<void()>& emit);
-  void nest(const Shape& shape, const std::function<LoopInfo(size_t)>& describe,
+  void nest(const Extents& shape, const std::function<LoopInfo(size_t)>& describe,
             const std::function<void(const Coordinates&)>& emit);
-  LoopInfo axis_loop(const std::string& name, const Shape& shape, size_t axis) const;
+  LoopInfo axis_loop(const std::string& name, const Extents& shape, size_t axis) const;
   LoopInfo reduction_loop(Id fold, size_t axis) const;
-  Buffer* allocate(Id value, const std::string& name, const Shape& shape, bool of_totals = false);
+  Buffer* allocate(Id value, const std::string& name, const Extents& shape, bool of_totals = false);
   Expr accumulator(Id fold);
   void fold_into(Expr place, Id fold, Expr term);
 
   // elements.cpp
   Expr element(Id id, const Coordinates& at);
   Expr broadcast_element(Id id, const Coordinates& at) {
-    return element(id, broadcast_source(exprs_, at, analysis_.shape(id)));
+    return element(id, broadcast_source(exprs_, at, analysis_.extents(id)));
   }
   Expr compute(Id id, const Coordinates& at);
   Expr concat_element(Id id, const Coordinates& at);
@@ -42,7 +42,7 @@ class Lowerer {
   Expr reduce_element(Id id, const Coordinates& at);
   Expr place(Id view, Coordinates at);
   Coordinates offsets(Id shrink);
-  Expr stored_element(Buffer* buffer, const Shape& shape, const Coordinates& at);
+  Expr stored_element(Buffer* buffer, const Extents& shape, const Coordinates& at);
   Expr with_interval(Id id, Expr loaded);
   std::vector<size_t> permutation(Id reduce) const;
 

@@ -45,7 +45,7 @@ class Planner {
     measure();
     for (auto id = placement_.order.rbegin(); id != placement_.order.rend(); ++id) {
       const Op op = analysis_[*id].op;
-      if (op == Op::End || op == Op::Group || is_buffer(op) || is_constant(op)) continue;
+      if (op == Op::End || op == Op::Group || is_buffer(op) || is_constant(op) || op == Op::Free) continue;
       if (analysis_.facts[*id].category == Category::Value && op != Op::Range) decide(*id);
       if (op == Op::Store || op == Op::Range || plan_.stored[*id] || plan_.permutes[*id]) become_root(*id);
       pass_on(*id);
@@ -55,7 +55,8 @@ class Planner {
   }
 
  private:
-  double size(Id id) const { return static_cast<double>(element_count(analysis_.shape(id))); }
+  double size(Id id) const { return static_cast<double>(element_count(analysis_.extents(id).typical())); }
+  bool fits_a_buffer(Id id) const { return element_count(analysis_.shape(id)) <= kMaxExtent; }
 
   void measure() {
     IdMap<double> footprint(analysis_.program.size(),
@@ -102,7 +103,7 @@ class Planner {
   // A source that is spread out is never copied: its permute stays index arithmetic.
   bool wants_permuted_copy(Id reduce) const {
     const Id source = analysis_[reduce].operand(0);
-    if (options_.reduce != ReduceStyle::Permute || spread_out_[source] || size(source) > kMaxExtent)
+    if (options_.reduce != ReduceStyle::Permute || spread_out_[source] || !fits_a_buffer(source))
       return false;
     const std::vector<size_t> reduced = analysis_.axes(reduce);
     std::vector<bool> is_reduced;
@@ -116,7 +117,7 @@ class Planner {
     const Op op = analysis_[id].op;
     plan_.permutes[id] = op == Op::Reduce && wants_permuted_copy(id);
     const Demand& demand = demands_[id];
-    const bool fits = size(id) <= kMaxExtent;
+    const bool fits = fits_a_buffer(id);
     plan_.must_store[id] =
         op == Op::Scan || op == Op::Scatter || (op == Op::Load && would_come_too_late(id)) ||
         (analysis_.is_scalar(id) && needs_loops(id)) ||
@@ -164,12 +165,13 @@ class Planner {
   void pass_on(Id id) {
     const Statement& statement = analysis_[id];
     const Demand& own = demands_[id];
-    const Shape& shape = analysis_.shape(statement.op == Op::Store ? statement.operand(0) : id);
+    const Extents shape = analysis_.extents(statement.op == Op::Store ? statement.operand(0) : id);
     const bool fold = info(statement.op).op_class == OpClass::Fold;
     const double terms = !fold ? 1
                                : static_cast<double>(element_count(
-                                     statement.op == Op::Scatter ? analysis_.scatter_domain(id)
-                                                                 : analysis_.shape(statement.operand(0)))) /
+                                     (statement.op == Op::Scatter ? analysis_.scatter_domain(id)
+                                                                  : analysis_.extents(statement.operand(0)))
+                                         .typical())) /
                                      size(id);
     for (size_t k = 0; k < (statement.op == Op::After ? 1 : statement.operands.size()); k++) {
       const Id source = statement.operand(k);
@@ -182,12 +184,12 @@ class Planner {
       for (Id loop = placement_.loop_of[id];
            placement_.depth_of(loop) > placement_.depth_of(placement_.loop_of[source]);
            loop = placement_.loop_of[loop]) {
-        repeats *= static_cast<double>(analysis_.interval(loop).hi + 1);
+        repeats *= static_cast<double>(std::max<int64_t>(analysis_.reach(loop).hi().typical(), 0) + 1);
         last_use = std::max(last_use, placement_.position[placement_.end_of[loop]]);
       }
       Demand& demand = demands_[source];
       const bool same_map =
-          (is_arithmetic(statement.op) || statement.op == Op::Store) && analysis_.shape(source) == shape;
+          (is_arithmetic(statement.op) || statement.op == Op::Store) && analysis_.extents(source) == shape;
       if (last_use > demand.last_use) demand.uses_there = 0;
       if (last_use >= demand.last_use && own.uses_there > 0)
         demand.uses_there = std::max(demand.uses_there, same_map ? own.uses_there : 2);

@@ -209,7 +209,11 @@ class LoopEditor {
   // parallel.
   void set_kind(LoopKind kind, std::optional<int64_t> factor, Tail tail) {
     replace_loops(body_, copies_of(subject_), [&](Node loop) {
-      check_kind(loop, kind, factor.value_or(loop.is_static_loop() ? loop.most_iterations() : 0));
+      // The tail that a free size leaves keeps the kind, and stays a loop.
+      const bool is_short_tail =
+          loop.value->ends && !loop.value->is_data && loop.most_iterations() <= kMostUnrolled;
+      check_kind(loop, kind,
+                 factor.value_or(loop.is_static_loop() || is_short_tail ? loop.most_iterations() : 0));
       if (kind == LoopKind::Parallel || !factor) loop.loop.kind = kind;
       if (!factor) return block_of(std::move(loop));
       return split(exprs_, context_.conflicts, std::move(loop),

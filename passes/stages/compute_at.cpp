@@ -1,5 +1,6 @@
-// A region may reach past the stage's edges, since its length is static. There the stage computes its nearest
-// real element. A consumer that clamped its index, as padding does, then needs no clamp at all.
+// A region may reach past the stage's edges, since its length is the same in each iteration. There the stage
+// computes its nearest real element. A consumer that clamped its index, as padding does, then needs no clamp
+// at all.
 #include "passes/refusal.h"
 #include "passes/stages/region.h"
 #include "passes/stages/stages.h"
@@ -81,12 +82,13 @@ class Mover {
       std::vector<Expr> indices;
       indices.reserve(reads.size());
       for (Expr read : reads) indices.push_back(unclamped(read->operands[axis], buffer_->shape[axis]));
-      Stretch stretch = stretch_of(exprs_, indices, inner);
+      Stretch stretch = stretch_of(exprs_, indices, inner, buffer_->shape[axis]);
       for (const RegionAlignment& wish : alignments_) {
         if (wish.axis == static_cast<int64_t>(buffer_->number_of(axis)))
           stretch = aligned(exprs_, stretch, wish.multiple, wish.offset);
       }
-      const bool useful = is_separable(axis) && stretch.length <= 3 * buffer_->shape[axis] + 128;
+      const bool useful =
+          is_separable(axis) && stretch.length.most() <= 3 * buffer_->shape[axis].most() + 128;
       axes.push_back(useful ? Axis{stretch, true} : Axis{{exprs_.integer(0), buffer_->shape[axis]}});
     }
     return axes;
@@ -95,7 +97,7 @@ class Mover {
   Expr slot(const Axis& axis, Expr coordinate) const {
     if (!axis.ring) return exprs_.sub(coordinate, axis.stretch.start);
     // Lifted by whole turns of the ring until its interval, too, is not negative.
-    const Wide turns = ceil_div(std::max<Wide>(-coordinate->interval.lo, 0), axis.stretch.length);
+    const Wide turns = ceil_div(std::max<Wide>(-coordinate->interval.lo, 0), axis.stretch.length.constant);
     return exprs_.apply(Op::Mod, exprs_.apply(Op::Add, coordinate, turns * axis.stretch.length),
                         axis.stretch.length);
   }
@@ -121,14 +123,14 @@ class Mover {
       Axis& moving = *std::ranges::find_if(axes_, moves);
       moving.backwards = stride_along(moving.stretch.start, loop.variable).value_or(0) < 0;
       const Expr kept = slices_kept(loop, moving);
-      if (kept->interval.hi > 0) {
+      if (kept->interval.hi > 0 && moving.stretch.length.is_constant()) {
         kept_ = kept;
         moving.ring = loop.loop.slid_along = true;
       }
     }
     part_ = exprs_.buffer(*buffer_);
     for (size_t axis = 0; axis < axes_.size(); axis++) part_->shape[axis] = axes_[axis].stretch.length;
-    if (element_count(part_->shape) > kMaxExtent)
+    if (!part_->fits())
       throw refusal("the part of {} that {} reads is too large for a buffer", producer_.name(), loop_.name());
 
     const auto first_reader =

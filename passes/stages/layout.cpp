@@ -28,8 +28,7 @@ void change_layout(LoopTree& tree, const NamedBuffer& named,
       if (changed->axis_numbers.size() != changed->shape.size())
         throw refusal("{} has been given an axis by a reorder, so its layout is settled", named.name);
       const std::function<Indices(Indices)> map = change(*changed);
-      if (element_count(changed->shape) > kMaxExtent || changed->shape.size() > kMaxRank)
-        throw refusal("that layout makes {} too large for a buffer", named.name);
+      if (!changed->fits()) throw refusal("that layout makes {} too large for a buffer", named.name);
       Rewriter(exprs)
           .redirect(std::exchange(node.buffer, changed),
                     [&](Indices indices) { return exprs.element(changed, map(std::move(indices))); })
@@ -58,8 +57,8 @@ void reorder_storage(LoopTree& tree, const NamedBuffer& named, const std::vector
     for (int64_t number : axes) moved.push_back(axis_numbered(buffer, number));
     const std::set<size_t> places(moved.begin(), moved.end());
     if (places.size() != moved.size()) throw refusal("an axis is named twice");
-    auto permuted = [moved, places]<class T>(std::vector<T> items) {
-      std::vector<T> result = items;
+    auto permuted = [moved, places](const auto& items) {
+      auto result = items;
       auto source = moved.begin();
       for (size_t place : places) result[place] = items[*source++];
       return result;
@@ -72,8 +71,8 @@ void reorder_storage(LoopTree& tree, const NamedBuffer& named, const std::vector
 
 void align_storage(LoopTree& tree, const NamedBuffer& named, int64_t axis, int64_t multiple) {
   change_layout(tree, named, [&](Buffer& buffer) {
-    int64_t& extent = buffer.shape[axis_numbered(buffer, axis)];
-    extent = static_cast<int64_t>(ceil_div(extent, multiple)) * multiple;
+    Formula& extent = buffer.shape[axis_numbered(buffer, axis)];
+    extent = rounded_up_quotient(extent, multiple) * multiple;
     return std::identity();
   });
 }
@@ -81,7 +80,7 @@ void align_storage(LoopTree& tree, const NamedBuffer& named, int64_t axis, int64
 void split_storage(LoopTree& tree, const NamedBuffer& named, int64_t axis, int64_t width) {
   change_layout(tree, named, [&](Buffer& buffer) {
     const size_t at = axis_numbered(buffer, axis);
-    const auto panels = static_cast<int64_t>(ceil_div(std::exchange(buffer.shape[at], width), width));
+    const Formula panels = rounded_up_quotient(std::exchange(buffer.shape[at], width), width);
     buffer.shape.insert(buffer.shape.begin(), panels);
     buffer.axis_numbers.insert(buffer.axis_numbers.begin(), kMaxRank);  // which no directive can name
     return [&exprs = *tree.exprs, at, width](Indices indices) {

@@ -18,17 +18,18 @@ Bounds bounds_of(Exprs& exprs, Expr index, const ExprSet& inner);
 // A stretch along one axis whose start depends on outer counters and whose length does not.
 struct Stretch {
   Expr start;
-  int64_t length;
+  Formula length;
 };
 
 // A stretch that holds all of these indices, whatever the outer counters are.
-Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet& inner);
+Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet& inner,
+                   const Formula& extent);
 
 // The stretch, grown to a multiple in length. With an offset it also starts that far past a multiple, if each
 // counter moves it by whole multiples.
 Stretch aligned(Exprs& exprs, Stretch stretch, int64_t multiple, std::optional<int64_t> offset);
 
 // The index before it was clamped to [0, extent), if it was.
-Expr unclamped(Expr index, int64_t extent);
+Expr unclamped(Expr index, const Formula& extent);
 
 }  // namespace uir

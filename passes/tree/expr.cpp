@@ -2,6 +2,7 @@
 
 #include "interval/rules.h"
 #include "passes/tree/simplify.h"
+#include "passes/tree/walk.h"
 #include "uir/math/evaluate.h"
 
 namespace uir {
@@ -37,10 +38,54 @@ Expr Exprs::constant(DType dtype, Word bits) {
   return intern({.op = Op::Literal, .dtype = dtype, .bits = canonical(dtype, bits), .interval = interval});
 }
 
+Expr Exprs::size(const FreeSize& size) {
+  const Reach reach = Reach::exactly(Formula(size));
+  Expr& variable = sizes_[size.id];
+  if (!variable)
+    variable = keep({.op = Op::Param,
+                     .dtype = DType::I32,
+                     .interval = reach.interval,
+                     .ends = reach.ends,
+                     .name = size.name});
+  return variable;
+}
+
+Expr Exprs::worked_out(const Formula& value, DType dtype) {
+  Expr total = integer(value.constant, dtype);
+  for (const auto& [product, whole_scale] : value.terms) {
+    Wide scale = whole_scale;
+    Expr term = integer(1, dtype);
+    for (const Factor& factor : product) {
+      Expr part = factor->size
+                      ? cast(dtype, size(*factor->size))
+                      : apply(factor->op, {worked_out(factor->a, dtype), worked_out(factor->b, dtype)});
+      if (factor->size && scale % factor->size->multiple != 0) {
+        part = apply(Op::Div, part, factor->size->multiple);
+      } else if (factor->size) {
+        scale /= factor->size->multiple;
+      }
+      term = apply(Op::Mul, {term, part});
+    }
+    total = add(total, apply(Op::Mul, term, scale));
+  }
+  return total;
+}
+
+// A part of it may need more bits than the whole.
+Expr Exprs::integer(const Formula& value, DType dtype) {
+  if (value.is_constant()) return integer(value.constant, dtype);
+  const Expr narrow = worked_out(value, dtype);
+  return narrow->equals(value) || std::ranges::none_of(parts_of({narrow}), &ExprNode::may_wrap)
+             ? narrow
+             : cast(dtype, worked_out(value, DType::I64));
+}
+
 Expr Exprs::counter(std::string name, Expr bound) {
+  const Reach reach = counter_reach(bound->reach());
   return keep({.op = Op::Param,
                .dtype = DType::I32,
-               .interval = counter_interval(bound->interval),
+               .interval = reach.interval,
+               .ends = reach.ends,
                .name = std::move(name)});
 }
 
@@ -48,6 +93,7 @@ Expr Exprs::variable_for(std::string name, Expr value) {
   return keep({.op = Op::Param,
                .dtype = value->dtype,
                .interval = value->interval,
+               .ends = value->ends,
                .is_data = true,
                .name = std::move(name)});
 }
@@ -64,10 +110,10 @@ Expr Exprs::element(Buffer* buffer, std::vector<Expr> indices) {
   const auto is_known = [](Expr index, int64_t extent) {
     return index->is_constant() && Interval{0, extent - 1}.holds(index->interval);
   };
-  if (std::ranges::equal(node.operands, buffer->shape, is_known)) {
+  if (const Shape shape = buffer->shape.most(); std::ranges::equal(node.operands, shape, is_known)) {
     int64_t position = 0;
-    for (size_t axis = 0; axis < buffer->shape.size(); axis++)
-      position = position * buffer->shape[axis] + node.operands[axis]->number();
+    for (size_t axis = 0; axis < shape.size(); axis++)
+      position = position * shape[axis] + node.operands[axis]->number();
     return constant(buffer->dtype, buffer->table[position]);
   }
   if (!is_float(buffer->dtype)) {
@@ -88,11 +134,15 @@ Expr Exprs::unsimplified(Op op, DType result, std::vector<Expr> operands) {
   std::ranges::transform(operands, intervals.begin(), &ExprNode::interval);
   const Derived derived = derive(op, dtype, result, intervals);
   if (derived.interval.is_point()) return integer(derived.interval.lo, result);
-  return intern({.op = op,
-                 .dtype = result,
-                 .operands = std::move(operands),
-                 .interval = derived.interval,
-                 .may_wrap = derived.may_wrap});
+  ExprNode node{.op = op, .dtype = result, .operands = std::move(operands), .may_wrap = derived.may_wrap};
+  if (const auto found = interned_.find(&node); found != interned_.end()) return *found;
+  std::array<Reach, 3> reaches{};
+  std::ranges::transform(node.operands, reaches.begin(), &ExprNode::reach);
+  const Reach reach = reach_of(op, dtype, result, derived, std::span(reaches).first(node.operands.size()));
+  if (reach.interval.is_point()) return integer(reach.interval.lo, result);
+  node.interval = reach.interval;
+  node.ends = reach.ends;
+  return *interned_.insert(keep(std::move(node))).first;
 }
 
 Expr Exprs::apply(Op op, std::vector<Expr> operands) {

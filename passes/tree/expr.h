@@ -9,7 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "interval/interval.h"
+#include "interval/extents.h"
+#include "interval/reach.h"
 #include "passes/tree/ids.h"
 #include "uir/op.h"
 #include "uir/shape.h"
@@ -20,7 +21,7 @@ struct Buffer {
   Op op;  // Param, Alloc, or Const for a table
   std::string name;
   DType dtype;
-  Shape shape;
+  Extents shape;
   std::vector<Word> table = {};
   bool written_before_read = false;  // no load sees the zeros that the alloc starts with
   bool over_read = false;            // unless it is one that a pass added, and that changes no result
@@ -32,7 +33,14 @@ struct Buffer {
   bool regrouped = false;        // holds a long sum, or a part of one, in an order of relaxed math's
   StageId stage = {};            // whose value it holds
 
-  int64_t bytes() const { return element_count(shape) * bytes_of(dtype); }
+  std::vector<size_t> strided = {};  // of a param
+
+  // At the typical sizes.
+  int64_t elements() const { return element_count(shape.typical()); }
+  int64_t bytes() const { return elements() * bytes_of(dtype); }
+
+  // Whether it is within the language's limits at every size.
+  bool fits() const { return shape.size() <= kMaxRank && element_count(shape.most()) <= kMaxExtent; }
   size_t number_of(size_t axis) const { return axis_numbers.empty() ? axis : axis_numbers[axis]; }
 };
 
@@ -40,9 +48,9 @@ struct ExprNode;
 using Expr = const ExprNode*;
 
 struct ExprNode {
-  // Literal; Param for a variable; Load for an element of a buffer, with an i32 operand an axis, which is
-  // read when the statement that holds it runs; or an arithmetic op. Never Clamp, which is a min of a max
-  // here.
+  // Literal; Param for a variable, which a free size is too; Load for an element of a buffer, with an i32
+  // operand an axis, which is read when the statement that holds it runs; or an arithmetic op. Never Clamp,
+  // which is a min of a max here.
   Op op;
   DType dtype;
   std::vector<Expr> operands = {};
@@ -50,6 +58,7 @@ struct ExprNode {
   Buffer* buffer = nullptr;
 
   Interval interval = {};
+  std::shared_ptr<const Ends> ends = {};
   bool may_wrap = false;
   bool is_data = false;           // depends on memory, and not on counters and tables alone
   uint32_t serial = 0;            // in order of making
@@ -58,6 +67,13 @@ struct ExprNode {
   mutable uint32_t line = 0;      // of the source statement that it stands for
 
   bool is_constant() const { return op == Op::Literal; }
+  Reach reach() const { return {interval, ends}; }
+  bool is_free_size_formula() const {
+    return ends && !is_data && ends->lo == ends->hi && !ends->lo.is_constant();
+  }
+  bool equals(const Formula& value) const {
+    return !is_data && !is_float(dtype) && reach().is_exact() && reach().lo() == value;
+  }
   bool is_variable() const { return op == Op::Param; }
   bool is(Wide value) const { return is_constant() && !is_float(dtype) && interval.lo == value; }
   int64_t number() const { return static_cast<int64_t>(bits); }
@@ -73,6 +89,8 @@ class Exprs {
  public:
   Expr constant(DType dtype, Word bits);
   Expr integer(Wide value, DType dtype = DType::I32) { return constant(dtype, static_cast<Word>(value)); }
+  Expr integer(const Formula& value, DType dtype = DType::I32);
+  Expr size(const FreeSize& size);
   Expr counter(std::string name, Expr bound);
   Expr variable_for(std::string name, Expr value);
   Expr element(Buffer* buffer, std::vector<Expr> indices);
@@ -86,9 +104,11 @@ class Exprs {
 
   Expr add(Expr a, Expr b) { return apply(Op::Add, {a, b}); }
   Expr sub(Expr a, Expr b) { return apply(Op::Sub, {a, b}); }
-  Expr apply(Op op, Expr a, Wide b) { return apply(op, {a, integer(b, a->dtype)}); }
+  Expr apply(Op op, Expr a, const Formula& b) { return apply(op, {a, integer(b, a->dtype)}); }
   Expr cast(DType to, Expr operand) { return convert(Op::Cast, to, operand); }
-  Expr clamp(Expr a, Wide lo, Wide hi) { return apply(Op::Min, apply(Op::Max, a, lo), hi); }
+  Expr clamp(Expr a, const Formula& lo, const Formula& hi) {
+    return apply(Op::Min, apply(Op::Max, a, lo), hi);
+  }
 
   // The op as it stands, for the simplifier's own use.
   Expr unsimplified(Op op, DType result, std::vector<Expr> operands);
@@ -101,6 +121,7 @@ class Exprs {
     bool operator()(Expr a, Expr b) const;
   };
 
+  Expr worked_out(const Formula& value, DType dtype);
   Expr intern(ExprNode node);
   Expr keep(ExprNode node);
   const std::string* kept_name(const std::string& name) {
@@ -109,6 +130,7 @@ class Exprs {
 
   std::deque<ExprNode> nodes_;
   std::deque<Buffer> buffers_;
+  std::map<Id, Expr> sizes_;
   std::unordered_set<std::string> names_;
   std::unordered_set<Expr, Hash, Same> interned_;
 };

@@ -78,26 +78,39 @@ Interval IndexProof::narrowed(Expr expr, const Facts& facts,
   return known[expr] = result;
 }
 
-bool IndexProof::stays_within(Expr index, Interval allowed, Expr gate, const std::string& what) {
-  const std::tuple question(index, allowed.hi, gate);
+bool IndexProof::is_plainly_at_most(Expr index, Expr last, const Facts& facts) const {
+  if (narrowed(index, facts).hi <= last->interval.lo) return true;
+  if (last->is_constant()) return false;
+  // What is left, once some fact has been used up, may be plain by its ends.
+  const Linear room = linear(last).add(linear(index), -1);
+  return interval_of(room).lo >= 0 || std::ranges::any_of(facts, [&](const Linear& fact) {
+           return std::ranges::any_of(fact.terms, [&](const auto& term) {
+             const Wide times = room.scale_of(term.first) / term.second;
+             return times > 0 && interval_of(Linear(room).add(fact, -times)).lo >= 0;
+           });
+         });
+}
+
+bool IndexProof::stays_within(Expr index, Expr last, Expr gate, const std::string& what) {
+  const std::tuple question(index, last, gate);
   if (std::ranges::any_of(scopes_, [&](const Scope& scope) { return scope.proved.contains(question); }))
     return true;
   Facts facts = scopes_.back().facts;
   if (gate) assume_true(gate, facts);
-  if (!allowed.holds(narrowed(index, facts)) && !ask_solver(index, allowed, gate, facts, what)) return false;
+  const bool is_plain = narrowed(index, facts).lo >= 0 && is_plainly_at_most(index, last, facts);
+  if (!is_plain && !ask_solver(index, last, gate, facts, what)) return false;
   scopes_.back().proved.insert(question);
   return true;
 }
 
-bool IndexProof::ask_solver(Expr index, Interval allowed, Expr gate, const Facts& facts,
-                            const std::string& what) {
+bool IndexProof::ask_solver(Expr index, Expr last, Expr gate, const Facts& facts, const std::string& what) {
   Problem problem;
   Description<TreeValues> iteration({}, problem);
-  const auto is_within = [&](Problem::Node node, Interval interval) {
-    return problem.apply(Op::And, {problem.apply(Op::CmpLe, {problem.constant(interval.lo), node}),
-                                   problem.apply(Op::CmpLe, {node, problem.constant(interval.hi)})});
+  const auto is_within = [&](Problem::Node node, Wide lo, Problem::Node hi) {
+    return problem.apply(Op::And, {problem.apply(Op::CmpLe, {problem.constant(lo), node}),
+                                   problem.apply(Op::CmpLe, {node, hi})});
   };
-  problem.require(problem.apply(Op::Not, {is_within(iteration.value(index), allowed)}));
+  problem.require(problem.apply(Op::Not, {is_within(iteration.value(index), 0, iteration.value(last))}));
   if (gate) problem.require(iteration.value(gate));
   bool exact = true;
   for (auto scope = scopes_.rbegin(); scope->loop; ++scope) {
@@ -109,20 +122,21 @@ bool IndexProof::ask_solver(Expr index, Interval allowed, Expr gate, const Facts
     if (unknown->is_variable() && !unknown->is_data) {
       counters.push_back(unknown);
     } else {
-      problem.require(is_within(node, narrowed(unknown, facts)));
+      const Interval known = narrowed(unknown, facts);
+      problem.require(is_within(node, known.lo, problem.constant(known.hi)));
       exact = false;
     }
   }
   const Solution& solution = solver_.solve(problem);
-  if (solution.verdict != Solution::Verdict::Possible || !exact)
+  if (solution.verdict != Solution::Verdict::Possible || !exact || what.empty())
     return solution.verdict == Solution::Verdict::Impossible;
   std::vector<std::string> values;
   values.reserve(counters.size());
   for (Expr counter : counters)
     values.push_back(fmt::format("{} = {}", counter->name,
                                  number_text(solution.unknowns.at(iteration.unknowns().at(counter)))));
-  throw fault("a pass made a program that leaves its buffer: {} is outside {}{}", what, allowed.text(),
-              values.empty() ? "" : ", with " + prose_list(values));
+  throw fault("a pass made a program that leaves its buffer: {} is outside [0, {}]{}", what,
+              last->reach().lo().text(), values.empty() ? "" : ", with " + prose_list(values));
 }
 
 }  // namespace uir

@@ -17,9 +17,12 @@ class IndexProof {
   void leave() { scopes_.pop_back(); }
   void define(const Node& let) { lets_[let.variable] = narrowed(let.value, scopes_.back().facts); }
 
-  // True if the index is within `allowed` wherever the gate, which may be null, is open. False if that could
+  // True if the index is in [0, last] wherever the gate, which may be null, is open. False if that could
   // not be decided. Throws a fault if it is sure to leave, and `what` is for that message.
-  bool stays_within(Expr index, Interval allowed, Expr gate, const std::string& what);
+  bool stays_within(Expr index, Expr last, Expr gate, const std::string& what);
+
+  // The same for a number that is free to leave.
+  bool is_proved_within(Expr number, Expr last) { return stays_within(number, last, nullptr, ""); }
 
  private:
   using Facts = std::vector<Linear>;  // none is negative
@@ -27,12 +30,13 @@ class IndexProof {
   struct Scope {
     const Node* loop = nullptr;
     Facts facts = {};
-    std::set<std::tuple<Expr, Wide, Expr>> proved = {};
+    std::set<std::tuple<Expr, Expr, Expr>> proved = {};
   };
 
   Interval narrowed(Expr expr, const Facts& facts) const;
   Interval narrowed(Expr expr, const Facts& facts, std::unordered_map<Expr, Interval>& known) const;
-  bool ask_solver(Expr index, Interval allowed, Expr gate, const Facts& facts, const std::string& what);
+  bool is_plainly_at_most(Expr index, Expr last, const Facts& facts) const;
+  bool ask_solver(Expr index, Expr last, Expr gate, const Facts& facts, const std::string& what);
 
   std::vector<Scope> scopes_ = std::vector<Scope>(1);
   std::unordered_map<Expr, Interval> lets_;

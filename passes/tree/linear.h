@@ -14,6 +14,7 @@ struct TreeValues {
   static Op op(Expr expr) { return expr->op; }
   static DType dtype(Expr expr) { return expr->dtype; }
   static Interval interval(Expr expr) { return expr->interval; }
+  static Reach reach(Expr expr) { return expr->reach(); }
   static bool may_wrap(Expr expr) { return expr->may_wrap; }
   static size_t arity(Expr expr) { return expr->operands.size(); }
   static Expr operand(Expr expr, size_t position) { return expr->operands[position]; }
@@ -25,7 +26,7 @@ struct TreeValues {
 using Linear = AffineOf<TreeValues>;
 
 Linear linear(Expr expr);
-inline Interval interval_of(const Linear& sum) { return interval_of(TreeValues(), sum); }
+inline Interval interval_of(const Linear& sum) { return reach_of(TreeValues(), sum).interval; }
 
 // Whether no order of summing the terms can leave `dtype`.
 bool fits(const Linear& sum, DType dtype);

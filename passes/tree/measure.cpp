@@ -118,11 +118,11 @@ std::optional<double> place_stride(Expr place, Expr counter) {
     // A remainder by the axis's own extent goes with a quotient on the axis before, which counts the step
     // already.
     const bool wraps_around = axis > 0 && index->op == Op::Mod &&
-                              index->operands[1]->is(place->buffer->shape[axis]) &&
+                              index->operands[1]->equals(place->buffer->shape[axis]) &&
                               mentions(place->operands[axis - 1], counter);
     const std::optional<double> own = wraps_around ? 0 : stride_along(index, counter);
     if (!own) return std::nullopt;
-    stride = stride * static_cast<double>(place->buffer->shape[axis]) + *own;
+    stride = stride * static_cast<double>(place->buffer->shape[axis].typical()) + *own;
   }
   return stride;
 }

@@ -32,7 +32,7 @@ void Rewriter::copy_loop(const Node& node, Block& out) {
   const Expr bound = (*this)(node.value);
   if (bound->interval.hi <= 0) return;
   const Expr counter = exprs_.counter(node.variable->name, bound);
-  replace(node.variable, bound->interval.hi == 1 ? exprs_.integer(0) : counter);
+  replace(node.variable, counter->interval.hi == 0 ? exprs_.integer(0) : counter);
   Block body = (*this)(node.body);
   const bool launches = node.loop.kind == LoopKind::Block || node.loop.kind == LoopKind::Thread;
   if (dissolve_ && bound->is(1) && !launches) return append(out, std::move(body));

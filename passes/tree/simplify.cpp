@@ -45,6 +45,20 @@ bool rejoin(Exprs& exprs, Linear& sum) {
   return false;
 }
 
+// The same for a divisor that the sizes decide.
+bool rejoin_rows(Exprs& exprs, Linear& sum) {
+  for (const auto& [rest, scale] : sum.terms) {
+    if (rest->op != Op::Mod || !rest->operands[1]->is_free_size_formula()) continue;
+    const Expr rows = exprs.apply(Op::Mul, {exprs.apply(Op::Div, rest->operands), rest->operands[1]});
+    if (sum.scale_of(rows) != scale) continue;
+    const Linear joined = Linear().add(linear(rest->operands[0]), scale);
+    for (Expr term : {rest, rows}) sum.terms.erase(term);
+    sum.add(joined);
+    return true;
+  }
+  return false;
+}
+
 Expr simplify_sum(Exprs& exprs, Op op, Expr a, Expr b) {
   if (op == Op::Mul && a->is_constant() && !b->is_constant()) return exprs.apply(op, {b, a});
   if (op == Op::Add && a->is(0)) return b;
@@ -57,7 +71,7 @@ Expr simplify_sum(Exprs& exprs, Op op, Expr a, Expr b) {
   sum.add(linear(a), op == Op::Mul ? b->interval.lo : op == Op::Neg ? -1 : 1);
   if (op == Op::Add || op == Op::Sub) sum.add(linear(b), op == Op::Add ? 1 : -1);
   if (!fits(sum, a->dtype)) return nullptr;
-  while (rejoin(exprs, sum)) {
+  while (rejoin(exprs, sum) || rejoin_rows(exprs, sum)) {
   }
   return fits(sum, a->dtype) ? sum_of(exprs, sum, a->dtype) : nullptr;
 }
@@ -82,6 +96,12 @@ Division divide(const Linear& sum, Wide by, bool splits_terms = false) {
 
 Expr simplify_division(Exprs& exprs, Op op, Expr a, Expr b) {
   if (op == Op::Div && b->is(1)) return a;
+  if (b->is_free_size_formula() && b->interval.lo > 0 && a->interval.lo >= 0) {
+    if (a->reach().is_within(b->ends->lo - 1)) return op == Op::Mod ? a : exprs.integer(0, a->dtype);
+    const auto parts = is_index(a) ? by_rows(TreeValues(), linear(a)) : std::nullopt;
+    if (parts && b->equals(parts->pitch) && fits(parts->row, a->dtype) && fits(parts->column, a->dtype))
+      return sum_of(exprs, op == Op::Div ? parts->row : parts->column, a->dtype);
+  }
   if (!b->is_constant() || b->interval.lo <= 0 || a->interval.lo < 0) return nullptr;
   const Wide by = b->interval.lo;
   const DType dtype = a->dtype;
@@ -121,15 +141,17 @@ Expr simplify_division(Exprs& exprs, Op op, Expr a, Expr b) {
 // The interval of a - b. Values from memory are not cancelled against each other: that would save next to
 // nothing, and hide which inputs an output is made from.
 Interval gap(Expr a, Expr b) {
-  return a->is_data || b->is_data ? a->interval - b->interval : difference(a, b);
+  return a->is_data || b->is_data ? (a->reach() + b->reach() * Reach{{-1, -1}}).interval : difference(a, b);
 }
 
 Expr simplify_extreme(Exprs& exprs, Op op, Expr a, Expr b) {
   const Interval apart = gap(a, b);
   if (apart.hi <= 0) return op == Op::Min ? a : b;
   if (apart.lo >= 0) return op == Op::Min ? b : a;
-  if (a->is_constant()) return exprs.apply(op, {b, a});
-  if (a->op == op && b->is_constant() && a->operands[1]->is_constant())
+  const auto is_limit = [](Expr expr) { return expr->is_constant() || expr->is_free_size_formula(); };
+  if (a->is_constant() || (is_limit(a) && !is_limit(b))) return exprs.apply(op, {b, a});
+  if (a->op == op && is_limit(b) && is_limit(a->operands[1]) &&
+      (b->is_constant() == a->operands[1]->is_constant() || !is_limit(a)))
     return exprs.apply(op, {a->operands[0], exprs.apply(op, {a->operands[1], b})});
   return nullptr;
 }

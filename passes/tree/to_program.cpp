@@ -23,6 +23,7 @@ class Converter {
       : tree_(tree), exprs_(*tree.exprs), findings_(findings) {}
 
   Program run() {
+    for (const FreeSize& size : tree_.sizes) declare(size);
     for (size_t slot = 0; slot < tree_.params.size(); slot++) {
       declare(tree_.params[slot], {}, {writer_.integers(Attr::Slot, {static_cast<int64_t>(slot)})});
     }
@@ -48,15 +49,32 @@ class Converter {
     uint64_t version = 0;
   };
 
+  void declare(const FreeSize& size) {
+    Statement made = statement(
+        Op::Free, size.name, {},
+        {writer_.integers(Attr::Min, {size.least}), writer_.integers(Attr::Max, {size.most})}, size.line);
+    if (size.multiple > 1) made.attributes.push_back(writer_.integers(Attr::Multiple, {size.multiple}));
+    made.literals = {Literal::of(DType::I32, size.typical)};
+    variables_[exprs_.size(size)] = writer_.add(std::move(made));
+  }
+
+  Attribute shape_attribute(const Extents& shape) {
+    Attribute attribute{Attr::Shape};
+    for (const Formula& extent : shape) attribute.items.push_back({value(exprs_.integer(extent))});
+    return attribute;
+  }
+
   void declare(Buffer* buffer, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}) {
     attributes.push_back(Attribute::choice(Attr::DType, buffer->dtype));
-    if (buffer->op != Op::Const) attributes.push_back(writer_.integers(Attr::Shape, buffer->shape));
+    if (buffer->op != Op::Const) attributes.push_back(shape_attribute(buffer->shape));
+    if (!buffer->strided.empty())
+      attributes.push_back(writer_.integers(Attr::Strided, {buffer->strided.begin(), buffer->strided.end()}));
     if (buffer->written_before_read) attributes.push_back(Attribute::choice(Attr::Zeroed, false));
     if (buffer->streamed) attributes.push_back(Attribute::choice(Attr::Stream, true));
     Statement declaration =
         statement(buffer->op, buffer->name, operands, std::move(attributes), buffer->line);
     for (Word word : buffer->table) declaration.literals.push_back(Literal::of(buffer->dtype, word));
-    if (buffer->op == Op::Const) declaration.literal_shape = buffer->shape;
+    if (buffer->op == Op::Const) declaration.literal_shape = buffer->shape.most();
     buffers_[buffer] = {writer_.add(std::move(declaration))};
     if (buffer->over_read) over_read_.push_back(buffers_[buffer].declaration);
   }
@@ -102,7 +120,10 @@ class Converter {
       if (inner.is_store() && buffers_.contains(inner.place->buffer)) stored.insert(inner.place->buffer);
     });
     for (Buffer* buffer : stored) changed(buffer);
+    const Expr outer_lane =
+        std::exchange(lane_, kind == LoopKind::Vector && node.is_static_loop() ? node.variable : lane_);
     write(node.body);
+    lane_ = outer_lane;
     writer_.leave_loop();
     for (Buffer* buffer : stored) changed(buffer);
     guard_depth_ = outer_guard;
@@ -121,13 +142,15 @@ class Converter {
   }
 
   // A place whose indices come from one flat index is named by that index, through a reshape of the buffer.
-  void merge_axes(Shape& shape, std::vector<Expr>& indices) {
+  void merge_axes(const Buffer& buffer, Extents& shape, std::vector<Expr>& indices) {
     for (size_t first = 0; first + 1 < shape.size() && divisions_in(indices) > 0; first++) {
       Expr merged = indices[first];
-      int64_t extent = shape[first];
+      Formula extent = shape[first];
       for (size_t next = first + 1; next < shape.size(); next++) {
+        // The axes after `next` have not been merged, so they give its number.
+        if (std::ranges::count(buffer.strided, buffer.shape.size() - (shape.size() - next) - 1) > 0) break;
         merged = exprs_.add(exprs_.apply(Op::Mul, merged, shape[next]), indices[next]);
-        extent *= shape[next];
+        extent = extent * shape[next];
         const auto [from, to] = std::pair(static_cast<int64_t>(first), static_cast<int64_t>(next) + 1);
         if (divisions_in({merged}) >= divisions_in({indices.begin() + from, indices.begin() + to})) continue;
         indices.erase(indices.begin() + from + 1, indices.begin() + to);
@@ -140,26 +163,49 @@ class Converter {
   }
 
   // The index, with a clamp where its interval does not show that it is in bounds.
-  Expr bounded(Expr index, int64_t extent, const Buffer& buffer, Expr gate) {
+  Expr bounded(Expr index, const Formula& extent, const Buffer& buffer, Expr gate) {
+    if (index->reach().is_within(extent - 1)) return index;
     const Expr clamped = exprs_.clamp(index, 0, extent - 1);
-    if (clamped == index) return index;
+    if (clamped == index && extent.is_constant() && !index->ends) return index;
     const std::string what = fmt::format("an index of %{} (from line {})", buffer.name, line_);
-    if (!proof_.stays_within(index, {0, extent - 1}, gate, what))
+    if (!proof_.stays_within(index, exprs_.integer(extent - 1), gate, what))
       findings_.doubt(what + " is clamped, and that could not be proved to change nothing");
-    return clamped;
+    if (const Expr whole = gate ? nullptr : with_lanes_unclamped(index, extent)) return whole;
+    return clamped->reach().is_within(extent - 1) ? clamped : forced_within(index, extent - 1);
+  }
+
+  // The simplifier can see that a clamp is idle where the verifier cannot.
+  Expr forced_within(Expr index, const Formula& last) {
+    const Expr raised = exprs_.unsimplified(Op::Max, DType::I32, {index, exprs_.integer(0)});
+    return exprs_.unsimplified(Op::Min, DType::I32, {raised, exprs_.integer(last)});
+  }
+
+  // Clamping each lane of a vector would make a gather of it. This clamps only what the lanes have in common.
+  Expr with_lanes_unclamped(Expr index, const Formula& extent) {
+    const Wide step = lane_ && !extent.is_constant() ? linear(index).scale_of(lane_) : 0;
+    if (step == 0 || !fits(linear(index), DType::I32)) return nullptr;
+    const Expr own = exprs_.apply(Op::Mul, lane_, step);
+    const Expr common = exprs_.sub(index, own);
+    const Expr last = exprs_.integer(extent - 1 - own->interval.hi);
+    const Expr whole =
+        exprs_.add(exprs_.apply(Op::Min, {exprs_.apply(Op::Max, common, -own->interval.lo), last}), own);
+    const bool is_idle = !mentions(common, lane_) && whole->reach().is_within(extent - 1) &&
+                         proof_.is_proved_within(exprs_.apply(Op::Add, common, own->interval.lo),
+                                                 exprs_.apply(Op::Add, last, own->interval.lo));
+    return is_idle ? whole : nullptr;
   }
 
   Id view(Expr place, Expr gate = nullptr) {
     Buffer* buffer = place->buffer;
     if (!buffers_.contains(buffer)) declare(buffer, {});  // a table, at its first use
     const Id declaration = buffers_[buffer].declaration;
-    Shape shape = buffer->shape;
+    Extents shape = buffer->shape;
     std::vector<Expr> indices = place->operands;
-    if (buffer->op != Op::Const) merge_axes(shape, indices);
+    if (buffer->op != Op::Const) merge_axes(*buffer, shape, indices);
     std::vector<Id> operands = {writer_.current(declaration, declaration, {})};
     if (shape != buffer->shape)
       operands[0] = writer_.add_once(
-          statement(Op::Reshape, buffer->name + "_flat", operands, {writer_.integers(Attr::Shape, shape)}));
+          statement(Op::Reshape, buffer->name + "_flat", operands, {shape_attribute(shape)}));
     if (shape.empty()) return operands[0];
     for (size_t axis = 0; axis < shape.size(); axis++)
       operands.push_back(value(bounded(indices[axis], shape[axis], *buffer, gate)));
@@ -255,6 +301,7 @@ class Converter {
       in_statement_;        // a load in an expression may mean something else in the next statement
   size_t guard_depth_ = 0;  // of the innermost open loop that may not run
   size_t fence_depth_ = 0;  // of the innermost open block loop, thread loop or `if` of a window
+  Expr lane_ = nullptr;     // the counter of the open vector loop
   uint32_t line_ = 0;
 };
 

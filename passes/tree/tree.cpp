@@ -21,18 +21,18 @@ std::string counter_name(const std::string& loop) {
   return name;
 }
 
-Block make_nest(Exprs& exprs, const Shape& shape, const std::function<LoopInfo(size_t)>& describe,
+Block make_nest(Exprs& exprs, const Extents& shape, const std::function<LoopInfo(size_t)>& describe,
                 const std::function<Block(const std::vector<Expr>&)>& innermost) {
   std::vector<Expr> coordinates(shape.size(), exprs.integer(0));
   for (size_t axis = 0; axis < shape.size(); axis++) {
-    if (shape[axis] > 1)
+    if (shape[axis] != 1)
       coordinates[axis] = exprs.counter(
           describe(axis).id ? counter_name(describe(axis).id.name()) : "i" + std::to_string(axis),
           exprs.integer(shape[axis]));
   }
   Block body = innermost(coordinates);
   for (size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] > 1)
+    if (shape[axis] != 1)
       body =
           block_of(make_loop(coordinates[axis], exprs.integer(shape[axis]), std::move(body), describe(axis)));
   }

@@ -56,6 +56,13 @@ struct Node {
   bool is_store() const { return kind == Kind::Store; }
   bool is_update() const { return is_store() && std::ranges::count(value->operands, place) > 0; }
   bool is_static_loop() const { return is_loop() && value->is_constant(); }
+  bool is_sized_loop() const { return is_loop() && (value->is_constant() || value->is_free_size_formula()); }
+
+  // At least 1, and at least its iterations. It is a constant if that is small.
+  Formula room() const {
+    return most_iterations() <= 64 ? std::max<int64_t>(most_iterations(), 1)
+                                   : greater(value->reach().hi(), 1);
+  }
   int64_t most_iterations() const { return static_cast<int64_t>(std::max<Wide>(value->interval.hi, 0)); }
   const std::string& name() const { return loop.id.name(); }
 };
@@ -84,7 +91,7 @@ Node make_guard(Exprs& exprs, Expr condition, Block body);
 
 // Loops over a whole shape, around what `innermost` makes of their coordinates. An extent of 1 gets no loop.
 // `describe` gives each axis's loop its LoopInfo.
-Block make_nest(Exprs& exprs, const Shape& shape, const std::function<LoopInfo(size_t)>& describe,
+Block make_nest(Exprs& exprs, const Extents& shape, const std::function<LoopInfo(size_t)>& describe,
                 const std::function<Block(const std::vector<Expr>&)>& innermost);
 
 // A counter's name in a program, from its loop's.
@@ -103,6 +110,7 @@ inline Block block_of(Node node) {
 // Copies of a tree share their expressions and buffers, which passes replace and do not change.
 struct LoopTree {
   std::shared_ptr<Exprs> exprs = std::make_shared<Exprs>();
+  std::vector<FreeSize> sizes;
   std::vector<Buffer*> params;  // by slot
   Block body;
   std::vector<StageId> stages;       // in the order in which they run

@@ -159,8 +159,9 @@ Expr position_of(Exprs& exprs, Expr place) {
 }
 
 size_t divisions_in(const std::vector<Expr>& indices) {
-  return std::ranges::count_if(parts_of(indices),
-                               [](Expr part) { return part->op == Op::Div || part->op == Op::Mod; });
+  return std::ranges::count_if(parts_of(indices), [](Expr part) {
+    return (part->op == Op::Div || part->op == Op::Mod) && !part->is_free_size_formula();
+  });
 }
 
 size_t size_of(Nodes nodes) {

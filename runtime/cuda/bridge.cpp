@@ -12,6 +12,7 @@ constexpr const char* kBridgeText = R"(
 struct uirc_pointer {
   void *address;
   template <class T> operator T *() const { return static_cast<T *>(address); }
+  operator intptr_t() const { return (intptr_t)address; }  // a size or a stride
 };
 
 UIRC_EXPORT int uirc_allocate(void **pointer, size_t bytes) { return cudaMalloc(pointer, bytes); }

@@ -82,11 +82,14 @@ DeviceMemory GpuKernel::allocate(size_t bytes) const {
   return {pointer, bridge_.release};
 }
 
-GpuTimer GpuKernel::launch_timer(const std::vector<DeviceMemory>& slots) const {
+GpuTimer GpuKernel::launch_timer(const std::vector<DeviceMemory>& slots, const CallNumbers& numbers) const {
   std::vector<void*> pointers(slots.size());
   for (size_t slot = 0; slot < slots.size(); slot++) pointers[slot] = slots[slot].get();
   return event_timer(
-      bridge_, [launch = bridge_.launch, pointers] { return launch(pointers.data()); },
+      bridge_,
+      [launch = bridge_.launch, pointers = with_numbers(pointers, numbers)] {
+        return launch(pointers.data());
+      },
       "running the program");
 }
 

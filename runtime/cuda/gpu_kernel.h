@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/call.h"
 #include "runtime/cuda/bridge.h"
 #include "uir/tensor.h"
 
@@ -34,7 +35,7 @@ class GpuKernel {
   DeviceMemory allocate(size_t bytes) const;
 
   // A timer refers to its arguments, which must outlive it.
-  GpuTimer launch_timer(const std::vector<DeviceMemory>& slots) const;
+  GpuTimer launch_timer(const std::vector<DeviceMemory>& slots, const CallNumbers& numbers) const;
   GpuTimer copy_timer(void* to, const void* from, size_t bytes, CudaBridge::Direction direction) const;
 
  private:

@@ -75,7 +75,7 @@ class Bench : public Command {
   Rival prepare(const std::string& name, const Session& session, std::vector<Tensor>& slots,
                 const std::function<std::optional<LoadedSchedule>()>& schedule) {
     Rival rival{name};
-    Analysis loops = session.analysis();
+    Analysis loops = session.general();
     if (backend_ != "oracle" || name != "plain" || !flags_.reduce.empty() || flags_.relaxed_math)
       rival.passes_ms = milliseconds_for([&] { loops = session.loops(schedule()); });
     BackendOptions options = flags_.backend_options();
@@ -83,7 +83,7 @@ class Bench : public Command {
     const Runnable program = backend_named(backend_).prepare(loops, options);
     if (program.on_gpu) kernels_.push_back(*program.on_gpu);
     rival.compile_ms = program.compile_ms;
-    rival.call = [&slots, program] { program(slots); };
+    rival.call = [&slots, program, numbers = session.numbers()] { program(slots, numbers); };
     return rival;
   }
 
@@ -107,7 +107,8 @@ class Bench : public Command {
 
   Yardstick time_kernels(const GpuTarget& gpu, std::vector<Rival>& rivals, const Session& session,
                          std::vector<Tensor>& slots) const {
-    const GpuTimings timings = time_on_gpu(kernels_, session.analysis(), slots, seconds_, !no_limits_);
+    const GpuTimings timings =
+        time_on_gpu(kernels_, session.analysis(), slots, session.numbers(), seconds_, !no_limits_);
     for (size_t k = 0; k < rivals.size(); k++) rivals[k].timing = timings.kernels[k];
     Yardstick yardstick{std::nullopt, "over the copy", "over_copy"};
     yardstick.text = fmt::format(

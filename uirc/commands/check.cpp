@@ -22,7 +22,7 @@ class Check : public Command {
       const Session session(flags_, json_);
       if (flags_.asks_for_passes()) session.loops(session.schedule());
       report["diagnostics"] = json_of(session.warnings());
-      describe(session.analysis(), report);
+      describe(session.general(), report);
       if (!json_ && !intervals_) print("ok\n");
     } catch (const Rejected& rejected) {
       // Intervals help most when a proof fails.
@@ -40,11 +40,14 @@ class Check : public Command {
     if (!json_) return print(intervals_text(analysis));
     Json& lines = report["lines"] = Json::array();
     for (const LineFacts& line : line_facts(analysis)) {
-      lines.push_back({{"line", line.line},
-                       {"name", line.name},
-                       {"type", line.type},
-                       {"interval", line.interval.empty() ? Json() : Json::parse(line.interval)},
-                       {"runs", line.runs}});
+      lines.push_back(
+          {{"line", line.line},
+           {"name", line.name},
+           {"type", line.type},
+           {"interval", line.interval.empty() ? Json() : Json::parse(analysis.interval(line.id).text())},
+           {"runs", line.runs}});
+      if (!line.interval.empty() && analysis.facts[line.id].ends)
+        lines.back()["ends"] = {analysis.reach(line.id).lo().text(), analysis.reach(line.id).hi().text()};
     }
   }
 

@@ -38,7 +38,7 @@ class Explain : public Command {
     Sheet sheet{analysis, value_facts(analysis), loop_facts(analysis, session.tree(session.schedule()))};
     if (!elements_.empty() || !other_.empty()) {
       const std::vector<Tensor> slots = session.slots(0);
-      const Analysis loops = session.loops(std::nullopt);
+      const Analysis loops = session.here(session.loops(std::nullopt));
       for (const std::string& text : elements_) {
         const Element element = element_named(analysis, text);
         sheet.elements.emplace_back(element, contributors_of(loops, slots, element));

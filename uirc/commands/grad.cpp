@@ -29,7 +29,7 @@ class Grad : public Command {
     if (names.empty()) throw input_error("--wrt is required, to name the params whose gradients are wanted");
     const Session session(flags_);
     try {
-      deliver(output_, program_text(gradient_of(session.analysis(), names, with_results_)));
+      deliver(output_, program_text(gradient_of(session.general(), names, with_results_)));
     } catch (const GradientError& error) {
       throw Rejected{session.source(), {error.diagnostic}};
     }

@@ -104,7 +104,7 @@ class Lower : public Command {
       report(pass, program);
     };
 
-    v1::Program program = public_program(session.analysis(), session.source());
+    v1::Program program = public_program(session.general(), session.source());
     v1::Analyses analyses(program);
     if (print_ || diff_) previous_ = program.text();
     try {

@@ -67,12 +67,14 @@ class Run : public Command {
 
     std::string counts;
     if (compiles) {
-      backend.prepare(loops, backend_options(nvcc_arch, counts))(slots);
+      backend.prepare(loops, backend_options(nvcc_arch, counts))(slots, session.numbers());
     } else {
-      counts = run_oracle(flags_.asks_for_passes() && observes ? as_printed(loops) : loops, slots, observes);
+      counts = run_oracle(
+          flags_.asks_for_passes() && observes ? session.here(as_printed(loops)) : session.here(loops), slots,
+          observes);
     }
     if (check_) {
-      run_oracle(flags_.relaxed_math ? loops : written, expected, false);
+      run_oracle(flags_.relaxed_math ? session.here(loops) : written, expected, false);
       if (!agree(written, slots, expected)) return Exit::Failed;
     }
     deliver_results(written, slots, files);

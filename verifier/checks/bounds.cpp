@@ -17,7 +17,7 @@ struct Obligation {
   Operand offset;
   Id source;
   size_t axis;
-  int64_t taken = 1;
+  Formula taken = 1;
 };
 
 struct ViewUse {
@@ -38,7 +38,7 @@ class BoundsChecker {
     const Statement& statement = program_[id];
     if (analysis_.facts[id].faulty) return;
     if (statement.op == Op::Shrink) {
-      const Shape taken = analysis_.taken_by(id);
+      const Extents taken = analysis_.taken_by(id);
       for (size_t axis = 0; axis < taken.size(); axis++)
         prove({id, statement.operands[axis + 1], statement.operand(0), axis, taken[axis]});
     } else if (statement.op == Op::Gather) {
@@ -55,17 +55,21 @@ class BoundsChecker {
   std::string name(Id id) const { return excerpt(program_.spelling(id)); }
 
   void prove(const Obligation& obligation) {
-    const Interval allowed = {0, analysis_.shape(obligation.source)[obligation.axis] - obligation.taken};
-    if (allowed.holds(analysis_.interval(obligation.offset.id))) return;
+    const Formula last = analysis_.extents(obligation.source)[obligation.axis] - obligation.taken;
+    Reach offset = analysis_.reach(obligation.offset.id);
+    if (offset.is_within(last)) return;
+    // Only the sizes count at which its loops run.
+    for (const Id range : open_[obligation.statement]) offset = offset + analysis_.reach(range) * Reach();
+    if (offset.is_within(last)) return;
     const auto may_never_run = [&](Id range) {
       return !analysis_.has_interval(range) || analysis_.interval(program_[range].operand(0)).hi <= 0;
     };
-    if (std::ranges::none_of(open_[obligation.statement], may_never_run)) report(obligation, allowed);
+    if (std::ranges::none_of(open_[obligation.statement], may_never_run)) report(obligation, last);
   }
 
-  void report(const Obligation& obligation, Interval allowed) {
+  void report(const Obligation& obligation, const Formula& last) {
     const Id offset = obligation.offset.id;
-    const Shape& shape = analysis_.shape(obligation.source);
+    const Extents shape = analysis_.extents(obligation.source);
     const Fact& fact = analysis_.facts[obligation.source];
     const std::string source = name(fact.category == Category::View ? fact.base : obligation.source);
     const char* subject = program_[obligation.statement].op != Op::Shrink ? "index"
@@ -73,21 +77,25 @@ class BoundsChecker {
                                                                           : "part";
     std::string room =
         fmt::format("{}{} has {}", shape.size() > 1 ? fmt::format("axis {} of ", obligation.axis) : "",
-                    source, counted(shape[obligation.axis], "element"));
-    if (obligation.taken > 1) room += fmt::format(" and {} are taken", obligation.taken);
+                    source, elements_text(shape[obligation.axis]));
+    if (obligation.taken != 1) room += fmt::format(" and {} are taken", obligation.taken.text());
 
     Diagnostic& error = diagnostics_.report(Code::Bounds, obligation.offset.where,
                                             fmt::format("this {} may fall outside {}", subject, source));
-    if (allowed.hi < 0) {
+    if (last.most() < 0) {
       error.labelled(room + ", so no offset fits").help("take a smaller shape");
       return;
     }
-    error.labelled(fmt::format("in {}, but {}, so it must be in {}", analysis_.interval(offset).text(), room,
-                               allowed.text()));
+    error.labelled(fmt::format("in {}, but {}, so it must be in [0, {}]", analysis_.reach(offset).text(),
+                               room, last.text()));
     if (program_[offset].op == Op::Literal) return;
     const std::vector<Id> lines = derivation(offset);
     for (Id id : lines) error.note(step_text(id));
-    const Witness witness = search_.find(obligation.statement, offset, allowed, open_[obligation.statement]);
+    // With free sizes, the example comes from a size at which it fails.
+    const Witness witness =
+        analysis_.free_sizes.empty()
+            ? search_.find(obligation.statement, offset, {0, last.constant}, open_[obligation.statement])
+            : Witness();
     if (witness.outcome == Witness::Outcome::Found && !witness.inputs.empty())
       error.note(witness_text(witness));
     if (witness.outcome == Witness::Outcome::NoneExists)
@@ -98,7 +106,7 @@ class BoundsChecker {
         break;
       }
     }
-    error.help(cure(obligation, allowed, witness));
+    error.help(cure(obligation, last, witness));
   }
 
   // The nearest few lines that the offset's interval comes from.
@@ -109,7 +117,7 @@ class BoundsChecker {
       for (const Operand& operand : program_[lines[k]].operands) {
         const bool plain = is_constant(program_[operand.id].op) || program_[operand.id].op == Op::Range;
         const bool telling = analysis_.has_interval(operand.id) &&
-                             analysis_.dtype(operand.id) != DType::Bool && !analysis_.is_static(operand.id);
+                             analysis_.dtype(operand.id) != DType::Bool && !analysis_.is_sized(operand.id);
         if (!plain && telling && lines.size() < 4 && std::ranges::count(lines, operand.id) == 0)
           lines.push_back(operand.id);
       }
@@ -121,7 +129,7 @@ class BoundsChecker {
     std::vector<std::string> operands;
     for (const Operand& operand : program_[id].operands) {
       if (program_[operand.id].op == Op::Literal || !analysis_.has_interval(operand.id)) continue;
-      operands.push_back(fmt::format("{} in {}", name(operand.id), analysis_.interval(operand.id).text()));
+      operands.push_back(fmt::format("{} in {}", name(operand.id), analysis_.reach(operand.id).text()));
     }
     return fmt::format("{}{} (line {})", excerpt(statement_text(program_, id), 100),
                        operands.empty() ? "" : ", with " + prose_list(operands), program_.line(id));
@@ -182,21 +190,21 @@ class BoundsChecker {
                        value_text(dtype, identity_of(statement.fold_op(), dtype)));
   }
 
-  std::string cure(const Obligation& obligation, Interval allowed, const Witness& witness) const {
+  std::string cure(const Obligation& obligation, const Formula& highest, const Witness& witness) const {
     const Id offset = obligation.offset.id;
     const char* noun = program_[obligation.statement].op == Op::Shrink ? "offset" : "index";
-    const Interval found = analysis_.interval(offset);
-    const std::string last = number_text(allowed.hi);
-    if (analysis_.is_static(offset)) return fmt::format("use an {} in {}", noun, allowed.text());
-    const std::string clamp = found.lo >= 0 ? fmt::format("min {} {}", name(offset), last)
-                              : found.hi <= allowed.hi
+    const Reach found = analysis_.reach(offset);
+    const std::string last = highest.is_constant() ? highest.text() : fmt::format("({})", highest.text());
+    if (analysis_.is_sized(offset)) return fmt::format("use an {} in [0, {}]", noun, highest.text());
+    const std::string clamp = found.interval.lo >= 0 ? fmt::format("min {} {}", name(offset), last)
+                              : at_most(found.hi(), highest)
                                   ? fmt::format("max {} 0", name(offset))
                                   : fmt::format("max {} 0, then min with {}", name(offset), last);
     if (witness.outcome == Witness::Outcome::NoneExists)
       return fmt::format("clamp the {} ({}), which changes no result", noun, clamp);
     if (program_[offset].op == Op::Range)
       return fmt::format("if this is the right counter, give its loop a bound of at most {}",
-                         number_text(allowed.hi + 1));
+                         (highest + 1).text());
     return fmt::format("if the {} is right, clamp it ({}) and {}", noun, clamp,
                        masking(obligation.statement));
   }

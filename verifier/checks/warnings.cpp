@@ -162,8 +162,7 @@ class Warner {
       const bool harmless =
           statement.op == Op::After || statement.op == Op::Group || statement.op == Op::Literal;
       if (harmless && !excused[id]) continue;
-      if (!excused[id] && statement.op != Op::Param && statement.op != Op::Tuned &&
-          statement.where.expansion == 0) {
+      if (!excused[id] && !is_root(statement.op) && statement.where.expansion == 0) {
         warn(Code::Unused, id, fmt::format("no store needs {}, so it is never run", name(id)))
             .help("use it in what is stored, or delete the line");
       }

@@ -24,12 +24,18 @@ class Coverage {
         alloc_(analysis.facts[accesses[0]].buffer),
         solver_(solver) {
     for (Place& place : places_of(analysis, accesses)) {
+      Problem unasked;
+      for (const Formula& extent : place.variable_extents)
+        place.is_exact &= Iteration(analysis, unasked).formula(extent).has_value();
       Access& access = accesses_.emplace_back(Access{accesses[accesses_.size()], std::move(place)});
       for (const IndexSum& axis : access.place.axes) {
-        const Interval reach =
-            interval_of(ProgramValues{analysis}, axis.values) + spread_of(access.place, axis);
-        const int64_t last = access.place.frame[access.box.size()] - 1;
-        access.box.push_back({std::clamp<Wide>(reach.lo, 0, last), std::clamp<Wide>(reach.hi, 0, last)});
+        const Reach reach = reach_of(ProgramValues{analysis}, axis.values) + spread_of(access.place, axis);
+        const Formula last = access.place.frame[access.box.size()] - 1;
+        const auto inside = [most = last.most()](Wide end) { return std::clamp<Wide>(end, 0, most); };
+        access.box.push_back({inside(reach.interval.lo), inside(reach.interval.hi)});
+        access.reaches.push_back(
+            Reach::of({access.box.back().lo, lesser(reach.hi(), last, reach.limits()), reach.limits()},
+                      access.box.back()));
       }
     }
   }
@@ -51,19 +57,22 @@ class Coverage {
   struct Access {
     Id id;
     Place place;
-    Box box = {};  // holds all that it touches
+    Box box = {};                     // holds all that it touches
+    std::vector<Reach> reaches = {};  // the same, by the free sizes
   };
 
   // From some point on, in each iteration of the loop.
   struct Written {
     Id loop;
     std::vector<Affine<Id>> corner;
-    Box box;  // from that corner
+    Box box;             // from that corner
+    Extents lasts = {};  // if there are any, it goes no further
   };
 
   bool is_store(const Access& access) const { return analysis_[access.id].op == Op::Store; }
   bool is_sure_and_scalar(const Access& access) const {
-    return analysis_[access.id].operands.size() < 3 && access.place.variable_extents.empty();
+    return analysis_[access.id].operands.size() < 3 && access.place.variable_extents.empty() &&
+           access.place.is_exact;
   }
 
   bool follows_its_store(const Access& load) const {
@@ -84,8 +93,9 @@ class Coverage {
         const Interval reach = corner == Affine<Id>()
                                    ? load.box[axis]
                                    : interval_of(values, expanded(values, index.values).add(corner, -1)) +
-                                         spread_of(load.place, index);
+                                         spread_of(load.place, index).interval;
         if (!written.box[axis].holds(reach)) return false;
+        if (!written.lasts.empty() && !load.reaches[axis].is_within(written.lasts[axis])) return false;
       }
       return placement_.runs_in(written.loop, load.id);
     });
@@ -106,7 +116,7 @@ class Coverage {
       Written written{loop, {}, {}};
       for (const IndexSum& axis : sweep.place.axes) {
         written.corner.push_back({0, axis.values.terms});
-        written.box.push_back(spread_of(sweep.place, axis) + Interval::point(axis.values.constant));
+        written.box.push_back(spread_of(sweep.place, axis).interval + Interval::point(axis.values.constant));
       }
       remember(std::move(written));
     }
@@ -117,7 +127,8 @@ class Coverage {
   std::vector<Sweep> stores(const std::function<bool(Id)>& test, const Box& box) {
     std::vector<Sweep> found;
     for (const Access& access : accesses_) {
-      if (is_store(access) && --steps_left_ > 0 && test(access.id) && meet(access.box, box))
+      if (is_store(access) && access.place.is_exact && --steps_left_ > 0 && test(access.id) &&
+          meet(access.box, box))
         found.push_back({access.id, access.place});
     }
     return found;
@@ -141,13 +152,14 @@ class Coverage {
     if (last_store == accesses_.rend()) return false;
     Id loop = placement_.loop_of[load.id];
     while (!placement_.runs_in(loop, last_store->id)) loop = placement_.loop_of[loop];
-    Box wanted = load.box;  // by this load and those that follow it, up to the next store
+    std::vector<Reach> wanted = load.reaches;  // by this load and those that follow it, up to the next store
     for (size_t k = first; k < accesses_.size() && !is_store(accesses_[k]); k++)
-      std::ranges::transform(wanted, accesses_[k].box, wanted.begin(), hull);
+      std::ranges::transform(wanted, accesses_[k].reaches, wanted.begin(),
+                             [](const Reach& a, const Reach& b) { return hull(a, b); });
     if (std::exchange(tried_, {loop, last_store->id}) == std::pair(loop, last_store->id)) return false;
 
     Box whole;
-    for (const int64_t extent : load.place.frame) whole.push_back({0, extent - 1});
+    for (const int64_t extent : load.place.frame.most()) whole.push_back({0, extent - 1});
     const std::vector<Sweep> above =
         sweeps_of(analysis_, stores([&](Id id) { return is_above(id, load.id); }, whole), loop);
     if (takes_boxes(above, loop, load)) return true;
@@ -156,17 +168,46 @@ class Coverage {
       if (takes_boxes(sweeps_of(analysis_, stores(is_inside, whole), loop, sliding), sliding, load))
         return true;
     }
-    if (!is_written(wanted, loop, above)) return false;
-    remember({loop, std::vector<Affine<Id>>(wanted.size()), wanted});
-    return true;
+    Written box{loop, std::vector<Affine<Id>>(wanted.size()), {}};
+    for (const Reach& side : wanted) {
+      box.box.push_back(side.interval);
+      box.lasts.push_back(side.hi());
+    }
+    bool is_proved = is_written(box, above, false);
+    // A ring whose rows are free in length has no sweep.
+    for (const Id sliding : load.place.frame.is_static() ? std::vector<Id>() : loops_outlived(loop)) {
+      if (is_proved) break;
+      const auto is_inside = [&](Id id) {
+        const Id own = own_loop(id, sliding);
+        return is_above(id, load.id) && placement_.runs_in(sliding, id) &&
+               (own == Id::None || !placement_.runs_in(own, load.id));
+      };
+      box.loop = sliding;
+      is_proved = is_written(box, sweeps_of(analysis_, stores(is_inside, whole), sliding), true);
+    }
+    if (is_proved) remember(std::move(box));
+    return is_proved && is_in_written_box(load);
   }
 
-  bool is_written(const Box& box, Id loop, const std::vector<Sweep>& sweeps) {
+  // So that no case that is ruled out has a say on them.
+  void describe_sizes(Iteration& now) const {
+    for (const FreeSize& size : analysis_.free_sizes) now.value(size.id);
+  }
+
+  bool is_written(const Written& box, const std::vector<Sweep>& sweeps, bool in_first_iteration) {
+    const Id loop = box.loop;
     Problem problem;
     Iteration now(analysis_, problem);
-    for (const Sweep& sweep : sweeps) leave_guards_open(now, sweep.store, loop);
+    describe_sizes(now);
+    if (in_first_iteration) problem.require(problem.apply(Op::CmpEq, {now.value(loop), problem.constant(0)}));
+    for (const Sweep& sweep : in_first_iteration ? std::vector<Sweep>() : sweeps)
+      leave_guards_open(now, sweep.store, loop);
     std::vector<Problem::Node> element;
-    for (const Interval side : box) element.push_back(problem.unknown(side));
+    for (const Interval side : box.box) {
+      const Formula& last = box.lasts[element.size()];
+      element.push_back(problem.unknown(side));
+      if (!last.is_constant()) now.require_at_most(element.back(), last);
+    }
     for (Id around = loop; around != Id::None; around = placement_.loop_of[around])
       now.require_below_bound(around);
     for (const Sweep& sweep : sweeps)
@@ -199,10 +240,11 @@ class Coverage {
   std::optional<Unwritten> ask_about(const Access& load) {
     Problem problem;
     Iteration now(analysis_, problem);
+    describe_sizes(now);
     const std::vector<Problem::Node> element = now.element(load.place);
     now.require_reached(load.id);
     const Id loop = placement_.loop_of[load.id];
-    bool exact = true;
+    bool exact = std::ranges::all_of(accesses_, [](const Access& access) { return access.place.is_exact; });
     for (const Sweep& sweep :
          sweeps_of(analysis_, stores([&](Id id) { return is_above(id, load.id); }, load.box), loop))
       exact &= rule_out(problem, now, sweep, element, own_loop(sweep.store, loop), false);
@@ -216,12 +258,13 @@ class Coverage {
     if (solution.verdict == Solution::Verdict::TooHard || !exact || steps_left_ <= 0 ||
         !has_only_counters(now))
       return Unwritten{load.id};
-    return Unwritten{load.id, solution.position(problem, element, load.place.frame)};
+    return Unwritten{load.id, solution.position(problem, element, load.place.frame.most())};
   }
 
   bool has_only_counters(const Iteration& iteration) const {
-    return std::ranges::all_of(iteration.unknowns(),
-                               [&](const auto& unknown) { return analysis_[unknown.first].op == Op::Range; });
+    return std::ranges::all_of(iteration.unknowns(), [&](const auto& unknown) {
+      return analysis_[unknown.first].op == Op::Range || analysis_[unknown.first].op == Op::Free;
+    });
   }
 
   // Requires that the store does not write the wanted element: not in this run of `loop`, or not in an

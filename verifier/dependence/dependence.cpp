@@ -5,6 +5,26 @@
 #include "verifier/dependence/iteration.h"
 
 namespace uir {
+namespace {
+
+// Makes two axes of each one on which every access has a row and a column, with the same pitch.
+void part_rows(const ProgramValues& values, std::vector<Place>& places) {
+  for (size_t axis = 0; axis < places[0].axes.size() && places[0].axes.size() < kMaxRank;) {
+    std::vector<RowAndColumn<ProgramValues>> parts;
+    for (const Place& place : places) {
+      const auto own =
+          by_rows(values, expanded(values, place.axes[axis].values), spread_of(place, place.axes[axis]));
+      if (own && (parts.empty() || own->pitch == parts[0].pitch)) parts.push_back(*own);
+    }
+    if (parts.size() < places.size()) axis++;
+    for (size_t k = 0; parts.size() == places.size() && k < places.size(); k++) {
+      places[k].axes.push_back({parts[k].column, places[k].axes[axis].variables});
+      places[k].axes[axis] = {parts[k].row};
+    }
+  }
+}
+
+}  // namespace
 
 // For each buffer that the loop stores to and that its iterations share, the accesses that can run.
 std::vector<std::vector<Dependences::Access>> Dependences::shared_accesses(const Varying& varying) const {
@@ -20,12 +40,14 @@ std::vector<std::vector<Dependences::Access>> Dependences::shared_accesses(const
   for (const auto& [buffer, ids] : by_buffer) {
     if (std::ranges::none_of(ids, [&](Id id) { return analysis_[id].op == Op::Store; })) continue;
     std::vector<Access>& group = groups.emplace_back();
-    for (Place& place : places_of(analysis_, ids)) {
+    std::vector<Place> places = places_of(analysis_, ids);
+    if (!analysis_.free_sizes.empty()) part_rows(values_, places);
+    for (Place& place : places) {
       Access& access = group.emplace_back(Access{ids[group.size()], std::move(place)});
       for (const IndexSum& axis : access.place.axes) {
         Stride<ProgramValues>& stride = access.strides.emplace_back(stride_in(
             values_, expanded(values_, axis.values), loop, [&](Id id) { return varying.contains(id); }));
-        stride.rest = stride.rest + spread_of(access.place, axis);
+        stride.rest = stride.rest + spread_of(access.place, axis).interval;
       }
     }
   }
@@ -100,7 +122,7 @@ std::optional<Conflict> Dependences::ask_solver(const Varying& varying, const Ac
   Conflict conflict{
       store.id, other.id,
       solution.verdict == Solution::Verdict::TooHard || first.cut_short() || second.cut_short()};
-  if (conflict.too_hard || first_axis_only) return conflict;
+  if (conflict.too_hard || first_axis_only || !analysis_.free_sizes.empty()) return conflict;
 
   const auto guess = [&](const Access& access, const Iteration& iteration) {
     Guess made{access, {}, {}};

@@ -43,12 +43,21 @@ class Description {
     cut_short_ |= ++depth_ > kLongestChain;
     const std::optional<Problem::Node> node = cut_short_ ? std::nullopt : exact(value);
     depth_--;
-    return nodes_[value] = node ? *node : unknowns_[value] = problem_.unknown(interval);
+    if (!node) leave_open(value);
+    return node ? nodes_[value] = *node : nodes_[value];
   }
 
   // Describes the value by its interval alone, if it has not been described yet.
   void leave_open(Value value) {
-    if (!nodes_.contains(value)) nodes_[value] = unknowns_[value] = problem_.unknown(values_.interval(value));
+    if (nodes_.contains(value)) return;
+    const Problem::Node node = nodes_[value] = unknowns_[value] = problem_.unknown(values_.interval(value));
+    const Reach reach = values_.reach(value);
+    if (!reach.ends || !reach.is_exact() || reach.ends->lo.terms.size() != 1) return;
+    if (const Wide step = reach.ends->lo.terms.begin()->second; step > 1) {  // a size with a multiple
+      const Problem::Node past = problem_.apply(Op::Sub, {node, problem_.constant(reach.ends->lo.constant)});
+      problem_.require(problem_.apply(
+          Op::CmpEq, {problem_.apply(Op::Mod, {past, problem_.constant(step)}), problem_.constant(0)}));
+    }
   }
 
   void require_below(Value counter, Value bound) {

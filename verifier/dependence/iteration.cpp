@@ -4,7 +4,10 @@ namespace uir {
 
 std::vector<Iteration::Node> Iteration::element(const Place& place) {
   variables_.clear();
-  for (int64_t extent : place.variable_extents) variables_.push_back(problem_.unknown({0, extent - 1}));
+  for (const Formula& extent : place.variable_extents) {
+    variables_.push_back(problem_.unknown({0, extent.most() - 1}));
+    if (!extent.is_constant()) require_at_most(variables_.back(), extent - 1);
+  }
   const auto total = [&](const IndexSum& sum) {
     Node result = problem_.constant(sum.values.constant);
     const auto add = [&](Node node, Wide scale) {
@@ -22,6 +25,26 @@ std::vector<Iteration::Node> Iteration::element(const Place& place) {
   coordinates.reserve(place.axes.size());
   for (const IndexSum& axis : place.axes) coordinates.push_back(total(axis));
   return coordinates;
+}
+
+std::optional<Iteration::Node> Iteration::formula(const Formula& sum) {
+  Node total = problem_.constant(sum.constant);
+  for (const auto& [product, scale] : sum.terms) {
+    const Factor& factor = product[0];
+    const std::optional<Node> a = factor->size ? value(factor->size->id) : formula(factor->a);
+    const std::optional<Node> b = formula(factor->size ? factor->size->multiple : factor->b);
+    const bool divides = factor->size || factor->op == Op::Div;
+    if (product.size() > 1 || !a || !b || (divides && !factor->b.is_constant())) return std::nullopt;
+    const Node term = problem_.apply(divides ? Op::Shr : factor->op, {*a, *b});
+    total = problem_.apply(Op::Add, {total, problem_.apply(Op::Mul, {term, problem_.constant(scale)})});
+  }
+  return total;
+}
+
+bool Iteration::require_at_most(Node node, const Formula& last) {
+  const std::optional<Node> limit = formula(last);
+  if (limit) problem_.require(problem_.apply(Op::CmpLe, {node, *limit}));
+  return limit.has_value();
 }
 
 void Iteration::require_reached(Id access) {

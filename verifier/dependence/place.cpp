@@ -3,14 +3,14 @@
 namespace uir {
 namespace {
 
-IndexSum flat_position(const std::vector<IndexSum>& coordinates, const Shape& shape) {
+IndexSum flat_position(const std::vector<IndexSum>& coordinates, const Extents& shape) {
   IndexSum position;
-  const std::vector<int64_t> strides = strides_of(shape);
+  const std::vector<int64_t> strides = strides_of(shape.most());
   for (size_t axis = 0; axis < shape.size(); axis++) position.add(coordinates[axis], strides[axis]);
   return position;
 }
 
-std::vector<IndexSum> any_element(Place& place, const Shape& shape) {
+std::vector<IndexSum> any_element(Place& place, const Extents& shape) {
   std::vector<IndexSum> coordinates(shape.size());
   for (size_t axis = 0; axis < shape.size(); axis++) {
     if (shape[axis] == 1) continue;
@@ -20,14 +20,63 @@ std::vector<IndexSum> any_element(Place& place, const Shape& shape) {
   return coordinates;
 }
 
+// Whether a row-major position is an affine form of the coordinates.
+bool has_static_strides(const Extents& shape) {
+  return shape.empty() || std::all_of(shape.begin() + 1, shape.end(), std::mem_fn(&Formula::is_constant));
+}
+
+// As a sum of the sizes' own statements, if it is one.
+std::optional<IndexSum> as_index(const Formula& formula) {
+  IndexSum sum{{formula.constant}};
+  for (const auto& [product, scale] : formula.terms) {
+    const std::optional<FreeSize>& size = product[0]->size;
+    if (product.size() > 1 || !size || scale % size->multiple != 0) return std::nullopt;
+    sum.values.add_term(size->id, scale / size->multiple);
+  }
+  return sum;
+}
+
+std::vector<IndexSum> anywhere_in(Place& place, const Extents& shape) {
+  place.is_exact = false;
+  return any_element(place, shape);
+}
+
+// Gives two frames of one buffer the same axes. Where either has free strides, what they do not share is left
+// out.
+void reframe(Place& place, const Extents& wanted) {
+  std::vector<IndexSum> axes;
+  for (const auto& [own, theirs] : matching_axes(place.frame, wanted)) {
+    const Extents from(place.frame.begin() + own.first, place.frame.begin() + own.second);
+    const Extents to(wanted.begin() + theirs.first, wanted.begin() + theirs.second);
+    std::vector<IndexSum> part(place.axes.begin() + own.first, place.axes.begin() + own.second);
+    if (from != to)
+      part = to.size() == 1 && has_static_strides(from) ? std::vector{flat_position(part, from)}
+                                                        : anywhere_in(place, to);
+    axes.insert(axes.end(), part.begin(), part.end());
+  }
+  place.axes = std::move(axes);
+  place.frame = wanted;
+}
+
+// The finest frame to which both flatten.
+Extents coarser(const Extents& a, const Extents& b) {
+  Extents both;
+  for (const auto& [own, theirs] : matching_axes(a, b))
+    both.push_back(Extents(a.begin() + own.first, a.begin() + own.second).product());
+  return both;
+}
+
 // Rewrites the place's coordinates in `view` as coordinates in the view's source.
 void step_back(const Analysis& analysis, Id view, Place& place) {
   const Statement& statement = analysis[view];
-  const Shape& source = analysis.shape(statement.operand(0));
+  const Extents source = analysis.extents(statement.operand(0));
+  const Extents shape = analysis.extents(view);
   std::vector<IndexSum> own = std::move(place.axes);
   place.axes = own;
   if (statement.op == Op::Shrink) {
-    if (source.size() == 1) place.axes = {flat_position(own, analysis.shape(view))};
+    if (source.size() == 1)
+      place.axes = has_static_strides(shape) ? std::vector{flat_position(own, shape)}
+                                             : anywhere_in(place, {shape.product()});
     place.axes.insert(place.axes.begin(), source.size() - place.axes.size(), IndexSum());
     for (size_t axis = 0; axis < source.size(); axis++)
       place.axes[axis].values.add_term(statement.operand(axis + 1), 1);
@@ -35,10 +84,16 @@ void step_back(const Analysis& analysis, Id view, Place& place) {
     const std::vector<size_t> axes = analysis.axes(view);
     for (size_t k = 0; k < axes.size(); k++) place.axes[axes[k]] = own[k];
   } else if (statement.op == Op::Flip) {
-    for (size_t axis : analysis.axes(view)) (place.axes[axis] = {{source[axis] - 1}}).add(own[axis], -1);
+    for (size_t axis : analysis.axes(view)) {
+      const std::optional<IndexSum> last = as_index(source[axis] - 1);
+      place.axes[axis] = last ? *last : anywhere_in(place, {source[axis]})[0];
+      if (last) place.axes[axis].add(own[axis], -1);
+    }
+  } else if (!has_static_strides(shape) || !has_static_strides(source)) {
+    place.axes = anywhere_in(place, source);
   } else {
     place.axes = any_element(place, source);
-    place.equations.push_back(flat_position(own, analysis.shape(view)));
+    place.equations.push_back(flat_position(own, shape));
     place.equations.back().add(flat_position(place.axes, source), -1);
   }
 }
@@ -57,7 +112,7 @@ void IndexSum::add(const IndexSum& other, int64_t scale) {
 }
 
 Place Place::flattened() const {
-  return {{element_count(frame)}, {flat_position(axes, frame)}, variable_extents, equations};
+  return {{element_count(frame.most())}, {flat_position(axes, frame)}, variable_extents, equations, is_exact};
 }
 
 Place place_of(const Analysis& analysis, Id view) {
@@ -67,17 +122,18 @@ Place place_of(const Analysis& analysis, Id view) {
     return is_buffer(analysis[id].op) || is_constant(analysis[id].op);
   };
   Place place;
-  place.axes = any_element(place, analysis.shape(view));
+  place.axes = any_element(place, analysis.extents(view));
   for (view = base_of(view); !is_whole(view); view = base_of(analysis[view].operand(0)))
     step_back(analysis, view, place);
-  place.frame = analysis.shape(view);
+  place.frame = analysis.extents(view);
   return place;
 }
 
-Interval spread_of(const Place& place, const IndexSum& axis) {
-  Interval spread;
+Reach spread_of(const Place& place, const IndexSum& axis) {
+  Reach spread;
   for (const auto& [variable, scale] : axis.variables.terms)
-    spread = spread + Interval{0, place.variable_extents[variable] - 1} * scale;
+    spread = spread +
+             counter_reach(Reach::exactly(place.variable_extents[variable])) * Reach{Interval::point(scale)};
   return spread;
 }
 
@@ -85,9 +141,11 @@ std::vector<Place> places_of(const Analysis& analysis, const std::vector<Id>& ac
   std::vector<Place> places;
   places.reserve(accesses.size());
   for (Id access : accesses) places.push_back(place_of(analysis, analysis[access].operand(0)));
-  if (std::ranges::any_of(places, [&](const Place& place) { return place.frame != places[0].frame; })) {
-    for (Place& place : places) place = place.flattened();
-  }
+  const Extents first = places[0].frame;
+  if (std::ranges::all_of(places, [&](const Place& place) { return place.frame == first; })) return places;
+  Extents common = first.is_static() ? Extents{first.product()} : first;
+  for (const Place& place : places) common = coarser(common, place.frame);
+  for (Place& place : places) reframe(place, common);
   return places;
 }
 

@@ -19,12 +19,16 @@ struct IndexSum {
 // A view with a shape covers many elements: one for each choice of the variables that makes every equation 0.
 // A scalar view of a buffer, or of a part of one, has neither variables nor equations.
 struct Place {
-  Shape frame = {};  // the buffer's shape, or the one that the view reshapes the whole buffer to
+  Extents frame = {};  // the buffer's shape, or the one that the view reshapes the whole buffer to
   std::vector<IndexSum> axes = {};
-  std::vector<int64_t> variable_extents = {};
+  Extents variable_extents = {};
   std::vector<IndexSum> equations = {};
 
-  // The same place, with the buffer seen as one long axis.
+  // If not, it covers those elements and more. Only a product with a free size makes it so.
+  bool is_exact = true;
+
+  // The same place, with the buffer seen as one long axis. A free extent counts as its most, so a position
+  // tells elements apart, but is not where they lie; address.h has that.
   Place flattened() const;
 
   // Of a scalar view: its row-major position in the buffer.
@@ -35,7 +39,7 @@ struct Place {
 Place place_of(const Analysis& analysis, Id view);
 
 // What the variables of a place add to one of its coordinates.
-Interval spread_of(const Place& place, const IndexSum& axis);
+Reach spread_of(const Place& place, const IndexSum& axis);
 
 // Those of some loads and stores of one buffer, all in one frame.
 std::vector<Place> places_of(const Analysis& analysis, const std::vector<Id>& accesses);

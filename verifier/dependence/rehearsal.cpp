@@ -84,8 +84,8 @@ std::optional<int64_t> Rehearsal::position(const Place& place, const std::vector
   int64_t flat = 0;
   for (size_t axis = 0; axis < place.axes.size(); axis++) {
     const Wide coordinate = total(place.axes[axis]).value_or(-1);
-    if (coordinate < 0 || coordinate >= place.frame[axis]) return std::nullopt;
-    flat = flat * place.frame[axis] + static_cast<int64_t>(coordinate);
+    if (coordinate < 0 || coordinate >= place.frame[axis].most()) return std::nullopt;
+    flat = flat * place.frame[axis].most() + static_cast<int64_t>(coordinate);
   }
   return flat;
 }

@@ -16,6 +16,7 @@ struct ProgramValues {
   Op op(Id id) const { return analysis[id].op; }
   DType dtype(Id id) const { return analysis.dtype(id); }
   Interval interval(Id id) const { return analysis.interval(id); }
+  Reach reach(Id id) const { return analysis.reach(id); }
   bool may_wrap(Id id) const { return analysis.facts[id].may_wrap; }
   size_t arity(Id id) const { return analysis[id].operands.size(); }
   Id operand(Id id, size_t position) const { return analysis[id].operand(position); }
@@ -82,6 +83,53 @@ Interval interval_of(const Values& values, const AffineOf<Values>& sum) {
   Interval total = Interval::point(sum.constant);
   for (const auto& [value, scale] : sum.terms) total = total + values.interval(value) * scale;
   return total;
+}
+
+// The same, with what the terms' ends have in common cancelled.
+template <class Values>
+Reach reach_of(const Values& values, const AffineOf<Values>& sum) {
+  const Interval known = interval_of(values, sum);
+  if (std::ranges::none_of(sum.terms,
+                           [&](const auto& term) { return values.reach(term.first).ends != nullptr; }))
+    return {known};
+  Ends ends{sum.constant, sum.constant};
+  for (const auto& [value, scale] : sum.terms) {
+    const Reach own = values.reach(value);
+    ends.lo.add(scale > 0 ? own.lo() : own.hi(), scale);
+    ends.hi.add(scale > 0 ? own.hi() : own.lo(), scale);
+    ends.limits = joint_limits(std::move(ends.limits), own.limits());
+  }
+  return Reach::of(std::move(ends), known);
+}
+
+// An index as row * pitch + column, for a pitch that is a formula.
+template <class Values>
+struct RowAndColumn {
+  Formula pitch;
+  AffineOf<Values> row = {};
+  AffineOf<Values> column = {};
+};
+
+// For i*w + j, if j plus `more` stays below w. Then two such indices are equal only if both parts are.
+template <class Values>
+std::optional<RowAndColumn<Values>> by_rows(const Values& values, const AffineOf<Values>& index,
+                                            const Reach& more = {}) {
+  std::optional<RowAndColumn<Values>> parts;
+  AffineOf<Values> column = index;
+  for (const auto& [term, scale] : index.terms) {
+    for (size_t k = 0;
+         k < 2 && values.op(term) == Op::Mul && !values.may_wrap(term) && column.terms.contains(term); k++) {
+      const Reach factor = values.reach(values.operand(term, 1 - k));
+      if (!factor.is_exact() || factor.lo().is_constant() || values.reach(term).is_exact()) continue;
+      if (!parts) parts = {factor.lo() * scale};
+      if (parts->pitch != factor.lo() * scale) continue;
+      parts->row.add(expanded(values, AffineOf<Values>().add_term(values.operand(term, k), 1)));
+      column.terms.erase(term);
+    }
+  }
+  if (!parts || !(reach_of(values, column) + more).is_within(parts->pitch - 1)) return std::nullopt;
+  parts->column = std::move(column);
+  return parts;
 }
 
 }  // namespace uir

@@ -31,13 +31,13 @@ std::string Typer::origin(const Operand& operand) const {
   for (int step = 0; step < 100 && !fact.shape.empty(); step++) {
     const Statement& statement = analysis_[source];
     if (!is_arithmetic(statement.op) && statement.op != Op::Load && statement.op != Op::After) break;
-    const auto same = std::ranges::find(statement.operands, fact.shape,
-                                        [&](const Operand& o) { return analysis_.shape(o.id); });
+    const auto same = std::ranges::find(statement.operands, fact.extents(),
+                                        [&](const Operand& o) { return analysis_.extents(o.id); });
     if (same == statement.operands.end()) break;
     source = same->id;
   }
-  std::string text = fmt::format("{} is {} (line {})", spelling(operand), type_text(fact.dtype, fact.shape),
-                                 analysis_.program.line(operand.id));
+  std::string text = fmt::format("{} is {} (line {})", spelling(operand),
+                                 type_text(fact.dtype, fact.extents()), analysis_.program.line(operand.id));
   if (source == operand.id) return text;
   return fmt::format("{}, with the shape of {} (line {})", text, spelling({source}),
                      analysis_.program.line(source));
@@ -116,7 +116,7 @@ void Typer::expect_scalar(const Operand& operand, std::string_view role) {
   if (analysis_.is_scalar(operand.id)) return;
   fail(Code::Shape, operand.where,
        fmt::format("{} must be a scalar, but {} has shape {}", role, spelling(operand),
-                   list_text(analysis_.shape(operand.id))),
+                   list_text(analysis_.extents(operand.id))),
        {origin(operand)});
 }
 
@@ -152,18 +152,18 @@ DType Typer::common_dtype(std::span<const Operand> operands) {
   return dtype;
 }
 
-Shape Typer::common_shape(std::span<const Operand> operands) {
-  Shape shape;
+Extents Typer::common_shape(std::span<const Operand> operands) {
+  Extents shape;
   for (const Operand& operand : operands) {
-    const Shape& own = analysis_.shape(operand.id);
-    if (std::optional<Shape> both = broadcast(shape, own)) {
+    const Extents own = analysis_.extents(operand.id);
+    if (std::optional<Extents> both = broadcast(shape, own)) {
       shape = std::move(*both);
       continue;
     }
     const Operand& other = *std::ranges::find_if(
-        operands, [&](const Operand& o) { return !broadcast(analysis_.shape(o.id), own); });
+        operands, [&](const Operand& o) { return !broadcast(analysis_.extents(o.id), own); });
     fail(Code::Shape, operand.where,
-         fmt::format("shapes {} and {} do not broadcast together", list_text(analysis_.shape(other.id)),
+         fmt::format("shapes {} and {} do not broadcast together", list_text(analysis_.extents(other.id)),
                      list_text(own)),
          {origin(other), origin(operand),
           "help: counted from the last axis, each pair of extents must be equal, or one of them 1"});
@@ -171,9 +171,9 @@ Shape Typer::common_shape(std::span<const Operand> operands) {
   return shape;
 }
 
-std::vector<int64_t> Typer::integers(Attr key) {
+Extents Typer::sizes(Attr key) {
   const Attribute* attribute = statement_.find(key);
-  if (!attribute) return analysis_.integers(id_, key);
+  if (!attribute) return analysis_.sizes(id_, key);
   for (const Operand& item : attribute->items) {
     const Statement& source = analysis_[item.id];
     if (source.op == Op::Literal) {
@@ -187,18 +187,47 @@ std::vector<int64_t> Typer::integers(Attr key) {
     }
     const Fact& fact = analysis_.facts[item.id];
     if (fact.category == Category::Unknown) throw Abandon();
-    if (analysis_.is_static(item.id)) continue;
+    if (analysis_.is_sized(item.id)) continue;
     const std::string why = fact.category != Category::Value ? fmt::format("is {}", described(fact.category))
                             : fact.dtype != DType::I32 || !fact.shape.empty()
-                                ? "is " + type_text(fact.dtype, fact.shape)
+                                ? "is " + type_text(fact.dtype, fact.extents())
                             : fact.varies ? "depends on a range or a load"
-                                          : "may be anywhere in " + fact.interval.text();
+                                          : "may be anywhere in " + fact.reach().text();
     fail(Code::Shape, item.where,
          fmt::format("{}= needs a static value, but {} {}", info(key).name, spelling(item), why),
          {"a static value is a scalar i32 that depends on no range and no load, and whose interval is one "
           "point"});
   }
-  return analysis_.integers(id_, key);
+  return analysis_.sizes(id_, key);
+}
+
+std::vector<int64_t> Typer::integers(Attr key) {
+  const Extents numbers = sizes(key);
+  if (!numbers.is_static()) {
+    fail(Code::Shape, where(key),
+         fmt::format("{}= cannot depend on a free size, but it is {}", info(key).name, list_text(numbers)),
+         {"only shape=, before= and after= can"});
+  }
+  return numbers.most();
+}
+
+std::vector<size_t> Typer::axes(Attr key, size_t rank) {
+  std::vector<size_t> positions;
+  const auto count = static_cast<int64_t>(rank);
+  for (int64_t axis : integers(key)) {
+    const Attribute& list = *statement_.find(key);
+    const Span place = list.rest ? list.where : list.items[positions.size()].where;
+    if (axis < -count || axis >= count) {
+      fail(Code::Shape, place,
+           fmt::format("there is no axis {} in a tensor with {}", axis, counted(count, "axis", "axes")),
+           {statement_.operands.empty() ? "" : origin(operand(0))});
+    }
+    const size_t position = axis < 0 ? axis + count : axis;
+    if (std::ranges::count(positions, position) > 0)
+      fail(Code::Shape, place, fmt::format("axis {} is named twice", position));
+    positions.push_back(position);
+  }
+  return positions;
 }
 
 const Fact& Typer::model() {
@@ -215,25 +244,28 @@ DType Typer::dtype_attribute(DType absent) {
   return statement_.choice(Attr::DType, statement_.find(Attr::Like) ? model().dtype : absent);
 }
 
-Shape Typer::shape_attribute() {
+Extents Typer::shape_attribute() {
   if (statement_.find(Attr::Like)) model();
-  Shape shape = integers(Attr::Shape);
+  Extents shape = sizes(Attr::Shape);
   for (size_t axis = 0; axis < shape.size(); axis++) {
-    if (shape[axis] >= 1) continue;
-    fail(Code::Shape, statement_.find(Attr::Shape)->items[axis].where,
-         fmt::format("an extent must be at least 1, but this one is {}", shape[axis]));
+    if (at_most(1, shape[axis])) continue;
+    fail(Code::Shape,
+         statement_.find(Attr::Shape) ? statement_.find(Attr::Shape)->items[axis].where : where(Attr::Like),
+         fmt::format("an extent must be at least 1, but this one is {}", shape[axis].text()));
   }
   check_size(shape, where(Attr::Shape), is_buffer(statement_.op));
   return shape;
 }
 
-void Typer::check_size(const Shape& shape, Span where, bool is_buffer) {
+void Typer::check_size(const Extents& extents, Span where, bool is_buffer) {
+  const Shape shape = extents.most();
   if (shape.size() > kMaxRank) {
     fail(Code::Limit, where,
          fmt::format("this has {} axes: the limit on rank is {}", shape.size(), kMaxRank));
   }
   const auto too_large = [&](std::string_view limit) {
-    fail(Code::Limit, where, fmt::format("shape {} is too large: the limit is {}", list_text(shape), limit));
+    fail(Code::Limit, where, fmt::format("shape {} is too large: the limit is {}", list_text(extents), limit),
+         {extents.is_static() ? "" : "help: lower the max= of its sizes"});
   };
   if (std::ranges::any_of(shape, [](int64_t extent) { return extent > kMaxExtent; }))
     too_large("2^31 - 1 elements along an axis");
@@ -241,12 +273,14 @@ void Typer::check_size(const Shape& shape, Span where, bool is_buffer) {
   if (element_count(shape) > kMaxValueElements) too_large("2^62 elements in a value");
 }
 
-void Typer::give(Category category, DType dtype, Shape shape, Interval interval) {
+void Typer::give(Category category, DType dtype, const Extents& shape, const Reach& reach) {
   check_size(shape, statement_.where, false);
   fact_.category = category;
   fact_.dtype = dtype;
-  fact_.shape = std::move(shape);
-  fact_.interval = is_float(dtype) ? Interval::whole(dtype) : interval;
+  fact_.shape = shape.most();
+  fact_.free_shape = shape.is_static() ? nullptr : std::make_shared<Extents>(shape);
+  fact_.interval = is_float(dtype) ? Interval::whole(dtype) : reach.interval;
+  fact_.ends = is_float(dtype) ? nullptr : reach.ends;
 }
 
 }  // namespace uir

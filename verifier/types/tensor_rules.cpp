@@ -10,8 +10,6 @@
 namespace uir {
 namespace {
 
-std::string axes_text(size_t count) { return counted(static_cast<int64_t>(count), "axis", "axes"); }
-
 // A statement whose operands are typed, as result_shape sees it.
 struct TypedLine {
   const Analysis& analysis;
@@ -19,9 +17,9 @@ struct TypedLine {
 
   const Statement* operator->() const { return &analysis[id]; }
   TypedLine operand(size_t position) const { return {analysis, analysis[id].operand(position)}; }
-  const Shape& shape() const { return analysis.shape(id); }
-  Shape sizes(Attr key, size_t count = 0, int64_t absent = 0) const {
-    return analysis.integers(id, key, count, absent);
+  Extents shape() const { return analysis.extents(id); }
+  Extents sizes(Attr key, size_t count = 0, int64_t absent = 0) const {
+    return analysis.sizes(id, key, count, absent);
   }
   std::vector<size_t> axes() const { return analysis.axes(id); }
 };
@@ -49,8 +47,8 @@ class TensorTyper : Typer {
 
  private:
   // Once all is checked.
-  void give_result(Category category, DType dtype, Interval interval) {
-    give(category, dtype, result_shape(TypedLine{analysis_, id_}), interval);
+  void give_result(Category category, DType dtype, const Reach& reach) {
+    give(category, dtype, result_shape(TypedLine{analysis_, id_}), reach);
   }
 
   // The source of a movement op.
@@ -61,35 +59,16 @@ class TensorTyper : Typer {
     return source;
   }
 
-  std::vector<size_t> axes(Attr key, size_t rank) {
-    std::vector<size_t> positions;
-    const auto count = static_cast<int64_t>(rank);
-    for (int64_t axis : integers(key)) {
-      const Attribute& list = *statement_.find(key);
-      const Span place = list.rest ? list.where : list.items[positions.size()].where;
-      if (axis < -count || axis >= count) {
-        fail(Code::Shape, place,
-             fmt::format("there is no axis {} in a tensor with {}", axis, axes_text(rank)),
-             {statement_.operands.empty() ? "" : origin(operand(0))});
-      }
-      const size_t position = axis < 0 ? axis + count : axis;
-      if (std::ranges::count(positions, position) > 0)
-        fail(Code::Shape, place, fmt::format("axis {} is named twice", position));
-      positions.push_back(position);
-    }
-    return positions;
-  }
-
   // A list with `count` entries of at least `least`, which is also their default.
-  std::vector<int64_t> per_axis(Attr key, size_t count, int64_t least) {
-    integers(key);
-    std::vector<int64_t> list = analysis_.integers(id_, key, count, least);
+  Extents per_axis(Attr key, size_t count, int64_t least) {
+    key == Attr::Before || key == Attr::After ? sizes(key) : integers(key);
+    Extents list = analysis_.sizes(id_, key, count, least);
     if (list.size() != count) {
       fail(Code::Shape, where(key),
            fmt::format("{}= needs one entry an axis, so {}, but has {}", info(key).name, count, list.size()),
            {origin(operand(0))});
     }
-    if (std::ranges::any_of(list, [&](int64_t entry) { return entry < least; })) {
+    if (std::ranges::any_of(list, [&](const Formula& entry) { return !at_most(least, entry); })) {
       fail(Code::Shape, where(key),
            fmt::format("each entry of {}= must be at least {}, but it is {}", info(key).name, least,
                        list_text(list)));
@@ -100,7 +79,7 @@ class TensorTyper : Typer {
   void shrink() {
     const Fact& source = moved(true);
     const size_t rank = source.shape.size();
-    const Shape shape = shape_attribute();
+    const Extents shape = shape_attribute();
     if (statement_.operands.size() != rank + 1) {
       fail(Code::Shape, statement_.where,
            fmt::format("shrink needs one offset an axis, so {} for {}, but has {}", rank,
@@ -110,10 +89,10 @@ class TensorTyper : Typer {
     if (rank != 1 && shape.size() > rank) {
       fail(Code::Shape, where(Attr::Shape),
            fmt::format("cannot take shape {} from shape {}, which has fewer axes", list_text(shape),
-                       list_text(source.shape)),
+                       list_text(source.extents())),
            {origin(operand(0))});
     }
-    give_result(source.category, source.dtype, source.interval);
+    give_result(source.category, source.dtype, source.reach());
     for (const Operand& offset : std::span(statement_.operands).subspan(1)) {
       index(offset, "an offset");
       expect_scalar(offset, "an offset");
@@ -123,14 +102,14 @@ class TensorTyper : Typer {
   // reshape, permute and flip.
   void rearrange() {
     const Fact& source = moved(true);
-    Shape shape = source.shape;
+    Extents shape = source.extents();
     if (statement_.op == Op::Reshape) {
       shape = shape_attribute();
-      if (element_count(shape) != element_count(source.shape)) {
+      if (!at_most(shape.product(), source.extents().product()) ||
+          !at_most(source.extents().product(), shape.product())) {
         fail(Code::Shape, where(Attr::Shape),
-             fmt::format("cannot reshape {}, with {}, to {}, with {}", list_text(source.shape),
-                         counted(element_count(source.shape), "element"), list_text(shape),
-                         element_count(shape)),
+             fmt::format("cannot reshape {}, with {}, to {}, with {}", list_text(source.extents()),
+                         elements_text(source.extents().product()), list_text(shape), shape.product().text()),
              {origin(operand(0))});
       }
     } else if (const std::vector<size_t> named = axes(Attr::Axes, shape.size());
@@ -141,18 +120,18 @@ class TensorTyper : Typer {
              {origin(operand(0))});
       }
     }
-    give_result(source.category, source.dtype, source.interval);
+    give_result(source.category, source.dtype, source.reach());
   }
 
   void expand() {
     const Fact& source = moved(false);
-    const Shape shape = shape_attribute();
-    if (broadcast(source.shape, shape) != shape) {
+    const Extents shape = shape_attribute();
+    if (broadcast(shape, source.extents()) != shape) {
       fail(Code::Shape, where(Attr::Shape),
-           fmt::format("shape {} does not broadcast to {}", list_text(source.shape), list_text(shape)),
+           fmt::format("shape {} does not broadcast to {}", list_text(source.extents()), list_text(shape)),
            {origin(operand(0)), "help: only an extent of 1 can grow, and new axes come first"});
     }
-    give_result(Category::Value, source.dtype, source.interval);
+    give_result(Category::Value, source.dtype, source.reach());
   }
 
   void pad() {
@@ -170,39 +149,40 @@ class TensorTyper : Typer {
              fmt::format("the value of a pad must be a constant, and {} is computed", spelling(fill)));
       }
     }
-    const Interval fill = Interval::point(to_wide(source.dtype, analysis_.pad_value(id_)));
-    give_result(Category::Value, source.dtype, constant ? hull(source.interval, fill) : source.interval);
+    const Reach fill = {Interval::point(to_wide(source.dtype, analysis_.pad_value(id_)))};
+    give_result(Category::Value, source.dtype, constant ? hull(source.reach(), fill) : source.reach());
   }
 
   void window() {
     const Fact& source = moved(false);
-    const Shape taps = shape_attribute();
+    const Extents taps = shape_attribute();
     per_axis(Attr::Stride, taps.size(), 1);
-    const std::vector<int64_t> dilation = per_axis(Attr::Dilation, taps.size(), 1);
+    const Extents dilation = per_axis(Attr::Dilation, taps.size(), 1);
     const auto too_large = [&](const std::string& why) {
       fail(Code::Shape, where(Attr::Shape),
            fmt::format("a window of shape {} does not fit in shape {}", list_text(taps),
-                       list_text(source.shape)),
+                       list_text(source.extents())),
            {why, origin(operand(0))});
     };
-    const Shape& shape = source.shape;
+    const Extents shape = source.extents();
     if (taps.size() > shape.size()) too_large("it has more axes");
     for (size_t k = 0; k < taps.size(); k++) {
-      const int64_t extent = shape[shape.size() - taps.size() + k];
-      const int64_t span = (taps[k] - 1) * dilation[k] + 1;
-      if (span > extent) too_large(fmt::format("it spans {} elements of an axis that has {}", span, extent));
+      const Formula& extent = shape[shape.size() - taps.size() + k];
+      const Formula span = (taps[k] - 1) * dilation[k] + 1;
+      if (!at_most(span, extent))
+        too_large(fmt::format("it spans {} elements of an axis that has {}", span.text(), extent.text()));
     }
-    give_result(Category::Value, source.dtype, source.interval);
+    give_result(Category::Value, source.dtype, source.reach());
   }
 
   void concat() {
     const DType dtype = common_dtype(statement_.operands);
-    const Shape& first = analysis_.shape(operand(0).id);
+    const Extents first = analysis_.extents(operand(0).id);
     const size_t axis = axes(Attr::Axis, first.size())[0];
-    Interval interval = analysis_.interval(operand(0).id);
+    Reach reach = analysis_.reach(operand(0).id);
     for (const Operand& part : std::span(statement_.operands).subspan(1)) {
-      const Shape& own = analysis_.shape(part.id);
-      Shape wanted = first;
+      const Extents own = analysis_.extents(part.id);
+      Extents wanted = first;
       if (own.size() == first.size()) wanted[axis] = own[axis];
       if (own != wanted) {
         fail(Code::Shape, part.where,
@@ -210,26 +190,27 @@ class TensorTyper : Typer {
                          axis),
              {origin(operand(0)), origin(part), "help: all their other extents must be equal"});
       }
-      interval = hull(interval, analysis_.interval(part.id));
+      reach = hull(reach, analysis_.reach(part.id));
     }
-    give_result(Category::Value, dtype, interval);
+    give_result(Category::Value, dtype, reach);
   }
 
   void iota() {
-    const Shape shape = shape_attribute();
-    give(Category::Value, DType::I32, shape, {0, shape[axes(Attr::Axis, shape.size())[0]] - 1});
+    const Extents shape = shape_attribute();
+    give(Category::Value, DType::I32, shape,
+         counter_reach(Reach::exactly(shape[axes(Attr::Axis, shape.size())[0]])));
   }
 
   void extent() {
-    const Shape& shape = model().shape;
+    const Extents shape = model().extents();
     if (statement_.attributes.size() != 2)
       fail(Code::Syntax, statement_.where, "extent needs either axis= or axes=");
-    Shape named;
+    Extents named;
     for (const size_t axis : axes(statement_.attributes[1].key, shape.size())) named.push_back(shape[axis]);
-    if (element_count(named) > kMaxExtent)
+    if (element_count(named.most()) > kMaxExtent)
       fail(Code::Limit, statement_.where,
            fmt::format("the product of {} does not fit in i32", list_text(named)));
-    give(Category::Value, DType::I32, {}, Interval::point(element_count(named)));
+    give(Category::Value, DType::I32, {}, Reach::exactly(named.product()));
   }
 
   void gather() {
@@ -246,7 +227,7 @@ class TensorTyper : Typer {
     for (const Operand& each : indices) index(each, "an index");
     common_shape(indices);
     if (one_axis) axes(Attr::Axis, source.shape.size());
-    give_result(Category::Value, source.dtype, source.interval);
+    give_result(Category::Value, source.dtype, source.reach());
   }
 
   void check_fold_op(DType dtype) {
@@ -260,7 +241,7 @@ class TensorTyper : Typer {
   }
 
   void scatter() {
-    const Shape shape = shape_attribute();
+    const Extents shape = shape_attribute();
     if (statement_.operands.size() != shape.size() + 1) {
       fail(Code::Shape, statement_.where,
            fmt::format("a scatter to shape {} needs {} and then a value, but has {}", list_text(shape),
@@ -270,12 +251,23 @@ class TensorTyper : Typer {
     for (size_t axis = 0; axis < shape.size(); axis++) index(operand(axis), "an index");
     const Fact& source = value(statement_.operands.back());
     check_fold_op(source.dtype);
-    const Shape domain = common_shape(statement_.operands);
+    const Extents domain = common_shape(statement_.operands);
     check_size(domain, statement_.where, false);
+    give_fold(source, domain);
+  }
+
+  void give_fold(const Fact& source, const Extents& terms) {
     const Op op = statement_.fold_op();
-    Derived derived = derive_fold(op, source.dtype, source.interval, element_count(domain));
-    if (op != Op::Add) derived.interval = Interval::whole(source.dtype);  // a bin may keep the identity
-    give_result(Category::Value, source.dtype, derived.interval);
+    const Derived derived = derive_fold(op, source.dtype, source.interval, element_count(terms.most()));
+    Reach reach = {derived.interval};
+    if (op == Op::Add && is_integer(source.dtype) && !derived.may_wrap) {
+      reach = hull(Reach(), source.reach() * Reach::exactly(terms.product()));
+    } else if (statement_.op == Op::Scatter) {
+      reach = {Interval::whole(source.dtype)};  // a bin may keep the identity
+    } else if (op == Op::Min || op == Op::Max) {
+      reach = source.reach();
+    }
+    give_result(Category::Value, source.dtype, reach);
     fact_.may_wrap = derived.may_wrap;
   }
 
@@ -285,11 +277,9 @@ class TensorTyper : Typer {
     check_fold_op(source.dtype);
     const bool scan = statement_.op == Op::Scan;
     const std::vector<size_t> folded = axes(scan ? Attr::Axis : Attr::Axes, source.shape.size());
-    int64_t count = 1;
-    for (size_t axis : folded) count *= source.shape[axis];
-    const Derived derived = derive_fold(statement_.fold_op(), source.dtype, source.interval, count);
-    give_result(Category::Value, source.dtype, derived.interval);
-    fact_.may_wrap = derived.may_wrap;
+    Extents terms;
+    for (size_t axis : folded) terms.push_back(source.extents()[axis]);
+    give_fold(source, terms);
   }
 };
 

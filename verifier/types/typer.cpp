@@ -9,6 +9,8 @@ namespace uir {
 
 void infer_types(Analysis& analysis, Diagnostics& diagnostics) {
   analysis.facts = IdMap<Fact>(analysis.program.size());
+  analysis.constants.clear();
+  analysis.free_sizes.clear();
   for (Id id : analysis.program.ids()) {
     if (analysis[id].op != Op::Literal) Typer(analysis, diagnostics, id).run();  // a literal's user types it
   }
@@ -38,6 +40,7 @@ void Typer::apply_rule() {
     case Op::Alloc: return buffer();
     case Op::Const:
     case Op::Size: return constant();
+    case Op::Free: return free_size();
     case Op::Tuned: return give(Category::Declaration, DType::Bool, {});
     case Op::Range: return range();
     case Op::End: return end();
@@ -55,6 +58,7 @@ void Typer::buffer() {
   give(Category::View, dtype_attribute(), shape_attribute());
   fact_.buffer = id_;
   integers(Attr::Slot);
+  axes(Attr::Strided, fact_.shape.size());
   if (!statement_.operands.empty()) expect_range(operand(0));
 }
 
@@ -62,6 +66,22 @@ void Typer::constant() {
   DType dtype = DType::Bool;
   for (const Literal& literal : statement_.literals) dtype = std::max(dtype, literal.default_dtype());
   set_elements(id_, statement_.op == Op::Size ? DType::I32 : dtype_attribute(dtype), statement_.where);
+}
+
+void Typer::free_size() {
+  const std::optional<FreeSize> size = uir::free_size(analysis_.program, id_);
+  if (!size)
+    fail(Code::Type, statement_.where,
+         "a free size's numbers are integer literals that fit in i32, and its multiple is positive");
+  for (const Attribute& attribute : statement_.attributes) integers(attribute.key);
+  if (!size->allows(size->typical))
+    fail(Code::Shape, statement_.where,
+         fmt::format("the typical value {} is not {}", size->typical, size->range_text()));
+  if (analysis_.free_sizes.size() == kMaxFreeSizes)
+    fail(Code::Limit, statement_.where,
+         fmt::format("too many sizes are free: the limit is {}", kMaxFreeSizes));
+  analysis_.free_sizes.push_back(*size);
+  give(Category::Value, DType::I32, {}, Reach::exactly(Formula(*size)));
 }
 
 void Typer::range() {
@@ -73,7 +93,7 @@ void Typer::range() {
   }
   expect_scalar(operand(0), "a loop's bound");
   integers(Attr::Threads);
-  give(Category::Value, DType::I32, {}, counter_interval(bound.interval));
+  give(Category::Value, DType::I32, {}, counter_reach(bound.reach()));
   if (statement_.kind() == LoopKind::Unroll && !analysis_.is_static(operand(0).id)) {
     fail(Code::Loop, operand(0).where,
          fmt::format("kind=unroll needs a static bound, and {} is not static", spelling(operand(0))),
@@ -88,7 +108,7 @@ void Typer::end() {
 
 void Typer::load() {
   const Fact& view = expect(operand(0), Category::View);
-  give(Category::Value, view.dtype, view.shape, Interval::whole(view.dtype));
+  give(Category::Value, view.dtype, view.extents(), {Interval::whole(view.dtype)});
   fact_.buffer = view.buffer;
 }
 
@@ -104,18 +124,18 @@ void Typer::store() {
   }
   if (statement_.operands.size() == 3) condition(operand(2), "a gate");
   for (const Operand& source : std::span(statement_.operands).subspan(1)) {
-    const Shape& shape = analysis_.shape(source.id);
-    if (broadcast(shape, view.shape) == view.shape) continue;
+    const Extents shape = analysis_.extents(source.id);
+    if (broadcast(view.extents(), shape) == view.extents()) continue;
     fail(Code::Shape, source.where,
          fmt::format("shape {} does not broadcast to the view's shape {}", list_text(shape),
-                     list_text(view.shape)),
+                     list_text(view.extents())),
          {origin(source), origin(operand(0))});
   }
 }
 
 void Typer::after() {
   const Fact& view = expect(operand(0), Category::View);
-  give(Category::View, view.dtype, view.shape);
+  give(Category::View, view.dtype, view.extents());
   fact_.buffer = view.buffer;
   fact_.base = view.base;
   for (const Operand& dep : std::span(statement_.operands).subspan(1)) {
@@ -166,9 +186,12 @@ void Typer::arithmetic() {
   }
   const DType result = is_comparison(op) ? DType::Bool : given;
   std::array<Interval, 3> intervals{};
-  for (size_t k = 0; k < statement_.operands.size(); k++) intervals[k] = analysis_.interval(operand(k).id);
+  std::array<Reach, 3> reaches{};
+  const size_t count = statement_.operands.size();
+  for (size_t k = 0; k < count; k++) intervals[k] = (reaches[k] = analysis_.reach(operand(k).id)).interval;
   const Derived derived = derive(op, dtype, result, intervals);
-  give(Category::Value, result, common_shape(statement_.operands), derived.interval);
+  give(Category::Value, result, common_shape(statement_.operands),
+       reach_of(op, dtype, result, derived, std::span(reaches).first(count)));
   fact_.may_wrap = derived.may_wrap;
 }
 

@@ -33,6 +33,7 @@ class Typer {
   void apply_rule();
   void buffer();
   void constant();
+  void free_size();
   void range();
   void end();
   void load();
@@ -56,13 +57,15 @@ class Typer {
   void expect_scalar(const Operand& operand, std::string_view role);
   void expect_range(const Operand& operand);
   DType common_dtype(std::span<const Operand> operands);
-  Shape common_shape(std::span<const Operand> operands);
+  Extents common_shape(std::span<const Operand> operands);
+  Extents sizes(Attr key);
   std::vector<int64_t> integers(Attr key);
+  std::vector<size_t> axes(Attr key, size_t rank);
   const Fact& model();
   DType dtype_attribute(DType absent = {});
-  Shape shape_attribute();
-  void check_size(const Shape& shape, Span where, bool is_buffer);
-  void give(Category category, DType dtype, Shape shape, Interval interval = {});
+  Extents shape_attribute();
+  void check_size(const Extents& shape, Span where, bool is_buffer);
+  void give(Category category, DType dtype, const Extents& shape, const Reach& reach = {});
   std::string origin(const Operand& operand) const;
   std::string spelling(const Operand& operand) const;
   const Operand& operand(size_t position) const { return statement_.operands[position]; }

@@ -103,9 +103,8 @@ std::vector<Buffer*> reread_by(const Grid& grid) {
     for (const Node* loop : access.loops) times *= static_cast<double>(loop->most_iterations());
     reads[buffer] += times;
   }
-  std::erase_if(buffers, [&](Buffer* buffer) {
-    return reads[buffer] < 2.1 * static_cast<double>(element_count(buffer->shape));
-  });
+  std::erase_if(
+      buffers, [&](Buffer* buffer) { return reads[buffer] < 2.1 * static_cast<double>(buffer->elements()); });
   return buffers;
 }
 

@@ -99,7 +99,7 @@ std::optional<int64_t> aligned_start(const Access& load, Expr column, int64_t la
   const std::vector<Expr>& indices = load.place->operands;
   const size_t axis =
       std::ranges::find_if(indices, [&](Expr index) { return mentions(index, column); }) - indices.begin();
-  const int64_t extent = load.place->buffer->shape[axis];
+  const int64_t extent = load.place->buffer->shape[axis].typical();
   const Linear index = linear(unclamped(indices[axis], extent));
   if (extent % lanes != 0 && axis > 0) return std::nullopt;
   if (index.terms.size() != 1 || index.scale_of(column) != 1) return std::nullopt;
@@ -109,7 +109,7 @@ std::optional<int64_t> aligned_start(const Access& load, Expr column, int64_t la
 int64_t blocks_for_fold(const Node& loop, double terms, bool relaxed) {
   const std::vector<Fold> folds = folds_of(loop, relaxed);
   double elements = 0;
-  for (const Fold& fold : folds) elements += static_cast<double>(element_count(fold.buffer->shape));
+  for (const Fold& fold : folds) elements += static_cast<double>(fold.buffer->elements());
   // Each thread should fold more terms than it has elements to reset and hand over.
   const double threads =
       std::min(terms / std::max(elements, 16.0) * (elements > 1024 ? 16 : 1), (1 << 26) / elements);

@@ -29,6 +29,10 @@ struct Array {
   Shape shape;
   bool is_const = false;
   bool on_gpu = false;  // `data` is a device pointer
+
+  // In elements, one for each axis; none for a dense array. They must be ones that the param's `strided=`
+  // allows.
+  std::vector<int64_t> strides = {};
 };
 
 // It is immutable: copies are cheap, and any number of threads may launch it at once.
@@ -42,7 +46,11 @@ class Kernel {
   //
   // With Backend::Cuda, arrays that are all on_gpu are used in place, and the call returns once the work is
   // on the default stream. Arrays on the host are copied there and back.
+  //
+  // A free size is the extent of an array whose param has that size as an extent, or is in `sizes`, or else
+  // is typical.
   void launch(std::span<const Array> arrays) const;
+  void launch(std::span<const Array> arrays, const std::map<std::string, int32_t>& sizes) const;
 
   template <class... Arrays>
   void operator()(Arrays&&... arrays) const {

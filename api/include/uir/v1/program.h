@@ -23,6 +23,7 @@ enum class DType : uint8_t { Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F6
 enum class LoopKind : uint8_t { Serial, Unroll, Vector, Parallel, Block, Thread };
 
 using Shape = std::vector<int64_t>;
+inline constexpr int64_t kFree = -1;  // stands for an extent that depends on a free size
 
 // The dtype that stands for a C++ number type.
 template <class T>
