@@ -1,5 +1,5 @@
 find_package(doctest REQUIRED)
-find_program(UIRC_PYTHON python3 HINTS /usr/bin DOC "A Python that has numpy and Pillow")
+find_program(UIRC_PYTHON python3 HINTS /usr/bin DOC "A Python that has numpy, SciPy and Pillow")
 
 # Unit tests: one executable, and one ctest test a folder.
 set(folders uir parser interval verifier oracle emit_cuda passes course)
