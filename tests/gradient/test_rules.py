@@ -28,11 +28,13 @@ class Rules(GradientTest):
             self.assertEqual([results[f"d_{name}"].tolist() for name in inputs], list(expected))
 
     def test_arithmetic(self):
-        for op in "neg abs exp sin cos floor trunc round".split():
+        for op in "neg abs exp expm1 sin cos tanh erf floor ceil trunc round".split():
             self.agrees([[7]], [7], f"%y = {op} %a")
-        for op in ("sqrt", "log"):
+        for op in ("sqrt", "log", "log1p"):
             self.agrees([[7]], [7], f"%p = add %a 3; %y = {op} %p")
-        for op in "add sub mul div min max".split():
+        self.agrees([[3, 1], [4]], [3, 4], "%p = add %a 3; %y = pow %p %b")
+        self.agrees([[7]], [7], "%c = pow %a 3; %e = pow 2 %a; %y = add %c %e")
+        for op in "add sub mul div min max atan2".split():
             self.agrees([[3, 1, 4], [5, 1]], [3, 5, 4], f"%y = {op} %a %b")
             self.agrees([[4]], [4],
                         f"%l = {op} %a 0.5; %r = {op} 0.25 %a; %s = {op} %a %a; %y = fma %l %r %s")
@@ -162,7 +164,22 @@ class Rules(GradientTest):
     def test_kinks_and_steps(self):
         self.gives("%y = abs %a", [[-2, 0, 2]], [1, 1, 1], [-1, 0, 1])
         self.gives("%y = floor %a", [[1, 1.5]], [1, 1], [0, 0])
+        self.gives("%y = ceil %a", [[1, 1.5]], [1, 1], [0, 0])
         self.gives("%y = sqrt %a", [[0, 0, 4]], [1, 0, 1], [np.inf, 0, 0.25])
+
+    def test_powers_of_zero_and_to_zero(self):
+        """0 to a positive power, and anything to the power 0, are constants."""
+        self.gives("%y = pow %a %b", [[0, 0, 0, 1], [2, 1, 0, 0]], [1, 1, 1, 1], [0, 1, 0, 0], [0, 0, 0, 0])
+
+    def test_slopes_far_out(self):
+        for op in ("tanh", "erf"):
+            self.gives(f"%y = {op} %a", [[-np.inf, -1e300, 1e300, np.inf]], [1, 1, 1, 1], [0, 0, 0, 0])
+        self.gives("%y = expm1 %a", [[-np.inf, 0]], [1, 1], [0, 1])
+        self.gives("%y = log1p %a", [[-1, 0, np.inf]], [1, 1, 1], [np.inf, 1, 0])
+
+    def test_detach_passes_a_value_and_no_gradient(self):
+        self.gives("%y = detach %a", [[3, -2]], [1, 1], [0, 0])
+        self.gives("%d = detach %a; %y = mul %d %a", [[3, -2]], [1, 2], [3, -4])
 
     def test_what_a_where_discards_has_no_effect(self):
         self.gives("%t = cmplt 0 %a; %l = log %a; %p = mul %a %l; %y = where %t %p 0",
