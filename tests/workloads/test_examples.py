@@ -5,6 +5,7 @@ import shlex
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view as windows
+from scipy.special import ndtr
 
 from harness import EXAMPLES, UircTest, main
 
@@ -44,6 +45,14 @@ def softmax(a):
 
 def layer_norm(a, gain, bias):
     return (a - a.mean(axis=1, keepdims=True)) / np.sqrt(a.var(axis=1, keepdims=True) + 1e-5) * gain + bias
+
+
+def transformer_block(x, gain1, qkv, projection, gain2, up, down, heads):
+    q, k, v = (np.array(np.split(layer_norm(x, gain1, 0) @ weight.T, heads, 1)) for weight in qkv)
+    scores = np.where(np.tri(len(x)), q @ k.swapaxes(1, 2) / np.sqrt(q.shape[2]), -np.inf)
+    middle = x + np.hstack(softmax(scores) @ v) @ projection.T
+    hidden = layer_norm(middle, gain2, 0) @ up.T
+    return middle + hidden * ndtr(hidden) @ down.T
 
 
 def conv_channels(a, k):
@@ -90,6 +99,8 @@ CASES = [
     ("layer_norm", [floats(19, 45), floats(45), floats(45)], layer_norm, {}),
     ("attention", [floats(3, 19, 21) for _ in "qkv"],
      lambda q, k, v: softmax(q @ k.swapaxes(1, 2) / np.sqrt(q.shape[2])) @ v, {}),
+    ("transformer_block", [floats(*shape) for shape in ([7, 12], [12], [3, 12, 12], [12, 12], [12], [19, 12],
+                                                        [12, 19])], transformer_block, dict(heads=3)),
     ("conv_channels", [floats(3, 9, 37), floats(5, 3, 3, 3)], conv_channels, {}),
     ("quantized/mean", QUANTIZED, mean, {}),
     ("quantized/mean_two_pass", QUANTIZED, mean_two_pass, {}),
@@ -128,6 +139,10 @@ class Examples(UircTest):
 
     def test_layout(self):
         self.uirc("fmt", "--check", *OUTSIDE_WORKLOADS)
+
+    def test_a_transformer_block_takes_at_most_20_lines(self):
+        lines = (EXAMPLES / "transformer_block.uir").read_text().splitlines()
+        self.assertLessEqual(sum(not re.match(r"$|#|%\w+ = (size|param) ", line) for line in lines), 20)
 
     def test_the_two_means_differ_on_the_input_in_the_comment(self):
         folder, out = EXAMPLES / "quantized", self.folder / "out.npy"
