@@ -28,14 +28,14 @@ SizeChoice sizes_for(const Analysis& program, std::span<const Array> arrays,
   SizeChoice sizes;
   for (const FreeSize& size : program.free_sizes) {
     const auto named = given.extract(size.name);
-    std::optional<int64_t> value = named ? std::optional<int64_t>(named.mapped()) : std::nullopt;
-    for (size_t slot = 0; slot < arrays.size() && !value; slot++) {
+    int64_t value = named ? named.mapped() : size.typical;
+    for (size_t slot = 0; slot < arrays.size() && !named; slot++) {
       const Extents shape = program.extents(program.params[slot]);
       const auto axis = std::ranges::find(shape, Formula(size));
       if (axis != shape.end() && shape.size() == arrays[slot].shape.size())
         value = arrays[slot].shape[axis - shape.begin()];
     }
-    if (!size.allows(sizes.emplace_back(value.value_or(size.typical))))
+    if (!size.allows(sizes.emplace_back(value)))
       throw bad_launch("%{} cannot be {}: it is {}", size.name, sizes.back(), size.range_text());
   }
   if (!given.empty()) throw bad_launch("the program has no free size %{}", excerpt(given.begin()->first));

@@ -58,6 +58,14 @@ class Planner {
   double size(Id id) const { return static_cast<double>(element_count(analysis_.extents(id).typical())); }
   bool fits_a_buffer(Id id) const { return element_count(analysis_.shape(id)) <= kMaxExtent; }
 
+  // A function that serves every dtype has casts that do nothing for some.
+  bool computes(Id id) const {
+    const Op op = analysis_[id].op;
+    if (op == Op::Detach || (op == Op::Cast && analysis_.dtype(id) == analysis_.operand_dtype(id)))
+      return false;
+    return is_arithmetic(op) || op == Op::Reduce || op == Op::Gather || op == Op::Concat;
+  }
+
   void measure() {
     IdMap<double> footprint(analysis_.program.size(),
                             1);  // elements in the largest thing that it is made from
@@ -66,10 +74,7 @@ class Planner {
       if (statement.op == Op::Store) stores_[analysis_.facts[id].buffer].push_back(placement_.position[id]);
       if (analysis_.facts[id].category != Category::Value || analysis_.is_scalar(id)) continue;
       const bool fold = info(statement.op).op_class == OpClass::Fold;
-      cost_[id] = fold ? kFoldCost
-                  : is_arithmetic(statement.op) || statement.op == Op::Gather || statement.op == Op::Concat
-                      ? 1
-                      : 0;
+      cost_[id] = fold ? kFoldCost : computes(id) ? 1 : 0;
       for (const Operand& operand : statement.operands) {
         cost_[id] = std::min(cost_[id] + cost_[operand.id], 1000);
         footprint[id] = std::max(footprint[id], footprint[operand.id]);
@@ -144,11 +149,9 @@ class Planner {
   }
 
   bool worth_storing(Id id) const {
-    const Op op = analysis_[id].op;
-    const bool computes = is_arithmetic(op) || op == Op::Reduce || op == Op::Gather || op == Op::Concat;
     const bool cheap =
         cost_[id] <= (analysis_.facts[id].from_load ? 1 : 24);  // a cast of a load, or an index
-    if (!computes || cheap || analysis_.is_scalar(id)) return false;
+    if (!computes(id) || cheap || analysis_.is_scalar(id)) return false;
     double asked = 0;
     for (const auto& [path, elements] : demands_[id].paths) asked += elements;
     return demands_[id].paths.size() > kMostCopies || asked > (spread_out_[id] ? 8 : 1.5) * size(id);

@@ -74,10 +74,12 @@ Expr Exprs::worked_out(const Formula& value, DType dtype) {
 // A part of it may need more bits than the whole.
 Expr Exprs::integer(const Formula& value, DType dtype) {
   if (value.is_constant()) return integer(value.constant, dtype);
-  const Expr narrow = worked_out(value, dtype);
-  return narrow->equals(value) || std::ranges::none_of(parts_of({narrow}), &ExprNode::may_wrap)
-             ? narrow
-             : cast(dtype, worked_out(value, DType::I64));
+  const bool outer = std::exchange(working_out_, true);
+  Expr made = worked_out(value, dtype);
+  if (!made->equals(value) && std::ranges::any_of(parts_of({made}), &ExprNode::may_wrap))
+    made = cast(dtype, worked_out(value, DType::I64));
+  working_out_ = outer;
+  return made;
 }
 
 Expr Exprs::counter(std::string name, Expr bound) {
@@ -147,9 +149,16 @@ Expr Exprs::unsimplified(Op op, DType result, std::vector<Expr> operands) {
 
 Expr Exprs::apply(Op op, std::vector<Expr> operands) {
   if (op == Op::Clamp) return apply(Op::Min, {apply(Op::Max, {operands[0], operands[1]}), operands[2]});
-  if (Expr simpler = simplify(*this, op, operands)) return simpler;
-  const DType result = is_comparison(op) ? DType::Bool : operands.back()->dtype;
-  return unsimplified(op, result, std::move(operands));
+  Expr made = simplify(*this, op, operands);
+  if (!made) {
+    const DType result = is_comparison(op) ? DType::Bool : operands.back()->dtype;
+    made = unsimplified(op, result, std::move(operands));
+  }
+  // A product of sizes has one spelling, since to the sums around it, it is one term.
+  if (op != Op::Mul || working_out_ || made->dtype != DType::I32 || !made->is_free_size_formula())
+    return made;
+  const Expr usual = integer(made->ends->lo);
+  return made->interval.holds(usual->interval) ? usual : made;
 }
 
 Expr Exprs::convert(Op op, DType to, Expr operand) {

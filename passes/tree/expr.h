@@ -131,6 +131,7 @@ class Exprs {
   std::deque<ExprNode> nodes_;
   std::deque<Buffer> buffers_;
   std::map<Id, Expr> sizes_;
+  bool working_out_ = false;
   std::unordered_set<std::string> names_;
   std::unordered_set<Expr, Hash, Same> interned_;
 };

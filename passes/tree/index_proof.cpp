@@ -6,6 +6,7 @@
 #include "passes/tree/walk.h"
 #include "text/strings.h"
 #include "uir/error.h"
+#include "uir/limits.h"
 #include "verifier/dependence/describe.h"
 
 namespace uir {
@@ -98,9 +99,38 @@ bool IndexProof::stays_within(Expr index, Expr last, Expr gate, const std::strin
   Facts facts = scopes_.back().facts;
   if (gate) assume_true(gate, facts);
   const bool is_plain = narrowed(index, facts).lo >= 0 && is_plainly_at_most(index, last, facts);
-  if (!is_plain && !ask_solver(index, last, gate, facts, what)) return false;
+  if (!is_plain && !is_within_by_rows(index, last, gate) && !ask_solver(index, last, gate, facts, what))
+    return false;
   scopes_.back().proved.insert(question);
   return true;
+}
+
+// isl cannot multiply or divide by a free size. But i*b + j is below a*b if i is below a and j below b; and
+// the other way about.
+bool IndexProof::is_within_by_rows(Expr index, Expr last, Expr gate) {
+  if (!last->reach().is_exact() || index->may_wrap) return false;
+  const Formula extent = last->reach().lo() + 1;
+  const auto is_pitch = [](Expr expr) { return expr->is_free_size_formula() && expr->interval.lo > 0; };
+  const auto is_below = [&](Expr part, const Formula& limit) {
+    return limit.range().hi <= kMaxExtent && stays_within(part, exprs_.integer(limit - 1), gate, "");
+  };
+  const std::vector<Expr>& in = index->operands;
+  if (index->op == Op::Div && is_pitch(in[1])) return is_below(in[0], extent * in[1]->ends->lo);
+  if (index->op == Op::Mod && is_pitch(in[1]))
+    return at_most(in[1]->ends->lo, extent) && is_below(in[0], kMaxExtent);
+  const Linear sum = linear(index);
+  return std::ranges::any_of(sum.terms, [&](const auto& term) {
+    const auto [product, scale] = term;
+    if (product->op != Op::Mul || product->may_wrap || product->is_free_size_formula() || scale < 0)
+      return false;
+    const size_t side = is_pitch(product->operands[1]) ? 1 : 0;
+    if (!is_pitch(product->operands[side])) return false;
+    const Formula pitch = product->operands[side]->ends->lo * scale;
+    Linear column = sum;
+    column.terms.erase(product);
+    return fits(column, DType::I32) && is_below(product->operands[1 - side], extent / pitch) &&
+           is_below(sum_of(exprs_, column, DType::I32), pitch);
+  });
 }
 
 bool IndexProof::ask_solver(Expr index, Expr last, Expr gate, const Facts& facts, const std::string& what) {

@@ -13,6 +13,8 @@ namespace uir {
 
 class IndexProof {
  public:
+  explicit IndexProof(Exprs& exprs) : exprs_(exprs) {}
+
   void enter(const Node& loop);
   void leave() { scopes_.pop_back(); }
   void define(const Node& let) { lets_[let.variable] = narrowed(let.value, scopes_.back().facts); }
@@ -36,8 +38,10 @@ class IndexProof {
   Interval narrowed(Expr expr, const Facts& facts) const;
   Interval narrowed(Expr expr, const Facts& facts, std::unordered_map<Expr, Interval>& known) const;
   bool is_plainly_at_most(Expr index, Expr last, const Facts& facts) const;
+  bool is_within_by_rows(Expr index, Expr last, Expr gate);
   bool ask_solver(Expr index, Expr last, Expr gate, const Facts& facts, const std::string& what);
 
+  Exprs& exprs_;
   std::vector<Scope> scopes_ = std::vector<Scope>(1);
   std::unordered_map<Expr, Interval> lets_;
   Solver solver_;

@@ -293,7 +293,7 @@ class Converter {
   Exprs& exprs_;
   Lowered& findings_;
   ProgramWriter writer_;
-  IndexProof proof_;
+  IndexProof proof_{exprs_};
   std::unordered_map<Buffer*, BufferState> buffers_;
   std::vector<Id> over_read_;
   std::unordered_map<Expr, Id> variables_;

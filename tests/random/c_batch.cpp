@@ -7,6 +7,7 @@
 #include "runtime/cache.h"
 #include "system/io.h"
 #include "system/process.h"
+#include "text/strings.h"
 
 namespace uir::testing {
 namespace {
@@ -37,21 +38,28 @@ std::string with_prefix_changed(std::string text, const std::string& prefix, siz
 }  // namespace
 
 void CBatch::add(const std::string& title, const Analysis& loops, EmitOptions options,
-                 const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected) {
+                 const std::vector<Case>& cases) {
   options.function = fmt::format("kernel{}", size());
   kernels_ += fmt::format("#line 1 \"{}\"\n", title) +
               with_prefix_changed(with_prefix_changed(emit_c(loops, options), "uir", size()), "UIR", size());
-  std::string gets;
-  std::string arguments;
-  std::string puts;
-  for (size_t slot = 0; slot < inputs.size(); slot++) {
-    gets += fmt::format("void *p{} = get({}); ", slot, inputs[slot].bytes());
-    arguments += fmt::format("{}p{}", slot > 0 ? ", " : "", slot);
-    puts += fmt::format("put(p{}, {}); ", slot, inputs[slot].bytes());
-    inputs_.append(static_cast<const char*>(inputs[slot].data()), inputs[slot].bytes());
+  for (const Case& one : cases) {
+    const std::vector<Tensor> inputs = one.arrays.laid_out(one.inputs);
+    std::string gets;
+    std::vector<std::string> arguments;
+    std::string puts;
+    for (size_t slot = 0; slot < inputs.size(); slot++) {
+      gets += fmt::format("char *p{} = get({}); ", slot, inputs[slot].bytes());
+      arguments.push_back(
+          fmt::format("(void *)(p{} + {})", slot, one.arrays.origin(slot, inputs[slot].dtype())));
+      puts += fmt::format("put(p{}, {}); ", slot, inputs[slot].bytes());
+      inputs_.append(static_cast<const char*>(inputs[slot].data()), inputs[slot].bytes());
+    }
+    for (const int64_t number : one.arrays.numbers()) arguments.push_back(std::to_string(number));
+    calls_ += fmt::format("  {{ {}if ({}({})) abort(); {}}}\n", gets, options.function, join(arguments, ", "),
+                          puts);
+    entries_.push_back({fmt::format("{} with {}", title, list_text(one.arrays.numbers())),
+                        one.arrays.laid_out(one.expected)});
   }
-  calls_ += fmt::format("  {{ {}if ({}({})) abort(); {}}}\n", gets, options.function, arguments, puts);
-  entries_.push_back({title, expected});
 }
 
 void CBatch::run(CBuild build) const {

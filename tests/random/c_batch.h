@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "emit_c/emit_c.h"
-#include "uir/tensor.h"
+#include "tests/random/arrays.h"
 
 namespace uir::testing {
 
@@ -17,10 +17,19 @@ struct CBuild {
 inline constexpr std::array<CBuild, 4> kBuilds = {
     {{"clang", false}, {"gcc", true}, {"gcc", false}, {"clang", true}}};
 
+// The program at one choice of sizes.
+struct Case {
+  SizeChoice sizes;
+  CallerArrays arrays;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> expected;
+};
+
 class CBatch {
  public:
+  // Adds a kernel, and a call of it for each case.
   void add(const std::string& title, const Analysis& loops, EmitOptions options,
-           const std::vector<Tensor>& inputs, const std::vector<Tensor>& expected);
+           const std::vector<Case>& cases);
   size_t size() const { return entries_.size(); }
 
   // Throws at the first failure.

@@ -1,7 +1,7 @@
 // Seeded random programs must give the checking oracle's bits after lowering, under -O and under a random
 // schedule: on the oracle, in C, and in the CUDA simulator. One that does not is shrunk and printed.
 //
-//   differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all]
+//   differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all] [shrink=no]
 //
 // COUNT is of programs that the verifier accepts. Every Nth also goes through C, or through the simulator.
 // The C of each batch is built one way in turn (gcc or Clang, optimized or sanitized), or in all four.
@@ -40,12 +40,17 @@ class Tester {
   uint64_t c_every = 0;
   uint64_t sim_every = 0;
   bool all_builds = false;
+  bool shrinks = true;
 
   int run(uint64_t seed, uint64_t count) {
     std::vector<uint64_t> batch;
     for (uint64_t accepted = 0; accepted < count; seed++) {
       if (!is_accepted(random_program(seed))) {
         rejected_++;
+        if (!passes([&] { check_named_sizes(random_program(seed)); })) {
+          failed_++;
+          fmt::print("FAILED seed {}: {}\n{}\n", seed, report_.message.data(), random_program(seed));
+        }
         continue;
       }
       batch.push_back(seed);
@@ -136,6 +141,8 @@ class Tester {
     const Trial whole = trial_for(seed, uncounted).value();
     if (!fails(whole, "")) return;
     failed_++;
+    if (!shrinks)
+      return fmt::print("FAILED seed {}, {}: {}\n", seed, report_.way.data(), report_.message.data());
     // C is compiled after the last way has been taken, so any way that makes C may be to blame.
     const std::array<std::string, 6> ways = {
         report_.way.data(), "as written", "lowered", "-O", "scheduled", ""};
@@ -168,11 +175,13 @@ int main(int count, char** words) {
       tester.c_every = std::atoi(words[k] + 2);
     } else if (word.starts_with("sim=")) {
       tester.sim_every = std::atoi(words[k] + 4);
+    } else if (word == "shrink=no") {
+      tester.shrinks = false;
     } else {
       understood &= tester.all_builds = word == "builds=all";
     }
   }
   if (understood) return tester.run(std::atoll(words[1]), std::atoll(words[2]));
-  std::fputs("usage: differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all]\n", stderr);
+  std::fputs("usage: differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all] [shrink=no]\n", stderr);
   return 2;
 }

@@ -14,7 +14,7 @@ namespace uir::testing {
 struct Name {
   std::string text;
   DType dtype = DType::I32;
-  Shape shape = {};
+  Extents shape = {};
 };
 
 class Draft {
@@ -29,7 +29,17 @@ class Draft {
     return name;
   }
 
-  Name param(DType dtype, const Shape& shape);
+  // Comes before every other line.
+  void declare_sizes();
+
+  // A free size that is at most `most`, or else `fixed`.
+  Formula extent(int64_t fixed, int64_t most);
+
+  // As an operand, and as a list of them. These add the lines that compute a formula.
+  std::string number(const Formula& formula);
+  std::string list(const Extents& extents);
+
+  Name param(DType dtype, const Extents& shape);
   DType any_dtype();
   std::string literal(DType dtype);
   Name converted(const Name& value, DType dtype);
@@ -40,8 +50,14 @@ class Draft {
   Random& random;
   std::string text;
   std::vector<Name> finished;  // the params of earlier parts, each after all stores to it
+  bool strides = false;
+  bool calls = false;
 
  private:
+  std::string factor(const Factor& factor);
+  std::string through_call(Op op, const std::string& operands);
+
+  std::vector<Formula> sizes_;
   int lines_ = 0;
   int slots_ = 0;
 };

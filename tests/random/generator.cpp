@@ -8,6 +8,10 @@ std::string random_program(uint64_t seed) {
   Random random(seed);
   if (seed % 1000 < kDTypes.size()) return every_op(random, static_cast<DType>(seed % 1000));
   Draft draft(random);
+  if (random.one_in(2)) draft.declare_sizes();
+  draft.strides = random.one_in(3);
+  draft.calls = random.one_in(3);
+  if (draft.calls) draft.text += "use std\n";
   for (int parts = random.pick(std::array{1, 1, 1, 2, 2, 3}); parts > 0; parts--)
     random.pick(std::array{add_loops, add_loops, add_tensors, add_tensors, add_pipeline})(draft);
   return draft.text;

@@ -12,7 +12,8 @@ class LoopWriter {
   explicit LoopWriter(Draft& draft) : draft_(draft), random_(draft.random) {}
 
   void run() {
-    extents_ = {random_.pick(std::array{1, 3, 8, 9, 19}), random_.pick(std::array{1, 2, 7, 16, 37, 70})};
+    extents_ = {draft_.extent(random_.pick(std::array{1, 3, 8, 9, 19}), 20),
+                draft_.extent(random_.pick(std::array{1, 2, 7, 16, 37, 70}), 70)};
     buffers_ = draft_.finished;
     for (int64_t count = buffers_.empty() ? random_.between(2, 4) : 1; count > 0; count--)
       buffers_.push_back(draft_.param(draft_.any_dtype(), any_shape()));
@@ -26,16 +27,17 @@ class LoopWriter {
   }
 
  private:
-  Shape any_shape() {
-    return random_.pick(
-        std::vector<Shape>{extents_, extents_, extents_, {extents_[1]}, {extents_[1], extents_[0]}, {5}, {}});
+  Extents any_shape() {
+    return random_.pick(std::vector<Extents>{
+        extents_, extents_, extents_, {extents_[1]}, {extents_[1], extents_[0]}, {5}, {}});
   }
 
-  std::string offset(int64_t extent, bool plain) {
+  std::string offset(const Formula& extent, bool plain) {
     for (const Name& counter : counters_) {
       if (counter.shape[0] == extent && (plain || random_.one_in(3))) return counter.text;
     }
-    if (counters_.empty() || random_.one_in(8)) return std::to_string(random_.between(0, extent - 1));
+    if (counters_.empty() || random_.one_in(8))
+      return draft_.number(lesser(random_.between(0, extent.most() - 1), extent - 1));
     std::string index = random_.one_in(6) ? draft_.converted(random_.pick(values_), DType::I32).text
                                           : random_.pick(counters_).text;
     if (random_.one_in(4))
@@ -44,8 +46,9 @@ class LoopWriter {
     if (random_.one_in(2))
       index = draft_.line("{} {} {}", random_.one_in(4) ? "sub" : "add", index, random_.pick(counters_).text);
     index = draft_.line("add {} {}", index, random_.between(-3, 2));
-    std::string safe = random_.one_in(4) ? draft_.line("mod {} {}", draft_.line("max {} 0", index), extent)
-                                         : draft_.line("clamp {} 0 {}", index, extent - 1);
+    std::string safe = random_.one_in(4)
+                           ? draft_.line("mod {} {}", draft_.line("max {} 0", index), draft_.number(extent))
+                           : draft_.line("clamp {} 0 {}", index, draft_.number(extent - 1));
     if (random_.one_in(2)) values_.push_back({draft_.line("cmpeq {} {}", index, safe), DType::Bool});
     return safe;
   }
@@ -58,7 +61,7 @@ class LoopWriter {
 
   std::string view(const Name& buffer, bool plain) {
     std::string offsets;
-    for (int64_t extent : buffer.shape) offsets += " " + offset(extent, plain);
+    for (const Formula& extent : buffer.shape) offsets += " " + offset(extent, plain);
     return draft_.line("shrink {}{} shape=[]", buffer.text, offsets);
   }
 
@@ -81,10 +84,11 @@ class LoopWriter {
     effects_.push_back(last_effect_[buffer.text] = draft_.line("store {} {} {}", tied, stored, gate));
   }
 
-  void loop(int64_t extent, const std::function<void()>& body) {
-    std::string bound = std::to_string(random_.one_in(15) ? random_.between(-1, 0) : extent);
+  void loop(const Formula& extent, const std::function<void()>& body) {
+    std::string bound = draft_.number(random_.one_in(15) ? random_.between(-1, 0) : extent);
     if (random_.one_in(8))
-      bound = draft_.line("min {} {}", draft_.converted(random_.pick(values_), DType::I32).text, extent);
+      bound = draft_.line("min {} {}", draft_.converted(random_.pick(values_), DType::I32).text,
+                          draft_.number(extent));
     const char* kind = random_.one_in(8)
                            ? random_.pick(std::array{"unroll", "vector", "parallel", "block", "thread"})
                            : "serial";
@@ -97,7 +101,7 @@ class LoopWriter {
     if (random_.one_in(8)) {
       const Name scratch = {"", draft_.any_dtype(), any_shape()};
       buffers_.push_back({draft_.line("alloc {} dtype={} shape={}", counter, name_of(scratch.dtype),
-                                      list_text(scratch.shape)),
+                                      draft_.list(scratch.shape)),
                           scratch.dtype, scratch.shape});
     }
     body();
@@ -118,7 +122,7 @@ class LoopWriter {
     const std::string place = view(target, !random_.one_in(6));
     if (random_.one_in(2)) return store(target, place, value(target.dtype).text);
     if (!random_.one_in(4)) store(target, place, draft_.literal(target.dtype));
-    loop(random_.pick(std::array{2, 3, 5, 13}), [&] {
+    loop(draft_.extent(random_.pick(std::array{2, 3, 5, 13}), 13), [&] {
       const std::string term = value(target.dtype).text;
       const std::string old = draft_.line("load {}", current(target, place));
       store(target, place,
@@ -141,7 +145,7 @@ class LoopWriter {
 
   Draft& draft_;
   Random& random_;
-  Shape extents_;
+  Extents extents_;
   std::vector<Name> buffers_;
   std::vector<Name> values_;
   std::vector<Name> counters_;  // each with its loop's extent as its shape

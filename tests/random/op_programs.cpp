@@ -5,7 +5,7 @@
 namespace uir::testing {
 
 std::string every_op(Random& random, DType dtype) {
-  const Shape shape = {131};
+  const Extents shape = {131};
   Draft draft(random);
   const auto input = [&](DType of) { return draft.line("load {}", draft.param(of, shape).text); };
   const auto output = [&](const std::string& value, DType of) {

@@ -13,13 +13,15 @@ class PipelineWriter {
     const auto earlier = std::ranges::find_if(draft_.finished, [](const Name& buffer) {
       return buffer.shape.size() == 2 && buffer.dtype != DType::Bool;
     });
-    const auto extent = [&](int64_t most) { return random_.one_in(8) ? 1 : random_.between(2, most); };
+    const auto extent = [&](int64_t most) {
+      return draft_.extent(random_.one_in(8) ? 1 : random_.between(2, most), most);
+    };
     const Name input =
         earlier != draft_.finished.end()
             ? *earlier
-            : draft_.param(
-                  random_.pick(std::array{DType::F32, DType::F32, DType::I32, DType::U8, DType::F64}),
-                  {extent(26), extent(45)});
+            : draft_.param(random_.pick(std::array{DType::F32, DType::F32, DType::I32, DType::U8, DType::F64,
+                                                   DType::F16, DType::BF16}),
+                           {extent(26), extent(45)});
     dtype_ = input.dtype;
     images_.push_back({draft_.line("load {}", input.text), dtype_, input.shape});
     for (int64_t count = random_.between(2, 5); count > 0; count--)
@@ -53,13 +55,14 @@ class PipelineWriter {
   }
 
   // Nearest-neighbour resampling, which is a plain copy if the shapes are equal.
-  Name resized(const Name& a, const Shape& shape) {
+  Name resized(const Name& a, const Extents& shape) {
     if (a.shape == shape) return a;
     const auto index = [&](int axis) {
-      const std::string at = draft_.line("iota shape={} axis={}", list_text(shape), axis);
-      return draft_.line("min {} {}",
-                         draft_.line("div {} {}", at, (shape[axis] + a.shape[axis] - 1) / a.shape[axis]),
-                         a.shape[axis] - 1);
+      const std::string at = draft_.line("iota shape={} axis={}", draft_.list(shape), axis);
+      return draft_.line(
+          "min {} {}",
+          draft_.line("div {} {}", at, draft_.number(rounded_up_quotient(shape[axis], a.shape[axis]))),
+          draft_.number(a.shape[axis] - 1));
     };
     const std::string y = index(0);
     return {draft_.line("gather {} {} {}", a.text, y, index(1)), dtype_, shape};
@@ -67,12 +70,14 @@ class PipelineWriter {
 
   // With a matrix that may be stored transposed.
   Name product(const Name& a) {
-    const int64_t width = random_.between(4, 20);
+    const Formula width = draft_.extent(random_.between(4, 20), 45);
     const bool transposed = random_.one_in(2);
-    const Name other = draft_.param(dtype_, transposed ? Shape{width, a.shape[1]} : Shape{a.shape[1], width});
+    const Name other =
+        draft_.param(dtype_, transposed ? Extents{width, a.shape[1]} : Extents{a.shape[1], width});
     std::string right = draft_.line("load {}", other.text);
     if (transposed) right = draft_.line("permute {} axes=[1, 0]", right);
-    const std::string columns = draft_.line("reshape {} shape=[{}, {}, 1]", a.text, a.shape[0], a.shape[1]);
+    const std::string columns =
+        draft_.line("reshape {} shape={}", a.text, draft_.list({a.shape[0], a.shape[1], 1}));
     return {draft_.line("reduce {} op=add axes=[1]", draft_.line("mul {} {}", columns, right)),
             dtype_,
             {a.shape[0], width}};
@@ -95,8 +100,7 @@ class PipelineWriter {
     const auto same = [&](const std::string& text) { return Name{text, dtype_, a.shape}; };
     switch (random_.between(0, 13)) {
       case 0: return stencil(a, 2);
-      case 1:
-        return resized(a, {std::min<int64_t>(2 * a.shape[0], 40), std::min<int64_t>(2 * a.shape[1], 60)});
+      case 1: return resized(a, {lesser(2 * a.shape[0], 40), lesser(2 * a.shape[1], 60)});
       case 2:
       case 3: return same(draft_.line("sub {} {}", a.text, resized(random_.pick(images_), a.shape).text));
       case 4: return {draft_.line("permute {} axes=[1, 0]", a.text), dtype_, {a.shape[1], a.shape[0]}};
@@ -107,13 +111,14 @@ class PipelineWriter {
                         draft_.line("reduce {} op=add axes=[{}] keep=true", a.text, random_.between(0, 1))));
       case 7: {
         const std::string bin = draft_.line("and {} 7", draft_.line("cast {} dtype=i32", a.text));
-        const std::string row = draft_.line("iota shape=[{}, 1] axis=0", a.shape[0]);
+        const std::string row = draft_.line("iota shape=[{}, 1] axis=0", draft_.number(a.shape[0]));
         if (random_.one_in(2))
           return same(
               draft_.line("gather {} {}", draft_.line("scatter {} {} shape=[8] op=add", bin, a.text), bin));
-        return {draft_.line("scatter {} {} {} shape=[{}, 8] op=add", row, bin, a.text, a.shape[0]),
-                dtype_,
-                {a.shape[0], 8}};
+        return {
+            draft_.line("scatter {} {} {} shape=[{}, 8] op=add", row, bin, a.text, draft_.number(a.shape[0])),
+            dtype_,
+            {a.shape[0], 8}};
       }
       case 8: return product(a);
       case 9: return looked_up(a);

@@ -9,7 +9,7 @@
 namespace uir::testing {
 namespace {
 
-using Words = std::vector<std::string>;  // of a line: the name, "=", the op, and the rest
+using Words = std::vector<std::string>;  // of a statement: the name, "=", the op, and the rest
 using Lines = std::vector<Words>;
 
 Lines lines_of(const std::string& text) {
@@ -79,6 +79,7 @@ std::vector<std::string> smaller_at(const Lines& lines, size_t line) {
   for (size_t k = 3; k < lines[line].size(); k++) {
     if (lines[line][k].starts_with('%')) texts.push_back(text_of(bypassed(lines, line, lines[line][k])));
   }
+  if (lines[line][2] == "size") texts.push_back(text_of(bypassed(lines, line, lines[line][3])));
   for (const char* literal : {"0", "1", "true"}) texts.push_back(text_of(bypassed(lines, line, literal)));
   return texts;
 }
@@ -104,12 +105,26 @@ std::vector<std::string> with_lower_numbers(const std::string& text) {
   return texts;
 }
 
+// The statements at the top level, and the rest: `use` and the functions.
+std::pair<std::string, std::string> statements_and_rest(const std::string& text) {
+  std::pair<std::string, std::string> parts;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty()) (line.starts_with('%') ? parts.first : parts.second).append(line) += '\n';
+  }
+  return parts;
+}
+
 }  // namespace
 
 Trial shrunk(Trial trial, const std::function<bool(const Trial&)>& still_fails) {
   bool changed = true;
+  std::string functions;
+  std::tie(trial.program, functions) = statements_and_rest(trial.program);
+  const auto whole = [&](const Trial& part) {
+    return Trial{part.seed, functions + part.program, part.schedule};
+  };
   const auto adopt = [&](const Trial& smaller) {
-    if (!is_accepted(smaller.program) || !still_fails(smaller)) return false;
+    if (!is_accepted(whole(smaller).program) || !still_fails(whole(smaller))) return false;
     trial = smaller;
     return changed = true;
   };
@@ -130,7 +145,7 @@ Trial shrunk(Trial trial, const std::function<bool(const Trial&)>& still_fails) 
     }
     while (adopt_one(with_lower_numbers(trial.program))) continue;
   }
-  return trial;
+  return is_accepted(trial.program) ? trial : whole(trial);
 }
 
 }  // namespace uir::testing

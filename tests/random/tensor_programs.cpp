@@ -16,8 +16,7 @@ class TensorWriter {
     std::vector<Name> untouched = std::exchange(draft_.finished, {});
     for (int64_t count = random_.between(1, 2); count > 0; count--) {
       if (untouched.empty())
-        untouched.push_back(
-            draft_.param(draft_.any_dtype(), numbers(random_.between(1, 3), 1, random_.one_in(3) ? 20 : 6)));
+        untouched.push_back(draft_.param(draft_.any_dtype(), any_shape(random_.one_in(3) ? 20 : 6)));
       views_.push_back(untouched.back());
       untouched.pop_back();
       values_.push_back(
@@ -36,6 +35,13 @@ class TensorWriter {
     return shape;
   }
 
+  Extents any_shape(int64_t most) {
+    Extents shape;
+    for (const int64_t fixed : numbers(random_.between(1, 3), 1, most))
+      shape.push_back(draft_.extent(fixed, shape.empty() ? 45 : 12));
+    return shape;
+  }
+
   Shape some_axes(size_t rank, bool all) {
     Shape axes;
     for (size_t axis = 0; axis < rank; axis++) {
@@ -46,18 +52,32 @@ class TensorWriter {
     return axes;
   }
 
-  Shape regrouped(int64_t count) {
-    Shape shape;
+  // The same elements in another shape. Free extents move, or merge.
+  Extents regrouped(const Extents& old) {
+    Extents shape;
+    int64_t count = 1;
+    for (const Formula& extent : old) {
+      if (extent.is_constant()) {
+        count *= extent.most();
+      } else if (!shape.empty() && random_.one_in(2)) {
+        shape.back() = shape.back() * extent;
+      } else {
+        shape.insert(shape.begin() + random_.between(0, std::ssize(shape)), extent);
+      }
+    }
     for (int tries = 0; tries < 5; tries++) {
-      if (const int64_t factor = random_.between(1, 6); count % factor == 0 && shape.size() < 3)
-        count /= shape.emplace_back(factor);
+      if (const int64_t factor = random_.between(1, 6); count % factor == 0 && shape.size() < 3) {
+        shape.emplace_back(factor);
+        count /= factor;
+      }
     }
     shape.insert(shape.begin() + random_.between(0, std::ssize(shape)), count);
     return shape;
   }
 
-  std::string index_below(int64_t extent) {
-    return draft_.line("clamp {} 0 {}", draft_.converted(random_.pick(values_), DType::I32).text, extent - 1);
+  std::string index_below(const Formula& extent) {
+    const std::string last = draft_.number(extent - 1);
+    return draft_.line("clamp {} 0 {}", draft_.converted(random_.pick(values_), DType::I32).text, last);
   }
 
   std::string fold(DType dtype) {
@@ -66,17 +86,18 @@ class TensorWriter {
   }
 
   std::string shrink(const Name& a) {
-    Shape taken = a.shape;
+    Extents taken = a.shape;
     std::string offsets;
-    for (int64_t& extent : taken) {
-      const int64_t spare = random_.one_in(2) ? 0 : random_.between(0, extent - 1);
-      extent -= spare;
+    for (Formula& extent : taken) {
+      const int64_t spare =
+          random_.one_in(2) ? 0 : random_.between(0, static_cast<int64_t>(extent.range().lo) - 1);
+      extent = extent - spare;
       offsets += " " + (counter_.empty() || random_.one_in(2) ? std::to_string(random_.between(0, spare))
                                                               : draft_.line("min {} {}", counter_, spare));
     }
-    if (taken.size() == 1 && random_.one_in(2)) taken = regrouped(taken[0]);
+    if (taken.size() == 1 && random_.one_in(2)) taken = regrouped(taken);
     if (!taken.empty() && taken.size() <= a.shape.size() && random_.one_in(4)) taken.erase(taken.begin());
-    return fmt::format("shrink {}{} shape={}", a.text, offsets, list_text(taken));
+    return fmt::format("shrink {}{} shape={}", a.text, offsets, draft_.list(taken));
   }
 
   // Only the first four apply to views.
@@ -84,12 +105,17 @@ class TensorWriter {
     const size_t rank = a.shape.size();
     const int64_t axis = random_.between(0, std::max<int64_t>(std::ssize(a.shape), 1) - 1);
     const size_t some = random_.between(0, std::ssize(a.shape));
+    if (kinds > 4 && draft_.calls && random_.one_in(5)) {
+      return fmt::format("call {} {} axis={}",
+                         random_.pick(std::array{"mean", "var", "softmax", "layer_norm", "argmax", "sort"}),
+                         a.text, axis);
+    }
     switch (random_.between(0, kinds - 1)) {
       case 0: return shrink(a);
-      case 1: return fmt::format("reshape {} shape={}", a.text, list_text(regrouped(element_count(a.shape))));
+      case 1: return fmt::format("reshape {} shape={}", a.text, draft_.list(regrouped(a.shape)));
       case 2: return fmt::format("permute {} axes={}", a.text, list_text(some_axes(rank, true)));
       case 3: return fmt::format("flip {} axes={}", a.text, list_text(some_axes(rank, false)));
-      case 4: return fmt::format("expand {} shape=[3 {}", a.text, list_text(a.shape).substr(1));
+      case 4: return fmt::format("expand {} shape=[3 {}", a.text, draft_.list(a.shape).substr(1));
       case 5:
       case 6:
         return fmt::format(
@@ -101,13 +127,13 @@ class TensorWriter {
         return fmt::format("window {} shape={} stride={} dilation={}", a.text, list_text(numbers(some, 1, 3)),
                            list_text(numbers(some, 1, 2)), list_text(numbers(some, 1, 2)));
       case 8: return fmt::format("concat {0} {1} {0} axis={2}", a.text, draft_.arithmetic(a, {a}).text, axis);
-      case 9: return fmt::format("iota shape={} axis={}", list_text(a.shape), axis);
+      case 9: return fmt::format("iota shape={} axis={}", draft_.list(a.shape), axis);
       case 10:
         return rank == 0 ? "const [[1, 2], [3, 4]]"
                          : fmt::format("gather {} {} axis={}", a.text, index_below(a.shape[axis]), axis);
       case 11: {
         std::string indices;
-        for (int64_t extent : a.shape) indices += " " + index_below(extent);
+        for (const Formula& extent : a.shape) indices += " " + index_below(extent);
         return "gather " + a.text + indices;
       }
       case 12: return fmt::format("scatter {} {} shape=[4] op={}", index_below(4), a.text, fold(a.dtype));
@@ -124,10 +150,11 @@ class TensorWriter {
     Diagnostics diagnostics;
     Analysis analysis{parse(draft_.text, diagnostics)};
     infer_types(analysis, diagnostics);
-    const Id last = analysis.program.ids().back();
-    if (diagnostics.error_count() == 0 && element_count(analysis.shape(last)) <= 6000 &&
-        analysis.shape(last).size() <= 6)
-      return {name, analysis.dtype(last), analysis.shape(last)};
+    const auto ids = analysis.program.ids();
+    const auto last = std::ranges::find_if(ids, [&](Id id) { return "%" + analysis[id].name == name; });
+    if (diagnostics.error_count() == 0 && last != ids.end() && element_count(analysis.shape(*last)) <= 6000 &&
+        analysis.shape(*last).size() <= 6)
+      return {name, analysis.dtype(*last), analysis.extents(*last)};
     draft_.text = before;
     return a;
   }
@@ -149,11 +176,12 @@ class TensorWriter {
     }
     Name result = values_.back();
     Name target = moved(moved(views_[which], 4), 4);
-    const bool in_place = random_.one_in(2) && element_count(result.shape) >= element_count(target.shape);
+    const bool in_place = random_.one_in(2) && at_most(target.shape.product(), result.shape.product());
     if (in_place) {
-      const std::string flat = draft_.line("reshape {} shape=[{}]", result.text, element_count(result.shape));
+      const std::string flat =
+          draft_.line("reshape {} shape=[{}]", result.text, draft_.number(result.shape.product()));
       result = draft_.converted(
-          {draft_.line("shrink {} 0 shape={}", flat, list_text(target.shape)), result.dtype, target.shape},
+          {draft_.line("shrink {} 0 shape={}", flat, draft_.list(target.shape)), result.dtype, target.shape},
           target.dtype);
     } else {
       target = draft_.param(result.dtype, result.shape);

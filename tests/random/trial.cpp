@@ -13,6 +13,7 @@ namespace {
 
 // Checking is dozens of times slower, so a schedule that multiplies the work would pass for a hang.
 constexpr uint64_t kMostCheckedIterations = 10'000'000;
+constexpr size_t kMostSizesTried = 40;
 
 Analysis accepted(const std::string& text) {
   Diagnostics diagnostics;
@@ -45,18 +46,42 @@ std::vector<Tensor> inputs_for(uint64_t seed, const Analysis& analysis) {
   return inputs;
 }
 
+// Every choice if there are few. Otherwise the sizes' ends and some between. The last is a random one.
+std::vector<SizeChoice> sizes_to_try(Random& random, const std::vector<FreeSize>& free) {
+  std::vector<SizeChoice> choices = {{}};
+  for (const FreeSize& size : free) {
+    std::vector<SizeChoice> longer;
+    for (int64_t value = size.least; value <= size.most; value += size.multiple) {
+      for (SizeChoice choice : choices) {
+        choice.push_back(value);
+        longer.push_back(choice);
+      }
+    }
+    choices = longer;
+  }
+  while (choices.size() > kMostSizesTried)
+    choices.erase(choices.begin() + random.between(1, std::ssize(choices) - 2));
+  if (choices.size() > 2) std::swap(choices.back(), choices[random.between(1, std::ssize(choices) - 1)]);
+  return choices;
+}
+
+Analysis fixed_at(const std::string& text, const SizeChoice& sizes, Diagnostics& diagnostics) {
+  Program program = parse(text, diagnostics);
+  size_t next = 0;
+  for (const Id id : program.ids()) {
+    if (program[id].op == Op::Free) resize(program, id, sizes.at(next++));
+  }
+  return analyse(std::move(program), diagnostics, Warnings::Skip);
+}
+
 class TrialRun {
  public:
   TrialRun(const Trial& trial, const Ways& ways)
-      : trial_(trial),
-        ways_(ways),
-        analysis_(accepted(trial.program)),
-        inputs_(inputs_for(trial.seed, analysis_)),
-        expected_(inputs_) {}
+      : trial_(trial), ways_(ways), analysis_(accepted(trial.program)) {}
 
   void run() {
     announce("checking oracle");
-    interpret_checking(analysis_, expected_);
+    make_cases();
     if (takes("oracle")) on_oracle(analysis_, false);
     for (const bool gpu : {false, true}) {
       if (gpu && !ways_.simulate) break;
@@ -80,6 +105,26 @@ class TrialRun {
   }
 
  private:
+  // What is accepted for all sizes must be so for each. The program with its sizes fixed says what is
+  // expected, at the least sizes and at two more.
+  void make_cases() {
+    Random random(trial_.seed + 2);
+    const std::vector<SizeChoice> choices = sizes_to_try(random, analysis_.free_sizes);
+    for (const SizeChoice& sizes : choices) {
+      Diagnostics diagnostics;
+      const Analysis fixed = fixed_at(trial_.program, sizes, diagnostics);
+      if (diagnostics.error_count() > 0) {
+        throw Disagreement(fmt::format("at the sizes {} it is rejected:\n{}", list_text(sizes),
+                                       render(diagnostics.all(), {"program", trial_.program})));
+      }
+      if (sizes != choices.front() && sizes != choices.back() && sizes != choices[choices.size() / 2])
+        continue;
+      const std::vector<Tensor> inputs = inputs_for(trial_.seed, fixed);
+      cases_.push_back({sizes, CallerArrays(random, analysis_, sizes), inputs, inputs});
+      interpret_checking(fixed, cases_.back().expected);
+    }
+  }
+
   void announce(const std::string& way) {
     way_ = way;
     if (ways_.starting) ways_.starting(way);
@@ -107,42 +152,56 @@ class TrialRun {
 
   // Gives the iterations of all loops.
   uint64_t on_oracle(const Analysis& analysis, bool checking) const {
-    std::vector<Tensor> got = inputs_;
-    const Tally tally = checking ? interpret_checking(analysis, got) : interpret(analysis, got);
-    compare(got, "on the oracle");
     uint64_t iterations = 0;
-    for (const Id id : analysis.program.ids()) iterations += tally.iterations[id];
+    for (const Case& one : cases_) {
+      const Analysis here = at_sizes(analysis, one.sizes);
+      std::vector<Tensor> got = one.inputs;
+      const Tally tally = checking ? interpret_checking(here, got) : interpret(here, got);
+      compare(got, one.expected, "on the oracle", one);
+      for (const Id id : here.program.ids()) iterations += tally.iterations[id];
+    }
     return iterations;
   }
 
   void compiled(const Analysis& loops, const PassOptions& options) const {
     if (options.gpu) {
-      std::vector<Tensor> got = inputs_;
-      sim::Totals simulated;
-      const auto take_counts = [&](const auto& kernels) { simulated = sim::totals_of(kernels); };
-      backend_named("cuda-sim")
-          .prepare(loops, {.arch = options.gpu, .seed = trial_.seed, .take_counts = take_counts})(got);
-      compare(got, "in the simulator");
-      got = inputs_;
-      const sim::Totals planned = gpu_counts(loops, *options.gpu, got).totals;
-      compare(got, "by the kernels' plan");
-      if (planned != simulated) {
-        throw Disagreement(fmt::format("the plan counts\n{}and the simulator\n{}", sim::totals_text(planned),
-                                       sim::totals_text(simulated)));
-      }
+      simulated(loops, *options.gpu);
     } else if (ways_.batch) {
       ways_.batch->add(fmt::format("seed {} {}", trial_.seed, way_), loops,
-                       {.annotate = trial_.seed % 5 == 0}, inputs_, expected_);
+                       {.annotate = trial_.seed % 5 == 0}, cases_);
     }
   }
 
-  void compare(const std::vector<Tensor>& got, const char* where) const {
+  void simulated(const Analysis& loops, const GpuArch& arch) const {
+    sim::Totals counted;
+    const auto take_counts = [&](const auto& kernels) { counted = sim::totals_of(kernels); };
+    const Runnable kernel =
+        backend_named("cuda-sim")
+            .prepare(loops, {.arch = arch, .seed = trial_.seed, .take_counts = take_counts});
+    for (const Case& one : cases_) {
+      std::vector<Tensor> got = one.arrays.laid_out(one.inputs);
+      kernel.run(one.arrays.arguments(got).data());
+      compare(got, one.arrays.laid_out(one.expected), "in the simulator", one);
+    }
+    const Case& one = cases_.front();
+    if (!one.arrays.numbers().empty()) return;  // plans are counted for fixed sizes and dense arrays
+    std::vector<Tensor> got = one.inputs;
+    const sim::Totals planned = gpu_counts(loops, arch, got).totals;
+    compare(got, one.expected, "by the kernels' plan", one);
+    if (planned != counted) {
+      throw Disagreement(fmt::format("the plan counts\n{}and the simulator\n{}", sim::totals_text(planned),
+                                     sim::totals_text(counted)));
+    }
+  }
+
+  static void compare(const std::vector<Tensor>& got, const std::vector<Tensor>& expected, const char* where,
+                      const Case& one) {
     for (size_t slot = 0; slot < got.size(); slot++) {
-      if (const std::optional<int64_t> at = first_difference(got[slot], expected_[slot])) {
+      if (const std::optional<int64_t> at = first_difference(got[slot], expected[slot])) {
         const DType dtype = got[slot].dtype();
-        throw Disagreement(fmt::format("{}, element {} of slot {} is {}, not {}", where, *at, slot,
-                                       value_text(dtype, got[slot].get(*at)),
-                                       value_text(dtype, expected_[slot].get(*at))));
+        throw Disagreement(fmt::format(
+            "{} with {}, element {} of slot {} is {}, not {}", where, list_text(one.arrays.numbers()), *at,
+            slot, value_text(dtype, got[slot].get(*at)), value_text(dtype, expected[slot].get(*at))));
       }
     }
   }
@@ -150,8 +209,7 @@ class TrialRun {
   const Trial& trial_;
   const Ways& ways_;
   const Analysis analysis_;
-  const std::vector<Tensor> inputs_;
-  std::vector<Tensor> expected_;
+  std::vector<Case> cases_;
   std::string way_;
 };
 
@@ -161,6 +219,24 @@ bool is_accepted(const std::string& program) {
   Diagnostics diagnostics;
   analyse(parse(program, diagnostics), diagnostics, Warnings::Skip);
   return diagnostics.error_count() == 0;
+}
+
+void check_named_sizes(const std::string& program) {
+  Diagnostics diagnostics;
+  analyse(parse(program, diagnostics), diagnostics, Warnings::Skip);
+  for (const Diagnostic& error : diagnostics.all()) {
+    for (const std::string& note : error.notes) {
+      if (!note.starts_with("this happens when")) continue;
+      SizeChoice sizes;
+      for (size_t at = 0; (at = note.find(" = ", at)) != std::string::npos; at++)
+        sizes.push_back(std::stoll(note.substr(at + 3)));
+      Diagnostics found;
+      fixed_at(program, sizes, found);
+      if (std::ranges::count(found.all(), error.code, &Diagnostic::code) == 0)
+        throw Disagreement(
+            fmt::format("'{}' does not happen at the sizes {}", error.message, list_text(sizes)));
+    }
+  }
 }
 
 std::optional<Trial> trial_for(uint64_t seed, DirectiveCount& count) {

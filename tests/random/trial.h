@@ -23,6 +23,9 @@ std::optional<Trial> trial_for(uint64_t seed, DirectiveCount& count);
 
 bool is_accepted(const std::string& program);
 
+// Throws unless each error that names sizes is found again with those sizes fixed.
+void check_named_sizes(const std::string& program);
+
 struct Ways {
   CBatch* batch = nullptr;  // gets the C, to be compiled later
   bool simulate = false;
