@@ -235,6 +235,9 @@ Formula operator/(const Formula& a, const Formula& b) {
   if (b.is_constant())
     return a.is_constant() ? floor_div(a.constant, b.constant) : over_constant(a, b.constant);
   if (const std::optional<Formula> exact = exact_quotient(a, b)) return *exact;
+  if (const Wide usual = floor_div(Wide{a.typical()}, Wide{std::max<int64_t>(b.typical(), 1)});
+      at_most(b * usual, a) && at_most(a, b * (usual + 1) - 1))
+    return usual;
   const Wide lift = at_most(0, a) ? 0 : -a.range().lo;
   return compound(Op::Div, a + b * lift, b) - lift;
 }

@@ -43,6 +43,35 @@ Interval common_part(Interval a, Interval b) {
   return a.meets(b) ? Interval{std::max(a.lo, b.lo), std::min(a.hi, b.hi)} : a;
 }
 
+// Formulas as the solver's nodes. What it cannot follow is an unknown, and the same one each time.
+class FormulaNodes {
+ public:
+  explicit FormulaNodes(Problem& problem) : problem_(problem) {}
+
+  Problem::Node operator()(const Formula& formula) {
+    Problem::Node sum = problem_.constant(formula.constant);
+    for (const auto& [product, scale] : formula.terms)
+      sum =
+          problem_.apply(Op::Add, {sum, problem_.apply(Op::Mul, {atom(product), problem_.constant(scale)})});
+    return sum;
+  }
+
+ private:
+  Problem::Node atom(const Product& product) {
+    if (const auto known = atoms_.find(product); known != atoms_.end()) return known->second;
+    const Factor& factor = product[0];
+    const bool is_opaque =
+        product.size() > 1 || factor->size || (factor->op == Op::Div && !factor->b.is_constant());
+    const Problem::Node node = is_opaque ? problem_.unknown(Formula(product).range())
+                                         : problem_.apply(factor->op == Op::Div ? Op::Shr : factor->op,
+                                                          {(*this)(factor->a), (*this)(factor->b)});
+    return atoms_[product] = node;
+  }
+
+  Problem& problem_;
+  std::map<Product, Problem::Node> atoms_;
+};
+
 }  // namespace
 
 void IndexProof::enter(const Node& loop) {
@@ -114,22 +143,26 @@ bool IndexProof::is_within_by_rows(Expr index, Expr last, Expr gate) {
   const auto is_below = [&](Expr part, const Formula& limit) {
     return limit.range().hi <= kMaxExtent && stays_within(part, exprs_.integer(limit - 1), gate, "");
   };
-  const std::vector<Expr>& in = index->operands;
-  if (index->op == Op::Div && is_pitch(in[1])) return is_below(in[0], extent * in[1]->ends->lo);
-  if (index->op == Op::Mod && is_pitch(in[1]))
-    return at_most(in[1]->ends->lo, extent) && is_below(in[0], kMaxExtent);
+  if (index->op == Op::Mod && is_pitch(index->operands[1]))
+    return at_most(index->operands[1]->ends->lo, extent) && is_below(index->operands[0], kMaxExtent);
   const Linear sum = linear(index);
   return std::ranges::any_of(sum.terms, [&](const auto& term) {
-    const auto [product, scale] = term;
-    if (product->op != Op::Mul || product->may_wrap || product->is_free_size_formula() || scale < 0)
+    const auto [part, scale] = term;
+    if ((part->op != Op::Mul && part->op != Op::Div) || part->may_wrap || part->is_free_size_formula())
       return false;
-    const size_t side = is_pitch(product->operands[1]) ? 1 : 0;
-    if (!is_pitch(product->operands[side])) return false;
-    const Formula pitch = product->operands[side]->ends->lo * scale;
-    Linear column = sum;
-    column.terms.erase(product);
-    return fits(column, DType::I32) && is_below(product->operands[1 - side], extent / pitch) &&
-           is_below(sum_of(exprs_, column, DType::I32), pitch);
+    const size_t side = part->op == Op::Div || is_pitch(part->operands[1]) ? 1 : 0;
+    Linear rest = sum;
+    rest.terms.erase(part);
+    if (!is_pitch(part->operands[side]) || !fits(rest, DType::I32)) return false;
+    const Formula& pitch = part->operands[side]->ends->lo;
+    const Expr column = sum_of(exprs_, rest, DType::I32);
+    if (part->op == Op::Mul) {
+      return scale > 0 && is_below(part->operands[1 - side], extent / (pitch * scale)) &&
+             is_below(column, pitch * scale);
+    }
+    const Formula room =
+        scale > 0 ? (extent - 1 - column->reach().hi()) / scale : column->reach().lo() / -scale;
+    return column->reach().is_within(extent - 1) && is_below(part->operands[0], (room + 1) * pitch);
   });
 }
 
@@ -148,7 +181,12 @@ bool IndexProof::ask_solver(Expr index, Expr last, Expr gate, const Facts& facts
     exact = exact && !reads_memory(scope->loop->value);
   }
   std::vector<Expr> counters;
+  FormulaNodes formulas(problem);
   for (const auto& [unknown, node] : iteration.unknowns()) {
+    if (unknown->ends) {
+      problem.require(problem.apply(Op::CmpLe, {formulas(unknown->ends->lo), node}));
+      problem.require(problem.apply(Op::CmpLe, {node, formulas(unknown->ends->hi)}));
+    }
     if (unknown->is_variable() && !unknown->is_data) {
       counters.push_back(unknown);
     } else {
