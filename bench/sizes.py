@@ -28,9 +28,9 @@ def awkward(name: str, sizes: Sizes) -> Sizes:
     return {key: unit * ((n // unit - 3 - 2 * k) | 1) for k, (key, n) in enumerate(sizes.items())}
 
 
-def tenfold(sizes: Sizes) -> Sizes:
-    """The same proportions, in multiples of 16."""
-    factor = 10 ** (1 / len(sizes))
+def scaled(sizes: Sizes, elements: float) -> Sizes:
+    """With so many times the elements, in the same proportions, in multiples of 16."""
+    factor = elements ** (1 / len(sizes))
     return {key: 16 * round(n * factor / 16) for key, n in sizes.items()}
 
 
@@ -46,7 +46,7 @@ def save_inputs(name: str, sizes: Sizes, prefix: str) -> list[str]:
 def measure(uirc: Uirc, name: str, rounds: int, seconds: float) -> list[object]:
     program = workload_file(name)
     default = {key: n for key, n in default_sizes(program).items() if key != "taps"}
-    cases = [default, awkward(name, default), tenfold(default)]
+    cases = [default, awkward(name, default), scaled(default, 10)]
     with tempfile.TemporaryDirectory() as folder:
         inputs = [save_inputs(name, sizes, f"{folder}/{k}-") for k, sizes in enumerate(cases)]
         times = [[uirc.bench(program, "-O", "--no-limits", "--time", seconds, *options)["median_ms"]

@@ -151,7 +151,7 @@ Expr simplify_extreme(Exprs& exprs, Op op, Expr a, Expr b) {
   const auto is_limit = [](Expr expr) { return expr->is_constant() || expr->is_free_size_formula(); };
   if (a->is_constant() || (is_limit(a) && !is_limit(b))) return exprs.apply(op, {b, a});
   if (a->op == op && is_limit(b) && is_limit(a->operands[1]) &&
-      (b->is_constant() == a->operands[1]->is_constant() || !is_limit(a)))
+      (!is_limit(a->operands[0]) || (b->is_constant() && a->operands[1]->is_constant())))
     return exprs.apply(op, {a->operands[0], exprs.apply(op, {a->operands[1], b})});
   return nullptr;
 }

@@ -62,7 +62,8 @@ class Description {
 
   void require_below(Value counter, Value bound) {
     if (values_.interval(bound).lo <= values_.interval(counter).hi)
-      problem_.require(problem_.apply(Op::CmpLt, {value(counter), value(bound)}));
+      problem_.require_at_most(problem_.apply(Op::Add, {value(counter), problem_.constant(1)}), value(bound),
+                               1);
   }
 
   // The values that became unknowns.

@@ -43,7 +43,7 @@ std::optional<Iteration::Node> Iteration::formula(const Formula& sum) {
 
 bool Iteration::require_at_most(Node node, const Formula& last) {
   const std::optional<Node> limit = formula(last);
-  if (limit) problem_.require(problem_.apply(Op::CmpLe, {node, *limit}));
+  if (limit) problem_.require_at_most(node, *limit);
   return limit.has_value();
 }
 

@@ -32,6 +32,28 @@ Wide exact_result(Op op, Wide a, Wide b, Wide c) {
 
 }  // namespace
 
+void Problem::require_at_most(Node low, Node high, std::optional<Wide> floor) {
+  const Definition limit = nodes_[high];
+  const std::vector<Node>& in = limit.operands;
+  const auto is_number = [&](size_t k) { return nodes_[in[k]].op == Op::Literal; };
+  const auto number = [&](size_t k) { return nodes_[in[k]].interval.lo; };
+  if (limit.op == Op::Min) {
+    for (const Node side : in) require_at_most(low, side, floor);
+  } else if (limit.op == Op::Max && is_number(1) && floor > number(1)) {
+    require_at_most(low, in[0], floor);
+  } else if (limit.op == Op::Shr || (limit.op == Op::Div && floor > 0)) {
+    require_at_most(apply(Op::Mul, {low, in[1]}), in[0]);
+  } else if (limit.op == Op::Add && (is_number(0) || is_number(1))) {
+    const size_t k = is_number(1) ? 1 : 0;
+    require_at_most(apply(Op::Sub, {low, in[k]}), in[1 - k],
+                    floor ? std::optional(*floor - number(k)) : floor);
+  } else if (limit.op == Op::Mul && is_number(1) && number(1) == 1) {
+    require_at_most(low, in[0], floor);
+  } else {
+    require(apply(Op::CmpLe, {low, high}));
+  }
+}
+
 void Problem::rule_out(const std::function<Case()>& describe) {
   const std::vector<Node> outer = std::exchange(conditions_, {});
   Case ruled = describe();

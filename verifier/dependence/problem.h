@@ -34,6 +34,10 @@ class Problem {
   // Conditions are tried in order, so cheap and decisive ones should come first.
   void require(Node condition) { conditions_.push_back(condition); }
 
+  // For a `low` that is at least `floor`. It spares isl the cases of a minimum, and the unknown of a
+  // quotient.
+  void require_at_most(Node low, Node high, std::optional<Wide> floor = {});
+
   // Requires that no values of some new unknowns meet all of some conditions. `describe` makes those
   // unknowns, and requires those conditions; it gives the unknowns, and whether to go ahead.
   struct Case {
