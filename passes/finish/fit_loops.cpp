@@ -37,10 +37,9 @@ void fit_vector_loops(Exprs& exprs, Block& block, const Target& target) {
           return block_of(std::move(loop));
         const int64_t lanes =
             std::min<int64_t>(lanes_for(loop, target), static_cast<int64_t>(std::bit_floor(count)));
-        // What a free count leaves over is not worth code of its own if it is short, or only there at tiny
-        // sizes.
-        const bool is_scrap = loop.value->is_free_size_formula() &&
-                              (lanes < lanes_for(loop, target) || loop.value->ends->lo.typical() < 0);
+        // What a free count leaves over is not worth code of its own if it is short.
+        const bool is_scrap =
+            loop.loop.is_scrap || (loop.value->is_free_size_formula() && lanes < lanes_for(loop, target));
         if (lanes < 2 || (lanes < 4 && count < 4) || is_scrap) {
           loop.loop.kind = LoopKind::Serial;
           return block_of(std::move(loop));

@@ -74,7 +74,7 @@ class Peeler {
 
   Block peeled(Node loop) {
     const Interval all = loop.variable->interval;
-    const Tests tests = all.hi >= 3 ? tests_of(loop) : Tests();
+    const Tests tests = all.hi >= 3 && !loop.loop.is_scrap ? tests_of(loop) : Tests();
     const auto has_free_size = [](Expr test) {
       return std::ranges::any_of(parts_of({test}), &ExprNode::is_free_size_formula);
     };

@@ -75,7 +75,7 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
   const Expr factor = exprs.integer(how.factor);
 
   const Expr rest = exprs.apply(Op::Mod, {count, factor});
-  const bool masked = how.tail == Tail::Mask && !rest->is(0);
+  const bool masked = how.tail == Tail::Mask && !rest->is(0) && !loop.loop.is_scrap;
   if (masked && count->interval.hi + how.factor > kMaxExtent)
     throw refusal("a masked tail would take the counter of {} past 2^31 - 1", loop.name());
 
@@ -114,7 +114,13 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
 
   const bool may_be_short = count->interval.lo < how.factor;
   const bool is_sometimes_long = count->is_free_size_formula() && count->interval.hi >= how.factor;
-  if (how.tail == Tail::Shift && !rest->is(0) && (!may_be_short || is_sometimes_long)) {
+  const auto add_scrap = [&](Expr iterations) {
+    loop.loop.is_scrap = true;
+    add_loops(iterations, std::identity(), [&](Expr /*tile*/) { return exprs.integer(1); });
+  };
+  if (loop.loop.is_scrap) {
+    add_scrap(count);
+  } else if (how.tail == Tail::Shift && !rest->is(0) && (!may_be_short || is_sometimes_long)) {
     if (!can_repeat(conflicts, loop)) {
       throw Refusal(
           fmt::format(
@@ -134,10 +140,7 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
         full);
     // At a size with no whole tile, there is nothing to shift into.
     const Expr too_few = exprs.sub(exprs.apply(Op::Min, count, how.factor - 1), aligned(whole_tiles));
-    if (may_be_short)
-      add_loops(
-          exprs.integer(1), [&](Expr /*tile*/) { return exprs.integer(0); },
-          [&](Expr /*tile*/) { return too_few; });
+    if (may_be_short) add_scrap(too_few);
   } else if (masked) {
     add_loops(all_tiles, aligned, full);
   } else if (how.tail == Tail::Guard && !rest->is(0)) {

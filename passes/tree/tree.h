@@ -28,6 +28,7 @@ struct LoopInfo {
   int64_t threads = 0;        // in a block, if this is a block loop and a schedule has chosen
   bool slid_along = false;    // a sliding window relies on each iteration's following the one before
   bool skips_slices = false;  // it is the `if` around those that a window has already
+  bool is_scrap = false;      // it runs only at sizes too small for a tile, so it is kept plain
 };
 
 struct Node {
