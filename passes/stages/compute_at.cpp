@@ -37,7 +37,7 @@ class Mover {
     Block allocs;
     if (node.loop.id == loop_) {
       check_storage(around);
-      allocs = place_in(node);
+      allocs = place_in(node, around);
     } else {
       for (Node& inner : node.body) append(allocs, visit(inner, around));
     }
@@ -73,7 +73,8 @@ class Mover {
     });
   }
 
-  std::vector<Axis> region_of(const Node& loop) const {
+  std::vector<Axis> region_of(const std::vector<const Node*>& around) const {
+    const Node& loop = *around.back();
     const ExprSet inner = variables_in(loop.body);
     std::vector<Expr> reads = parts_in(loop.body);
     std::erase_if(reads, [&](Expr part) { return part->buffer != buffer_; });
@@ -82,7 +83,7 @@ class Mover {
       std::vector<Expr> indices;
       indices.reserve(reads.size());
       for (Expr read : reads) indices.push_back(unclamped(read->operands[axis], buffer_->shape[axis]));
-      Stretch stretch = stretch_of(exprs_, indices, inner, buffer_->shape[axis]);
+      Stretch stretch = stretch_of(exprs_, indices, inner, around, buffer_->shape[axis]);
       for (const RegionAlignment& wish : alignments_) {
         if (wish.axis == static_cast<int64_t>(buffer_->number_of(axis)))
           stretch = aligned(exprs_, stretch, wish.multiple, wish.offset);
@@ -115,8 +116,8 @@ class Mover {
     return exprs_.apply(Op::Where, {follows, exprs_.sub(exprs_.integer(stretch.length), advance), zero});
   }
 
-  Block place_in(Node& loop) {
-    axes_ = region_of(loop);
+  Block place_in(Node& loop, const std::vector<const Node*>& around) {
+    axes_ = region_of(around);
     const auto moves = [&](const Axis& axis) { return mentions(axis.stretch.start, loop.variable); };
     kept_ = nullptr;
     if (stored_at_ && *stored_at_ != loop_ && std::ranges::count_if(axes_, moves) == 1) {

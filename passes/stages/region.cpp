@@ -34,16 +34,20 @@ Wide least_passing(Wide lo, Wide hi, const std::function<bool(Wide)>& passes) {
 
 // With free sizes there are too many cases to go through, so isl is asked for a bound, unless it is a long
 // one.
-Formula greatest_at_any_size(Expr expr) {
+Formula greatest_at_any_size(Expr expr, const std::vector<const Node*>& around) {
   constexpr Wide kShort = 256;
   Solver solver;
   const auto is_bound = [&](Wide bound) {
     Problem problem;
-    problem.require(problem.apply(
-        Op::CmpLt, {problem.constant(bound), Description<TreeValues>({}, problem).value(expr)}));
+    Description<TreeValues> iteration({}, problem);
+    for (const Node* loop : around) {
+      if (!reads_memory(loop->value)) iteration.require_below(loop->variable, loop->value);
+    }
+    problem.require(problem.apply(Op::CmpLt, {problem.constant(bound), iteration.value(expr)}));
     return solver.solve(problem).verdict == Solution::Verdict::Impossible;
   };
   if (expr->interval.hi <= 8) return expr->interval.hi;
+  if (expr->is_free_size_formula() && expr->ends->lo.typical() > kShort) return expr->ends->lo;
   if (!is_bound(kShort))
     return expr->reach().hi().typical() == expr->interval.hi && !expr->is_free_size_formula()
                ? expr->interval.hi
@@ -88,7 +92,7 @@ Bounds bounds_of(Exprs& exprs, Expr index, const ExprSet& inner) {
 }
 
 Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet& inner,
-                   const Formula& extent) {
+                   const std::vector<const Node*>& around, const Formula& extent) {
   Bounds all = bounds_of(exprs, indices[0], inner);
   Reach anywhere = indices[0]->reach();
   for (Expr index : ExprSet(indices.begin(), indices.end())) {
@@ -97,10 +101,10 @@ Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet
     anywhere = hull(anywhere, index->reach());
   }
   const Expr span = exprs.sub(all.hi, all.lo);
-  const Formula length =
-      (std::ranges::any_of(parts_of({span}), &ExprNode::is_free_size_formula) ? greatest_at_any_size(span)
-                                                                              : greatest(span)) +
-      1;
+  const Formula length = (std::ranges::any_of(parts_of({span}), &ExprNode::is_free_size_formula)
+                              ? greatest_at_any_size(span, around)
+                              : greatest(span)) +
+                         1;
   const Formula first =
       anywhere.lo().most() - anywhere.interval.lo < 64 ? anywhere.interval.lo : anywhere.lo();
   const Formula whole = greater(last_of(indices, anywhere, extent) - first + 1, 1);

@@ -21,9 +21,9 @@ struct Stretch {
   Formula length;
 };
 
-// A stretch that holds all of these indices, whatever the outer counters are.
+// A stretch that holds all of these indices, in every iteration of the loops around.
 Stretch stretch_of(Exprs& exprs, const std::vector<Expr>& indices, const ExprSet& inner,
-                   const Formula& extent);
+                   const std::vector<const Node*>& around, const Formula& extent);
 
 // The stretch, grown to a multiple in length. With an offset it also starts that far past a multiple, if each
 // counter moves it by whole multiples.
