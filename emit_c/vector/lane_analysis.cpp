@@ -65,6 +65,27 @@ bool LaneAnalysis::is_compact(Id view) const {
          std::ranges::max(*offsets) - std::ranges::min(*offsets) < static_cast<int64_t>(4 * lanes_);
 }
 
+// From one lane to the next it stays, or grows by 1.
+bool LaneAnalysis::creeps(Id id) const {
+  if (offsets(id)) return is_uniform(id) || steps_by(offsets(id), 1);
+  const Statement& statement = analysis_[id];
+  const bool is_shift =
+      statement.op == Op::Add && !analysis_.facts[id].may_wrap && is_uniform(statement.operand(1));
+  return (is_shift || statement.op == Op::Min || statement.op == Op::Max) && creeps(statement.operand(0)) &&
+         is_uniform(statement.operand(1));
+}
+
+Id LaneAnalysis::clamped_index(Id view) const {
+  const Address address = address_of(analysis_, view, dense_inside_);
+  const auto varies = [&](const auto& term) { return !is_uniform(term.first); };
+  for (const auto& [pitch, index] : address.pitched) {
+    if (std::ranges::any_of(index.terms, varies)) return Id::None;
+  }
+  if (std::ranges::count_if(address.dense.terms, varies) != 1) return Id::None;
+  const auto [index, scale] = *std::ranges::find_if(address.dense.terms, varies);
+  return scale == 1 && !offsets(index) && creeps(index) ? index : Id::None;
+}
+
 // For arithmetic, or an element of a table, whose operands are all known.
 bool LaneAnalysis::work_out(Id id) {
   const Statement& statement = analysis_[id];

@@ -31,7 +31,11 @@ class LaneAnalysis {
   // Whether a few whole vectors span the elements that the lanes read.
   bool is_compact(Id view) const;
 
+  // The clamped index by which alone the lanes' elements differ, if they are neighbours wherever it is idle.
+  Id clamped_index(Id view) const;
+
  private:
+  bool creeps(Id id) const;
   bool work_out(Id id);
   LaneOffsets arithmetic_offsets(Id id) const;
 

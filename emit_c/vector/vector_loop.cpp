@@ -109,6 +109,11 @@ class VectorLoop {
       return code_.line("{} {} = {};", ops_.type(dtype), printer_.name(id), first_element(view));
     if (!forms_.is_private(view) && dtype != DType::Bool && forms_.is_compact(view))
       return ops_.define_by_load(printer_.name(id), dtype, "&" + first_element(view), *offsets);
+    // With fixed sizes, borders have copies of their own whose lanes lie at known distances.
+    const bool may_be_whole =
+        !analysis_.free_sizes.empty() && !forms_.is_private(view) && dtype != DType::Bool;
+    if (const Id index = may_be_whole ? forms_.clamped_index(view) : Id::None; index != Id::None)
+      return ops_.define_by_clamped_load(printer_.name(id), dtype, lane_element(view), printer_.name(index));
     ops_.define_by_lane(
         printer_.name(id), dtype,
         dtype == DType::Bool ? fmt::format("({} != 0)", lane_element(view)) : lane_element(view));

@@ -82,6 +82,15 @@ void VectorOps::define_by_lane(const std::string& name, DType dtype, const std::
   for_each_lane(fmt::format("{}[uir_l] = {}{}", name, dtype == DType::Bool ? "-" : "", element));
 }
 
+void VectorOps::define_by_clamped_load(const std::string& name, DType dtype, const std::string& element,
+                                       const std::string& index) {
+  prelude_.include("string.h");
+  declare(name, dtype, "{0}");
+  code_.line("if ({0}[{1}] - {0}[0] == {1}) {{ const int uir_l = 0; memcpy(&{2}, &{3}, sizeof {2}); }} else",
+             index, lanes_ - 1, name, element);
+  for_each_lane(fmt::format("{}[uir_l] = {}", name, element));
+}
+
 void VectorOps::define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in) {
   if (has_recipe(operation.op)) return follow_recipe(name, operation, in);
   if (operation.op == Op::Fma) {  // the macro repeats its arguments, so they get names

@@ -39,6 +39,10 @@ class VectorOps {
   // Each of these declares a vector.
   void define(const std::string& name, const Operation& operation, const std::vector<Lanes>& in);
   void define_by_lane(const std::string& name, DType dtype, const std::string& element);
+
+  // The same, but with one load if the vector `index` shows that the elements are neighbours.
+  void define_by_clamped_load(const std::string& name, DType dtype, const std::string& element,
+                              const std::string& index);
   void define_by_load(const std::string& name, DType dtype, const std::string& address,
                       const std::vector<int64_t>& offsets);
   Lanes declare(const std::string& name, DType dtype, const std::string& value);

@@ -107,7 +107,14 @@ class Peeler {
       const Formula count = loop.value->ends->lo;
       const auto [before, after] = margins_of(exprs_, loop.variable, count, tests.all);
       const Formula last_few = lesser(after, count - before);
-      if (before + after > 0 && has_room_for(2 * size_of(loop.body)))
+      // The borders of an outer loop are much code, and threads do not share them.
+      const bool is_outer =
+          loop.loop.kind != LoopKind::Serial || std::ranges::any_of(loop.body, [](const Node& node) {
+            return node.is_loop() && node.loop.kind != LoopKind::Vector &&
+                   any_node(node.body, &Node::is_loop);
+          });
+      if (before + after > 0 && (!is_outer || count.typical() >= 64 * (before + after)) &&
+          has_room_for(2 * size_of(loop.body)))
         return in_sequence(
             loop,
             {{0, lesser(before, count)}, {before, count - before - after}, {count - last_few, last_few}});

@@ -149,9 +149,10 @@ Block split(Exprs& exprs, Conflicts& conflicts, Node loop, const Split& how) {
     });
   } else {
     add_loops(whole_tiles, aligned, full);
+    // Loops may be moved between these two, and should not run idle at a size that leaves nothing over.
     add_loops(
-        exprs.integer(1), [&](Expr /*tile*/) { return aligned(whole_tiles); },
-        [&](Expr /*tile*/) { return rest; });
+        rest->is_free_size_formula() ? exprs.apply(Op::Min, rest, 1) : exprs.integer(1),
+        [&](Expr /*tile*/) { return aligned(whole_tiles); }, [&](Expr /*tile*/) { return rest; });
   }
   return result;
 }
