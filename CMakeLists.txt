@@ -66,7 +66,8 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Sandbox.cmake)
 uirc_folder(formats USES uirc_uir nlohmann_json::nlohmann_json)
-uirc_folder(data USES uirc_oracle uirc_parser uirc_runtime PNG::PNG JPEG::JPEG PkgConfig::EXIF)
+uirc_folder(data USES uirc_oracle uirc_parser uirc_runtime PNG::PNG JPEG::JPEG PkgConfig::EXIF PkgConfig::ARCHIVE
+            nlohmann_json::nlohmann_json)
 uirc_folder(course USES uirc_backends uirc_formats uirc_data PkgConfig::TOML PkgConfig::ARCHIVE PkgConfig::SECCOMP
             PkgConfig::MD4C GENERATED ${UIRC_SANDBOX_SOURCES})
 uirc_folder(tuner USES uirc_backends)

@@ -8,6 +8,21 @@
 #include "verifier/types/typer.h"
 
 namespace uir {
+namespace {
+
+std::map<std::string, std::string> bundled(const Setting& input, const Program& program) {
+  std::vector<std::string> params;
+  for (const Id id : program.ids()) {
+    if (program[id].op == Op::Param) params.push_back(program[id].name);
+  }
+  try {
+    return sources_in_bundle(input.value, params);
+  } catch (const Error& error) {
+    throw Error(error.cause(), fmt::format("{} {}: {}", input.flag, excerpt(input.value, 200), error.what()));
+  }
+}
+
+}  // namespace
 
 Bindings::Bindings(Program& program, const std::vector<Setting>& sizes, const std::vector<Setting>& inputs) {
   for (const Setting& size : sizes) {
@@ -25,7 +40,23 @@ Bindings::Bindings(Program& program, const std::vector<Setting>& sizes, const st
   Analysis declared{program};
   Diagnostics ignored;  // the verifier reports these once the sizes are final
   infer_types(declared, ignored);
-  for (const Setting& input : inputs) read_input(program, declared, input);
+  for (const Setting& input : inputs) {
+    if (!input.name.empty()) read_input(program, declared, input);
+  }
+  const std::set<Id> named = given();  // these go before a bundle's
+  for (const Setting& input : inputs) {
+    if (!input.name.empty()) continue;
+    for (const auto& [name, source] : bundled(input, program)) {
+      const Setting one{input.flag, name, source};
+      if (!named.contains(param_named(declared, one))) read_input(program, declared, one);
+    }
+  }
+}
+
+std::set<Id> Bindings::given() const {
+  std::set<Id> params;
+  for (const auto& [param, input] : inputs_) params.insert(param);
+  return params;
 }
 
 void Bindings::set_size(Program& program, Id size, int64_t value, const Setting& by) {
@@ -61,7 +92,7 @@ void Bindings::read_input(Program& program, const Analysis& declared, const Sett
     return program[extent.id].op == Op::Literal || program[extent.id].op == Op::Const;
   });
   try {
-    inputs_.try_emplace(param, read_data(input.value, wanted), input);
+    inputs_.try_emplace(param, read_data(input.value, wanted, program[param].name), input);
   } catch (const Error& error) {
     throw Error(error.cause(), fmt::format("{} {}: {}", input.flag, excerpt(input.name), error.what()));
   }

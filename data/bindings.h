@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,14 @@ namespace uir {
 class Bindings {
  public:
   // Sets the program's sizes from `-D` settings and from the shapes of the inputs, which it reads. Only `-D`
-  // fixes a size that is free.
+  // fixes a size that is free. An input with no name is a bundle, which fills params by their names.
   Bindings(Program& program, const std::vector<Setting>& sizes, const std::vector<Setting>& inputs);
 
   // For the sizes that are still free: what the inputs say, or else the typical values.
   SizeChoice free_sizes(const Analysis& analysis) const;
+
+  // The params that have an input.
+  std::set<Id> given() const;
 
   // Moves each input into its slot, and says which slots got one.
   std::vector<bool> fill(const Analysis& analysis, std::vector<Tensor>& slots);

@@ -25,6 +25,8 @@ class BoundProgram {
   Analysis here(Analysis made) const { return at_sizes(std::move(made), sizes_); }
   CallNumbers numbers() const { return dense_numbers(general_, sizes_); }
 
+  std::set<Id> params_given() const { return bindings_->given(); }
+
   // The inputs, and zeros or seeded random data in the other slots. May be called once.
   std::vector<Tensor> slots(std::optional<uint64_t> seed = {});
 

@@ -1,5 +1,6 @@
 #include "data/data.h"
 
+#include "data/bundle.h"
 #include "data/conversion.h"
 #include "data/image.h"
 #include "data/lists.h"
@@ -30,7 +31,9 @@ Format format_of(std::string_view start, const std::string& extension) {
   const bool headed_like_pgm = extension == ".csv" && start.starts_with('P');  // a column may be called P2
   if ((is_image(start) && !headed_like_pgm) || is_image_name(extension)) return Format::Image;
   if (start.starts_with("PK\x03\x04"))
-    throw input_error("it is a zip archive, as .xlsx, .ods and .npz files are; save it as CSV or .npy");
+    throw input_error(
+        "it is a zip archive, as .xlsx, .ods and .pt files are; save it as CSV, .npy or .safetensors. A .npz "
+        "is read only from a file");
   return Format::Text;
 }
 
@@ -89,7 +92,36 @@ Data pixels_of(const Image& image, const Wanted& wanted) {
   return {tensor_from_image(image, wanted.dtype, PixelLayout::of(wanted.shape, wanted.adjustable)), false};
 }
 
+std::optional<Tensor> from_bundle(const std::string& source, const std::string& param) {
+  std::error_code ignored;
+  const size_t colon = std::filesystem::exists(source, ignored) ? std::string::npos : source.rfind(':');
+  const std::string path = source.substr(0, colon);
+  const std::optional<Bundle> bundle = naming(path, [&] { return open_bundle(path); });
+  if (!bundle) return std::nullopt;
+  const std::string name = colon != std::string::npos ? source.substr(colon + 1)
+                           : bundle->size() == 1      ? bundle->begin()->first
+                                                      : name_for(*bundle, param).value_or(param);
+  if (!bundle->contains(name)) {
+    throw input_error("{} has no tensor '{}'; {}. Name one as {}:NAME", path, excerpt(name),
+                      names_text(*bundle), path);
+  }
+  return naming(path + ":" + excerpt(name, 80), bundle->at(name));
+}
+
 }  // namespace
+
+std::map<std::string, std::string> sources_in_bundle(const std::string& path,
+                                                     const std::vector<std::string>& params) {
+  const std::optional<Bundle> bundle = open_bundle(path);
+  if (!bundle) throw input_error("write it as NAME=SOURCE, or name a .npz or .safetensors file");
+  std::map<std::string, std::string> sources;
+  for (const std::string& param : params) {
+    if (const std::optional<std::string> name = name_for(*bundle, param)) sources[param] = path + ":" + *name;
+  }
+  if (sources.empty())
+    throw input_error("none of its tensors has the name of a param; {}", names_text(*bundle));
+  return sources;
+}
 
 Data decode_data(std::string bytes, const std::string& extension, const Wanted& wanted) {
   const Format format = format_of(bytes, extension);
@@ -103,7 +135,7 @@ Data decode_data(std::string bytes, const std::string& extension, const Wanted& 
   return table;
 }
 
-Data read_data(const std::string& source, const Wanted& wanted) {
+Data read_data(const std::string& source, const Wanted& wanted, const std::string& param) {
   std::error_code ignored;
   const bool names_a_file = trim(source).starts_with('[') && !trim(source).ends_with(']') &&
                             std::filesystem::exists(source, ignored);
@@ -113,6 +145,8 @@ Data read_data(const std::string& source, const Wanted& wanted) {
       !std::filesystem::exists(source, ignored)) {
     throw input_error("'{}' is neither a file nor a literal; a list is written [1, 2, 3]", excerpt(source));
   }
+  if (std::optional<Tensor> tensor = from_bundle(source, param))
+    return naming(source, [&] { return with_own_shape(exactly_as(wanted.dtype, std::move(*tensor))); });
   const bool indices = source.starts_with(kIndicesPrefix);
   const std::string path = source.substr(indices ? kIndicesPrefix.size() : 0);
   std::string bytes = contents_of(path, wanted);

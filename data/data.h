@@ -1,6 +1,7 @@
 // A tensor from a literal or a file of any known kind, and a tensor as a file.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,13 @@ struct Data {
 };
 
 // A file is known by its contents, and not by its name. After "indices:", it is an image of labels.
-Data read_data(const std::string& source, const Wanted& wanted);
+// FILE:NAME is one tensor of a bundle, and FILE alone its only one, or the one that is named for the param.
+Data read_data(const std::string& source, const Wanted& wanted, const std::string& param = {});
+
+// For each of these params that a bundle has a tensor for, the source that names it.
+std::map<std::string, std::string> sources_in_bundle(const std::string& path,
+                                                     const std::vector<std::string>& params);
+
 Data decode_data(std::string bytes, const std::string& extension, const Wanted& wanted);
 
 // Throws unless the path's extension names a format that can hold a tensor of this shape.

@@ -36,9 +36,7 @@ Shape shape_in(std::string_view header) {
       throw input_error("the .npy header's shape is damaged, or has more than {} axes", kMaxRank);
     }
   }
-  if (element_count(shape) == 0) throw input_error("the array is empty: its shape is {}", list_text(shape));
-  if (element_count(shape) > kMaxExtent)
-    throw input_error("shape {} is too large: the limit is 2^31 - 1 elements", list_text(shape));
+  check_stored_shape(shape);
   return shape;
 }
 
@@ -67,6 +65,14 @@ Tensor from_fortran_order(const Tensor& stored) {
 }
 
 }  // namespace
+
+void check_stored_shape(const Shape& shape) {
+  if (shape.size() > kMaxRank || std::ranges::any_of(shape, [](int64_t extent) { return extent < 0; }))
+    throw input_error("the shape is damaged, or has more than {} axes", kMaxRank);
+  if (element_count(shape) == 0) throw input_error("the array is empty: its shape is {}", list_text(shape));
+  if (element_count(shape) > kMaxExtent)
+    throw input_error("shape {} is too large: the limit is 2^31 - 1 elements", list_text(shape));
+}
 
 NpyHeader decode_npy_header(std::string_view bytes, size_t file_size) {
   if (!bytes.starts_with(kNpyMagic)) throw input_error("this is not a .npy file");

@@ -18,6 +18,9 @@ struct NpyHeader {
   size_t size;  // of all that comes before the elements
 };
 
+// Throws unless a tensor can have the shape that a file states.
+void check_stored_shape(const Shape& shape);
+
 // From the start of a file that has `file_size` bytes in all. Throws if the elements cannot all be there.
 NpyHeader decode_npy_header(std::string_view bytes, size_t file_size);
 

@@ -18,6 +18,19 @@ Source checked_source(const ProgramFlags& flags) {
   return read_source(flags.file);
 }
 
+// A file by itself is a bundle.
+std::vector<Setting> input_settings(const std::vector<std::string>& inputs) {
+  std::vector<Setting> settings;
+  settings.reserve(inputs.size());
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    const bool is_file =
+        std::filesystem::is_regular_file(input, ignored) || input.find('=') == std::string::npos;
+    settings.push_back(is_file ? Setting{"--in", "", input} : Setting::parse("--in", input));
+  }
+  return settings;
+}
+
 template <class Work>
 auto blaming(const std::optional<LoadedSchedule>& schedule, Work work) {
   if (!schedule) return work(nullptr);
@@ -37,7 +50,8 @@ void ProgramFlags::declare_program(Options& options, bool is_optional) {
 
 void ProgramFlags::declare_inputs(Options& options) {
   options.texts("--in", "NAME=SOURCE", inputs,
-                "Fill a param from a literal, or a .npy, CSV, text or image file");
+                "Fill a param from a literal, or a .npy, CSV, text or image file; a .npz or .safetensors "
+                "file alone fills all by name");
 }
 
 void ProgramFlags::declare_language(Options& options) {
@@ -80,7 +94,7 @@ LoadedSchedule LoadedSchedule::read(const std::string& path) {
 
 Session::Session(const ProgramFlags& flags, bool quiet)
     : BoundProgram(checked_source(flags), read_used, settings_of("-D", flags.sizes),
-                   settings_of("--in", flags.inputs)),
+                   input_settings(flags.inputs)),
       flags_(flags) {
   if (!quiet) show(warnings(), source());
 }

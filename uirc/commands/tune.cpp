@@ -108,15 +108,24 @@ class Tune : public Command {
   std::vector<double> retest(const Session& session, const std::vector<Tensor>& slots,
                              const std::vector<Schedule>& schedules, double seconds) const {
     const TemporaryFolder folder;
-    write_file(folder / "program.uir", session.source().text);
-    std::vector<std::string> words = {
-        own_path(), "bench",  folder / "program.uir",  "--json", "--no-limits",        "--cpu",
-        flags_.cpu, "--time", std::to_string(seconds), "--seed", std::to_string(seed_)};
+    std::string program = flags_.file;  // the files that it uses lie beside it
+    if (!std::filesystem::is_regular_file(program))
+      write_file(program = folder / "program.uir", session.source().text);
+    std::vector<std::string> words = {own_path(),
+                                      "bench",
+                                      program,
+                                      "--json",
+                                      "--no-limits",
+                                      "--cpu",
+                                      flags_.cpu,
+                                      "--time",
+                                      std::to_string(seconds),
+                                      "--seed",
+                                      std::to_string(seed_)};
     if (flags_.relaxed_math) words.emplace_back("--relaxed-math");
     if (!flags_.reduce.empty()) words.insert(words.end(), {"--reduce", flags_.reduce});
     for (const std::string& size : flags_.sizes) words.insert(words.end(), {"-D", size});
-    for (const std::string& input : flags_.inputs) {  // saved again, since a pipe can be read only once
-      const Id param = param_named(session.analysis(), Setting::parse("--in", input));
+    for (const Id param : session.params_given()) {  // saved again, since a pipe can be read only once
       const int64_t slot = session.analysis().integers(param, Attr::Slot)[0];
       const std::string file = folder / fmt::format("{}.npy", slot);
       write_file(file, encode_npy(slots[slot]));
