@@ -105,7 +105,10 @@ class Peeler {
   Block peeled_at_any_size(Node loop, const Tests& tests) {
     if (tests.per_lane && loop.value->is_free_size_formula() && loop.most_iterations() >= 16) {
       const Formula count = loop.value->ends->lo;
-      const auto [before, after] = margins_of(exprs_, loop.variable, count, tests.all);
+      auto [before, after] = margins_of(exprs_, loop.variable, count, tests.all);
+      // A counter that can only be 0 is folded away, and with it the knowledge of the sizes for which it
+      // runs.
+      for (auto* margin : {&before, &after}) *margin += *margin == 1 && loop.value->interval.lo <= 0 ? 1 : 0;
       const Formula last_few = lesser(after, count - before);
       // The borders of an outer loop are much code, and threads do not share them.
       const bool is_outer =
