@@ -82,7 +82,28 @@ std::vector<std::string> VectorOps::load_runs(const std::string& name, DType dty
     pieces[lane % block * count / block].push_back(fmt::format("{}[{}]", name, lane));
   std::vector<std::string> vectors(count);
   std::ranges::transform(pieces, vectors.begin(), [&](const auto& own) { return joined(own, lanes_); });
-  return deinterleave(name, dtype, vectors);
+  return is_half(dtype) ? riffle(name, dtype, vectors) : deinterleave(name, dtype, vectors);
+}
+
+// Block by block, interleaves the first half of the vectors with the second, until each element has come
+// round. For 16 bits that takes one instruction a vector, where parting even from odd takes three.
+std::vector<std::string> VectorOps::riffle(const std::string& name, DType dtype,
+                                           std::vector<std::string> vectors) {
+  const int block = block_lanes(dtype, lanes_);
+  const size_t count = vectors.size();
+  for (int round = 1; round < block; round *= 2) {
+    std::vector<std::string> names;
+    names.reserve(count);
+    for (const std::string& vector : vectors)
+      names.push_back(declare(fmt::format("{}Round{}n{}", name, round, names.size()), dtype, vector).vector);
+    for (size_t k = 0; k < count; k++) {
+      const int start = k % 2 == 0 ? 0 : block / 2;
+      vectors[k] = shuffle(names[k / 2], names[(k + count) / 2], lanes_, [&](int lane) {
+        return lane % 2 * lanes_ + lane / block * block + start + lane % block / 2;
+      });
+    }
+  }
+  return vectors;
 }
 
 // Block by block, parts the even elements from the odd ones, and then does the same to each half. The
