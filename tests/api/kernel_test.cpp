@@ -28,6 +28,35 @@ TEST_CASE("every back end that needs no GPU gives the padded convolution, from s
   }
 }
 
+TEST_CASE("one kernel takes its sizes and strides from the arrays") {
+  const Program doubling = Program::parse(
+      "%h = size 4 max=9\n%w = size 4 max=9\n%x = param slot=0 dtype=f32 shape=[%h, %w] strided=[0]\n"
+      "%y = param slot=1 dtype=f32 shape=[%h, %w]\n%v = load %x\n%t = add %v %v\n%s = store %y %t\n");
+  for (const Backend backend : {Backend::Oracle, Backend::C, Backend::CudaSim}) {
+    const Kernel kernel(doubling, {.backend = backend, .optimize = true});
+    Floats x = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+    Floats y(4);
+    Array crop(x.data() + 7, {2, 2});
+    crop.strides = {-3, 1};
+    kernel(crop, Array(y.data(), {2, 2}));
+    CHECK(y == Floats{16, 18, 10, 12});
+    kernel(Array(x.data(), {1, 3}), Array(y.data(), {1, 3}));
+    CHECK(y == Floats{2, 4, 6, 12});
+
+    crop.strides = {-3, -1};
+    CHECK(says(error_of([&] { kernel(crop, Array(y.data(), {2, 2})); }), "stride"));
+    CHECK(says(error_of([&] {
+                 kernel(Array(x.data(), {1, 10}), Array(y.data(), {1, 10}));
+               }),
+               "%w cannot be 10"));
+    CHECK(says(error_of([&] {
+                 kernel(Array(x.data(), {1, 3}), Array(y.data(), {1, 4}));
+               }),
+               "its array is f32 [1,"));
+    CHECK(y == Floats{2, 4, 6, 12});
+  }
+}
+
 TEST_CASE("a launch checks its arrays before it touches one") {
   const Kernel kernel(padded_convolution(4), kOracle);
   Floats x(8, 1), w(3, 1), y(4, -1);

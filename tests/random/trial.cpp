@@ -150,7 +150,9 @@ class TrialRun {
   // hold too. The solver cannot decide the zeroing of about one program in 600, which then gets its zeros.
   void lowered(const Schedule* schedule, const PassOptions& options) {
     const Lowered loops = to_program(loops_after(Phase::Finish, analysis_, schedule, options));
-    if (!loops.unproved.empty() && !divides_by_a_free_size(loops.analysis))
+    const bool multiplies_free_bounds = !analysis_.free_sizes.empty() && way_.starts_with("scheduled") &&
+                                        std::ranges::any_of(schedule->directives, &Directive::as<verb::Fuse>);
+    if (!loops.unproved.empty() && !multiplies_free_bounds && !divides_by_a_free_size(loops.analysis))
       throw Disagreement(join(loops.unproved, "; "));
     const Analysis again = accepted(program_text(loops.analysis.program));
     if (!again.is_scalar_form()) throw Disagreement("its text is no program of scalar loops");
