@@ -39,19 +39,6 @@ struct Variation {
       if (theirs && own->pitch == theirs->pitch &&
           (differ(own->row, theirs->row) || differ(own->column, theirs->column)))
         return true;
-      // A row and a column that are parted from one position meet only if the positions do.
-      const auto position = [&](Expr place) {
-        const Expr row = place->operands[axis];
-        const Expr column = place->operands[std::min(axis + 1, place->operands.size() - 1)];
-        return row->op == Op::Div && column->op == Op::Mod && row->operands == column->operands &&
-                       row->operands[1]->is_free_size_formula()
-                   ? row
-                   : nullptr;
-      };
-      if (const Expr first = position(a), second = position(b);
-          first && second && first->operands[1] == second->operands[1] && a->buffer->strided.empty() &&
-          differ(linear(first->operands[0]), linear(second->operands[0])))
-        return true;
     }
     return false;
   }
@@ -91,6 +78,17 @@ class Side : public Description<TreeValues> {
   const Node& loop_;
 };
 
+// The quotient by a free size that is the row along this axis, if its remainder is the column along the next.
+Expr row_of_position(Expr place, size_t axis) {
+  if (axis + 1 >= place->operands.size() || !place->buffer->strided.empty()) return nullptr;
+  const Expr row = place->operands[axis];
+  const Expr column = place->operands[axis + 1];
+  return row->op == Op::Div && column->op == Op::Mod && row->operands == column->operands &&
+                 row->operands[1]->is_free_size_formula()
+             ? row
+             : nullptr;
+}
+
 // `a` in one iteration and `b` in a later one, in which the counter of `falling`, if given, is lower.
 Clash solve(Solver& solver, const Variation& facts, const Access& a, const Access& b, const Node* falling) {
   Problem problem;
@@ -105,6 +103,11 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
   for (size_t axis = 0; axis < a.place->operands.size(); axis++) {
     coordinates.push_back(first.value(a.place->operands[axis]));
     problem.require(problem.apply(Op::CmpEq, {coordinates.back(), second.value(b.place->operands[axis])}));
+    // isl cannot see that rows and columns meet only if their positions do.
+    if (const Expr one = row_of_position(a.place, axis), other = row_of_position(b.place, axis);
+        one && other && one->operands[1] == other->operands[1])
+      problem.require(
+          problem.apply(Op::CmpEq, {first.value(one->operands[0]), second.value(other->operands[0])}));
   }
   // A schedule can move and fold the elements of any buffer but a param.
   const bool can_be_named = first.is_exact() && a.place->buffer->op == Op::Param;

@@ -1,5 +1,7 @@
 #include "passes/lower/index_maps.h"
 
+#include "passes/tree/walk.h"
+
 namespace uir {
 namespace {
 
@@ -54,7 +56,7 @@ Coordinates reshape_source(Exprs& exprs, const Coordinates& at, const Extents& s
         index_dtype(Extents(source.begin() + theirs.first, source.begin() + theirs.second).product());
     Expr position = exprs.integer(0, dtype);
     for (int64_t axis = own.first; axis < own.second; axis++)
-      position = exprs.add(exprs.apply(Op::Mul, position, shape[axis]), exprs.cast(dtype, at[axis]));
+      position = position_in_rows(exprs, position, shape[axis], exprs.cast(dtype, at[axis]));
     for (int64_t axis = theirs.second; axis-- > theirs.first;) {
       from[axis] = exprs.cast(DType::I32,
                               axis == theirs.first ? position : exprs.apply(Op::Mod, position, source[axis]));

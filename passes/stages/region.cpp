@@ -35,7 +35,8 @@ Wide least_passing(Wide lo, Wide hi, const std::function<bool(Wide)>& passes) {
 // With free sizes there are too many cases to go through, so isl is asked for a bound, unless it is a long
 // one.
 Formula greatest_at_any_size(Expr expr, const std::vector<const Node*>& around) {
-  constexpr Wide kShort = 256;
+  const Wide short_enough =
+      std::max<int64_t>(256, std::min<int64_t>(expr->reach().hi().typical() / 4, 1 << 16));
   Solver solver;
   const auto is_bound = [&](Wide bound) {
     Problem problem;
@@ -47,12 +48,12 @@ Formula greatest_at_any_size(Expr expr, const std::vector<const Node*>& around) 
     return solver.solve(problem).verdict == Solution::Verdict::Impossible;
   };
   if (expr->interval.hi <= 8) return expr->interval.hi;
-  if (expr->is_free_size_formula() && expr->ends->lo.typical() > kShort) return expr->ends->lo;
-  if (!is_bound(kShort))
+  if (expr->is_free_size_formula() && expr->ends->lo.typical() > 256) return expr->ends->lo;
+  if (!is_bound(short_enough))
     return expr->reach().hi().typical() == expr->interval.hi && !expr->is_free_size_formula()
                ? expr->interval.hi
                : expr->reach().hi();
-  return least_passing(0, std::min(kShort, expr->interval.hi), is_bound);
+  return least_passing(0, std::min(short_enough, expr->interval.hi), is_bound);
 }
 
 // The end of all the indices, as a plain distance from the end of their axis if it is one.

@@ -45,20 +45,6 @@ bool rejoin(Exprs& exprs, Linear& sum) {
   return false;
 }
 
-// The same for a divisor that the sizes decide.
-bool rejoin_rows(Exprs& exprs, Linear& sum) {
-  for (const auto& [rest, scale] : sum.terms) {
-    if (rest->op != Op::Mod || !rest->operands[1]->is_free_size_formula()) continue;
-    const Expr rows = exprs.apply(Op::Mul, {exprs.apply(Op::Div, rest->operands), rest->operands[1]});
-    if (sum.scale_of(rows) != scale) continue;
-    const Linear joined = Linear().add(linear(rest->operands[0]), scale);
-    for (Expr term : {rest, rows}) sum.terms.erase(term);
-    sum.add(joined);
-    return true;
-  }
-  return false;
-}
-
 Expr simplify_sum(Exprs& exprs, Op op, Expr a, Expr b) {
   if (op == Op::Mul && a->is_constant() && !b->is_constant()) return exprs.apply(op, {b, a});
   if (op == Op::Add && a->is(0)) return b;
@@ -71,7 +57,7 @@ Expr simplify_sum(Exprs& exprs, Op op, Expr a, Expr b) {
   sum.add(linear(a), op == Op::Mul ? b->interval.lo : op == Op::Neg ? -1 : 1);
   if (op == Op::Add || op == Op::Sub) sum.add(linear(b), op == Op::Add ? 1 : -1);
   if (!fits(sum, a->dtype)) return nullptr;
-  while (rejoin(exprs, sum) || rejoin_rows(exprs, sum)) {
+  while (rejoin(exprs, sum)) {
   }
   return fits(sum, a->dtype) ? sum_of(exprs, sum, a->dtype) : nullptr;
 }

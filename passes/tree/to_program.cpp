@@ -150,7 +150,7 @@ class Converter {
       for (size_t next = first + 1; next < shape.size(); next++) {
         // The axes after `next` have not been merged, so they give its number.
         if (std::ranges::count(buffer.strided, buffer.shape.size() - (shape.size() - next) - 1) > 0) break;
-        merged = exprs_.add(exprs_.apply(Op::Mul, merged, shape[next]), indices[next]);
+        merged = position_in_rows(exprs_, merged, shape[next], indices[next]);
         extent = extent * shape[next];
         const auto [from, to] = std::pair(static_cast<int64_t>(first), static_cast<int64_t>(next) + 1);
         if (divisions_in({merged}) >= divisions_in({indices.begin() + from, indices.begin() + to})) continue;

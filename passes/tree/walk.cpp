@@ -150,10 +150,19 @@ BufferUse buffer_use(Nodes nodes) {
   return use;
 }
 
+// The simplifier undoes a division by a constant. One by a free size must be undone before the product is
+// made, whose interval may seem to wrap.
+Expr position_in_rows(Exprs& exprs, Expr row, const Formula& width, Expr column) {
+  if (!width.is_constant() && row->op == Op::Div && column->op == Op::Mod &&
+      row->operands == column->operands && row->operands[1]->equals(width))
+    return row->operands[0];
+  return exprs.add(exprs.apply(Op::Mul, row, width), column);
+}
+
 Expr position_of(Exprs& exprs, Expr place) {
   Expr position = exprs.integer(0);
   for (size_t axis = 0; axis < place->operands.size(); axis++) {
-    position = exprs.add(exprs.apply(Op::Mul, position, place->buffer->shape[axis]), place->operands[axis]);
+    position = position_in_rows(exprs, position, place->buffer->shape[axis], place->operands[axis]);
   }
   return position;
 }

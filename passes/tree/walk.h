@@ -65,6 +65,7 @@ BufferUse buffer_use(Nodes nodes);
 
 // A place's row-major position in its buffer.
 Expr position_of(Exprs& exprs, Expr place);
+Expr position_in_rows(Exprs& exprs, Expr row, const Formula& width, Expr column);
 
 // The divs and mods in some indices.
 size_t divisions_in(const std::vector<Expr>& indices);

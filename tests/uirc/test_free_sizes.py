@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import UIRC, CommandTest
+from harness import UIRC, WORKLOADS, CommandTest
 
 DIFFERENCES = """%h = size 40 min=2 max=500
 %w = size 64 min=4 max=600 multiple=4
@@ -17,6 +17,14 @@ DIFFERENCES = """%h = size 40 min=2 max=500
 %lower = shrink %x 1 0 shape=[%rows, %w]
 %step = sub %lower %upper
 %done = store %out %step
+"""
+NEGATIVE = """%h = size 1080 max=16384
+%w = size 1920 max=16384
+%a = param slot=0 dtype=u8 shape=[%h, %w, 3] {strided}
+%b = param slot=1 dtype=u8 shape=[%h, %w, 3] {strided}
+%x = load %a
+%y = sub 255 %x
+%done = store %b %y
 """
 LOSS = """use std
 %n = size 8 max=100
@@ -83,6 +91,19 @@ class Commands(CommandTest):
                           "--out", "d_x=slope.npy", *flags)
                 np.testing.assert_allclose(np.load("loss.npy"), np.mean((x @ smoothing) ** 2), 1e-13)
                 np.testing.assert_allclose(np.load("slope.npy"), 2 / n * smoothing @ (x @ smoothing), 1e-13)
+
+    def test_an_image_filter_keeps_its_threads_and_lanes(self):
+        for strided in ("", "strided=[0]"):
+            Path("p.uir").write_text(NEGATIVE.format(strided=strided))
+            for target, kinds in [("c", ["parallel", "vector"]), ("cuda", ["block", "thread"])]:
+                done = self.call(UIRC, "lower", "p.uir", "-O", "--cpu", "avx2", "--target", target)
+                self.assertEqual(done.stderr, "")
+                for kind in kinds:
+                    self.assertIn(f"kind={kind}", done.stdout)
+
+    def test_a_tile_computes_no_more_than_its_halo(self):
+        Path("p.uir").write_text((WORKLOADS / "conv1d.uir").read_text().replace("4194304", "4194304 max=60000000"))
+        self.assertRegex(self.uirc("lower", "p.uir", "-O", "--target", "cuda"), r"alloc .* shape=\[1032\]")
 
     def test_the_plan_is_that_for_the_typical_sizes(self):
         self.assertEqual(self.uirc("schedule", "p.uir"), self.uirc("schedule", "p.uir", "-D", "h=40", "-D", "w=64"))

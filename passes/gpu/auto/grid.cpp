@@ -80,6 +80,8 @@ bool is_flat(Exprs& exprs, const Grid& grid, bool with_channels) {
   const bool channels_last = grid.channels.empty() || grid.channels[0] == grid.band.back();
   const size_t count = grid.band.size() - (with_channels ? 0 : grid.channels.size());
   if (count < 2 || grid.size() > kMaxExtent / 2.0 || (!with_channels && !channels_last)) return false;
+  const auto is_strided = [](const Access& access) { return !access.place->buffer->strided.empty(); };
+  if (std::ranges::any_of(grid.traffic(), is_strided)) return false;
   Node fused = *grid.band[0];
   for (size_t k = 1; k < count; k++) {
     if (fused.body.empty()) return false;  // its stores are behind gates that are always shut
