@@ -31,7 +31,8 @@ void search_zip(const std::string& path,
     const char* name = status == ARCHIVE_OK ? archive_entry_pathname(entry) : nullptr;
     if (name && visit(zip.get(), name, archive_entry_size(entry))) return;
   }
-  if (status != ARCHIVE_EOF) throw input_error("the zip archive is damaged or cut short");
+  if (status != ARCHIVE_EOF)
+    throw input_error("it starts as a zip archive, as .npz and .xlsx files do, but is damaged or cut short");
 }
 
 Tensor read_from_npz(const std::string& path, const std::string& wanted) {

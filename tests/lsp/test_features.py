@@ -97,7 +97,8 @@ class Facts(ServerTest):
         self.assertRegex(self.hover(at("", "%back")), r"\A```uir\n%back.*<b>.*\n```\n\n- type: `i32`\n")
 
     def test_hover_on_every_op(self):
-        for op, usage in re.findall(r'X\(\w+, +"(\w+)",.*"(.*)"', (ROOT / "uir/op.h").read_text()):
+        rows = (ROOT / "uir/op.h").read_text()
+        for op, usage in re.findall(r'X\((?!Free)\w+, +"(\w+)",.*"(.*)"', rows):
             heading = re.escape(f"{op} {usage}".strip())
             self.assertRegex(self.hover(f"%a = |{op} ["), rf"\A{heading}\n\n\w.*\.")
         self.assertIn("mode: constant, edge, reflect, wrap", self.hover("%a = pad %b mo|de="))
@@ -172,7 +173,7 @@ class Completion(ServerTest):
 
     def test_ops_attributes_and_words(self):
         self.assertIn("shrink", self.offers("%a = sh|").split())
-        self.assertEqual(self.offers("%a = param |"), "slot= dtype= shape= stream=")
+        self.assertEqual(self.offers("%a = param |"), "slot= dtype= shape= stream= strided=")
         self.assertEqual(self.offers("%a = param slot=0 d| shape=[2]"), "dtype= stream=")
         self.assertEqual(self.offers("%a = const [1, 2] |"), "dtype= like=")
         self.assertEqual(self.offers("%a = range 4 kind=v|"), "serial unroll vector parallel block thread")

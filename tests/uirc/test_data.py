@@ -52,8 +52,8 @@ class Data(CommandTest):
                      "[3, 2]", "[2, 3]")
 
     def test_a_wrong_dtype(self):
-        np.save("x.npy", np.zeros(3))
-        self.refused(["run", self.copier("f32", "[3]"), "--in", "x=x.npy"], "x.npy", "f64", "f32")
+        np.save("x.npy", np.array([0, 0.1, 2]))
+        self.refused(["run", self.copier("f32", "[3]"), "--in", "x=x.npy"], "x.npy", "0.1", "f32")
 
     def test_a_value_that_does_not_fit(self):
         program = self.copier("u8", "[2]")
