@@ -81,6 +81,7 @@ def print_header(titles: Sequence[str]) -> None:
 
 def with_free_sizes(name: str) -> str:
     """A workload's text, with every size free but the number of a filter's taps."""
-    limits = {"conv1d": "max=67108864", "harris": "min=5 max=16384", "laplacian3": "min=4 max=16384 multiple=4",
-              "matmul": "max=8192", "mean_mid": "max=1200"}.get(name, "max=16384")
-    return re.sub(r"^%(?!taps)\w+ = size \d+", rf"\g<0> {limits}", workload_file(name).read_text(), flags=re.M)
+    limits = {"conv1d": "max=67108864", "harris": "min=5 max=16384", "matmul": "max=8192",
+              "laplacian3": "min=4 max=16384 multiple=4", "mean_mid": "max=1200"}.get(name, "max=16384")
+    text = workload_file(name).read_text()
+    return re.sub(r"^%(?!taps)\w+ = size \d+", rf"\g<0> {limits}", text, flags=re.M)

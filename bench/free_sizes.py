@@ -1,8 +1,8 @@
 #!/usr/bin/python3
-"""Shows what free sizes cost under -O: the time of one function for all sizes, over that of one for each size.
+"""Shows what free sizes cost under -O: the time of one function for all sizes, over that of a fixed one.
 
-The sizes are the typical ones, which both are planned for in the first column, and those with a tenth and with
-ten times the elements. The two take turns, and each figure is the median of the rounds' ratios.
+The sizes are the typical ones, and those with a tenth and with ten times the elements. The free function is
+planned for the typical ones alone. The two take turns, and each figure is the median of the rounds' ratios.
 """
 import statistics
 import tempfile

@@ -35,7 +35,7 @@ class Utf8Locale {
 };
 
 // A name that is not UTF-8 is in code page 437, the zip format's original encoding.
-std::string name_in_utf8(std::string name) {
+std::string name_in_utf8(const std::string& name) {
   std::string_view rest = name;
   bool is_utf8 = true;
   while (is_utf8 && !rest.empty()) is_utf8 = take_code_point(rest) != kReplacement;

@@ -264,7 +264,8 @@ func twice %x by=2
 
     def place(self, text, before):
         Path("my lib.uir").write_text("\nfunc half %x\n%y = div %x 2\nreturn %y\n")
-        self.assertEqual(self.client.open(at(text, before, self.SOURCE), Path("a.uir").resolve().as_uri()), [])
+        address = Path("a.uir").resolve().as_uri()
+        self.assertEqual(self.client.open(at(text, before, self.SOURCE), address), [])
         found = self.client.ask("definition")
         return found["uri"], *found["range"]["start"].values()
 

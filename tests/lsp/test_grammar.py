@@ -25,7 +25,8 @@ class Grammar(ServerTest):
     def test_programs(self):
         grammar = rules("uir")
         ops = self.offered("%a = ", "uir")
-        self.assertEqual(ops - {"call"}, set(re.findall(r'X\(\w+, +"(\w+)"', (ROOT / "uir/op.h").read_text())))
+        rows = (ROOT / "uir/op.h").read_text()
+        self.assertEqual(ops - {"call"}, set(re.findall(r'X\(\w+, +"(\w+)"', rows)))
         self.assertLess(words(grammar["declaration-op"]) | words(grammar["structure-op"]), ops)
         for op in ops:
             self.assertEqual(re.match(grammar["value-op"]["match"], f"%a = {op} %b")[3], op)

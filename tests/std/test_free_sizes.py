@@ -1,4 +1,4 @@
-"""The functions of std take free sizes. Their loops, and those of their gradients, give the fixed sizes' bits."""
+"""The functions of std take free sizes. Their loops and their gradients' give the fixed sizes' bits."""
 import sys
 import unittest
 from pathlib import Path
@@ -32,8 +32,8 @@ CALLS = ["matmul %x %t", "conv2d %x %k stride=2 padding=1 groups=2",
          "conv_transpose2d %x %k stride=2", "max_pool2d %x kernel_size=3 stride=2 padding=1", "avg_pool2d %x",
          "var %x axis=[1, 2]", "log_softmax %x axis=1", "layer_norm %x", "group_norm %batch 2", "gelu %x",
          "attention %x %x %x causal=true", "multi_head_attention %rows %rows %rows 2", "sort %x",
-         "resize_bilinear %x %w %h", "resize_nearest %x 5 7", "separable_filter %x %taps %taps", "box_blur %x",
-         "opening %x", "merge_axes %x"]
+         "resize_bilinear %x %w %h", "resize_nearest %x 5 7", "separable_filter %x %taps %taps",
+         "box_blur %x", "opening %x", "merge_axes %x"]
 
 
 class FreeSizes(CommandTest):
@@ -52,7 +52,8 @@ class FreeSizes(CommandTest):
                     names.append("d_a")
                 Path("loops.uir").write_text(self.uirc("lower", "f.uir"))
                 for h, w in [(4, 4), (7, 10)]:
-                    np.savez("in.npz", a=random.random((4, h, w), "f4"), b=random.random((4, 2, 3, 3), "f4"), d_loss=1)
+                    np.savez("in.npz", a=random.random((4, h, w), "f4"), b=random.random((4, 2, 3, 3), "f4"),
+                             d_loss=1)
                     self.assertEqual(self.results("loops.uir", names),
                                      self.results("f.uir", names, "-D", f"h={h}", "-D", f"w={w}"))
 

@@ -48,7 +48,7 @@ class Bundles(CommandTest):
 
     def test_an_npz_fills_params_and_sets_sizes(self):
         for save in (np.savez, np.savez_compressed):
-            save("all=1.npz", fc_weight=np.asfortranarray(WEIGHT), x=X.astype(np.int64), unused=np.array(["a"]))
+            save("all=1.npz", fc_weight=np.asfortranarray(WEIGHT), x=X.astype(np.int64), unused=["a"])
             self.gives(X @ WEIGHT.T, "all=1.npz")
 
     def test_halves_in_safetensors(self):

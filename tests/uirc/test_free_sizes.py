@@ -84,7 +84,7 @@ class Commands(CommandTest):
         Path("step.uir").write_text(self.uirc("grad", "loss.uir", "--wrt", "x", "--with-results"))
         for n in (1, 2, 37):
             x = np.arange(n) ** 2.0
-            smoothing = np.stack([np.convolve(np.pad(unit, 1, "edge"), np.ones(3), "valid") for unit in np.eye(n)])
+            smoothing = np.stack([np.convolve(np.pad(row, 1, "edge"), [1] * 3, "valid") for row in np.eye(n)])
             np.save("x.npy", x)
             for flags in ([], ["-O"]):
                 self.uirc("run", "step.uir", "--in", "x=x.npy", "--in", "d_loss=1", "--out", "loss=loss.npy",
@@ -102,11 +102,13 @@ class Commands(CommandTest):
                     self.assertIn(f"kind={kind}", done.stdout)
 
     def test_a_tile_computes_no_more_than_its_halo(self):
-        Path("p.uir").write_text((WORKLOADS / "conv1d.uir").read_text().replace("4194304", "4194304 max=60000000"))
+        text = (WORKLOADS / "conv1d.uir").read_text()
+        Path("p.uir").write_text(text.replace("4194304", "4194304 max=60000000"))
         self.assertRegex(self.uirc("lower", "p.uir", "-O", "--target", "cuda"), r"alloc .* shape=\[1032\]")
 
     def test_the_plan_is_that_for_the_typical_sizes(self):
-        self.assertEqual(self.uirc("schedule", "p.uir"), self.uirc("schedule", "p.uir", "-D", "h=40", "-D", "w=64"))
+        self.assertEqual(self.uirc("schedule", "p.uir"),
+                         self.uirc("schedule", "p.uir", "-D", "h=40", "-D", "w=64"))
 
 
 class EmittedFunction(CommandTest):

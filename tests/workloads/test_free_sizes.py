@@ -38,7 +38,8 @@ LONGEST = dict(n=25000, h=210, w=210, m=20, k=2100, outer=3, mid=2100, inner=110
 
 def some_size(choose, name, least, multiple):
     most = LONGEST[name]
-    near_a_tile = choose.choice([4, 8, 16, 32, 64, 96, 512, 1024, 8192]) * choose.randint(1, 3) + choose.randint(-2, 2)
+    tile = choose.choice([4, 8, 16, 32, 64, 96, 512, 1024, 8192])
+    near_a_tile = tile * choose.randint(1, 3) + choose.randint(-2, 2)
     n = choose.choice([least, choose.randint(1, 20), near_a_tile, near_a_tile, choose.randint(1, most)])
     return max(least, (n if n <= most else choose.randint(1, most)) // multiple * multiple)
 
@@ -48,8 +49,9 @@ class FreeSizes(UircTest):
         (self.folder / "free.uir").write_text(text)
         arguments = [f"p[{k}]" for k in range(params)] + [f"atoi(words[{k + 1}])" for k in range(sizes)]
         caller = CALLER.format(params=params, arguments=", ".join(arguments))
-        subprocess.run(["clang", "-x", "c", "-", "-fopenmp", "-fsanitize=address", "-lm", "-o", self.folder / "free"],
-                       input=self.uirc("emit", self.folder / "free.uir", "-O") + caller, text=True, check=True)
+        source = self.uirc("emit", self.folder / "free.uir", "-O") + caller
+        subprocess.run(["clang", "-x", "c", "-", "-fopenmp", "-fsanitize=address", "-lm", "-o", "free"],
+                       input=source, text=True, check=True, cwd=self.folder)
 
     def check(self, name):
         text = common.with_free_sizes(name)
