@@ -15,15 +15,15 @@ export function elementText(statement, position) {
   return nameText(statement) + (index.length ? `[${index.join(', ')}]` : '');
 }
 
-// With the fewest digits that tell it from every other number of its dtype.
+// With the fewest digits that tell it from every other number of its dtype, or for a half of f32.
 export function numberText(dtype, value) {
   if (dtype === 'bool') return value ? 'true' : 'false';
-  if (dtype[0] !== 'f') return String(value);
+  if (!dtype.includes('f')) return String(value);
   if (Number.isNaN(value)) return 'nan';
   if (!Number.isFinite(value)) return value < 0 ? '-inf' : 'inf';
   if (Object.is(value, -0)) return '-0.0';
   let shortest = value;
-  for (let digits = 1; dtype === 'f32' && digits <= 9; digits++) {
+  for (let digits = 1; dtype !== 'f64' && digits <= 9; digits++) {
     shortest = Number(value.toPrecision(digits));
     if (Math.fround(shortest) === value) break;
   }

@@ -150,7 +150,13 @@ class AutoScheduler {
 Schedule automatic_schedule(const Analysis& analysis, const PassOptions& options, const Knobs& knobs) {
   Draft draft(analysis, options);
   if (!analysis.free_sizes.empty()) {  // the plan is that for the typical sizes, as far as it holds for all
-    draft.keep(automatic_schedule(at_typical_sizes(analysis), options, knobs).directives);
+    const Analysis typical = at_typical_sizes(analysis);
+    Knobs general = knobs;
+    general.other_sizes = true;
+    const Schedule usual = automatic_schedule(typical, options, knobs);
+    const Schedule finer = automatic_schedule(typical, options, general);
+    // Short strips can make it too dear to compute a stage within them.
+    draft.keep((finer.directives.size() < usual.directives.size() ? usual : finer).directives);
     return draft.finished();
   }
   LoopTree tree = draft.arranged();

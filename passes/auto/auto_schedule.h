@@ -16,6 +16,7 @@ struct Knobs {
   Fusion fusion = Fusion::Slide;
   std::optional<bool> recompute = {};  // inline a stage that only rows of one tile share
   std::optional<bool> stream = {};
+  bool other_sizes = false;  // the plan will also serve sizes that it is not made for
 };
 
 // The schedule is sure to be accepted. Each choice rests on the loops' bounds, strides and dependences alone.

@@ -69,9 +69,9 @@ class TilePlanner {
   // same.
   int64_t strip_height(int64_t extent, int rows) const {
     if (knobs_.strip > 0) return int64_t{(knobs_.strip + rows - 1) / rows} * rows;
-    const int64_t strips = std::max<int64_t>(
-        target_.cores,
-        std::min<int64_t>(extent / 96 / target_.cores * target_.cores, int64_t{8} * target_.cores));
+    const int64_t finer = knobs_.other_sizes ? 2 : 1;  // at those, the strips do not come out even
+    const int64_t each = std::clamp<int64_t>(finer * extent / 96 / target_.cores, 1, 8 * finer);
+    const int64_t strips = each * target_.cores;
     return static_cast<int64_t>(ceil_div(ceil_div(extent, strips), rows)) * rows;
   }
 

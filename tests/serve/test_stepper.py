@@ -23,6 +23,19 @@ TABLE = """\
 %row = end %write %j
 %all = end %row %i
 """
+CALL = """\
+func fourth %v
+  %square = mul %v %v
+  %cube = mul %square %v
+  %power = mul %cube %v
+  return %power
+%n = size 8 max=100
+%x = param slot=0 dtype=f16 shape=[%n]
+%y = param slot=1 dtype=f16 shape=[%n]
+%all = load %x
+%r = call fourth %all
+%done = store %y %r
+"""
 OPEN = """const [request, done] = arguments;
 import('/stepper.js').then(({openStepper}) => {
   const host = document.createElement('div');
@@ -175,6 +188,20 @@ class Stepper(unittest.TestCase):
         self.browser.find(".stepper-inspector", "x[0] ×2")
         self.browser.find(".stepper-inspector", "should end as")
         self.picture("exercise")
+
+    def test_into_a_call_and_over_it_at_a_free_size(self):
+        self.open(CALL, inputs={"x": "[1, 2, 3]"})
+        self.assertIn("%r.square = mul", self.browser.driver.find_element("css selector", "body").text)
+        self.assertEqual(len(self.cells("y")), 3)
+        over = self.browser.driver.find_element("xpath", "//button[contains(., 'Over')]")
+        steps = []
+        for _ in range(2):
+            before = self.step()
+            over.click()
+            self.browser.wait(lambda: self.step() != before)
+            steps.append(self.step())
+        self.picture("call")
+        self.assertEqual(steps[1] - steps[0], 3)
 
     def test_text_stays_text_and_errors_are_shown(self):
         self.open("# <img src=x> </code>\n" + CONV)

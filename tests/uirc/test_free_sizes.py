@@ -107,8 +107,8 @@ class Commands(CommandTest):
         self.assertRegex(self.uirc("lower", "p.uir", "-O", "--target", "cuda"), r"alloc .* shape=\[1032\]")
 
     def test_the_plan_is_that_for_the_typical_sizes(self):
-        self.assertEqual(self.uirc("schedule", "p.uir"),
-                         self.uirc("schedule", "p.uir", "-D", "h=40", "-D", "w=64"))
+        self.assertEqual(self.uirc("schedule", "p.uir", "--cpu", "avx2"),
+                         self.uirc("schedule", "p.uir", "--cpu", "avx2", "-D", "h=40", "-D", "w=64"))
 
 
 class EmittedFunction(CommandTest):
