@@ -57,6 +57,15 @@ class Bundles(CommandTest):
             save_safetensors("model", {"other": ("F8_E4M3", np.ones(5, np.uint8)), "fc.weight": stored})
             self.gives(X @ WEIGHT.T, "model", "x=x.npy")
 
+    def test_weights_stay_halves_in_a_product(self):
+        weight, x = np.arange(24 * 40).reshape(24, 40) % 61, np.arange(40).reshape(1, 40)
+        np.savez("all.npz", fc_weight=weight, x=x)
+        for dtype in ("f16", "bf16"):
+            Path("layer.uir").write_text(LAYER.replace("f32 shape=[2, 3]", f"{dtype} shape=[24, 40]")
+                                         .replace("%n, 3", "1, 40").replace("%n, 2", "1, 24"))
+            self.uirc("run", "layer.uir", "-O", "--in", "all.npz", "--out", "y=y.npy")
+            np.testing.assert_array_equal(np.load("y.npy"), x @ weight.T)
+
     def test_a_named_input_goes_before_a_bundle(self):
         np.savez("all.npz", fc_weight=WEIGHT, x=X[:1])
         self.gives(X @ WEIGHT.T, "all.npz", "x=x.npy")
