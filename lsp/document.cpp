@@ -27,7 +27,10 @@ uint32_t coordinate(const Json& position, const char* key) {
 }  // namespace
 
 Document::Document(std::string uri, Language language, std::string_view text, Client client)
-    : uri_(std::move(uri)), language_(language), client_(std::move(client)), has_mark_(text.starts_with(kMarkBytes)) {
+    : uri_(std::move(uri)),
+      language_(language),
+      client_(std::move(client)),
+      has_mark_(text.starts_with(kMarkBytes)) {
   if (has_mark_) text.remove_prefix(kMarkBytes.size());
   for (size_t end = 0; (end = text.find_first_of("\r\n")) != std::string_view::npos;) {
     lines_.emplace_back(text.substr(0, end));

@@ -39,7 +39,8 @@ void Problem::require_at_most(Node low, Node high, std::optional<Wide> floor) {
   const auto number = [&](size_t k) { return nodes_[in[k]].interval.lo; };
   if (limit.op == Op::Min) {
     for (const Node side : in) require_at_most(low, side, floor);
-  } else if ((limit.op == Op::Max && is_number(1) && floor > number(1)) || (limit.op == Op::Mul && is_number(1) && number(1) == 1)) {
+  } else if ((limit.op == Op::Max && is_number(1) && floor > number(1)) ||
+             (limit.op == Op::Mul && is_number(1) && number(1) == 1)) {
     require_at_most(low, in[0], floor);
   } else if (limit.op == Op::Shr || (limit.op == Op::Div && floor > 0)) {
     require_at_most(apply(Op::Mul, {low, in[1]}), in[0]);
