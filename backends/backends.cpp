@@ -25,9 +25,11 @@ void interpret_in_place(const Analysis& program, void* const* arguments) {
   std::vector<Tensor> tensors;
   tensors.reserve(layouts.size());
   const auto exchange = [&](size_t slot, bool back) {
-    Tensor own(tensors[slot].dtype(), {}, arguments[slot]);
+    const DType dtype = tensors[slot].dtype();
+    const int64_t lowest = layouts[slot].span().first;
+    Tensor own(dtype, {}, static_cast<char*>(arguments[slot]) + lowest * bytes_of(dtype));
     for (int64_t k = 0; k < tensors[slot].size(); k++) {
-      const int64_t at = layouts[slot].offset_of(k);
+      const int64_t at = layouts[slot].offset_of(k) - lowest;
       back ? own.set(at, tensors[slot].get(k)) : tensors[slot].set(k, own.get(at));
     }
   };
