@@ -14,10 +14,6 @@ void note(const BackendOptions& options, const std::string& text) {
   if (options.remark) options.remark("note: " + text);
 }
 
-size_t count_of_numbers(const Analysis& program) {
-  return dense_numbers(program, typical_sizes(program)).size();
-}
-
 // The oracle knows only dense tensors, so a strided array is copied to one and back.
 void interpret_in_place(const Analysis& program, void* const* arguments) {
   const CallNumbers numbers = numbers_among(program, arguments);

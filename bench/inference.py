@@ -35,21 +35,22 @@ ATTENTION = """use std
 """
 
 
-def milliseconds(uirc: Uirc, folder: Path, text: str, *options: object) -> float:
+def milliseconds(uirc: Uirc, seconds: float, folder: Path, text: str, *options: object) -> float:
     (folder / "program.uir").write_text(text)
-    report = uirc.bench(folder / "program.uir", "-O", "--no-limits", "--time", 0.2, *options)
+    report = uirc.bench(folder / "program.uir", "-O", "--no-limits", "--time", seconds, *options)
     return float(report["median_ms"])
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=5, metavar="N", help="5 by default")
+    parser.add_argument("--time", type=float, default=0.2, help="seconds for each measurement")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         dtypes = ["f32", "f16", "bf16"]
-        rounds = [[milliseconds(options.uirc, folder, PRODUCT.format(dtype=dtype)) for dtype in dtypes]
-                  for _ in range(options.rounds)]
+        rounds = [[milliseconds(options.uirc, options.time, folder, PRODUCT.format(dtype=dtype))
+                   for dtype in dtypes] for _ in range(options.rounds)]
         print_header(["weights", "ms", "over f32"])
         for k, dtype in enumerate(dtypes):
             print_row([dtype, statistics.median(ms[k] for ms in rounds),
@@ -58,7 +59,8 @@ def main() -> None:
         print_header(["length of the cache", "ms", "ns for each key"])
         for length in (128, 512, 2048, 8192):
             np.save(folder / "k.npy", np.random.default_rng(0).random((8, length, 64), np.float32))
-            time = milliseconds(options.uirc, folder, ATTENTION, "--in", f"k={folder}/k.npy")
+            time = milliseconds(options.uirc, options.time, folder, ATTENTION,
+                                "--in", f"k={folder}/k.npy")
             print_row([length, time, 1e6 * time / length])
 
 

@@ -56,8 +56,14 @@ std::vector<void*> with_numbers(std::vector<void*> pointers, const CallNumbers& 
   return pointers;
 }
 
+size_t count_of_numbers(const Analysis& analysis) {
+  size_t count = analysis.free_sizes.size();
+  for (const Id param : analysis.params) count += analysis.strided_axes(param).size();
+  return count;
+}
+
 CallNumbers numbers_among(const Analysis& analysis, void* const* arguments) {
-  CallNumbers numbers = dense_numbers(analysis, typical_sizes(analysis));
+  CallNumbers numbers(count_of_numbers(analysis));
   for (size_t k = 0; k < numbers.size(); k++)
     numbers[k] = std::bit_cast<int64_t>(arguments[analysis.params.size() + k]);
   return numbers;

@@ -19,6 +19,8 @@ struct ArrayLayout {
 // The free sizes, and then the strides, as the emitted function takes them.
 using CallNumbers = std::vector<int64_t>;
 
+size_t count_of_numbers(const Analysis& analysis);
+
 // For dense arrays.
 CallNumbers dense_numbers(const Analysis& analysis, const SizeChoice& sizes);
 

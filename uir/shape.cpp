@@ -25,17 +25,6 @@ std::vector<int64_t> coordinates_of(int64_t position, const Shape& shape) {
   return coordinates;
 }
 
-std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
-  if (a.size() < b.size()) return broadcast(b, a);
-  Shape result = a;
-  for (size_t axis = 0; axis < b.size(); axis++) {
-    int64_t& extent = result[a.size() - b.size() + axis];
-    if (extent == 1) extent = b[axis];
-    if (b[axis] != 1 && b[axis] != extent) return std::nullopt;
-  }
-  return result;
-}
-
 std::string list_text(const std::vector<int64_t>& numbers) {
   std::string text = "[";
   for (int64_t number : numbers) text += (text.size() > 1 ? ", " : "") + std::to_string(number);

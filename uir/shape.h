@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,9 +23,6 @@ std::vector<int64_t> strides_of(const Shape& shape);
 
 // The coordinates of the element at a row-major position.
 std::vector<int64_t> coordinates_of(int64_t position, const Shape& shape);
-
-// The shape that both broadcast to, by NumPy's rule, if there is one.
-std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 
 std::string list_text(const std::vector<int64_t>& numbers);  // "[2, 3]"
 std::string type_text(DType dtype, const Shape& shape);      // "f32 [2, 3]", or "f32" for a scalar

@@ -156,7 +156,10 @@ Schedule automatic_schedule(const Analysis& analysis, const PassOptions& options
     const Schedule usual = automatic_schedule(typical, options, knobs);
     const Schedule finer = automatic_schedule(typical, options, general);
     // Short strips can make it too dear to compute a stage within them.
-    draft.keep((finer.directives.size() < usual.directives.size() ? usual : finer).directives);
+    const auto placings = [](const Schedule& schedule) {
+      return std::ranges::count_if(schedule.directives, &Directive::as<verb::ComputeAt>);
+    };
+    draft.keep((placings(finer) < placings(usual) ? usual : finer).directives);
     return draft.finished();
   }
   LoopTree tree = draft.arranged();

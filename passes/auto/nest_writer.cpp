@@ -47,9 +47,10 @@ bool NestWriter::share_out(const Loops& band) {
   const Node& first = *band[0];
   if (!is_worth_threads(first) || !can_factor(first)) return false;
   const std::string parts = fresh(first, "part");
+  const int count = target.cores * (context.knobs.other_sizes ? 4 : 1);  // so that a smaller size has several
   add(verb::Split{first.name(), parts,
                   first.name() == band.back()->name() ? fresh(first, "term") : fresh(first, "rows"),
-                  static_cast<int64_t>(ceil_div(first.most_iterations(), target.cores)), Tail::Guard});
+                  static_cast<int64_t>(ceil_div(first.most_iterations(), count)), Tail::Guard});
   add(verb::Rfactor{parts});
   add(verb::Parallel{parts});
   factored = true;

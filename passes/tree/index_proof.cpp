@@ -8,6 +8,7 @@
 #include "uir/error.h"
 #include "uir/limits.h"
 #include "verifier/dependence/describe.h"
+#include "verifier/dependence/formula_nodes.h"
 
 namespace uir {
 namespace {
@@ -42,35 +43,6 @@ bool is_telling(const Node* loop) { return loop && !loop->is_static_loop() && !r
 Interval common_part(Interval a, Interval b) {
   return a.meets(b) ? Interval{std::max(a.lo, b.lo), std::min(a.hi, b.hi)} : a;
 }
-
-// Formulas as the solver's nodes. What it cannot follow is an unknown, and the same one each time.
-class FormulaNodes {
- public:
-  explicit FormulaNodes(Problem& problem) : problem_(problem) {}
-
-  Problem::Node operator()(const Formula& formula) {
-    Problem::Node sum = problem_.constant(formula.constant);
-    for (const auto& [product, scale] : formula.terms)
-      sum =
-          problem_.apply(Op::Add, {sum, problem_.apply(Op::Mul, {atom(product), problem_.constant(scale)})});
-    return sum;
-  }
-
- private:
-  Problem::Node atom(const Product& product) {
-    if (const auto known = atoms_.find(product); known != atoms_.end()) return known->second;
-    const Factor& factor = product[0];
-    const bool is_opaque =
-        product.size() > 1 || factor->size || (factor->op == Op::Div && !factor->b.is_constant());
-    const Problem::Node node = is_opaque ? problem_.unknown(Formula(product).range())
-                                         : problem_.apply(factor->op == Op::Div ? Op::Shr : factor->op,
-                                                          {(*this)(factor->a), (*this)(factor->b)});
-    return atoms_[product] = node;
-  }
-
-  Problem& problem_;
-  std::map<Product, Problem::Node> atoms_;
-};
 
 }  // namespace
 

@@ -80,6 +80,22 @@ Division divide(const Linear& sum, Wide by, bool splits_terms = false) {
   return parts;
 }
 
+// As the start of a shifted tile is, when the tile and the extent are.
+bool is_multiple_of(Expr expr, Wide by, int depth = 3) {
+  if (expr->may_wrap || depth == 0) return false;
+  if (expr->is_free_size_formula()) {
+    const Formula& value = expr->ends->lo;
+    return value.constant % by == 0 &&
+           std::ranges::all_of(value.terms, [&](const auto& term) { return term.second % by == 0; });
+  }
+  const auto divides = [&](Expr part) { return is_multiple_of(part, by, depth - 1); };
+  if (expr->op == Op::Min || expr->op == Op::Max) return std::ranges::all_of(expr->operands, divides);
+  const Linear sum = linear(expr);
+  return sum.constant % by == 0 && std::ranges::all_of(sum.terms, [&](const auto& term) {
+           return term.second % by == 0 || (term.first != expr && divides(term.first));
+         });
+}
+
 Expr simplify_division(Exprs& exprs, Op op, Expr a, Expr b) {
   if (op == Op::Div && b->is(1)) return a;
   if (b->is_free_size_formula() && b->interval.lo > 0 && a->interval.lo >= 0) {
@@ -109,6 +125,14 @@ Expr simplify_division(Exprs& exprs, Op op, Expr a, Expr b) {
   if (!parts.multiples.terms.empty() || parts.multiples.constant != 0) {
     const Expr rest = exprs.apply(op, sum_of(exprs, parts.rest, dtype), by);
     return op == Op::Mod ? rest : exprs.add(sum_of(exprs, parts.multiples, dtype), rest);
+  }
+  // (min(16i, 2n) + j) / 2 is min(16i, 2n) / 2 + j / 2.
+  for (const auto& [term, scale] : sum.terms) {
+    if (term->op != Op::Min || term == a || scale != 1 || term->interval.lo < 0) continue;
+    const Linear rest = Linear(sum).add(linear(term), -1);
+    if (interval_of(rest).lo < 0 || !fits(rest, dtype) || !is_multiple_of(term, by)) continue;
+    const Expr own = exprs.apply(op, sum_of(exprs, rest, dtype), by);
+    return op == Op::Mod ? own : exprs.add(exprs.apply(op, term, by), own);
   }
   // (4i + j) / 8 is i / 2 if j is below 4.
   for (const auto& [term, scale] : sum.terms) {

@@ -27,8 +27,9 @@ PAGES = [page for pattern in ("README.md", "*/README.md", "docs/*.md", "lessons/
          for page in sorted(ROOT.glob(pattern)) if blocks(page, "sh")]
 
 RUN = ("uirc ", "build/uirc ", "export ", "./dev demo", "./dev gpu-kit", "bench/sizes.py", "bench/general.py",
-       "bench/gradients.py", "bench/toolchain.py", "bench/scaling.py", "build/bench/launch",
-       "build/tests/random/differential ", "/usr/bin/python3 tests/")
+       "bench/gradients.py", "bench/toolchain.py", "bench/scaling.py", "bench/free_sizes.py",
+       "bench/inference.py", "build/bench/launch", "build/tests/random/differential ",
+       "/usr/bin/python3 tests/")
 
 # Patterns and their replacements, which make a run short and keep it in its folder. None drops a flag.
 CHANGES = {
@@ -40,6 +41,8 @@ CHANGES = {
     r"^\./dev gpu-kit$": r"\g<0> kit --only awkward.blur3",
     r"^bench/sizes\.py.*": r"\g<0> mean_mid --rounds 1 --time 0.01",
     r"^bench/general\.py.*": r"\g<0> loops/transpose --time 0.01",
+    r"^bench/free_sizes\.py.*": r"\g<0> blur3 --rounds 1 --time 0.01 --factors 0.1",
+    r"^bench/inference\.py.*": r"\g<0> --rounds 1 --time 0.01",
     r"^bench/gradients\.py.*": r"\g<0> workloads/conv1d --rounds 1",
     r"^bench/toolchain\.py.*": r"\g<0> check --runs 1",
     r"--lines \d+": "--lines 100",

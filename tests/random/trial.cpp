@@ -47,10 +47,16 @@ std::vector<Tensor> inputs_for(uint64_t seed, const Analysis& analysis) {
 }
 
 // That is beyond isl, so the clamp or the serial loop that stands in for a proof is excused.
-bool divides_by_a_free_size(const Analysis& loops) {
+bool multiplies_or_divides_by_a_free_size(const Analysis& loops) {
   return std::ranges::any_of(loops.placement.order, [&](Id id) {
-    return (loops[id].op == Op::Div || loops[id].op == Op::Mod) && loops.is_sized(loops[id].operand(1)) &&
-           !loops.is_static(loops[id].operand(1));
+    const auto is_free = [&](size_t k) {
+      return loops.is_sized(loops[id].operand(k)) && !loops.is_static(loops[id].operand(k));
+    };
+    if (loops[id].op == Op::Mul) {
+      const auto is_factor = [&](const Operand& operand) { return !loops.is_static(operand.id); };
+      return (is_free(0) || is_free(1)) && std::ranges::all_of(loops[id].operands, is_factor);
+    }
+    return (loops[id].op == Op::Div || loops[id].op == Op::Mod) && is_free(1);
   });
 }
 
@@ -152,7 +158,8 @@ class TrialRun {
     const Lowered loops = to_program(loops_after(Phase::Finish, analysis_, schedule, options));
     const bool multiplies_free_bounds = !analysis_.free_sizes.empty() && way_.starts_with("scheduled") &&
                                         std::ranges::any_of(schedule->directives, &Directive::as<verb::Fuse>);
-    if (!loops.unproved.empty() && !multiplies_free_bounds && !divides_by_a_free_size(loops.analysis))
+    if (!loops.unproved.empty() && !multiplies_free_bounds &&
+        !multiplies_or_divides_by_a_free_size(loops.analysis))
       throw Disagreement(join(loops.unproved, "; "));
     const Analysis again = accepted(program_text(loops.analysis.program));
     if (!again.is_scalar_form()) throw Disagreement("its text is no program of scalar loops");

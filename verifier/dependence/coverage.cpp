@@ -4,6 +4,7 @@
 // load: is there an iteration that loads an element, and no earlier one that stores it?
 #include "verifier/dependence/coverage.h"
 
+#include "verifier/dependence/formula_nodes.h"
 #include "verifier/dependence/iteration.h"
 #include "verifier/dependence/sweeps.h"
 
@@ -24,9 +25,7 @@ class Coverage {
         alloc_(analysis.facts[accesses[0]].buffer),
         solver_(solver) {
     for (Place& place : places_of(analysis, accesses)) {
-      Problem unasked;
-      for (const Formula& extent : place.variable_extents)
-        place.is_exact &= Iteration(analysis, unasked).formula(extent).has_value();
+      for (const Formula& extent : place.variable_extents) place.is_exact &= is_linear(extent);
       Access& access = accesses_.emplace_back(Access{accesses[accesses_.size()], std::move(place)});
       for (const IndexSum& axis : access.place.axes) {
         const Reach reach = reach_of(ProgramValues{analysis}, axis.values) + spread_of(access.place, axis);

@@ -1,5 +1,7 @@
 #include "verifier/dependence/iteration.h"
 
+#include "verifier/dependence/formula_nodes.h"
+
 namespace uir {
 
 std::vector<Iteration::Node> Iteration::element(const Place& place) {
@@ -27,24 +29,10 @@ std::vector<Iteration::Node> Iteration::element(const Place& place) {
   return coordinates;
 }
 
-std::optional<Iteration::Node> Iteration::formula(const Formula& sum) {
-  Node total = problem_.constant(sum.constant);
-  for (const auto& [product, scale] : sum.terms) {
-    const Factor& factor = product[0];
-    const std::optional<Node> a = factor->size ? value(factor->size->id) : formula(factor->a);
-    const std::optional<Node> b = formula(factor->size ? factor->size->multiple : factor->b);
-    const bool divides = factor->size || factor->op == Op::Div;
-    if (product.size() > 1 || !a || !b || (divides && !factor->b.is_constant())) return std::nullopt;
-    const Node term = problem_.apply(divides ? Op::Shr : factor->op, {*a, *b});
-    total = problem_.apply(Op::Add, {total, problem_.apply(Op::Mul, {term, problem_.constant(scale)})});
-  }
-  return total;
-}
-
-bool Iteration::require_at_most(Node node, const Formula& last) {
-  const std::optional<Node> limit = formula(last);
-  if (limit) problem_.require_at_most(node, *limit);
-  return limit.has_value();
+void Iteration::require_at_most(Node node, const Formula& last) {
+  if (is_linear(last))
+    problem_.require_at_most(
+        node, FormulaNodes(problem_, [&](const FreeSize& size) { return value(size.id); })(last));
 }
 
 void Iteration::require_reached(Id access) {

@@ -18,11 +18,8 @@ class Iteration : public Description<ProgramValues> {
   // The coordinates of some one element of the place.
   std::vector<Node> element(const Place& place);
 
-  // Nothing if isl cannot express it.
-  std::optional<Node> formula(const Formula& formula);
-
-  // Gives false, and requires nothing, if it cannot.
-  bool require_at_most(Node node, const Formula& last);
+  // It requires nothing if isl cannot follow the formula.
+  void require_at_most(Node node, const Formula& last);
 
   void require_below_bound(Id range) { require_below(range, values_.operand(range, 0)); }
 
