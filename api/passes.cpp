@@ -62,8 +62,14 @@ Step step_of(const PassInfo& pass) {
           }};
 }
 
+// Of a pass with two rows, the one that has its summary.
+const PassInfo& pass_named(std::string_view name) {
+  return *std::ranges::find_if(
+      all_passes(), [&](const PassInfo& pass) { return pass.name == name && !pass.summary.empty(); });
+}
+
 void finish(std::string_view name, Program& program, const Config& config) {
-  finish(*std::ranges::find(all_passes(), name, &PassInfo::name), program, config);
+  finish(pass_named(name), program, config);
 }
 
 }  // namespace
@@ -135,6 +141,10 @@ void auto_schedule(Program& program, const Config& config, Analyses& /*analyses*
 
 #define UIR_FINISHING_PASS(name) \
   void name(Program& program, const Config& config, Analyses&) { finish(#name, program, config); }
+UIR_FINISHING_PASS(lower_access)
+UIR_FINISHING_PASS(demote_atomics)
+UIR_FINISHING_PASS(merge_field_stores)
+UIR_FINISHING_PASS(split_at_leaves)
 UIR_FINISHING_PASS(share_buffers)
 UIR_FINISHING_PASS(dissolve_single_iterations)
 UIR_FINISHING_PASS(offload)
@@ -175,7 +185,9 @@ std::vector<v1::Step> public_passes() {
   std::vector<v1::Step> steps = {{"remove_dead_values", v1::remove_dead_values},
                                  {"lower", v1::lower},
                                  {"apply_schedule", schedule},
-                                 {"auto_schedule", v1::auto_schedule}};
+                                 {"auto_schedule", v1::auto_schedule},
+                                 {"lower_access", v1::lower_access},
+                                 {"merge_field_stores", v1::merge_field_stores}};
   for (const PassInfo& pass : all_passes()) {
     if (pass.phase == Phase::Finish) steps.push_back(v1::step_of(pass));
   }

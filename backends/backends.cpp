@@ -4,6 +4,7 @@
 
 #include "oracle/oracle.h"
 #include "runtime/compiled.h"
+#include "runtime/handle.h"
 #include "simulator/module.h"
 #include "simulator/simulator.h"
 
@@ -32,6 +33,11 @@ void interpret_in_place(const Analysis& program, void* const* arguments) {
   const auto is_dense = [&](size_t slot) { return layouts[slot].strides == strides_of(layouts[slot].shape); };
   for (size_t slot = 0; slot < layouts.size(); slot++) {
     const DType dtype = program.dtype(program.params[slot]);
+    if (program.is_sparse(program.params[slot])) {
+      copy_leaves(arguments[slot],
+                  tensors.emplace_back(dtype, layouts[slot].shape, program.blocks(program.params[slot])));
+      continue;
+    }
     tensors.push_back(is_dense(slot) ? Tensor(dtype, layouts[slot].shape, arguments[slot])
                                      : Tensor(dtype, layouts[slot].shape));
     if (!is_dense(slot)) exchange(slot, false);
@@ -39,6 +45,7 @@ void interpret_in_place(const Analysis& program, void* const* arguments) {
   program.free_sizes.empty() ? interpret(program, tensors) : interpret(at_sizes(program, numbers), tensors);
   const std::vector<bool> stored = program.stored_slots();
   for (size_t slot = 0; slot < layouts.size(); slot++) {
+    if (stored[slot] && tensors[slot].leaves()) copy_leaves(tensors[slot], arguments[slot]);
     if (stored[slot] && !is_dense(slot)) exchange(slot, true);
   }
 }
@@ -70,7 +77,8 @@ Runnable for_simulator(const Analysis& loops, const BackendOptions& options) {
     std::vector<sim::Span> arrays;
     for (const ArrayLayout& layout : layouts_for(*own, numbers_among(*own, arguments))) {
       const auto [lowest, highest] = layout.span();
-      const int64_t bytes = bytes_of(own->dtype(own->params[arrays.size()]));
+      const Id param = own->params[arrays.size()];
+      const int64_t bytes = own->is_sparse(param) ? 0 : bytes_of(own->dtype(param));
       arrays.push_back({reinterpret_cast<uintptr_t>(arguments[arrays.size()]) + lowest * bytes,
                         static_cast<size_t>((highest - lowest + 1) * bytes)});
     }
@@ -93,7 +101,32 @@ constexpr std::array<Backend, 4> kBackends = {{
     {"cuda", true, for_gpu},
 }};
 
+// The pointers for some slots, and the handles that the sparse ones need.
+struct HostArguments {
+  std::vector<void*> words;
+  std::vector<Handle> handles;
+
+  HostArguments(std::vector<Tensor>& slots, const CallNumbers& numbers)
+      : words(with_numbers(data_of(slots), numbers)) {
+    for (size_t slot = 0; slot < slots.size(); slot++) {
+      if (slots[slot].leaves()) words[slot] = handles.emplace_back(handle_for(slots[slot])).get();
+    }
+  }
+};
+
 }  // namespace
+
+void Runnable::operator()(std::vector<Tensor>& slots, const CallNumbers& numbers) const {
+  const HostArguments arguments(slots, numbers);
+  run(arguments.words.data());
+  for (size_t slot = 0; slot < slots.size(); slot++) {
+    if (slots[slot].leaves()) copy_leaves(arguments.words[slot], slots[slot]);
+  }
+}
+
+std::function<void()> Runnable::bound_to(std::vector<Tensor>& slots, const CallNumbers& numbers) const {
+  return [call = run, arguments = HostArguments(slots, numbers)] { call(arguments.words.data()); };
+}
 
 std::span<const Backend> all_backends() { return kBackends; }
 

@@ -28,9 +28,10 @@ struct Runnable {
   double compile_ms = 0;                            // 0 if it came from the cache
   std::optional<GpuKernel> on_gpu = {};  // which also takes device pointers, and can be timed there
 
-  void operator()(std::vector<Tensor>& slots, const CallNumbers& numbers = {}) const {
-    run(with_numbers(data_of(slots), numbers).data());
-  }
+  void operator()(std::vector<Tensor>& slots, const CallNumbers& numbers = {}) const;
+
+  // For timing. It keeps its own handles for the sparse slots, so their tensors stay as they are.
+  std::function<void()> bound_to(std::vector<Tensor>& slots, const CallNumbers& numbers = {}) const;
 };
 
 struct Backend {

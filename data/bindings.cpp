@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "data/sparse.h"
 #include "text/strings.h"
 #include "uir/error.h"
 #include "verifier/types/typer.h"
@@ -92,13 +93,16 @@ void Bindings::read_input(Program& program, const Analysis& declared, const Sett
     return program[extent.id].op == Op::Literal || program[extent.id].op == Op::Const;
   });
   try {
-    inputs_.try_emplace(param, read_data(input.value, wanted, program[param].name), input);
+    inputs_.try_emplace(
+        param,
+        (program[param].is_sparse() ? read_sparse : read_data)(input.value, wanted, program[param].name),
+        input);
   } catch (const Error& error) {
     throw Error(error.cause(), fmt::format("{} {}: {}", input.flag, excerpt(input.name), error.what()));
   }
   const Data& data = inputs_.at(param).first;
   const Shape shape = data.flat ? Shape{data.tensor.size()} : data.tensor.shape();
-  for (size_t axis = 0; shape.size() == extents.size() && axis < shape.size(); axis++) {
+  for (size_t axis = 0; !data.table && shape.size() == extents.size() && axis < shape.size(); axis++) {
     if (wanted.adjustable[axis]) set_size(program, extents[axis].id, shape[axis], input);
   }
 }
@@ -108,22 +112,31 @@ std::vector<bool> Bindings::fill(const Analysis& analysis, std::vector<Tensor>& 
   for (auto& [param, input] : inputs_) {
     Data& data = input.first;
     const Shape& shape = analysis.shape(param);
-    if (!data.flat && data.tensor.shape().size() != shape.size()) {
+    if (!data.table && !data.flat && data.tensor.shape().size() != shape.size()) {
       throw input_error("{}: it has shape {}, of rank {}, but {} has shape {}, of rank {}",
                         input.second.text(), list_text(data.tensor.shape()), data.tensor.shape().size(),
                         analysis.program.spelling(param), list_text(shape), shape.size());
     }
-    if (data.flat ? data.tensor.size() != element_count(shape) : data.tensor.shape() != shape) {
+    if (!data.table &&
+        (data.flat ? data.tensor.size() != element_count(shape) : data.tensor.shape() != shape)) {
       throw input_error(
           "{}: it has {}, but {} has shape {}{}", input.second.text(),
           data.flat ? counted(data.tensor.size(), "element") : "shape " + list_text(data.tensor.shape()),
           analysis.program.spelling(param), list_text(shape),
           data.flat && shape.size() != 1 ? ", which is " + counted(element_count(shape), "element") : "");
     }
-    data.tensor.reshape(shape);
     const int64_t slot = analysis.integers(param, Attr::Slot)[0];
-    slots[slot] = std::move(data.tensor);
     given[slot] = true;
+    if (!analysis.is_sparse(param)) {
+      data.tensor.reshape(shape);
+      slots[slot] = std::move(data.tensor);
+      continue;
+    }
+    try {
+      fill_sparse(slots[slot], data);
+    } catch (const Error& error) {
+      throw Error(error.cause(), fmt::format("{}: {}", input.second.text(), error.what()));
+    }
   }
   return given;
 }

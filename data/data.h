@@ -19,7 +19,8 @@ struct Wanted {
 
 struct Data {
   Tensor tensor;
-  bool flat;  // has no shape of its own, and fills any with as many elements
+  bool flat;                         // has no shape of its own, and fills any with as many elements
+  std::optional<Tensor> table = {};  // of a sparse param, whose last column is what `tensor` holds
 };
 
 // A file is known by its contents, and not by its name. After "indices:", it is an image of labels.

@@ -66,6 +66,12 @@ enum class Dialect : uint8_t { C, Cuda };
 class Prelude {
  public:
   Dialect dialect = Dialect::C;
+  std::string scope;  // what the file's public functions must put before the name of a definition
+
+  // Whole files, which stand before the definitions, and outside their scope.
+  void precede(std::string_view file) {
+    if (files_.insert(file).second) preceding_.append(file).push_back('\n');
+  }
 
   void include(const std::string& header) { headers_.insert(header); }
 
@@ -80,11 +86,14 @@ class Prelude {
   }
 
   const std::set<std::string>& headers() const { return headers_; }
+  const std::string& preceding() const { return preceding_; }
   const std::string& definitions() const { return definitions_; }
 
  private:
   std::set<std::string> headers_ = {"stdint.h"};
   std::set<std::string> names_;
+  std::set<std::string_view> files_;
+  std::string preceding_;
   std::string definitions_;
 };
 

@@ -25,7 +25,7 @@ constexpr std::string_view kTaken =
     "void "
     "volatile while xor xor_eq main linux unix i386 math_errhandling signbit aligned_alloc free memcpy "
     "memset fabs "
-    "fabsf rint rintf";
+    "fabsf rint rintf calloc";
 
 // As sqrt and sqrtf are: the C for such an op calls them.
 bool is_libm_name(std::string_view name) {

@@ -1,11 +1,15 @@
 #include "emit_c/printer.h"
 
+#include "emit_c/atomics.h"
+#include "emit_c/leaves.h"
 #include "emit_c/names.h"
 #include "emit_c/origins.h"
 #include "emit_c/vector/vector_loop.h"
 #include "text/strings.h"
 
 namespace uir {
+
+constexpr int64_t kFewStrips = 64;
 
 Printer::Printer(const Analysis& analysis, const EmitOptions& options)
     : analysis(analysis),
@@ -54,7 +58,15 @@ Operation Printer::operation(Id id) const {
 
 std::string Printer::array_of(Id view) {
   const Id buffer = analysis.facts[view].buffer;
-  return buffer == Id::None ? name(analysis[view].operand(0)) : value(buffer);
+  return buffer == Id::None ? name(analysis[view].operand(0))
+                            : value(analysis.is_sparse(view) ? analysis.leaf_of(view) : buffer);
+}
+
+bool Printer::is_shared(Id access) const {
+  return std::ranges::any_of(analysis.placement.loops_around(access), [&](Id loop) {
+    return scratch.threaded_loops.contains(loop) &&
+           !analysis.placement.runs_in(loop, analysis.facts[access].buffer);
+  });
 }
 
 std::string Printer::position_of(Id view, const std::function<std::string(Id)>& offset) {
@@ -137,14 +149,42 @@ void Printer::annotate(Id id) {
 CodeText::Marking Printer::printing(Id id) { return {code, options.mark_origins ? origin_mark(id) : ""}; }
 
 void Printer::print(std::span<const Id> statements) {
+  std::vector<std::string> releases;
   for (size_t k = 0; k < statements.size(); k++) {
-    if (analysis[statements[k]].op != Op::Range) {
+    const Statement& statement = analysis[statements[k]];
+    if (statement.op == Op::Range) {
+      print_loop(statements[k]);
+      k += analysis.placement.inside(statements[k]).size() + 1;
+    } else if (statement.op == Op::Leaves || (statement.op == Op::Alloc && statement.is_sparse())) {
+      releases.push_back(print_resource(statements[k]));
+    } else {
       print_statement(statements[k]);
-      continue;
     }
-    print_loop(statements[k]);
-    k += analysis.placement.inside(statements[k]).size() + 1;
   }
+  for (auto release = releases.rbegin(); release != releases.rend(); ++release) {
+    code.close();
+    code.line("{}", *release);
+  }
+}
+
+// A sparse alloc or a list of leaves. The rest of the body runs only if there is memory for it, and is
+// followed by the line that this gives.
+std::string Printer::print_resource(Id id) {
+  const auto origin = printing(id);
+  const Id buffer = analysis.facts[id].buffer;
+  const std::string layout = layout_name(prelude, analysis, buffer);
+  if (id == buffer) {
+    code.line("uir_sparse *{} = uir_sparse_make(&{});", name(id), layout);
+  } else {
+    code.line("const uir_list uir_list_{} = uir_list_leaves(&{}, {}->root, 0);", name(id), layout,
+              value(buffer));
+    code.line("uir_leaf *const uir_leaves_{0} = uir_list_{0}.leaves;", name(id));
+    code.line("const int32_t {0} = (int32_t)uir_list_{0}.count;", name(id));
+  }
+  annotate(id);
+  code.line("if ({}) UIR_SET(&uir_status, 1);", id == buffer ? "!" + name(id) : name(id) + " < 0");
+  code.open("else");
+  return fmt::format("{}{});", id == buffer ? "uir_sparse_free(" : "free(uir_leaves_", name(id));
 }
 
 void Printer::open_loop(Id range) {
@@ -181,12 +221,17 @@ std::string Printer::threading_pragma(Id range) {
     copied.push_back(argument.name);
   for (Id id : mentioned_) {
     const bool is_array =
-        (analysis[id].op == Op::Alloc && !scratch.spots.contains(id)) || analysis[id].op == Op::Const;
-    if (tuned && id != range && !is_array && analysis[id].op != Op::Free &&
+        (analysis[id].op == Op::Alloc && !scratch.spots.contains(id) && !analysis[id].is_sparse()) ||
+        analysis[id].op == Op::Const;
+    if ((tuned || is_leaf(analysis[id].op)) && id != range && !is_array && analysis[id].op != Op::Free &&
         !analysis.placement.runs_in(range, id))
       copied.push_back(name(id));
   }
-  return fmt::format("#pragma omp parallel for{}{}",
+  // A few strips whose number follows a size seldom share out evenly in advance.
+  const Reach count = analysis.reach(analysis[range].operand(0));
+  const bool takes_turns =
+      tuned && count.is_exact() && !count.lo().is_constant() && count.lo().typical() <= kFewStrips;
+  return fmt::format("#pragma omp parallel for{}{}{}", takes_turns ? " schedule(dynamic)" : "",
                      scratch.thread_bytes != 0 ? " num_threads(uir_threads)" : "",
                      copied.empty() ? "" : " firstprivate(" + join(copied, ", ") + ")");
 }
@@ -202,12 +247,19 @@ void Printer::print_statement(Id id) {
     for (const Operand& operand : statement.operands) arguments.push_back(value(operand.id));
     code.line("{} {} = {};", type, name(id), scalar_expression(prelude, operation(id), arguments));
   } else if (statement.op == Op::Load) {
-    code.line("{} {} = {}{};", type, name(id), element(statement.operand(0)),
-              analysis.dtype(id) == DType::Bool ? " != 0" : "");
+    refresh_leaf(*this, id);
+    std::string word = element(statement.operand(0));
+    if (statement.mask() != Id::None)
+      word = fmt::format("({})({} & {})", type,
+                         is_shared(id) ? atomic_load_text(prelude, analysis.dtype(id), word) : word,
+                         value(statement.mask()));
+    code.line("{} {} = {}{};", type, name(id), word, analysis.dtype(id) == DType::Bool ? " != 0" : "");
   } else if (statement.op == Op::Store) {
-    const std::string gate =
-        statement.operands.size() == 3 ? fmt::format("if ({}) ", value(statement.operand(2))) : "";
-    code.line("{}{} = {};", gate, element(statement.operand(0)), value(statement.operand(1)));
+    statement.deactivates ? print_deactivate(*this, id) : print_store(id);
+  } else if (is_leaf(statement.op)) {
+    print_leaf(*this, id);
+  } else if (statement.op == Op::Origin) {
+    print_origin(*this, id);
   } else if (statement.op == Op::Shrink && analysis.facts[id].category == Category::Value) {
     code.line("{} {} = {};", type, name(id), element(id));
   } else if (statement.op == Op::Alloc) {
@@ -218,6 +270,20 @@ void Printer::print_statement(Id id) {
     return;
   }
   annotate(id);
+}
+
+void Printer::print_store(Id id) {
+  const Statement& store = analysis[id];
+  refresh_leaf(*this, id);
+  std::vector<std::string> tests;
+  if (store.gate() != Id::None) tests.push_back(value(store.gate()));
+  if (analysis.is_sparse(id)) tests.push_back(activation_test(*this, id));
+  const std::string target = element(store.operand(0));
+  const std::string term = value(store.operand(1));
+  code.line("{}{}", tests.empty() ? "" : fmt::format("if ({}) ", join(tests, " && ")),
+            analysis.overwrites(id) ? fmt::format("{} = {};", target, term)
+                                    : update_text(prelude, analysis, id, is_shared(id), target, term,
+                                                  store.mask() == Id::None ? "" : value(store.mask())));
 }
 
 void Printer::print_alloc(Id id) {

@@ -42,6 +42,9 @@ class Printer {
   Address address(Id view) const { return address_of(analysis, view, dense_inside); }
   Arguments arguments() { return {analysis, names_, prelude}; }
 
+  // Whether threads may run the access at once on the same buffer.
+  virtual bool is_shared(Id access) const;
+
   // The same position, with its constant offsets and displacements added to its constant.
   Affine<Id> folded(const Affine<Id>& sum) const;
 
@@ -63,6 +66,8 @@ class Printer {
   bool is_displacement(Id id) const;
   void print_loop(Id range);
   std::string threading_pragma(Id range);
+  void print_store(Id id);
+  std::string print_resource(Id id);
   void print_alloc(Id id);
   void print_table(Id id);
 

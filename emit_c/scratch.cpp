@@ -22,7 +22,7 @@ ScratchPlan plan_scratch(const Analysis& analysis) {
       scopes.push_back(threads ? Taken{true, 0, taken.stack} : Taken(taken));
     } else if (analysis[id].op == Op::End) {
       scopes.pop_back();
-    } else if (analysis[id].op == Op::Alloc) {
+    } else if (analysis[id].op == Op::Alloc && !analysis[id].is_sparse()) {
       const int64_t bytes = element_count(analysis.shape(id)) * bytes_of(analysis.dtype(id));
       if (analysis.is_scalar(id) || (bytes <= kLargestOnStack && taken.stack + bytes <= kStackBudget)) {
         taken.stack += bytes;

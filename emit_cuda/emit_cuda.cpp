@@ -2,6 +2,7 @@
 // that down.
 #include "emit_cuda/emit_cuda.h"
 
+#include "emit_c/leaves.h"
 #include "emit_cuda/print/host_text.h"
 #include "emit_cuda/print/kernel_text.h"
 #include "emit_cuda/print/names.h"
@@ -24,7 +25,7 @@ constexpr std::string_view kCudaFile =
     if (uir_error != cudaSuccess) return uir_error; \
   }} while (false)
 
-namespace uir_{name} {{
+{preceding}namespace uir_{name} {{
 
 {inner}}}  // namespace uir_{name}
 
@@ -47,10 +48,11 @@ CudaSource emit_cuda(const Analysis& analysis, const CudaOptions& options) {
     device += cuda::kernel_text(printer, plan.kernels[number], number);
   }
   const cuda::HostText host = cuda::host_text(printer, plan);
-  source.text =
-      fmt::format(kCudaFile, fmt::arg("arch", options.arch.name), fmt::arg("name", options.emit.function),
-                  fmt::arg("inner", printer.prelude.definitions() + device + host.inner),
-                  fmt::arg("entries", host.entries));
+  const std::string handles = handle_functions(printer.prelude, analysis, options.emit.function, true);
+  source.text = fmt::format(
+      kCudaFile, fmt::arg("arch", options.arch.name), fmt::arg("name", options.emit.function),
+      fmt::arg("inner", printer.prelude.definitions() + device + host.inner),
+      fmt::arg("preceding", printer.prelude.preceding()), fmt::arg("entries", host.entries + handles));
   return source;
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 // A value need not be stored, so it may have far more elements than could be looked at.
 constexpr size_t kMostChecked = size_t{1} << 24;
+constexpr size_t kMostCheckedIfSparse = size_t{1} << 16;
 
 class Checker {
  public:
@@ -31,21 +32,29 @@ class Checker {
   // Of one element, in this run of a loop. One access of each kind is enough to remember: iterations come in
   // order, so if any earlier one conflicts with the present one, the first does.
   struct Touch {
-    Id by = Id::None;
-    Word iteration = 0;
+    Id by;
+    Word iteration;
+    Word bits;
   };
-  struct Touches {
-    Touch load;
-    Touch store;
+
+  struct Spot {
+    Word position;
+    Word bits;
   };
 
   std::string place(Id id) const {
     return fmt::format("{} (line {})", analysis_.program.spelling(id), analysis_.program.line(id));
   }
 
+  size_t most_checked(Id id) const {
+    return static_cast<size_t>(element_count(analysis_.shape(id))) > kMostChecked && has_sparse_
+               ? kMostCheckedIfSparse
+               : kMostChecked;
+  }
+
   // Good until the next call.
   const std::vector<Word>& elements(Id id, const OracleState& state) {
-    if (!analysis_.is_scalar(id)) return elements_ = state.first_elements(id, kMostChecked);
+    if (!analysis_.is_scalar(id)) return elements_ = state.first_elements(id, most_checked(id));
     return elements_ = {state.scalar(id)};
   }
 
@@ -74,15 +83,25 @@ class Checker {
     }
   }
 
-  // The positions that an access reads, or that its gate lets it write.
-  std::vector<Word> touched_by(Id access, const OracleState& state) {
+  // What an access reads, or what its gate lets it write.
+  std::vector<Spot> touched_by(Id access, const OracleState& state) {
     const Statement& statement = analysis_[access];
-    std::vector<Word> positions = elements(statement.operand(0), state);
-    if (statement.operands.size() < 3) return positions;
+    const Id view = statement.operand(0);
+    const int width = analysis_.facts[view].packing.bits;
+    const Word word = ~Word{0} >> (64 - bits_of(analysis_.dtype(analysis_.facts[view].buffer)));
+    const std::vector<Word> firsts =
+        width > 0 ? state.first_bits(view, most_checked(view)) : std::vector<Word>();
+    std::vector<Spot> positions;
+    for (const Word position : elements(view, state)) {
+      positions.push_back({position, width > 0 ? ~Word{0} >> (64 - width) << firsts[positions.size()]
+                                     : statement.mask() != Id::None ? state.scalar(statement.mask()) & word
+                                                                    : word});
+    }
+    if (statement.gate() == Id::None) return positions;
     const Shape& shape = analysis_.shape(statement.operand(0));
     const Shape& gate_shape = analysis_.shape(statement.operand(2));
     const std::vector<Word>& gate = elements(statement.operand(2), state);
-    std::vector<Word> written;
+    std::vector<Spot> written;
     for (size_t k = 0; k < positions.size(); k++) {
       const std::vector<int64_t> at = coordinates_of(static_cast<int64_t>(k), shape);
       int64_t in_gate = 0;
@@ -98,8 +117,8 @@ class Checker {
     std::vector<bool>& written = written_[buffer];
     written.resize(element_count(analysis_.shape(buffer)));
     if (written.size() > kMostChecked) return;  // a store to all of it would be seen only in part
-    for (const Word position : touched_by(access, state)) {
-      if (analysis_[access].op == Op::Load && !written[position]) {
+    for (const auto [position, bits] : touched_by(access, state)) {
+      if (!analysis_.overwrites(access) && !written[position]) {
         throw fault(
             "{} loads {} before any store to it", place(access),
             element_text(analysis_[buffer].name, static_cast<int64_t>(position), analysis_.shape(buffer)));
@@ -108,32 +127,44 @@ class Checker {
     }
   }
 
+  bool clash(const Touch& a, const Touch& b) const {
+    const Statement& one = analysis_[a.by];
+    const Statement& other = analysis_[b.by];
+    if ((a.bits & b.bits) == 0 || (one.op == Op::Load && other.op == Op::Load)) return false;
+    return !analysis_.commutes(a.by) || !analysis_.commutes(b.by) || one.fold_op() != other.fold_op() ||
+           a.bits != b.bits;
+  }
+
   void check_access(Id access, const OracleState& state) {
     const Id buffer = analysis_.facts[access].buffer;
-    const bool stores = analysis_[access].op == Op::Store;
     const Placement& placement = analysis_.placement;
     for (Id loop = placement.loop_of[access]; loop != Id::None; loop = placement.loop_of[loop]) {
       if (!is_concurrent(analysis_[loop].kind()) || placement.runs_in(loop, buffer)) continue;
       const Word iteration = state.scalar(loop);
-      for (const Word position : touched_by(access, state)) {
-        Touches& earlier = touches_[loop][buffer][position];
-        for (const Touch& other : {earlier.store, stores ? earlier.load : Touch()}) {
-          if (other.by == Id::None || other.iteration == iteration) continue;
+      for (const auto [position, bits] : touched_by(access, state)) {
+        std::vector<Touch>& earlier = touches_[loop][buffer][position];
+        const Touch own = {access, iteration, bits};
+        for (const Touch& other : earlier) {
+          if (other.iteration == iteration || !clash(own, other)) continue;
           throw fault(
               "iterations {} and {} of {} conflict: {} and {} both touch {}", other.iteration, iteration,
               place(loop), place(other.by), place(access),
               element_text(analysis_[buffer].name, static_cast<int64_t>(position), analysis_.shape(buffer)));
         }
-        if (Touch& first = stores ? earlier.store : earlier.load; first.by == Id::None)
-          first = {access, iteration};
+        const auto is_alike = [&](const Touch& other) {
+          return other.by == own.by && other.bits == own.bits;
+        };
+        if (std::ranges::none_of(earlier, is_alike)) earlier.push_back(own);
       }
     }
   }
 
   const Analysis& analysis_;
+  bool has_sparse_ = analysis_.has_sparse();
   std::vector<Word> elements_;
   std::map<Id, std::vector<bool>> written_;  // of each alloc that says zeroed=false
-  std::map<Id, std::map<Id, std::unordered_map<Word, Touches>>> touches_;  // by loop, buffer and position
+  std::map<Id, std::map<Id, std::unordered_map<Word, std::vector<Touch>>>>
+      touches_;  // by loop, buffer and position
 };
 
 }  // namespace

@@ -24,7 +24,10 @@ Count count_of(const Analysis& analysis, const Tally& tally, Id id) {
   };
   switch (statement.op) {
     case Op::Load: return {.id = id, .loads = times(analysis.shape(id))};
-    case Op::Store: return {.id = id, .stores = tally.written[id]};
+    case Op::Store: {
+      const uint64_t folds = statement.accumulates() ? tally.written[id] : 0;
+      return {.id = id, .loads = folds, .stores = tally.written[id], .arithmetic = folds};
+    }
     case Op::Reduce:
     case Op::Scan: return {.id = id, .arithmetic = times(analysis.shape(statement.operand(0)))};
     case Op::Scatter: return {.id = id, .arithmetic = times(analysis.scatter_domain(id).most())};

@@ -11,7 +11,9 @@ bool is_tensor_statement(const Analysis& analysis, Id id) {
       is_effect(statement.op) != (statement.op == Op::Store))
     return false;
   if (statement.op == Op::After && is_buffer(analysis[analysis.facts[id].base].op)) return false;
-  if (!analysis.is_scalar(id)) return true;
+  if (!analysis.is_scalar(id) || statement.op == Op::Leaves || statement.op == Op::Origin) return true;
+  if (statement.op == Op::Load) return analysis.is_partial(id);
+  if (statement.op == Op::Store && (!analysis.overwrites(id) || statement.deactivates)) return true;
   if (statement.op == Op::Shrink) {
     const Id source = statement.operand(0);
     return analysis[source].op != Op::Const && !(analysis.facts[source].category == Category::View &&

@@ -1,5 +1,7 @@
 #include "oracle/movement.h"
 
+#include "oracle/bits.h"
+
 namespace uir {
 namespace {
 
@@ -25,9 +27,11 @@ class NewPoints : public Points {
 
 Word scalar_of(const FieldPtr& field) { return field->at({1})[0]; }
 
-Reader shrink(const Shape& shape, const std::vector<FieldPtr>& operands) {
+// A leaf is a shrink whose offsets count leaves.
+Reader shrink(const Shape& shape, const std::vector<FieldPtr>& operands, bool by_leaves) {
   std::vector<Word> offsets;
-  for (size_t k = 1; k < operands.size(); k++) offsets.push_back(scalar_of(operands[k]));
+  for (size_t k = 1; k < operands.size(); k++)
+    offsets.push_back(scalar_of(operands[k]) * (by_leaves ? shape[k - 1] : 1));
   return [shape, offsets, source = operands[0]](const Points& points, Word* out) {
     NewPoints from({points.count});
     const Column flat = offsets.size() == 1 ? points.positions(shape) : Column();
@@ -165,11 +169,34 @@ Reader take(size_t axis, const FieldPtr& source, const FieldPtr& index) {
   };
 }
 
+Reader fields(const Analysis& analysis, Id id, const FieldPtr& source) {
+  const Fact& fact = analysis.facts[id];
+  const Id from = analysis[id].operand(0);
+  const Word bits = fact.packing.bits;
+  const Word count = analysis[id].op == Op::Unpack ? analysis.fields_in_a_word(id) : 1;
+  const Word places = analysis.facts[from].packing.bits > 0 ? 1 : kBitPlaces;
+  return [=, type = FieldType{fact.packing, fact.dtype}, is_view = fact.category == Category::View,
+          at = analysis.integers(id, Attr::At, 1)[0]](const Points& points, Word* out) {
+    NewPoints words(points);
+    if (count > 1) words.set(points.axes.size() - 1, [&](size_t k) { return points.axes.back()[k] / count; });
+    words.axes.resize(source->shape.size());
+    source->read(words, out);
+    for (size_t k = 0; k < points.count; k++) {
+      const Word first = at + (count > 1 ? points.axes.back()[k] % count * bits : 0);
+      out[k] = is_view ? out[k] * places + first : type.decode(out[k] >> first);
+    }
+  };
+}
+
 Reader reader_for(const Analysis& analysis, Id id, const std::vector<FieldPtr>& operands) {
   const Shape& shape = analysis.shape(id);
   const FieldPtr& source = operands[0];
   switch (analysis[id].op) {
-    case Op::Shrink: return shrink(shape, operands);
+    case Op::Shrink:
+    case Op::Lookup:
+    case Op::Activate: return shrink(shape, operands, is_leaf(analysis[id].op));
+    case Op::Field:
+    case Op::Unpack: return fields(analysis, id, source);
     case Op::Reshape: return reshape(shape, source);
     case Op::Permute: return permute(analysis.axes(id), source);
     case Op::Flip: return flip(analysis.axes(id), source);

@@ -1,8 +1,8 @@
 #include "oracle/oracle.h"
 
-#include <cstring>
 #include <numeric>
 
+#include "oracle/bits.h"
 #include "oracle/steps.h"
 #include "oracle/tensor_ops.h"
 #include "uir/error.h"
@@ -35,9 +35,27 @@ class Machine : public OracleState {
     return std::move(tally_);
   }
 
-  Word scalar(Id id) const override { return *steps_.registers[id]; }
+  Word scalar(Id id) const override { return *steps_.registers[id] / places_in_a_word(id); }
 
   std::vector<Word> first_elements(Id id, size_t most) const override {
+    std::vector<Word> elements = held_by(id, most);
+    for (Word& element : elements) element /= places_in_a_word(id);
+    return elements;
+  }
+
+  std::vector<Word> first_bits(Id view, size_t most) const override {
+    std::vector<Word> places = held_by(view, most);
+    for (Word& place : places) place %= places_in_a_word(view);
+    return places;
+  }
+
+ private:
+  Word places_in_a_word(Id id) const {
+    const Fact& fact = analysis_.facts[id];
+    return fact.category == Category::View && fact.packing.bits > 0 ? kBitPlaces : 1;
+  }
+
+  std::vector<Word> held_by(Id id, size_t most) const {
     const FieldPtr field = field_of(id);
     std::vector<Word> elements;
     elements.reserve(std::min<size_t>(most, element_count(field->shape)));
@@ -50,7 +68,6 @@ class Machine : public OracleState {
     return elements;
   }
 
- private:
   void run(std::span<const Step> steps, size_t lanes) {
     for (size_t k = 0; k < steps.size(); k++) {
       const Step& step = steps[k];
@@ -103,15 +120,29 @@ class Machine : public OracleState {
 
   void clear(Tensor& buffer) {
     meter_.charge(buffer.bytes() / 64);
-    std::memset(buffer.data(), 0, buffer.bytes());
+    buffer.clear();
   }
 
   FieldPtr field_of(Id id) const {
-    if (analysis_.is_scalar(id)) return constant_field(scalar(id));
+    if (analysis_.is_scalar(id)) return constant_field(*steps_.registers[id]);
     if (fields_[id]) return fields_[id];
     if (analysis_[id].op != Op::Const) return positions_field(analysis_.shape(id));  // a whole buffer
     return stored_field({steps_.buffers[id], [](const Tensor* /*owned by the steps*/) {}},
                         analysis_.shape(id));
+  }
+
+  Word list_leaves(Id list, const Leaves& leaves) {
+    meter_.charge(leaves.all().size());
+    std::vector<Shape>& origins = lists_[list] = {};
+    for (const auto& entry : leaves.all()) origins.push_back(leaves.origin_of(entry.first));
+    return origins.size();
+  }
+
+  // An index outside the list has the origin 0.
+  Word origin(Id id) const {
+    const std::vector<Shape>& origins = lists_.at(analysis_[id].operand(1));
+    const Word index = scalar(analysis_[id].operand(0));
+    return index < origins.size() ? origins[index][analysis_.axis(id)] : 0;
   }
 
   void run_tensor(const Step& step) {
@@ -125,7 +156,9 @@ class Machine : public OracleState {
     result = nullptr;
     switch (statement.op) {
       case Op::Store: tally_.written[step.id] += tensor_ops_.store(step.id, operands, *step.buffer); break;
-      case Op::Load: result = tensor_ops_.load(step.id, *operands[0], *step.buffer); break;
+      case Op::Load: result = tensor_ops_.load(step.id, operands, *step.buffer); break;
+      case Op::Leaves: *step.out = list_leaves(step.id, *step.buffer->leaves()); break;
+      case Op::Origin: *step.out = origin(step.id); break;
       case Op::After: result = operands[0]; break;
       default: result = tensor_ops_.compute(step.id, operands);
     }
@@ -142,6 +175,7 @@ class Machine : public OracleState {
   TensorOps tensor_ops_;
   IdMap<FieldPtr> fields_;
   IdMap<Id> last_user_;  // after which a Field's memory can go
+  std::map<Id, std::vector<Shape>> lists_;
   Tally tally_;
 };
 
@@ -153,12 +187,20 @@ std::vector<Tensor> zeroed_slots(const Analysis& analysis) {
   require_memory(bytes, "the program's params");
   std::vector<Tensor> slots;
   slots.reserve(analysis.params.size());
-  for (Id param : analysis.params) slots.emplace_back(analysis.dtype(param), analysis.shape(param));
+  for (Id param : analysis.params)
+    slots.emplace_back(analysis.dtype(param), analysis.shape(param), analysis.blocks(param));
   return slots;
 }
 
 Tally interpret(const Analysis& analysis, std::vector<Tensor>& slots, const OracleOptions& options) {
   if (!analysis.free_sizes.empty()) throw fault("the oracle was given a program whose sizes are still free");
+  for (size_t slot = 0; slot < slots.size(); slot++) {
+    const Id param = analysis.params[slot];
+    if (analysis.blocks(param) !=
+        (slots[slot].leaves() ? slots[slot].leaves()->blocks() : std::vector<Shape>()))
+      throw input_error("{} has other blocks= than the buffer that it is given",
+                        analysis.program.spelling(param));
+  }
   return Machine(analysis, slots, options).run();
 }
 

@@ -23,6 +23,9 @@ class OracleState {
 
   // The same for the first few elements of any value or view.
   virtual std::vector<Word> first_elements(Id id, size_t most) const = 0;
+
+  // For a view of fields, those are the positions of words. This gives the bit at which each field starts.
+  virtual std::vector<Word> first_bits(Id view, size_t most) const = 0;
 };
 
 struct Progress {

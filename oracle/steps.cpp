@@ -128,8 +128,8 @@ class Preparer {
     } else if (is_buffer(statement.op)) {
       result(id);
       if (statement.op == Op::Alloc)
-        buffer = steps_.buffers[id] =
-            &steps_.buffer_storage.emplace_back(analysis_.dtype(id), analysis_.shape(id));
+        buffer = steps_.buffers[id] = &steps_.buffer_storage.emplace_back(
+            analysis_.dtype(id), analysis_.shape(id), analysis_.blocks(id));
       if (!statement.operands.empty())
         steps_.list.push_back({.kind = Kind::Clear, .id = id, .buffer = buffer});
     }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "oracle/bits.h"
 #include "oracle/movement.h"
 #include "oracle/running_folds.h"
 #include "uir/math/evaluate.h"
@@ -46,7 +47,7 @@ void TensorOps::sweep(Id id, const Shape& shape, const std::function<void(const 
 }
 
 std::shared_ptr<Tensor> TensorOps::filled(Id id, const Field& field, DType dtype) {
-  auto tensor = std::make_shared<Tensor>(analysis_.facts[id].category == Category::View ? DType::I32 : dtype,
+  auto tensor = std::make_shared<Tensor>(analysis_.facts[id].category == Category::View ? DType::I64 : dtype,
                                          field.shape);
   sweep(id, field.shape, [&](const Points& points, int64_t first) {
     Column positions(points.count);
@@ -61,7 +62,7 @@ std::shared_ptr<Tensor> TensorOps::filled(Id id, const Field& field, DType dtype
 bool TensorOps::worth_storing(Id id, const Field& field) const {
   const int64_t size = element_count(field.shape);
   if (field.stored) return false;
-  if (field.depth > 400) return true;
+  if (field.depth > 400) return size <= kMaxExtent;
   if (info(analysis_[id].op).op_class == OpClass::Movement && analysis_[id].op != Op::Gather) return false;
   return size / 2 <= std::max<int64_t>(field.footprint, 4096) || (field.work > 32 && size <= 1 << 26);
 }
@@ -206,29 +207,63 @@ FieldPtr TensorOps::scatter(Id id, const std::vector<FieldPtr>& operands) {
   return stored_field(tensor, shape);
 }
 
-FieldPtr TensorOps::load(Id id, const Field& view, const Tensor& buffer) {
-  const auto read = [&](const Points& points, Word* out) {
-    buffer.gather(view.at(points).data(), out, points.count);
+FieldPtr TensorOps::load(Id id, const std::vector<FieldPtr>& operands, const Tensor& buffer) {
+  constexpr int64_t kMostCopied = 1 << 12;
+  const FieldPtr& view = operands[0];
+  const FieldType type{analysis_.facts[analysis_[id].operand(0)].packing, analysis_.dtype(id)};
+  const Word mask = operands.size() > 1 ? operands[1]->at({1})[0] : ~Word{0};
+
+  // A sparse buffer may be far too large to copy, but a copy of its list of leaves is cheap.
+  const bool waits = buffer.leaves() && element_count(view->shape) > kMostCopied;
+  const std::shared_ptr<const Tensor> kept = waits ? std::make_shared<Tensor>(buffer) : nullptr;
+  const auto read = [view, type, mask, kept, from = waits ? kept.get() : &buffer](const Points& points,
+                                                                                  Word* out) {
+    const Column places = view->at(points);
+    if (type.packing.bits == 0 && mask == ~Word{0}) return from->gather(places.data(), out, points.count);
+    for (size_t k = 0; k < points.count; k++) {
+      const auto place = static_cast<int64_t>(places[k]);
+      out[k] = type.packing.bits == 0 ? from->get(place) & mask
+                                      : type.decode(from->get(place / kBitPlaces) >> place % kBitPlaces);
+    }
   };
-  return stored_field(filled(id, {view.shape, read}, buffer.dtype()), view.shape);
+  if (waits) return std::make_shared<Field>(Field{view->shape, read});
+  return stored_field(filled(id, {view->shape, read}, type.dtype), view->shape);
 }
 
 uint64_t TensorOps::store(Id id, const std::vector<FieldPtr>& operands, Tensor& buffer) {
+  const Statement& statement = analysis_[id];
   const Shape& shape = operands[0]->shape;
+  if (statement.deactivates && buffer.leaves()) {
+    const Word zero = 0;
+    const Word first = operands[0]->at({1, std::vector(shape.size(), &zero)})[0];
+    Shape box = buffer.shape().size() == 1 ? Shape{element_count(shape)} : shape;
+    box.insert(box.begin(), buffer.shape().size() - box.size(), 1);
+    meter_.charge(buffer.leaves()->all().size());
+    buffer.leaves()->deactivate(coordinates_of(static_cast<int64_t>(first), buffer.shape()), box);
+    return 0;
+  }
+  const WordUpdate update(analysis_, id);
+  const Word mask = statement.mask() != Id::None ? operands.back()->at({1})[0] : 0;
+  const int64_t places = analysis_.facts[statement.operand(0)].packing.bits > 0 ? kBitPlaces : 1;
   uint64_t written = 0;
   sweep(id, shape, [&](const Points& points, int64_t /*first*/) {
     Column positions = operands[0]->at(points);
     Column values = broadcast_at(*operands[1], shape, points);
     const Column gates =
-        operands.size() == 3 ? broadcast_at(*operands[2], shape, points) : Column(points.count, 1);
+        statement.gate() != Id::None ? broadcast_at(*operands[2], shape, points) : Column(points.count, 1);
     size_t open = 0;
     for (size_t k = 0; k < points.count; k++) {
       positions[open] = positions[k];
       values[open] = values[k];
       open += gates[k];
     }
-    buffer.scatter(positions.data(), values.data(), open);
     written += open;
+    if (analysis_.overwrites(id)) return buffer.scatter(positions.data(), values.data(), open);
+    for (size_t k = 0; k < open; k++) {
+      const auto place = static_cast<int64_t>(positions[k]);
+      buffer.set(place / places,
+                 update(buffer.get(place / places), static_cast<int>(place % places), values[k], mask));
+    }
   });
   return written;
 }

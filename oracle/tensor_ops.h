@@ -13,7 +13,7 @@ class TensorOps {
   // Arithmetic, movement, iota and the folds. `operands` has a Field for each operand of the statement.
   FieldPtr compute(Id id, std::vector<FieldPtr> operands);
 
-  FieldPtr load(Id id, const Field& view, const Tensor& buffer);
+  FieldPtr load(Id id, const std::vector<FieldPtr>& operands, const Tensor& buffer);
 
   // Gives the number of elements written.
   uint64_t store(Id id, const std::vector<FieldPtr>& operands, Tensor& buffer);

@@ -114,6 +114,32 @@ void Resolver::read_statement(const SyntaxLine& line) {
   }
   if (*op == Op::Size && !statement_.attributes.empty()) statement_.op = Op::Free;
   if (sound_) check_form(operands);
+  if (sound_) spell_out();
+}
+
+// Some ops are short for others; uir/program.h says why.
+void Resolver::spell_out() {
+  const Span where = statement_.where;
+  std::vector<Operand>& operands = statement_.operands;
+  if (const auto mask = std::ranges::find(statement_.attributes, Attr::Mask, &Attribute::key);
+      mask != statement_.attributes.end())
+    operands.push_back(std::exchange(mask->items, {})[0]);
+  statement_.deactivates = statement_.op == Op::Deactivate;
+  if (statement_.deactivates)
+    operands.push_back({program_.add_literal({Literal::Kind::Integer, "0"}, where), where});
+  if (statement_.deactivates || statement_.op == Op::Accumulate) statement_.op = Op::Store;
+  if (statement_.op == Op::Active) {
+    operands[0].id = program_.add(
+        {.op = Op::Leaves, .name = statement_.name + ".leaves", .operands = operands, .where = where});
+    statement_.op = Op::Range;
+  }
+  if (statement_.op == Op::Origin && operands.size() == 1) {
+    const Statement& loop = program_[operands[0].id];
+    operands.push_back({loop.op == Op::Range ? loop.operand(0) : operands[0].id, operands[0].where});
+    // A literal has one user.
+    if (program_[operands[1].id].op == Op::Literal)
+      operands[1].id = program_.add(Statement(program_[operands[1].id]));
+  }
 }
 
 void Resolver::check_form(size_t operands) {
@@ -217,6 +243,8 @@ void Resolver::read_attribute(const SyntaxArgument& argument) {
   Attribute attribute{.key = *key, .where = value.where};
   if (about.form == AttrForm::Word) {
     attribute.word = read_choice(about, value);
+  } else if (about.form == AttrForm::Lists) {
+    read_lists(attribute, value);
   } else if ((about.form == AttrForm::Integers) != (value.kind == Kind::List)) {
     misused(value.where,
             fmt::format("{}= takes {}", about.name,
@@ -234,6 +262,22 @@ void Resolver::read_attribute(const SyntaxArgument& argument) {
     attribute.items.push_back(operand(value));
   }
   statement_.attributes.push_back(std::move(attribute));
+}
+
+void Resolver::read_lists(Attribute& attribute, const SyntaxTerm& value) {
+  const size_t length = value.items.empty() ? 0 : value.items[0].items.size();
+  const auto differs = [&](const SyntaxTerm& list) { return list.items.size() != length; };
+  if (length == 0 || length > kMaxRank || std::ranges::any_of(value.items, differs)) {
+    misused(value.where,
+            fmt::format(
+                "{}= takes a list for each level, with an entry for each axis, such as [[64, 64], [8, 8]]",
+                info(attribute.key).name));
+    return;
+  }
+  attribute.word = static_cast<uint8_t>(length);
+  for (const SyntaxTerm& list : value.items) {
+    for (const SyntaxTerm& item : list.items) attribute.items.push_back(operand(item));
+  }
 }
 
 uint8_t Resolver::read_choice(const AttrInfo& about, const SyntaxTerm& value) {

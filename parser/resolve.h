@@ -39,12 +39,14 @@ class Resolver {
   void define(const SyntaxTerm& name, Id id);
   void read_statement(const SyntaxLine& line);
   void check_form(size_t operands);
+  void spell_out();
   Operand operand(const SyntaxTerm& term);
   Id look_up(const SyntaxTerm& term);
   void explain_unknown(const SyntaxTerm& term);
   void read_constant(const SyntaxTerm& term);
   void read_elements(const SyntaxTerm& term, size_t axis);
   void read_attribute(const SyntaxArgument& argument);
+  void read_lists(Attribute& attribute, const SyntaxTerm& value);
   uint8_t read_choice(const AttrInfo& about, const SyntaxTerm& value);
 
   // A search for a likely name reads the whole file, so only the first few errors get one.

@@ -1,5 +1,6 @@
 #include "passes/pipeline.h"
 
+#include "passes/access/access.h"
 #include "passes/auto/auto_schedule.h"
 #include "passes/finish/finish.h"
 #include "passes/gpu/gpu.h"
@@ -20,7 +21,32 @@ bool gpu(const Compilation& job) { return job.options.gpu.has_value(); }
 bool plain_or_gpu(const Compilation& job) { return plain(job) || gpu(job); }
 bool scheduled_cpu(const Compilation& job) { return scheduled(job) && !gpu(job); }
 bool scheduled_gpu(const Compilation& job) { return scheduled(job) && gpu(job); }
+
+// With no source at hand, as when the library lists its finishing passes, it may have anything.
+template <class Test>
+bool source_has(const Compilation& job, Test test) {
+  return !job.source ||
+         std::ranges::any_of(job.source->placement.order, [&](Id id) { return test((*job.source)[id]); });
+}
+bool fields(const Compilation& job) {
+  return source_has(job, [](const Statement& line) { return is_packing(line.op) || line.find(Attr::Mask); });
+}
+bool sparse(const Compilation& job) { return source_has(job, std::mem_fn(&Statement::is_sparse)); }
+bool scatters(const Compilation& job) {
+  return source_has(job, [](const Statement& line) { return line.op == Op::Scatter; });
+}
+bool layouts(const Compilation& job) { return fields(job) || sparse(job); }
+bool atomics(const Compilation& job) {
+  return fields(job) || source_has(job, std::mem_fn(&Statement::accumulates));
+}
+bool scheduled_fields(const Compilation& job) { return scheduled(job) && fields(job); }
+bool sparse_cpu(const Compilation& job) { return scheduled_cpu(job) && sparse(job); }
 }  // namespace when
+
+template <void (*kRewrite)(LoopTree&)>
+void on_tree(Compilation& job) {
+  kRewrite(job.tree);
+}
 
 template <void (*kRewrite)(Exprs&, Block&)>
 void on_tree(Compilation& job) {
@@ -45,6 +71,8 @@ void follow_schedule(Compilation& job) {
   apply_schedule(job.tree, *job.source, job.schedule.value(), job.options);
 }
 void dissolve(Exprs& exprs, Block& body) { body = Rewriter(exprs).dissolve_single_iterations()(body); }
+void demote_masks(Block& body) { demote_atomics(body, false); }
+void demote_all(Block& body) { demote_atomics(body, true); }
 void fit_vectors(Compilation& job) { fit_vector_loops(*job.tree.exprs, job.tree.body, job.options.target); }
 
 // clang-format off
@@ -53,6 +81,13 @@ constexpr auto kPasses = std::to_array<PassInfo>({
    "write the schedule for -O"},
   {"lower",                      Phase::Arrange, when::always,        lower_tensors,
    "turn tensor statements into plain loops"},
+  {"slice_bits",                 Phase::Arrange, when::scheduled_fields, on_tree<slice_bits>,
+   "compute a word of one-bit fields at once"},
+  {"lower_access",               Phase::Arrange, when::layouts,       on_tree<lower_access>,
+   "turn fields into shifts and masks, and sparse elements into lookups"},
+  {"demote_atomics",             Phase::Arrange, when::fields,        on_tree<demote_masks>, ""},
+  {"merge_field_stores",         Phase::Arrange, when::fields,        on_tree<merge_field_stores>,
+   "make one store of those to the fields of a word"},
   {"fuse_multiply_adds",         Phase::Arrange, when::relaxed,       on_tree<fuse_multiply_adds>,
    "round a multiply and its add once, under --relaxed-math"},
   {"keep_accumulators",          Phase::Arrange, when::scheduled,     on_tree<keep_accumulators>,
@@ -66,6 +101,8 @@ constexpr auto kPasses = std::to_array<PassInfo>({
    "have a sliding window compute only what is new"},
 
   {"remove_dead_scratch",        Phase::Settle,  when::plain,         on_tree<remove_dead_scratch>, ""},
+  {"scatter_in_place",           Phase::Settle,  when::scatters,      on_tree<scatter_in_place>,
+   "scatter straight into the param that gets the result"},
   {"block_sums",                 Phase::Settle,  when::always,        on_tree<block_sums>,
    "cut long float sums into their blocks"},
   {"split_flattened_axes",       Phase::Settle,  when::plain,         on_tree<split_flattened_axes>,
@@ -84,6 +121,10 @@ constexpr auto kPasses = std::to_array<PassInfo>({
    "join neighbouring thread loops, so that they share loads"},
   {"specialize_tiles",           Phase::Finish,  when::scheduled_gpu, on_tree<specialize_tiles>,
    "give inner GPU tiles a copy without clamps and masks"},
+  {"demote_atomics",             Phase::Finish,  when::atomics,       on_tree<demote_all>,
+   "make a load and a store of each atomic whose word has one owner"},
+  {"split_at_leaves",            Phase::Finish,  when::sparse_cpu,    on_tree<split_at_leaves>,
+   "cut loops where they pass from one leaf to the next"},
   {"fit_vector_loops",           Phase::Finish,  when::scheduled_cpu, fit_vectors,
    "cut vector loops to the width of the CPU's vectors"},
   {"unroll_loops",               Phase::Finish,  when::scheduled,     on_tree<unroll_loops>,

@@ -50,7 +50,7 @@ std::vector<std::string> kernel_flags(std::string_view machine, std::string_view
 }
 
 CompiledKernel::CompiledKernel(const std::string& source, size_t slots, size_t numbers, double scratch_bytes)
-    : scratch_bytes_(scratch_bytes) {
+    : scratch_bytes_(scratch_bytes), has_leaves_(source.find("UIR_SPARSE") != std::string::npos) {
   require_memory(scratch_bytes, "the program's scratch");
   std::vector<std::string> command = compiler_command();
   utsname system{};
@@ -74,8 +74,9 @@ CompiledKernel::CompiledKernel(const std::string& source, size_t slots, size_t n
 void CompiledKernel::operator()(void* const* slots) const {
   const int status = entry_(slots);
   if (status == 1)
-    throw limit_error("not enough memory: the kernel could not get its scratch{}",
-                      scratch_bytes_ > 0 ? " of " + bytes_text(scratch_bytes_) : "");
+    throw limit_error("not enough memory: the kernel could not get its scratch{}{}",
+                      scratch_bytes_ > 0 ? " of " + bytes_text(scratch_bytes_) : "",
+                      has_leaves_ ? ", or a leaf of a sparse buffer" : "");
   if (status != 0)
     throw input_error("{}", status == 2 ? "a size is outside its range"
                                         : "under these strides, an array that is stored to overlaps itself");

@@ -26,6 +26,7 @@ class CompiledKernel {
  private:
   int (*entry_)(void* const*) = nullptr;
   double scratch_bytes_;
+  bool has_leaves_;
   double compile_ms_ = 0;
   bool has_its_threads_ = true;
 };

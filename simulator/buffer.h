@@ -19,6 +19,7 @@ struct Touch {
 struct History {
   Touch store;
   Touch load;
+  Touch atomic;
 };
 
 class Buffer {

@@ -36,10 +36,12 @@ void Launch::checked_access(uintptr_t address, size_t bytes, int kind, const voi
     refuse("misaligned access", fmt::format("{} at once, which needs a multiple of {} as its start",
                                             device_.memory.place(*buffer, address, bytes), bytes));
   }
-  for (size_t done = 0; done < bytes; done += piece) touch(*buffer, address + done, piece, store, site);
+  for (size_t done = 0; done < bytes; done += piece) touch(*buffer, address + done, piece, kind, site);
 }
 
-void Launch::touch(Buffer& buffer, uintptr_t address, size_t bytes, bool store, Site site) {
+void Launch::touch(Buffer& buffer, uintptr_t address, size_t bytes, int kind, Site site) {
+  const bool store = (kind & UIR_SIM_STORE) != 0;
+  const bool atomic = (kind & UIR_SIM_ATOMIC) != 0;
   const bool shared = &buffer == &shared_;
   const uint32_t block_start = blocks_.back().first;
 
@@ -60,15 +62,17 @@ void Launch::touch(Buffer& buffer, uintptr_t address, size_t bytes, bool store, 
 
   const size_t offset = address - buffer.span().start;
   for (History& history : buffer.histories(offset, bytes)) {
+    if (atomic && !store) break;  // it may be for a neighbouring byte
     if (unordered(history.store)) race(history.store, "stores");
+    if (!atomic && unordered(history.atomic)) race(history.atomic, "updates atomically");
     if (store) {
       if (unordered(history.load)) race(history.load, "loads");
-      history.store = now(site);
+      if (!atomic || !unordered(history.atomic)) (atomic ? history.atomic : history.store) = now(site);
       continue;
     }
     // One load is enough to remember: if it is unordered with this one, it is with whatever else would be.
     if (!unordered(history.load)) history.load = now(site);
-    if (shared && history.store.phase < block_start && !early_load_) {
+    if (shared && std::max(history.store.phase, history.atomic.phase) < block_start && !early_load_) {
       early_load_ = fmt::format(
           "unwritten shared memory in {}: {} loads {} before any thread has stored there{}", name(),
           who(now(site)), device_.memory.place(buffer, address, bytes), device_.module.quote(site));

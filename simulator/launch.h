@@ -57,7 +57,7 @@ class Launch {
 
   // checks.cpp
   void checked_access(uintptr_t address, size_t bytes, int kind, const void* code);
-  void touch(Buffer& buffer, uintptr_t address, size_t bytes, bool store, Site site);
+  void touch(Buffer& buffer, uintptr_t address, size_t bytes, int kind, Site site);
   std::string name() const { return device_.module.function_name(launch_.kernel); }
   std::string who(const Touch& touch) const;
   Touch now(Site site) const { return {device_.phase, thread_, site}; }

@@ -21,7 +21,7 @@ constexpr auto kDTypeNames = [] {
   return names;
 }();
 
-constexpr std::array<AttrInfo, 23> kAttrs = {{
+constexpr std::array<AttrInfo, 29> kAttrs = {{
     {"slot", AttrForm::Integer},         {"dtype", AttrForm::Word, kDTypeNames},
     {"shape", AttrForm::Integers},       {"kind", AttrForm::Word, kKinds},
     {"axes", AttrForm::Integers},        {"axis", AttrForm::Integer},
@@ -33,7 +33,10 @@ constexpr std::array<AttrInfo, 23> kAttrs = {{
     {"threads", AttrForm::Integer},      {"like", AttrForm::Tensor},
     {"wide", AttrForm::Word, kTruths},   {"min", AttrForm::Integer},
     {"max", AttrForm::Integer},          {"multiple", AttrForm::Integer},
-    {"strided", AttrForm::Integers},
+    {"strided", AttrForm::Integers},     {"at", AttrForm::Integer},
+    {"bits", AttrForm::Integer},         {"scale", AttrForm::Constant},
+    {"signed", AttrForm::Word, kTruths}, {"mask", AttrForm::Tensor},
+    {"blocks", AttrForm::Lists},
 }};
 
 OpInfo with_usage_read(OpInfo op) {

@@ -36,9 +36,15 @@ enum class Attr : uint8_t {
   Max,
   Multiple,
   Strided,
+  At,
+  Bits,
+  Scale,
+  Signed,
+  Mask,
+  Blocks,
 };
 
-enum class AttrForm : uint8_t { Integer, Integers, Word, Constant, Tensor };
+enum class AttrForm : uint8_t { Integer, Integers, Lists, Word, Constant, Tensor };
 
 struct AttrInfo {
   std::string_view name;
@@ -75,9 +81,9 @@ enum class OpClass : uint8_t {
 #define UIR_OPS(X) \
   X(Invalid, "",        Internal,    Any,      None,    "", "") \
   X(Literal, "",        Internal,    Any,      None,    "", "") \
-  X(Param,   "param",   Declaration, Any,      None,    "slot=S dtype=T shape=[..] [strided=[..]] [stream=true]", \
+  X(Param,   "param",   Declaration, Any,      None,    "slot=S dtype=T shape=[..] [strided=[..]] [blocks=[[..]]] [stream=true]", \
     "A view of one of the caller's buffers. Slots run from 0, with no gaps.") \
-  X(Alloc,   "alloc",   Declaration, Any,      None,    "[%range] dtype=T shape=[..] [like=%t] [zeroed=false]", \
+  X(Alloc,   "alloc",   Declaration, Any,      None,    "[%range] dtype=T shape=[..] [like=%t] [blocks=[[..]]] [zeroed=false]", \
     "A view of zero-filled scratch, new in each iteration of the range if one is given.") \
   X(Const,   "const",   Declaration, Any,      None,    "V [dtype=T] [like=%t]", \
     "A named literal, or a nest of lists of literals.") \
@@ -92,10 +98,24 @@ enum class OpClass : uint8_t {
     "Opens a loop, and is its i32 counter from 0 to N-1.") \
   X(End,     "end",     Structure,   Any,      None,    "%effect %range", \
     "Closes the loop of the range, whose body is the effect.") \
-  X(Load,    "load",    Structure,   Any,      None,    "%view", \
+  X(Load,    "load",    Structure,   Any,      None,    "%view [mask=M]", \
     "A copy of what the view holds when the load runs.") \
-  X(Store,   "store",   Structure,   Any,      None,    "%view value [gate]", \
+  X(Store,   "store",   Structure,   Any,      None,    "%view value [gate] [mask=M]", \
     "Writes the value to the view, where the gate is true.") \
+  X(Accumulate, "accumulate", Structure, Any,   None,    "%view value [gate] op=O [mask=M] [signed=true]", \
+    "Folds the value into what the view holds. Parallel iterations may do so at once, if order cannot matter.") \
+  X(Deactivate, "deactivate", Structure, Any,   None,    "%view", \
+    "Stores zeros, and gives back the leaves of a sparse buffer that the view covers whole.") \
+  X(Active,  "active",  Structure,   Any,      None,    "%buffer [kind=K] [threads=T]", \
+    "Opens a loop over the leaves that are active now, in row-major order.") \
+  X(Leaves,  "leaves",  Structure,   Any,      None,    "%buffer", \
+    "Lists the leaves that are active now, and is their number. A range of it is what active means.") \
+  X(Origin,  "origin",  Structure,   Any,      None,    "%leaf [%leaves] axis=A", \
+    "Where along the axis a leaf starts: that of an active loop, or the one at an index in a list.") \
+  X(Lookup,  "lookup",  Structure,   Any,      None,    "%buffer index...", \
+    "One leaf of a sparse buffer, to load from. The indices count leaves.") \
+  X(Activate, "activate", Structure, Any,      None,    "%buffer index...", \
+    "One leaf of a sparse buffer, which the first store to it makes active.") \
   X(After,   "after",   Structure,   Any,      None,    "%view dep...", \
     "The same view, as it is after each effect or inside each range.") \
   X(Group,   "group",   Structure,   Any,      None,    "%effect...", \
@@ -188,6 +208,10 @@ enum class OpClass : uint8_t {
     "Reorders the axes. The list gives the source's axis for each of the result's.") \
   X(Flip,    "flip",    Movement,    Any,      None,    "%t axes=[..]", \
     "Reverses the listed axes.") \
+  X(Field,   "field",   Movement,    Any,      None,    "%t at=A bits=B [dtype=T] [scale=S] [signed=false]", \
+    "Those bits of each integer, counted from the lowest. With a float dtype they are fixed point.") \
+  X(Unpack,  "unpack",  Movement,    Any,      None,    "%t bits=B [dtype=T] [scale=S] [signed=false]", \
+    "Each integer along the last axis as several, lowest bits first.") \
   X(Expand,  "expand",  Movement,    Any,      None,    "%t shape=[..] [like=%t]", \
     "Broadcasts to the shape.") \
   X(Pad,     "pad",     Movement,    Any,      None,    "%t before=[..] after=[..] [mode=M] [value=V]", \
@@ -252,12 +276,20 @@ constexpr bool is_constant(Op op) { return op == Op::Literal || op == Op::Const 
 constexpr bool is_conversion(Op op) { return op == Op::Cast || op == Op::Bitcast; }
 constexpr bool is_size(Op op) { return op == Op::Size || op == Op::Free; }
 constexpr bool is_buffer(Op op) { return op == Op::Param || op == Op::Alloc; }
+constexpr bool is_packing(Op op) { return op == Op::Field || op == Op::Unpack; }
+constexpr bool is_leaf(Op op) { return op == Op::Lookup || op == Op::Activate; }
+constexpr bool reads_buffer(Op op) { return op == Op::Load || op == Op::Leaves; }
 constexpr bool is_effect(Op op) { return op == Op::Store || op == Op::End || op == Op::Group; }
 
 // Whether machines have the arithmetic op. They only move halves, and convert them to and from f32.
 constexpr bool is_native(Op op, DType operand, DType result) {
   return !(is_half(operand) || is_half(result)) || op == Op::Where || op == Op::Bitcast ||
          (op == Op::Cast && (operand == DType::F32 || result == DType::F32));
+}
+
+// Whether a fold gives the same bits in any order.
+constexpr bool commutes(Op fold, DType dtype) {
+  return !is_float(dtype) || fold == Op::Min || fold == Op::Max;
 }
 
 // Whether no gradient passes through the op.

@@ -15,6 +15,10 @@ std::string attribute_text(const Program& program, const Attribute& attribute) {
   for (const Operand& item : attribute.items) items.push_back(program.spelling(item.id));
   if (attribute.rest) items.insert(items.begin() + static_cast<int64_t>(*attribute.rest), "...");
   if (about.form == AttrForm::Integers) return fmt::format("{}=[{}]", about.name, join(items, ", "));
+  if (about.form == AttrForm::Lists)
+    return fmt::format("{}={}", about.name,
+                       nested_text({std::ssize(items) / attribute.word, attribute.word},
+                                   [&](int64_t k) { return items[k]; }));
   return fmt::format("{}={}", about.name, items[0]);
 }
 
@@ -22,14 +26,18 @@ std::string attribute_text(const Program& program, const Attribute& attribute) {
 
 std::string statement_text(const Program& program, Id id) {
   const Statement& statement = program[id];
-  std::string text = fmt::format("%{} = {}", statement.name, name_of(statement.op));
+  std::string text = fmt::format("%{} = {}", statement.name, name_of(statement.written_op()));
   if (!statement.literals.empty()) {
     text += " " + nested_text(statement.literal_shape, [&](int64_t k) { return statement.literals[k].text; });
   }
-  for (const Operand& operand : statement.operands) text += " " + program.spelling(operand.id);
+  const size_t unwritten = statement.deactivates || statement.find(Attr::Mask) ? 1 : 0;
+  for (size_t k = 0; k + unwritten < statement.operands.size(); k++)
+    text += " " + program.spelling(statement.operand(k));
   for (const Attribute& attribute : statement.attributes) {
     const bool is_operand = statement.op == Op::Extent && attribute.key == Attr::Like;
-    text += " " + (is_operand ? program.spelling(statement.model()) : attribute_text(program, attribute));
+    text += " " + (is_operand                    ? program.spelling(statement.model())
+                   : attribute.key == Attr::Mask ? "mask=" + program.spelling(statement.mask())
+                                                 : attribute_text(program, attribute));
   }
   return text;
 }

@@ -72,7 +72,7 @@ struct Operand {
 struct Attribute {
   Attr key = Attr::Slot;
   std::vector<Operand> items = {};  // of an integer, a list or a constant
-  uint8_t word = 0;                 // the position of a word among the attribute's choices
+  uint8_t word = 0;                 // the position of a word among its choices, or the length of each list
   Span where = {};
   std::optional<size_t> rest = {};  // how many items stand before a list's `...`
 
@@ -84,6 +84,9 @@ struct Attribute {
 
 // A literal operand is a statement too, with no name and one user. A line that could not be read is an
 // Invalid statement, so that its users draw no errors of their own.
+//
+// An accumulate is a Store with `op=`, and a deactivate a Store of 0, since they are placed and ordered as
+// stores. What `mask=` names is the last operand, since the access depends on it.
 struct Statement {
   Op op = Op::Invalid;
   std::string name = {};  // without the %
@@ -92,6 +95,7 @@ struct Statement {
   std::vector<Literal> literals = {};  // of a Literal, a size or a const
   Shape literal_shape = {};            // of a const
   Span where = {};                     // the op's word, or the literal
+  bool deactivates = false;
 
   Id operand(size_t position) const { return operands[position].id; }
   const Attribute* find(Attr key) const;
@@ -118,6 +122,14 @@ struct Statement {
   LoopKind kind() const { return choice<LoopKind>(Attr::Kind); }
   bool is_zeroed() const { return choice(Attr::Zeroed, true); }
   bool is_streamed() const { return choice<bool>(Attr::Stream); }
+  bool is_sparse() const { return find(Attr::Blocks) != nullptr; }
+  bool accumulates() const { return op == Op::Store && find(Attr::Op); }
+  Op written_op() const { return deactivates ? Op::Deactivate : accumulates() ? Op::Accumulate : op; }
+
+  // Of a load or a store. Id::None if it has none.
+  Id mask() const { return find(Attr::Mask) ? operands.back().id : Id::None; }
+  Id gate() const { return operands.size() > (find(Attr::Mask) ? 3 : 2) ? operand(2) : Id::None; }
+
   Op fold_op() const { return kFoldOps[choice<size_t>(Attr::Op)]; }
 };
 

@@ -38,6 +38,16 @@ std::vector<Word> edges_of(DType dtype, bool finite) {
 }
 
 void Random::fill(Tensor& tensor, const std::function<Word(DType)>& element) {
+  if (Leaves* leaves = tensor.leaves()) {  // some runs of neighbours
+    constexpr int64_t kElements = 1 << 16;
+    const int64_t each = element_count(leaves->leaf_shape());
+    const int64_t room = tensor.size() / each;
+    for (int64_t key = 0, left = std::clamp<int64_t>(kElements / each, 1, (room + 1) / 2); left > 0; left--) {
+      key = one_in(4) ? between(0, room - 1) : (key + 1) % room;
+      for (Word& word : leaves->activate(key)) word = element(tensor.dtype());
+    }
+    return;
+  }
   for (int64_t k = 0; k < tensor.size(); k++) tensor.set(k, element(tensor.dtype()));
 }
 

@@ -7,7 +7,7 @@
 namespace uir {
 
 // A Line is a statement (`line->op`) that can give its operand(k) as a Line, its shape(), the sizes() of an
-// attribute and its axes().
+// attribute, its axes(), and the fields_in_a_word() of an unpack.
 template <class Line>
 auto result_shape(const Line& line) {
   using Sizes = decltype(line.sizes(Attr::Shape));
@@ -27,6 +27,10 @@ auto result_shape(const Line& line) {
   switch (line->op) {
     case Op::Permute:
       for (size_t k = 0; k < axes.size(); k++) shape[k] = source[axes[k]];
+      break;
+    case Op::Unpack:
+      if (shape.empty()) shape.push_back(1);
+      shape.back() = shape.back() * line.fields_in_a_word();
       break;
     case Op::Pad:
       for (size_t k = 0; k < shape.size(); k++)

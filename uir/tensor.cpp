@@ -47,8 +47,12 @@ void require_memory(double bytes, const std::string& purpose) {
   }
 }
 
-Tensor::Tensor(DType dtype, Shape shape)
+Tensor::Tensor(DType dtype, Shape shape, const std::vector<Shape>& blocks)
     : dtype_(dtype), shape_(std::move(shape)), size_(element_count(shape_)) {
+  if (!blocks.empty()) {
+    leaves_.emplace(shape_, blocks);
+    return;
+  }
   const double wanted = static_cast<double>(size_) * bytes_of(dtype);
   if (wanted > 1 << 20) require_memory(wanted, "a tensor of " + type_text(dtype, shape_));
   size_t room = bytes() + kAlignment;
@@ -61,9 +65,13 @@ Tensor::Tensor(DType dtype, Shape shape)
   std::align(kAlignment, bytes(), data_, room);
 }
 
-Tensor::Tensor(const Tensor& other) : Tensor(other.dtype_, other.shape_) {
-  std::memcpy(data_, other.data_, bytes());
+Tensor::Tensor(const Tensor& other)
+    : Tensor(other.dtype_, other.shape_, other.leaves_ ? other.leaves_->blocks() : std::vector<Shape>()) {
+  leaves_ = other.leaves_;
+  if (data_) std::memcpy(data_, other.data_, bytes());
 }
+
+void Tensor::clear() { leaves_ ? leaves_->clear() : void(std::memset(data_, 0, bytes())); }
 
 Word Tensor::get(int64_t position) const {
   const auto at = static_cast<Word>(position);
@@ -78,6 +86,10 @@ void Tensor::set(int64_t position, Word word) {
 }
 
 void Tensor::gather(const Word* positions, Word* out, size_t count) const {
+  if (leaves_) {
+    for (size_t k = 0; k < count; k++) out[k] = leaves_->get(static_cast<int64_t>(positions[k]));
+    return;
+  }
   with_type(dtype_, [=, this]<class T>(T) {
     const auto* elements = static_cast<const Stored<T>*>(data_);
 #pragma GCC unroll 8
@@ -86,6 +98,10 @@ void Tensor::gather(const Word* positions, Word* out, size_t count) const {
 }
 
 void Tensor::scatter(const Word* positions, const Word* words, size_t count) {
+  if (leaves_) {
+    for (size_t k = 0; k < count; k++) leaves_->set(static_cast<int64_t>(positions[k]), words[k]);
+    return;
+  }
   with_type(dtype_, [=, this]<class T>(T) {
     auto* elements = static_cast<Stored<T>*>(data_);
 #pragma GCC unroll 8
@@ -104,6 +120,19 @@ std::vector<void*> data_of(std::vector<Tensor>& tensors) {
 }
 
 std::optional<int64_t> first_difference(const Tensor& a, const Tensor& b) {
+  if (a.leaves()) {
+    for (const auto& [one, other] : {std::pair(a.leaves(), b.leaves()), std::pair(b.leaves(), a.leaves())}) {
+      for (const auto& [key, leaf] : one->all()) {
+        const auto same = other->all().find(key);
+        for (size_t k = 0; k < leaf->size(); k++) {
+          if (same == other->all().end() ||
+              canonical(a.dtype(), (*leaf)[k]) != canonical(a.dtype(), (*same->second)[k]))
+            return one->position_of(key, static_cast<int64_t>(k));
+        }
+      }
+    }
+    return std::nullopt;
+  }
   if (std::memcmp(a.data(), b.data(), a.bytes()) == 0) return std::nullopt;
   for (int64_t k = 0; k < a.size(); k++) {
     if (canonical(a.dtype(), a.get(k)) != canonical(b.dtype(), b.get(k))) return k;

@@ -1,4 +1,4 @@
-// A dense row-major array in the host's memory.
+// A row-major array in the host's memory. A sparse one has leaves, and no data().
 #pragma once
 
 #include <cstdlib>
@@ -7,15 +7,15 @@
 #include <string>
 #include <vector>
 
-#include "uir/dtype.h"
-#include "uir/shape.h"
+#include "uir/leaves.h"
 
 namespace uir {
 
 class Tensor {
  public:
   // All zeros, aligned to a cache line. Throws an Error that says how much if there is no room.
-  Tensor(DType dtype, Shape shape);
+  // With blocks it is sparse.
+  Tensor(DType dtype, Shape shape, const std::vector<Shape>& blocks = {});
 
   // Of elements that stay their owner's, and must outlive this. A copy of it has elements of its own.
   Tensor(DType dtype, Shape shape, void* elements)
@@ -30,9 +30,15 @@ class Tensor {
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
   int64_t size() const { return size_; }
-  size_t bytes() const { return static_cast<size_t>(size_) * bytes_of(dtype_); }
+  size_t bytes() const { return leaves_ ? 0 : static_cast<size_t>(size_) * bytes_of(dtype_); }
   void* data() { return data_; }
   const void* data() const { return data_; }
+
+  // Null if it is dense.
+  Leaves* leaves() { return leaves_ ? &*leaves_ : nullptr; }
+  const Leaves* leaves() const { return leaves_ ? &*leaves_ : nullptr; }
+
+  void clear();
 
   // Gives the same elements another shape of the same size.
   void reshape(Shape shape) { shape_ = std::move(shape); }
@@ -56,11 +62,13 @@ class Tensor {
   int64_t size_;
   std::unique_ptr<void, Free> block_;
   void* data_ = nullptr;
+  std::optional<Leaves> leaves_;
 };
 
 std::vector<void*> data_of(std::vector<Tensor>& tensors);
 
-// The first position at which two tensors of one type differ in their bits. All NaNs are alike.
+// The first position at which two tensors of one type differ in their bits. All NaNs are alike. Sparse ones
+// also differ where a leaf is active in only one.
 std::optional<int64_t> first_difference(const Tensor& a, const Tensor& b);
 
 // Throws an Error if the machine cannot spare `bytes`. Linux grants memory that it does not have, and kills

@@ -56,6 +56,7 @@ Id Analysis::subject_of(Id id) const {
   const Statement& statement = program[id];
   return statement.op == Op::Iota     ? id
          : statement.op == Op::Extent ? statement.model()
+         : statement.op == Op::Origin ? facts[statement.operand(1)].buffer
                                       : statement.operand(0);
 }
 
@@ -89,6 +90,36 @@ Extents Analysis::taken_by(Id shrink) const {
   return taken;
 }
 
+std::vector<Shape> Analysis::blocks(Id buffer) const {
+  const std::vector<int64_t> all = integers(buffer, Attr::Blocks);
+  std::vector<Shape> levels;
+  for (auto level = all.begin(); level != all.end(); level += std::ssize(shape(buffer)))
+    levels.emplace_back(level, level + std::ssize(shape(buffer)));
+  return levels;
+}
+
+Shape Analysis::leaf_counts(Id buffer) const {
+  Shape counts = leaf_shape(buffer);
+  std::ranges::transform(shape(buffer), counts, counts.begin(), std::divides());
+  return counts;
+}
+
+Id Analysis::leaf_of(Id view) const {
+  while (!is_leaf(program[view].op)) {
+    if (facts[view].category != Category::View || is_buffer(program[view].op)) return Id::None;
+    view = facts[program[view].operand(0)].base;
+  }
+  return view;
+}
+
+bool Analysis::commutes(Id store) const {
+  const Statement& statement = program[store];
+  if (!statement.accumulates()) return false;
+  const Fact& view = facts[statement.operand(0)];
+  if (view.packing.bits == 0) return uir::commutes(statement.fold_op(), view.dtype);
+  return !is_float(view.dtype) && view.packing.range().holds(interval(statement.operand(1)));
+}
+
 double Analysis::scratch_bytes() const {
   double bytes = 0;
   for (Id id : placement.order) bytes += program[id].op == Op::Alloc ? bytes_in(id) : 0;
@@ -109,7 +140,13 @@ bool Analysis::is_scalar_form() const {
   return std::ranges::all_of(placement.order, [&](Id id) {
     const Statement& statement = program[id];
     if (statement.op == Op::Extent) return false;
-    if (statement.op == Op::Store) return is_scalar(statement.operand(0));
+    if (is_packing(statement.op)) return false;
+    if (statement.deactivates) return is_sparse(id);
+    if (statement.op == Op::Load || statement.op == Op::Store) {
+      const Id view = statement.operand(0);
+      return is_scalar(view) && (!statement.accumulates() || commutes(id)) &&
+             (!is_sparse(id) || leaf_of(view) != Id::None);
+    }
     if (facts[id].category == Category::View) {
       if (statement.op == Op::Reshape)
         return is_buffer(program[facts[statement.operand(0)].base].op) &&
@@ -124,6 +161,10 @@ bool Analysis::is_scalar_form() const {
     return statement.op == Op::Const ||
            (is_scalar(id) && op_class != OpClass::Movement && op_class != OpClass::Fold);
   });
+}
+
+bool Analysis::has_sparse() const {
+  return std::ranges::any_of(program.ids(), [&](Id id) { return program[id].is_sparse(); });
 }
 
 bool Analysis::is_tuned() const {

@@ -15,6 +15,18 @@ namespace uir {
 // Unknown follows from an error, and silences the errors that would follow from it in turn.
 enum class Category : uint8_t { Unknown, Value, View, Effect, Declaration };
 
+// How a view of fields reads the words of its buffer.
+struct Packing {
+  int bits = 0;  // 0 for a view of whole elements
+  bool is_signed = false;
+  Word scale = 0;  // of fixed point, in the view's dtype
+
+  Interval range() const {
+    return is_signed ? Interval{-(Wide{1} << (bits - 1)), (Wide{1} << (bits - 1)) - 1}
+                     : Interval{0, (Wide{1} << bits) - 1};
+  }
+};
+
 struct Fact {
   Category category = Category::Unknown;
   DType dtype = DType::Bool;
@@ -27,6 +39,7 @@ struct Fact {
   uint32_t constant_at = 0;  // where a constant's elements start in Analysis::constants
   Shape shape = {};          // the most that each extent can be
   Interval interval = {};
+  Packing packing = {};  // of a view, or of a field or an unpack of a value
 
   // Null unless a free size has a say.
   std::shared_ptr<const Extents> free_shape = {};
@@ -118,9 +131,48 @@ struct Analysis {
   // How many elements a shrink takes along each axis of its source.
   Extents taken_by(Id shrink) const;
 
-  // The size of a buffer, and of all the allocs that are needed.
+  // Of a sparse buffer: the extents of each level's nodes, down to the leaf's. Empty for a dense one.
+  std::vector<Shape> blocks(Id buffer) const;
+  Shape leaf_shape(Id buffer) const { return blocks(buffer).back(); }
+
+  // How many leaves it has room for, along each axis.
+  Shape leaf_counts(Id buffer) const;
+
+  // For a buffer, or for a view, a load or a store of one.
+  bool is_sparse(Id id) const {
+    return facts[id].buffer != Id::None && program[facts[id].buffer].is_sparse();
+  }
+
+  // The lookup or activate that a view is part of, or Id::None.
+  Id leaf_of(Id view) const;
+
+  // The bits in each element of a source of fields.
+  int word_bits(Id id) const {
+    return facts[id].category == Category::View && facts[id].packing.bits > 0 ? facts[id].packing.bits
+                                                                              : bits_of(dtype(id));
+  }
+
+  int fields_in_a_word(Id unpack) const {
+    return word_bits(program[unpack].operand(0)) / facts[unpack].packing.bits;
+  }
+
+  // Whether a load or a store takes only some bits of each word.
+  bool is_partial(Id access) const {
+    return program[access].mask() != Id::None || facts[program[access].operand(0)].packing.bits > 0;
+  }
+
+  // Whether it is a store that leaves nothing of what was there.
+  bool overwrites(Id id) const {
+    return program[id].op == Op::Store && !program[id].accumulates() && !is_partial(id);
+  }
+
+  // Whether it is an accumulate that gives the same in any order with others of its kind.
+  bool commutes(Id store) const;
+
+  // The size of a dense buffer, and of all the allocs that are needed.
   double bytes_in(Id buffer) const {
-    return static_cast<double>(element_count(shape(buffer))) * bytes_of(dtype(buffer));
+    return is_sparse(buffer) ? 0
+                             : static_cast<double>(element_count(shape(buffer))) * bytes_of(dtype(buffer));
   }
   double scratch_bytes() const;
 
@@ -130,6 +182,7 @@ struct Analysis {
   // Whether every needed statement is one that the emitters print; lowering makes any program so.
   bool is_scalar_form() const;
   bool is_tuned() const;
+  bool has_sparse() const;
 
   // Of a range: the threads in a block, or 0 if it leaves them to the emitter.
   int64_t threads(Id range) const { return integers(range, Attr::Threads, 1)[0]; }

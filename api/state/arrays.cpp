@@ -1,6 +1,7 @@
 #include "api/state/arrays.h"
 
 #include "runtime/call.h"
+#include "runtime/handle.h"
 #include "text/strings.h"
 
 namespace uir::v1::detail {
@@ -103,6 +104,12 @@ void check_array(const Slot& slot) {
 
 // Two crops of one image may lie among each other, and yet share no element.
 void check_apart(const Slot& a, const Slot& b) {
+  if (a.array.is_sparse || b.array.is_sparse) {
+    if ((a.stored || b.stored) && a.array.data == b.array.data)
+      throw bad_launch("{} and {} have the same handle, and the program stores to {}", a.name, b.name,
+                       a.stored ? a.name : b.name);
+    return;
+  }
   if ((!a.stored && !b.stored) || a.start() >= b.end() || b.start() >= a.end()) return;
   std::vector<uintptr_t> starts(element_count(a.layout.shape));
   for (size_t k = 0; k < starts.size(); k++)
@@ -135,6 +142,12 @@ std::vector<void*> checked_arguments(const Analysis& program, const std::vector<
     slots.push_back(
         {program.program.spelling(param), program.dtype(param), stored[k], arrays[k], std::move(layout)});
     check_array(slots[k]);
+    if (arrays[k].is_sparse != program.is_sparse(param) ||
+        (arrays[k].is_sparse &&
+         !has_layout_of(arrays[k].data,
+                        Tensor(program.dtype(param), program.shape(param), program.blocks(param)))))
+      throw bad_launch("{} needs {}", slots[k].name,
+                       program.is_sparse(param) ? "a Sparse with its blocks" : "a dense array");
     if (arrays[k].on_gpu != on_gpu)
       throw bad_launch(
           "the array for {} is on the {}; all must be on the host, or for Backend::Cuda all on the GPU",

@@ -1,5 +1,6 @@
 #include "api/state/state.h"
 
+#include "passes/access/access.h"
 #include "passes/loops/blocked_sums.h"
 #include "text/strings.h"
 
@@ -37,6 +38,7 @@ Lowered State::for_emitter() {
 LoopTree State::tree() {
   if (has_tree()) return *tree_;
   LoopTree tree = uir::lower(graph_->proved().analysis);
+  lower_access(tree);
   block_sums(*tree.exprs, tree.body);
   return tree;
 }

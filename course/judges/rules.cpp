@@ -31,7 +31,8 @@ Vocabulary vocabulary_of(const Analysis& analysis) {
     const Statement& statement = analysis[id];
     if (!analysis.placement.needed[id] && statement.op != Op::Size) continue;
     const uint32_t line = statement.where.line;
-    words.emplace(name_of(statement.op), line);
+    words.emplace(name_of(statement.written_op()), line);
+    if (statement.op == Op::Leaves) words.emplace(name_of(Op::Active), line);
     for (Span at = statement.where; const Expansion* step = analysis.program.expansion_at(at);
          at = step->call) {
       words.emplace("call", step->call.line);

@@ -23,7 +23,8 @@ std::vector<GatherRun> gather_runs(const Printer& printer, const LaneAnalysis& f
       continue;
     const Id view = view_read_by(analysis, id);
     const Id array = looks_up ? analysis[id].operand(0) : analysis.facts[id].buffer;
-    if (forms.is_compact(view) || forms.is_private(view) || stored.contains(array)) continue;
+    if (forms.is_compact(view) || forms.is_private(view) || stored.contains(array) || analysis.is_sparse(id))
+      continue;
     Address address = printer.address(view);
     for (auto& part : address.pitched) part.second = printer.folded(part.second);
     const Affine<Id> position = printer.folded(address.dense);

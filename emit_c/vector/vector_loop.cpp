@@ -3,10 +3,12 @@
 // of vectors.
 #include "emit_c/vector/vector_loop.h"
 
+#include "emit_c/leaves.h"
 #include "emit_c/vector/gather_runs.h"
 #include "emit_c/vector/instruction_order.h"
 #include "emit_c/vector/lane_analysis.h"
 #include "emit_c/vector/vector_ops.h"
+#include "text/strings.h"
 
 namespace uir {
 namespace {
@@ -27,6 +29,7 @@ class VectorLoop {
     double private_bytes = 0;
     for (Id id : analysis_.placement.inside(range_)) {
       if (analysis_[id].op == Op::Range && !forms_.is_uniform(analysis_[id].operand(0))) return false;
+      if (needs_one_lane(id)) return false;
       if (analysis_[id].op == Op::Alloc) private_bytes += analysis_.bytes_in(id) * lanes_;
       if (printer_.scratch.threaded_loops.contains(id) || printer_.scratch.spots.contains(id)) return false;
     }
@@ -53,6 +56,18 @@ class VectorLoop {
   }
 
  private:
+  // An atomic, or what has to do with a leaf that the lanes do not share.
+  bool needs_one_lane(Id id) const {
+    const Statement& statement = analysis_[id];
+    const auto varies = [&](const Operand& operand) { return !forms_.is_uniform(operand.id); };
+    if (is_leaf(statement.op) || statement.op == Op::Origin)
+      return std::ranges::any_of(statement.operands, varies);
+    if (statement.op != Op::Store)
+      return statement.op == Op::Leaves || statement.is_sparse() || statement.find(Attr::Mask);
+    return !analysis_.overwrites(id) || statement.deactivates ||
+           (analysis_.is_sparse(id) && statement.gate() != Id::None && !forms_.is_uniform(statement.gate()));
+  }
+
   Lanes lanes_of(Id id) {
     const DType dtype = analysis_.dtype(id);
     if (forms_.is_uniform(id))
@@ -86,10 +101,11 @@ class VectorLoop {
       code_.line("{0} {1}[{2}] = {{{{0}}}}; (void){1};", ops_.type(analysis_.dtype(id)), printer_.name(id),
                  element_count(analysis_.shape(id)));
     } else if (statement.op == Op::Store) {
-      print_store(statement);
+      print_store(id);
     } else if (forms_.offsets(id)) {
       return printer_.print_statement(id);
     } else if (!is_arithmetic(statement.op)) {
+      refresh_leaf(printer_, id);
       print_load(id);
     } else {
       std::vector<Lanes> operands;
@@ -110,8 +126,9 @@ class VectorLoop {
     if (!forms_.is_private(view) && dtype != DType::Bool && forms_.is_compact(view))
       return ops_.define_by_load(printer_.name(id), dtype, "&" + first_element(view), *offsets);
     // With fixed sizes, borders have copies of their own whose lanes lie at known distances.
-    const bool may_be_whole =
-        !analysis_.free_sizes.empty() && !forms_.is_private(view) && dtype != DType::Bool;
+    const bool may_be_whole = !analysis_.free_sizes.empty() &&
+                              element_count(place_of(analysis_, view, Within::Leaf).frame.most()) >= lanes_ &&
+                              !forms_.is_private(view) && dtype != DType::Bool;
     if (const Id index = may_be_whole ? forms_.clamped_index(view) : Id::None; index != Id::None)
       return ops_.define_by_clamped_load(printer_.name(id), dtype, lane_element(view), printer_.name(index));
     ops_.define_by_lane(
@@ -133,20 +150,24 @@ class VectorLoop {
     ops_.declare(printer_.name(id), analysis_.dtype(id), fetched_[id]);
   }
 
-  void print_store(const Statement& store) {
+  void print_store(Id id) {
+    const Statement& store = analysis_[id];
     const Id view = store.operand(0);
     const DType dtype = analysis_.dtype(view);
     const Lanes value = lanes_of(store.operand(1));
-    const Id gate = store.operands.size() == 3 ? store.operand(2) : Id::None;
-    if ((gate != Id::None && !forms_.is_uniform(gate)) ||
-        !steps_by(forms_.address_offsets(view), forms_.is_private(view) ? 0 : 1)) {
+    const Id gate = store.gate();
+    const bool by_lane = (gate != Id::None && !forms_.is_uniform(gate)) ||
+                         !steps_by(forms_.address_offsets(view), forms_.is_private(view) ? 0 : 1);
+    refresh_leaf(printer_, id);
+    std::vector<std::string> tests;
+    if (gate != Id::None && (!by_lane || analysis_.is_sparse(id))) tests.push_back(printer_.value(gate));
+    if (analysis_.is_sparse(id)) tests.push_back(activation_test(printer_, id));
+    if (!tests.empty()) code_.open("if ({})", join(tests, " && "));
+    if (by_lane) {
       const std::string test = gate == Id::None ? "" : fmt::format("if ({}) ", lanes_of(gate).lane);
-      return ops_.for_each_lane(fmt::format("{}{} = {}{}", test, lane_element(view),
-                                            forms_.is_private(view) && dtype == DType::Bool ? "-" : "",
-                                            value.lane));
-    }
-    if (gate != Id::None) code_.open("if ({})", printer_.value(gate));
-    if (forms_.is_private(view)) {
+      ops_.for_each_lane(fmt::format("{}{} = {}{}", test, lane_element(view),
+                                     forms_.is_private(view) && dtype == DType::Bool ? "-" : "", value.lane));
+    } else if (forms_.is_private(view)) {
       code_.line("{} = {};", first_element(view), value.vector);
     } else {
       const bool streamed =
@@ -154,7 +175,7 @@ class VectorLoop {
       printer_.streams |= streamed;
       ops_.store("&" + first_element(view), dtype, value, streamed);
     }
-    if (gate != Id::None) code_.close();
+    if (!tests.empty()) code_.close();
   }
 
   Printer& printer_;

@@ -163,7 +163,7 @@ class BarrierPlacer {
         owner = {Owner::Rule::Runs, home->second.zeroing_run};
         if (element_count(analysis_.shape(id)) == owner.run) owner = {Owner::Rule::FirstThread};
       } else if (nest != layout_.nests.end()) {
-        owner = indices_.owner_of(id, nest->second, layout_.tile_loop);
+        if (!analysis_[id].deactivates) owner = indices_.owner_of(id, nest->second, layout_.tile_loop);
       } else if (step.is_loop || op == Op::Store) {
         owner = {Owner::Rule::FirstThread};
       }

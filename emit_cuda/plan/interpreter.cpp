@@ -2,6 +2,7 @@
 #include "emit_cuda/plan/interpreter.h"
 
 #include "emit_cuda/plan/wide.h"
+#include "oracle/bits.h"
 #include "uir/error.h"
 #include "uir/math/evaluate.h"
 #include "verifier/dependence/place.h"
@@ -179,8 +180,15 @@ class PlanInterpreter {
                              operand(1), operand(2));
     } else if (statement.op == Op::Load) {
       values_[id] = buffers_[analysis_.facts[id].buffer]->get(position_of(id));
+      if (statement.mask() != Id::None) values_[id] &= values_[statement.mask()];
     } else if (statement.op == Op::Store) {
-      if (is_open(id)) buffers_[analysis_.facts[id].buffer]->set(position_of(id), operand(1));
+      Tensor& buffer = *buffers_[analysis_.facts[id].buffer];
+      const int64_t at = position_of(id);
+      if (is_open(id))
+        buffer.set(at, analysis_.overwrites(id)
+                           ? operand(1)
+                           : WordUpdate(analysis_, id)(buffer.get(at), 0, operand(1),
+                                                       values_[statement.operands.back().id]));
     } else if (statement.op == Op::Alloc) {
       charge(bytes_in(analysis_, id).most() / 64);
       buffers_[id] =
@@ -195,7 +203,7 @@ class PlanInterpreter {
   }
 
   bool is_open(Id access) const {
-    return analysis_[access].operands.size() < 3 || values_[analysis_[access].operand(2)] != 0;
+    return analysis_[access].gate() == Id::None || values_[analysis_[access].gate()] != 0;
   }
 
   int64_t bound_of(Id loop) const { return static_cast<int64_t>(values_[analysis_[loop].operand(0)]); }
@@ -282,6 +290,8 @@ class PlanInterpreter {
 
 void interpret_plan(const Analysis& analysis, const Plan& plan, std::vector<Tensor>& slots,
                     PlanWatcher& watcher, uint64_t max_steps) {
+  if (analysis.has_sparse())
+    throw limit_error("the traffic of sparse buffers is counted only by --backend cuda-sim");
   PlanInterpreter(analysis, plan, slots, watcher, max_steps).run_host(plan.host.steps);
 }
 

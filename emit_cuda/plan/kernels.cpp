@@ -44,8 +44,12 @@ class KernelCutter {
         on_host_.insert(id);
         host.push_back({HostStep::Kind::Loop, id, 0, in_cell, cut(std::move(step.body), id)});
       } else if (statement.op == Op::Alloc) {
-        plan_.allocs.push_back(id);
+        if (!statement.is_sparse()) plan_.allocs.push_back(id);
         host.push_back({HostStep::Kind::Alloc, id});
+      } else if (statement.op == Op::Leaves) {
+        end_stretch();
+        on_host_.insert(id);
+        host.push_back({HostStep::Kind::List, id});
       } else if (step.is_loop || statement.op == Op::Store || is_overwritten(id)) {
         stretch.steps.push_back(std::move(step));
       } else if (suits_host(id)) {
@@ -101,7 +105,7 @@ class KernelCutter {
     std::vector<Id> unseen(present.begin(), present.end());
     const auto want = [&](Id id) {
       if (is_everywhere(id) || !present.insert(id).second) return;
-      if (analysis_[id].op == Op::Range) {
+      if (analysis_[id].op == Op::Range || analysis_[id].op == Op::Leaves) {
         kernel.counters.insert(id);
         return;
       }
@@ -119,7 +123,7 @@ class KernelCutter {
       unseen.pop_back();
       for (Id input : inputs_of(analysis_, id)) want(input);
       const Id buffer = analysis_.facts[id].buffer;
-      if (!is_access(analysis_[id].op) || present.contains(buffer)) continue;
+      if ((!is_access(analysis_[id].op) && !is_leaf(analysis_[id].op)) || present.contains(buffer)) continue;
       kernel.buffers.insert(buffer);
       if (analysis_[id].op == Op::Store) kernel.written.insert(buffer);
     }

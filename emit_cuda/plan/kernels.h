@@ -18,13 +18,13 @@ struct Kernel {
 
   std::set<Id> buffers = {};   // params and host allocs
   std::set<Id> written = {};   // those of them that it stores to
-  std::set<Id> counters = {};  // of host loops
+  std::set<Id> counters = {};  // of host loops, and the lengths of lists of leaves
   std::set<Id> restored = {};  // values that it takes from cells
   std::set<Id> saved = {};     // values that it leaves in cells
 };
 
 struct HostStep {
-  enum class Kind : uint8_t { Launch, Alloc, Value, Loop };
+  enum class Kind : uint8_t { Launch, Alloc, Value, Loop, List };
 
   Kind kind;
   Id id = Id::None;

@@ -33,7 +33,7 @@ class LayoutPlanner {
     choose_threads();
     for (Id alloc : block_allocs_) layout_.homes[alloc] = block_home(alloc);
     for (auto& [alloc, home] : layout_.homes) {
-      for (const Use& use : uses_[alloc]) home.is_loaded |= analysis_[use.access].op == Op::Load;
+      for (const Use& use : uses_[alloc]) home.is_loaded |= !analysis_.overwrites(use.access);
     }
     choose_grid();
     count_elements();
@@ -172,7 +172,7 @@ class LayoutPlanner {
       std::set<Affine<Id>> positions;
       std::map<const Nest*, int64_t> counts;
       for (const Use& use : uses_[buffer]) {
-        if (analysis_[use.access].op != Op::Store) continue;
+        if (analysis_[use.access].op != Op::Store || analysis_.is_sparse(buffer)) continue;
         const Affine<Id> sum =
             indices_.sum_of(place_of(analysis_, analysis_[use.access].operand(0)).position());
         if (!positions.insert(sum).second) continue;

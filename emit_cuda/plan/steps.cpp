@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "uir/error.h"
 #include "verifier/dependence/place.h"
 
 namespace uir::cuda {
@@ -11,7 +12,7 @@ bool prints(const Analysis& analysis, Id id) {
   const Op op = analysis[id].op;
   if (op == Op::Free) return false;
   if (is_constant(op)) return !analysis.is_scalar(id);
-  return op == Op::Alloc || op == Op::Store || analysis.facts[id].category == Category::Value;
+  return op == Op::Alloc || op == Op::Store || is_leaf(op) || analysis.facts[id].category == Category::Value;
 }
 
 Steps steps_in(const Analysis& analysis, std::span<const Id> order) {
@@ -28,9 +29,16 @@ Steps steps_in(const Analysis& analysis, std::span<const Id> order) {
     const LoopKind kind = analysis[id].kind();
     Step loop{id, true, kind == LoopKind::Block, kind == LoopKind::Thread, steps_in(analysis, inside)};
     for (const Step& inner : loop.body) {
-      loop.has_blocks |= inner.has_blocks;
+      loop.has_blocks |= inner.has_blocks || needs_host(analysis[inner.id]);
       loop.has_threads |= inner.has_threads;
     }
+    if (const auto found =
+            std::ranges::find_if(inside, [&](Id inner) { return needs_host(analysis[inner]); });
+        kind == LoopKind::Block && found != inside.end())
+      throw limit_error(
+          "line {} is inside the block loop {}, but only the host can make a sparse buffer, or list its "
+          "leaves",
+          analysis.program.line(*found), analysis.program.spelling(id));
     if (!loop.body.empty()) steps.push_back(std::move(loop));
   }
   return steps;
@@ -43,14 +51,15 @@ Steps steps_of(const Analysis& analysis) { return steps_in(analysis, analysis.pl
 std::vector<Id> inputs_of(const Analysis& analysis, Id id) {
   const Statement& statement = analysis[id];
   std::vector<Id> inputs;
-  if (statement.op == Op::Alloc) return inputs;
+  if (statement.op == Op::Alloc || statement.op == Op::Leaves) return inputs;
   const bool has_view = is_access(statement.op);
   if (has_view) {
-    for (const IndexSum& axis : place_of(analysis, statement.operand(0)).axes) {
+    for (const IndexSum& axis : place_of(analysis, statement.operand(0), Within::Leaf).axes) {
       for (const auto& term : axis.values.terms) inputs.push_back(term.first);
     }
+    if (const Id leaf = analysis.leaf_of(statement.operand(0)); leaf != Id::None) inputs.push_back(leaf);
   }
-  for (size_t k = has_view ? 1 : 0; k < statement.operands.size(); k++)
+  for (size_t k = has_view || is_leaf(statement.op) ? 1 : 0; k < statement.operands.size(); k++)
     inputs.push_back(statement.operand(k));
   return inputs;
 }

@@ -11,7 +11,7 @@ namespace uir::cuda {
 struct Step {
   Id id = Id::None;
   bool is_loop = false;
-  bool has_blocks = false;   // it is a block loop, or holds one
+  bool has_blocks = false;   // it is a block loop, or holds one, or holds what only the host can do
   bool has_threads = false;  // likewise
   std::vector<Step> body = {};
 };
@@ -29,7 +29,11 @@ void for_each_id(const Step& step, const Visit& visit) {
 
 inline bool is_access(Op op) { return op == Op::Load || op == Op::Store; }
 
-// The values that a step's own line reads: operands, offsets, a bound, a table.
+inline bool needs_host(const Statement& statement) {
+  return statement.op == Op::Leaves || statement.is_sparse();
+}
+
+// The values that a step's own line reads: operands, offsets, a bound, a table, a leaf.
 std::vector<Id> inputs_of(const Analysis& analysis, Id id);
 
 // The most iterations that a loop can have, and whether it always has that many.

@@ -29,7 +29,9 @@ class AccessMerger {
     const Statement& statement = analysis_[access];
     const Id buffer = analysis_.facts[access].buffer;
     const bool stores = statement.op == Op::Store;
-    const Id gate = statement.operands.size() == 3 ? statement.operand(2) : Id::None;
+    const Id gate = statement.gate();
+    if (analysis_.is_sparse(access) || analysis_.is_partial(access) || statement.accumulates())
+      return close(buffer);
     const Place place = place_of(analysis_, statement.operand(0));
     const Affine<Id> sum = indices_.sum_of(place.position());
     const Extents frame = place.frame.is_static() ? Extents() : place.frame;

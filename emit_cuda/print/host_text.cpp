@@ -1,6 +1,7 @@
 // `run` returns at the first error, and its caller frees the scratch memory on any path.
 #include "emit_cuda/print/host_text.h"
 
+#include "emit_c/leaves.h"
 #include "emit_cuda/print/kernel_text.h"
 #include "emit_cuda/print/names.h"
 #include "text/strings.h"
@@ -81,7 +82,24 @@ class HostPrinter {
   }
 
  private:
-  std::string pointer_type(size_t slot) const {
+  bool is_sparse(size_t slot) const { return analysis_.is_sparse(analysis_.params[slot]); }
+  bool has_sparse_allocs() const {
+    return std::ranges::any_of(analysis_.placement.order, [&](Id id) {
+      return analysis_[id].op == Op::Alloc && analysis_[id].is_sparse();
+    });
+  }
+  std::string layout_of(Id buffer) const {
+    return printer_.prelude.scope + layout_name(printer_.prelude, analysis_, buffer);
+  }
+
+  // What follows the stream, in a declaration or in a call.
+  std::string room(std::string_view type) const {
+    return has_sparse_allocs() ? fmt::format(", {}uir_room", type) : "";
+  }
+
+  std::string pointer_type(size_t slot, bool on_device = true) const {
+    if (is_sparse(slot))
+      return on_device ? "uir_pool *" : stored_[slot] ? "uir_sparse *" : "const uir_sparse *";
     return fmt::format("{}{} *", stored_[slot] ? "" : "const ",
                        c_type(analysis_.dtype(analysis_.params[slot])));
   }
@@ -101,8 +119,8 @@ class HostPrinter {
     return join(entries, ", ");
   }
 
-  std::string parameters(const std::string& more = "") const {
-    return list([&](size_t slot) { return pointer_type(slot) + slot_name(slot); }, more, "");
+  std::string parameters(bool on_device, const std::string& more = "") const {
+    return list([&](size_t slot) { return pointer_type(slot, on_device) + slot_name(slot); }, more, "");
   }
 
   void print_scratch_pointers() {
@@ -124,18 +142,24 @@ class HostPrinter {
     print_scratch_pointers();
     find_needs(plan_.host.steps);
     print_steps(plan_.host.steps);
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (is_sparse(slot)) code_.line("UIR_TRY({}->check(stream));", slot_name(slot));
+    }
     code_.line("return cudaSuccess;");
     code_.close();
     const auto parameter = [&](size_t slot) {
       const auto takes_it = [&](const PlannedKernel& planned) {
         return planned.kernel.buffers.contains(analysis_.params[slot]);
       };
-      return pointer_type(slot) + parameter_name(slot_name(slot), std::ranges::any_of(kernels_, takes_it));
+      return pointer_type(slot) +
+             parameter_name(slot_name(slot), is_sparse(slot) || std::ranges::any_of(kernels_, takes_it));
     };
     const std::string scratch = plan_.scratch_bytes != 0 ? "unsigned char *scratch, " : "";
     return fmt::format(
         "static cudaError_t run({}) {}\n",
-        list(parameter, scratch + "cudaStream_t " + parameter_name("stream", !kernels_.empty()),
+        list(parameter,
+             scratch + "cudaStream_t " +
+                 parameter_name("stream", !kernels_.empty() || analysis_.has_sparse()) + room("size_t "),
              "[[maybe_unused]] "),
         code_.text());
   }
@@ -158,12 +182,31 @@ class HostPrinter {
           if (needed_.contains(step.id)) printer_.print_statement(step.id);
           break;
         case HostStep::Kind::Loop: print_loop(step); break;
+        case HostStep::Kind::List: print_list(step.id); break;
         case HostStep::Kind::Alloc:
-          if (!printer_.analysis[step.id].is_zeroed()) break;
+          if (analysis_[step.id].is_sparse()) print_pool(step.id);
+          if (analysis_[step.id].is_sparse() || !printer_.analysis[step.id].is_zeroed()) break;
           code_.line("UIR_TRY(cudaMemsetAsync({}, 0, {}, stream));", printer_.name(step.id),
                      spelt(bytes_in(analysis_, step.id)));
       }
     }
+    for (const HostStep& step : steps) {
+      if (step.kind == HostStep::Kind::Alloc && analysis_[step.id].is_sparse())
+        code_.line("UIR_TRY({}->check(stream));", printer_.name(step.id));
+    }
+  }
+
+  void print_pool(Id alloc) {
+    code_.line("uir_pool {}[1];", printer_.name(alloc));
+    code_.line("UIR_TRY({}->make(&{}, uir_room));", printer_.name(alloc), layout_of(alloc));
+    code_.line("UIR_TRY({}->upload(nullptr, stream));", printer_.name(alloc));
+  }
+
+  void print_list(Id list) {
+    code_.line("uir_pool::Leaves uir_list_{};", printer_.name(list));
+    code_.line("UIR_TRY({}->list_for_kernels(uir_list_{}, stream));",
+               printer_.name(analysis_.facts[list].buffer), printer_.name(list));
+    code_.line("const int32_t {0} = uir_list_{0}.count;", printer_.name(list));
   }
 
   void print_launch(size_t number) {
@@ -219,23 +262,33 @@ class HostPrinter {
         "// Queues the program on a stream. Each pointer is to a dense row-major array on the device, and no "
         "two");
     code_.line("// may overlap.\n{}// {}", table_text(rows, "", "//   "),
-               waits_ ? "It waits for the stream where the device computes the bound of a loop of launches."
-                      : "It does not wait for the kernels.");
+               analysis_.has_sparse()
+                   ? "A sparse param is a pool, and a sparse alloc gets one with uir_room bytes for leaves. "
+                     "It waits for\n// the stream, and gives cudaErrorMemoryAllocation if a pool was full."
+               : waits_ ? "It waits for the stream where the device computes the bound of a loop of launches."
+                        : "It does not wait for the kernels.");
     if (std::ranges::any_of(analysis_.params, [&](Id param) { return alignment_of(param) > 0; }))
       code_.line(
           "// A pointer without its alignment gives cudaErrorMisalignedAddress; cudaMalloc's always have "
           "it.");
     const std::string& function = printer_.options.function;
-    code_.open("extern \"C\" cudaError_t {}_launch({})", function, parameters("cudaStream_t stream"));
+    code_.open("extern \"C\" cudaError_t {}_launch({})", function,
+               parameters(true, "cudaStream_t stream" + room("size_t ")));
     print_checks();
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (is_sparse(slot))
+        code_.line("if (!{0} || !uir_has_layout(&{0}->start.tree, &{1})) return cudaErrorInvalidValue;",
+                   slot_name(slot), layout_of(analysis_.params[slot]));
+    }
     for (Id param : analysis_.params) {
       if (alignment_of(param) == 0) continue;
       code_.line("if ((uintptr_t){} % {} != 0) return cudaErrorMisalignedAddress;", printer_.name(param),
                  alignment_of(param));
     }
-    const std::string call = fmt::format("uir_{}::run({})", function,
-                                         list([&](size_t slot) { return slot_name(slot); },
-                                              plan_.scratch_bytes != 0 ? "scratch, stream" : "stream"));
+    const std::string call =
+        fmt::format("uir_{}::run({})", function,
+                    list([&](size_t slot) { return slot_name(slot); },
+                         (plan_.scratch_bytes != 0 ? "scratch, stream" : "stream") + room("")));
     if (plan_.scratch_bytes != 0) {
       code_.line("unsigned char *scratch = nullptr;");
       code_.line("UIR_TRY(cudaMallocAsync((void **)&scratch, {}, stream));", spelt(plan_.scratch_bytes));
@@ -264,8 +317,13 @@ class HostPrinter {
         "// The same for arrays on the host: copies them to the device, runs the program, and copies back "
         "those");
     code_.line("// that it writes.");
-    code_.open("extern \"C\" cudaError_t {}({})", function, parameters());
+    code_.open("extern \"C\" cudaError_t {}({})", function, parameters(false));
     print_checks();
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (is_sparse(slot))
+        code_.line("if (!uir_has_layout({}, &{})) return cudaErrorInvalidValue;", slot_name(slot),
+                   layout_of(analysis_.params[slot]));
+    }
     for (size_t slot = 0; slot < stored_.size(); slot++) {
       if (!is_strided(slot)) continue;
       printer_.prelude.define("uir_span", [] { return std::string(kSpan); });
@@ -273,30 +331,53 @@ class HostPrinter {
       code_.line("const uir_span<{0}> {1}(uir_extents_{2}, uir_strides_{2});",
                  analysis_.shape(analysis_.params[slot]).size(), span(slot), slot_name(slot));
     }
-    for (size_t slot = 0; slot < stored_.size(); slot++)
-      code_.line("{} *{} = nullptr;", c_type(analysis_.dtype(analysis_.params[slot])), on_device(slot));
+    if (analysis_.has_sparse()) {
+      code_.line("// If a pool is too small, it starts again with larger ones.");
+      code_.open("for (size_t uir_room = 1 << 20;; uir_room *= 4)");
+      code_.line("bool uir_ran = false;");
+    }
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      is_sparse(slot)
+          ? code_.line("uir_pool {}[1];", on_device(slot))
+          : code_.line("{} *{} = nullptr;", c_type(analysis_.dtype(analysis_.params[slot])), on_device(slot));
+    }
     code_.open("cudaError_t status = [&]() -> cudaError_t");
     for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (is_sparse(slot)) {
+        code_.line("UIR_TRY({}->make(&{}->layout, uir_room));", on_device(slot), slot_name(slot));
+        code_.line("UIR_TRY({}->upload({}, nullptr));", on_device(slot), slot_name(slot));
+        continue;
+      }
       code_.line("UIR_TRY(cudaMalloc((void **)&{}, {}));", on_device(slot), bytes(slot));
       code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyHostToDevice));", on_device(slot),
                  shifted(slot, slot_name(slot), '-'), bytes(slot));
     }
     code_.line("UIR_TRY({}_launch({}));", function,
-               list([&](size_t slot) { return shifted(slot, on_device(slot), '+'); }, "nullptr"));
+               list([&](size_t slot) { return shifted(slot, on_device(slot), '+'); }, "nullptr" + room("")));
     code_.line("UIR_TRY(cudaStreamSynchronize(nullptr));");
+    if (analysis_.has_sparse()) code_.line("uir_ran = true;");
     for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (stored_[slot] && is_sparse(slot))
+        code_.line("UIR_TRY({}->download({}, nullptr));", on_device(slot), slot_name(slot));
       if (stored_[slot] && is_strided(slot))
         code_.line("UIR_TRY({}.copy_back({}, {}));", span(slot), slot_name(slot), on_device(slot));
-      if (!stored_[slot] || is_strided(slot)) continue;
+      if (!stored_[slot] || is_strided(slot) || is_sparse(slot)) continue;
       code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyDeviceToHost));", slot_name(slot), on_device(slot),
                  bytes(slot));
     }
     code_.line("return cudaSuccess;");
     code_.close("();");
-    for (size_t slot = 0; slot < stored_.size(); slot++)
-      code_.line("if (const cudaError_t freed = cudaFree({}); status == cudaSuccess) status = freed;",
-                 on_device(slot));
-    code_.line("return status;");
+    for (size_t slot = 0; slot < stored_.size(); slot++) {
+      if (!is_sparse(slot))
+        code_.line("if (const cudaError_t freed = cudaFree({}); status == cudaSuccess) status = freed;",
+                   on_device(slot));
+    }
+    if (analysis_.has_sparse()) {
+      code_.line("if (status != cudaErrorMemoryAllocation || uir_ran || uir_room >> 38 != 0) return status;");
+      code_.close();
+    } else {
+      code_.line("return status;");
+    }
     code_.close();
   }
 

@@ -14,6 +14,8 @@ struct Parameter {
   // Not if another thread stores to it, since nvcc might then keep an element across a barrier. Nor ever in a
   // tile function, whose caller may store to anything.
   bool restricted = false;
+
+  std::string on_host = {};  // what the launch passes, if not the name
 };
 
 std::vector<Parameter> parameters_of(TilePrinter& printer, const PlannedKernel& planned) {
@@ -22,13 +24,23 @@ std::vector<Parameter> parameters_of(TilePrinter& printer, const PlannedKernel& 
   std::vector<Parameter> parameters;
   for (Id buffer : kernel.buffers) {
     const bool written = kernel.written.contains(buffer);
+    if (printer.analysis.is_sparse(buffer)) {
+      parameters.push_back({"uir_pool_head *", printer.name(buffer), printer.needs(buffer), false,
+                            printer.name(buffer) + "->device"});
+      continue;
+    }
     parameters.push_back({(written ? "" : "const ") + type_of(buffer) + " *", printer.name(buffer),
                           printer.needs(buffer), !written || planned.barriers.empty()});
   }
   for (Id id : kernel.restored)
     parameters.push_back({"const " + type_of(id) + " *", printer.cell(id), printer.needs(id)});
   for (Id id : kernel.saved) parameters.push_back({type_of(id) + " *", printer.cell(id)});
-  for (Id id : kernel.counters) parameters.push_back({"int32_t ", printer.name(id), printer.needs(id)});
+  for (Id id : kernel.counters) {
+    parameters.push_back({"int32_t ", printer.name(id), printer.needs(id)});
+    if (printer.analysis[id].op == Op::Leaves)
+      parameters.push_back({"[[maybe_unused]] const uir_leaf *", "uir_leaves_" + printer.name(id), true,
+                            false, fmt::format("uir_list_{}.leaves", printer.name(id))});
+  }
   for (const NumberArgument& number : printer.arguments().all())
     parameters.push_back({"[[maybe_unused]] " + number.type + " ", number.name});
   if (planned.layout.scratch_bytes() > 0) parameters.push_back({"unsigned char *", "scratch"});
@@ -80,7 +92,7 @@ std::string tile_text(TilePrinter& printer, const PlannedKernel& planned, size_t
                      {"unsigned char *", "shared", layout.shared_bytes > 0}});
   std::vector<std::string> list;
   list.reserve(parameters.size());
-  for (const auto& [type, name, is_used, restricted] : parameters)
+  for (const auto& [type, name, is_used, restricted, on_host] : parameters)
     list.push_back(type + parameter_name(name, is_used));
 
   std::string comment =
@@ -98,7 +110,7 @@ std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size
   std::vector<std::string> list;
   std::vector<std::string> arguments = {layout.strides() ? "tile" : "blockIdx.x",
                                         layout.shared_bytes > 0 ? "uir_shared" : "nullptr"};
-  for (const auto& [type, name, is_used, restricted] : parameters_of(printer, planned)) {
+  for (const auto& [type, name, is_used, restricted, on_host] : parameters_of(printer, planned)) {
     list.push_back(fmt::format("{}{}{}", type, restricted ? "__restrict__ " : "", name));
     arguments.push_back(name);
   }
@@ -137,7 +149,8 @@ std::string kernel_text(TilePrinter& printer, const PlannedKernel& planned, size
 
 std::vector<std::string> kernel_arguments(TilePrinter& printer, const PlannedKernel& planned) {
   std::vector<std::string> names;
-  for (const Parameter& parameter : parameters_of(printer, planned)) names.push_back(parameter.name);
+  for (const Parameter& parameter : parameters_of(printer, planned))
+    names.push_back(parameter.on_host.empty() ? parameter.name : parameter.on_host);
   return names;
 }
 

@@ -8,6 +8,7 @@ namespace uir::cuda {
 void TilePrinter::need_address(Id view) {
   const Id buffer = analysis.facts[view].buffer;
   needed_.insert(buffer == Id::None ? analysis[view].operand(0) : buffer);
+  if (const Id leaf = analysis.leaf_of(view); leaf != Id::None) needed_.insert(leaf);
   const Address own = own_address(view);
   for (const auto& term : folded(own.dense).terms) needed_.insert(term.first);
   for (const auto& part : own.pitched) {
@@ -32,6 +33,7 @@ void TilePrinter::find_needs() {
     if (statement.op == Op::Store) needed_.insert(*id);
     const bool prints = statement.op == Op::Range ? !fixed.contains(*id) : needs(*id);
     if (!prints || statement.op == Op::Alloc || kernel_->restored.contains(*id)) continue;
+    if (is_leaf(statement.op)) needed_.insert(analysis.facts[*id].buffer);
     const auto part = wide_->parts.find(*id);
     if (const Id leader = part == wide_->parts.end() ? *id : wide_->wholes[part->second.whole].leader;
         leader != *id) {

@@ -25,6 +25,7 @@ int64_t unrolled_size(const Analysis& analysis, const Step& step) {
 
 TilePrinter::TilePrinter(const Analysis& analysis, const EmitOptions& options) : Printer(analysis, options) {
   prelude.dialect = Dialect::Cuda;
+  prelude.scope = fmt::format("uir_{}::", options.function);
   avoid_taken_names(*this);
 }
 
@@ -56,6 +57,11 @@ void TilePrinter::print_tile(const PlannedKernel& planned) {
               value(id));
   }
   if (layout_->open_ended) code.line("return true;");
+}
+
+bool TilePrinter::is_shared(Id access) const {
+  const auto home = layout_->homes.find(analysis.facts[access].buffer);
+  return home == layout_->homes.end() ? layout_->grid * layout_->threads > 1 : !home->second.is_private();
 }
 
 void TilePrinter::print_barrier(const Hazards& hazards) {
@@ -271,7 +277,7 @@ void TilePrinter::print_wide_part(Id access, const WideAccess& whole, int64_t la
       values.reserve(whole.lanes.size());
       for (Id store : whole.lanes) values.push_back(value(analysis[store].operand(1)));
       const std::string gate =
-          statement.operands.size() == 3 ? fmt::format("if ({}) ", value(statement.operand(2))) : "";
+          statement.gate() != Id::None ? fmt::format("if ({}) ", value(statement.gate())) : "";
       code.line("{}{}::store({}, {{{{{}}}}});", gate, type, start, join(values, ", "));
       annotate(access);
     }

@@ -19,6 +19,8 @@ class TilePrinter : public Printer {
   void print_tile(const PlannedKernel& planned);
   void print_barrier(const Hazards& hazards);
 
+  bool is_shared(Id access) const override;
+
   // The pointer to the cell in which a value passes from kernel to kernel.
   std::string cell(Id value) const { return "uir_cell_" + name(value); }
 

@@ -81,7 +81,7 @@ Json recording_json(const Recording& recording) {
     Json operands = Json::array();
     for (const Operand& operand : statement.operands) operands.push_back(id_json(operand.id));
     Json entry = {{"name", statement.name},
-                  {"op", name_of(statement.op)},
+                  {"op", name_of(statement.written_op())},
                   {"line", statement.where.line},
                   {"dtype", name_of(fact.dtype)},
                   {"shape", fact.shape},

@@ -73,7 +73,27 @@ class NestPlanner {
            vector_share(column, column.body, panel) < 0.5;
   }
 
+  // Tiles would straddle leaves, so the loops keep their order. split_at_leaves makes them dense later.
+  void plan_sparse(const Node& first, bool threads) {
+    const Loops band = first.value->is_data ? Loops{&first} : band_from(first);
+    const Node& last = *band.back();
+    const size_t directives = writer_.plan.directives.size();
+    const bool shared_out = threads && writer_.share_out(band);
+    const bool is_taken =
+        last.loop.kind != LoopKind::Serial || (writer_.plan.directives.size() > directives &&
+                                               writer_.plan.directives.back().subject() == last.name());
+    const auto runs_along = [&](const Access& access) {
+      return std::fabs(place_stride(access.place, last.variable).value_or(2)) <= 1;
+    };
+    if (!is_taken && !writer_.factored && last.is_static_loop() && long_loops_in(last.body).empty() &&
+        std::ranges::all_of(accesses_in(last.body), runs_along) && writer_.is_free(last))
+      writer_.add(verb::Vectorize{last.name()});
+    writer_.plan.cost += work_in(only(first));
+    visit(last.body, threads && !shared_out);
+  }
+
   void plan_band(const Node& first, bool threads) {
+    if (goes_by_leaves(first)) return plan_sparse(first, threads);
     Loops band = band_from(first);
     if (pays_to_transpose(band)) return plan_tile(writer_, band, *band.back(), threads);
     const Node* column = std::ranges::min(Loops(band.rbegin(), band.rend()), {}, [&](const Node* loop) {

@@ -7,6 +7,7 @@
 namespace uir {
 
 constexpr double kWorthThreads = 200'000;  // operations
+constexpr double kAtomicCost = 40;
 
 void NestWriter::add(Directive directive) {
   directive.part = part;
@@ -37,7 +38,11 @@ int NestWriter::lanes_of(const Node& loop, int factor) const {
 
 bool NestWriter::share_out(const Loops& band) {
   for (const Node* loop : band) {
-    if (loop->loop.kind == LoopKind::Parallel) return true;
+    // Partial results are quicker than the atomics that a parallel loop with accumulates has as it stands.
+    if (loop->loop.kind == LoopKind::Parallel) {
+      if (loop != band[0] || is_free(*loop) || !is_worth_threads(*loop) || !can_factor(*loop)) return true;
+      break;
+    }
     if (!is_worth_threads(*loop)) break;
     if (loop->most_iterations() < 2 || !is_free(*loop)) continue;
     add(verb::Parallel{loop->name()});
@@ -45,7 +50,12 @@ bool NestWriter::share_out(const Loops& band) {
     return true;
   }
   const Node& first = *band[0];
-  if (!is_worth_threads(first) || !can_factor(first)) return false;
+  if (!is_worth_threads(first)) return false;
+  if (!can_factor(first)) {
+    if (!affords_atomics(first)) return false;
+    add(verb::Parallel{first.name()});
+    return true;
+  }
   const std::string parts = fresh(first, "part");
   const int count = target.cores * (context.knobs.other_sizes ? 4 : 1);  // so that a smaller size has several
   add(verb::Split{first.name(), parts,
@@ -55,6 +65,15 @@ bool NestWriter::share_out(const Loops& band) {
   add(verb::Parallel{parts});
   factored = true;
   return true;
+}
+
+bool NestWriter::affords_atomics(const Node& loop) const {
+  double atomics = 0;
+  for_each_execution(loop.body, {}, [&](const Node& node, const auto& /*loops*/, double times) {
+    atomics += node.update.is_shared() ? times : 0;
+  });
+  return atomics > 0 && kAtomicCost * atomics < work_in(loop.body) * (target.cores - 1) && loop.loop.id &&
+         !context.conflicts.at_once(loop);
 }
 
 bool NestWriter::can_factor(const Node& loop) const {

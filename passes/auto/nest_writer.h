@@ -26,7 +26,7 @@ class NestWriter {
   // Unrolls the short loops.
   void unroll_all(Nodes nodes);
 
-  // Makes a loop of the band parallel, if need be by giving each thread a partial result.
+  // Makes a loop of the band parallel, if need be by giving each thread a partial result, or by atomics.
   bool share_out(const Loops& band);
 
   const PlanningContext& context;
@@ -39,6 +39,7 @@ class NestWriter {
 
  private:
   bool can_factor(const Node& loop) const;
+  bool affords_atomics(const Node& loop) const;
 };
 
 }  // namespace uir

@@ -11,7 +11,7 @@ namespace {
 std::set<Buffer*> forwardable(const Block& block) {
   std::set<Buffer*> buffers;
   for (const Node& node : block) {
-    if (node.buffer) buffers.insert(node.buffer);
+    if (node.buffer && !node.buffer->is_sparse()) buffers.insert(node.buffer);
   }
   if (buffers.empty()) return buffers;
   for (const Access& access : accesses_in(block)) {

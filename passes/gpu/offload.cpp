@@ -37,7 +37,9 @@ class Offloader {
   // A value that the host would hold for later kernels is better read by each of them, if it stays as it is.
   void read_scalars_in_place(Block& block) {
     for (size_t k = 0; k < block.size(); k++) {
-      if (block[k].kind != Node::Kind::Let || size_of(only(block[k])) > 16) continue;
+      if (block[k].lists_leaves()) lists_.insert(block[k].variable);
+      if (block[k].kind != Node::Kind::Let || block[k].lists_leaves() || size_of(only(block[k])) > 16)
+        continue;
       if (buffer_use(only(block[k])).shared_with(buffer_use(Nodes(block).subspan(k + 1)))) continue;
       Rewriter(exprs_).replace(block[k].variable, block[k].value).edit(block);
       block.erase(block.begin() + static_cast<int64_t>(k--));
@@ -45,8 +47,11 @@ class Offloader {
   }
 
   bool is_free(const Node& loop) {
-    const bool bounded = !loop.value->is_data || loop.most_iterations() <= kLongestLoaded;
-    return loop.is_loop() && loop.most_iterations() > 1 && bounded && !conflicts_.across(loop);
+    const bool bounded =
+        !loop.value->is_data || loop.most_iterations() <= kLongestLoaded || lists_.contains(loop.value);
+    return loop.is_loop() && loop.most_iterations() > 1 && bounded &&
+           !any_node(loop.body, &Node::needs_host) &&
+           (loop.loop.kind == LoopKind::Parallel || !conflicts_.at_once(loop));
   }
 
   // The independent loops that are perfectly nested from `first` on.
@@ -69,7 +74,9 @@ class Offloader {
       visit(*swapped);
       return std::move(*swapped);
     }
-    if (loop.most_iterations() <= kFewLaunches || work_in(loop.body) >= kWorthLaunch) visit(loop.body);
+    if (loop.most_iterations() <= kFewLaunches || work_in(loop.body) >= kWorthLaunch ||
+        any_node(loop.body, &Node::needs_host))
+      visit(loop.body);
     return block_of(std::move(loop));
   }
 
@@ -113,6 +120,7 @@ class Offloader {
 
   Exprs& exprs_;
   Conflicts conflicts_;
+  ExprSet lists_;
 };
 
 }  // namespace

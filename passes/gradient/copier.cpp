@@ -18,7 +18,8 @@ IdMap<bool> choosers_of_axes(const Program& program) {
     for (const Attribute& attribute : program[id].attributes) {
       if (attribute.key == Attr::Like) continue;
       for (const Operand& item : attribute.items)
-        chooses[item.id] = chooses[item.id] || chooses[id] || names_axes(attribute);
+        chooses[item.id] =
+            chooses[item.id] || chooses[id] || names_axes(attribute) || attribute.key == Attr::Bits;
     }
   }
   return chooses;
@@ -48,6 +49,7 @@ struct Copier::SourceLine {
     return copier.sizes(id, key, count, absent);
   }
   Axes axes() const { return copier.source_.axes(id); }
+  int64_t fields_in_a_word() const { return copier.source_.fields_in_a_word(id); }
 };
 
 Copier::Copier(const Analysis& source, Sketch& sketch)

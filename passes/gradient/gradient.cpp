@@ -4,6 +4,7 @@
 #include <set>
 
 #include "passes/gradient/activity.h"
+#include "passes/gradient/layouts.h"
 #include "passes/gradient/raise.h"
 #include "passes/gradient/sweeps.h"
 #include "text/strings.h"
@@ -102,6 +103,8 @@ Program differentiate(const Analysis& source, const std::vector<size_t>& outputs
 
 Program gradient_of(const Analysis& analysis, const std::vector<std::string>& with_respect_to,
                     bool with_results) {
+  if (const std::optional<Analysis> plain = autodiff::with_plain_accesses(analysis))
+    return gradient_of(*plain, with_respect_to, with_results);
   const std::vector<size_t> chosen = slots_named(analysis, with_respect_to);
   const std::vector<size_t> outputs = float_outputs(analysis, analysis.params[chosen[0]]);
   Diagnostics diagnostics;

@@ -58,6 +58,7 @@ struct Term {
   // An attribute's entries; `absent` many times `count` if it is not given.
   Sizes sizes(Attr key, size_t count = 0, int64_t absent = 0) const;
   Axes axes() const;  // of axes= or axis=
+  int64_t fields_in_a_word() const { return bits_of(operand(0).dtype()) / sizes(Attr::Bits)[0].now; }
 };
 
 class Sketch {

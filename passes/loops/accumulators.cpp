@@ -30,7 +30,8 @@ std::vector<Usage> usages_in(const Block& block) {
       if (fresh) usages.push_back({.place = access.place, .first = k, .starts_with_store = sure_store});
       Usage& usage = usages[entry->second];
       usage.last = k;
-      usage.one_place = usage.one_place && usage.place == access.place;
+      usage.one_place = usage.one_place && usage.place == access.place &&
+                        !access.statement->update.is_shared() && !access.statement->deactivates;
       usage.stored_in_loop |= access.is_store && !access.loops.empty();
       usage.surely_stored |= sure_store;
     }
@@ -41,7 +42,7 @@ std::vector<Usage> usages_in(const Block& block) {
 bool qualifies(const Block& block, const Usage& usage, const BufferUse& use) {
   Buffer* buffer = usage.place->buffer;
   if (!usage.one_place || !usage.stored_in_loop || !usage.surely_stored || use.allocated.contains(buffer) ||
-      !use.loaded.contains(buffer))
+      !use.loaded.contains(buffer) || buffer->is_sparse())
     return false;
   if (buffer->op == Op::Alloc && buffer->shape.empty()) return false;
   const ExprSet inner = variables_in(Nodes(block).subspan(usage.first, usage.last - usage.first + 1));

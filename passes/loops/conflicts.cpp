@@ -18,7 +18,7 @@ struct Variation {
 
   bool varies(Expr expr) const {
     const auto is_changing = [&](Expr part) {
-      return part->op == Op::Load && use.stored.contains(part->buffer);
+      return part->op == Op::Iota || (part->op == Op::Load && use.stored.contains(part->buffer));
     };
     return mentions_any(expr, inner) || (expr->is_data && std::ranges::any_of(parts_of({expr}), is_changing));
   }
@@ -89,6 +89,17 @@ Expr row_of_position(Expr place, size_t axis) {
              : nullptr;
 }
 
+// The op, if the access is the load or the store of an accumulate on a whole word.
+Op atomic_fold(const Access& access) {
+  const Node& store = *access.statement;
+  if (!store.update.is_shared() || store.update.mask || store.update.field || access.place != store.place)
+    return Op::Invalid;
+  std::vector<Expr> others = store.place->operands;
+  others.push_back(store.update.term);
+  if (store.gate) others.push_back(store.gate);
+  return std::ranges::count(parts_of(others), store.place) > 0 ? Op::Invalid : store.update.fold;
+}
+
 // `a` in one iteration and `b` in a later one, in which the counter of `falling`, if given, is lower.
 Clash solve(Solver& solver, const Variation& facts, const Access& a, const Access& b, const Node* falling) {
   Problem problem;
@@ -113,6 +124,7 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
   const bool can_be_named = first.is_exact() && a.place->buffer->op == Op::Param;
   first.require_reached(a);
   second.require_reached(b);
+  first.require_distinct_leaves(second);
   const Solution& solution = solver.solve(problem);
   if (solution.verdict == Solution::Verdict::Impossible) return std::nullopt;
   const std::string& buffer = a.place->buffer->name;
@@ -130,14 +142,15 @@ Clash solve(Solver& solver, const Variation& facts, const Access& a, const Acces
 
 }  // namespace
 
-Clash Conflicts::find(const Node& loop, Nodes first, Nodes second, const Node* falling) {
+Clash Conflicts::find(const Node& loop, Nodes first, Nodes second, const Node* falling, const Buffer* alone,
+                      bool has_atomics) {
   if (loop.most_iterations() < 2) return std::nullopt;
   const Variation facts{loop};
   const auto shared = [&](Nodes nodes) {
     std::vector<Access> accesses = accesses_in(nodes);
     std::erase_if(accesses, [&](const Access& access) {
       return !facts.use.stored.contains(access.place->buffer) ||
-             facts.use.allocated.contains(access.place->buffer);
+             facts.use.allocated.contains(access.place->buffer) || (alone && access.place->buffer != alone);
     });
     return accesses;
   };
@@ -147,7 +160,8 @@ Clash Conflicts::find(const Node& loop, Nodes first, Nodes second, const Node* f
   for (const Access& a : sources) {
     for (const Access& b : sinks) {
       if (a.place->buffer != b.place->buffer || !(a.is_store || b.is_store) ||
-          facts.quickly_apart(a.place, b.place))
+          facts.quickly_apart(a.place, b.place) ||
+          (has_atomics && atomic_fold(a) != Op::Invalid && atomic_fold(a) == atomic_fold(b)))
         continue;
       if (Clash clash = solve(solver_, facts, a, b, falling)) return clash;
     }

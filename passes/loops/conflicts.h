@@ -15,6 +15,14 @@ using Clash = std::optional<std::vector<std::string>>;
 
 class Conflicts {
  public:
+  // Between iterations that run at once, which may fold into one element atomically.
+  Clash at_once(const Node& loop) { return find(loop, loop.body, loop.body, nullptr, nullptr, true); }
+
+  // Whether no two iterations of the loop touch one word of the buffer, unless both only load it.
+  bool has_one_owner(const Node& loop, const Buffer* buffer) {
+    return !find(loop, loop.body, loop.body, nullptr, buffer);
+  }
+
   // Between any two iterations of the loop.
   Clash across(const Node& loop) { return find(loop, loop.body, loop.body, nullptr); }
 
@@ -28,7 +36,8 @@ class Conflicts {
   Clash crossing(const Node& loop, const Node& inner) { return find(loop, only(inner), only(inner), &inner); }
 
  private:
-  Clash find(const Node& loop, Nodes first, Nodes second, const Node* falling);
+  Clash find(const Node& loop, Nodes first, Nodes second, const Node* falling, const Buffer* alone = nullptr,
+             bool has_atomics = false);
 
   Solver solver_;
 };

@@ -5,6 +5,7 @@
 #include "passes/loops/loops.h"
 #include "passes/refusal.h"
 #include "passes/tree/rewriter.h"
+#include "passes/tree/update.h"
 #include "uir/math/evaluate.h"
 
 namespace uir {
@@ -20,6 +21,7 @@ std::optional<Op> fold_of(const Node& loop, Buffer* buffer) {
   const bool other_use = any_node(only(loop), [&](const Node& node) {
     if (node.buffer == buffer) return true;
     if (!node.is_store() || node.place->buffer != buffer) return reads_buffer(expressions_of(node));
+    if (node.update.mask || node.update.field) return true;
     std::vector<Expr> rest = node.value->operands;
     const bool fused = node.value->op == Op::Fma && rest[2] == node.place;
     const Op own = fused ? Op::Add : node.value->op;
@@ -90,6 +92,9 @@ class Factorer {
     partial->shape.insert(partial->shape.begin(), counter->interval.hi < 64
                                                       ? counter->interval.hi + 1
                                                       : greater(counter->reach().hi() + 1, 1));
+    const bool is_atomic = any_node(only(*host), [&](const Node& node) {
+      return node.update.is_shared() && node.place->buffer == buffer;
+    });
     Rewriter rewrite(exprs_);
     rewrite.redirect(buffer, [&](std::vector<Expr> indices) {
       if (only_place) indices.clear();
@@ -109,7 +114,9 @@ class Factorer {
            }));
     Block merge = make_nest(exprs_, partial->shape, describe, [&](const std::vector<Expr>& at) {
       const Expr total = only_place ? only_place : exprs_.element(buffer, {at.begin() + 1, at.end()});
-      return block_of(make_store(total, exprs_.apply(*op, {total, exprs_.element(partial, at)})));
+      const Update update = {exprs_.element(partial, at), *op};
+      return block_of(is_atomic ? make_update(exprs_, total, update)
+                                : make_store(total, updated(exprs_, total, update)));
     });
     replacement.push_back(std::move(*host));
     append(replacement, std::move(merge));
@@ -117,10 +124,7 @@ class Factorer {
   }
 
   static void redirect_inside(Node& node, Expr counter, Rewriter& rewrite, bool inside) {
-    if (inside && node.is_store()) {
-      node.place = rewrite(node.place);
-      node.value = rewrite(node.value);
-    }
+    if (inside && node.is_store()) rewrite.edit(node);
     for (Node& inner : node.body)
       redirect_inside(inner, counter, rewrite, inside || node.variable == counter);
   }
@@ -139,6 +143,8 @@ std::vector<Fold> folds_of(const Node& loop, bool relaxed) {
     Buffer* buffer = node.is_store() ? node.place->buffer : nullptr;
     if (!buffer || use.allocated.contains(buffer) || std::ranges::count(folds, buffer, &Fold::buffer) > 0)
       return;
+    if (buffer->is_sparse())
+      throw refusal("%{} is sparse, so it cannot have a copy for each iteration", buffer->name);
     const std::optional<Op> op = fold_of(loop, buffer);
     if (!op)
       throw refusal("{} does more to %{} than fold into it with one of add, mul, min, max, and, or",

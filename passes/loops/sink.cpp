@@ -33,6 +33,9 @@ std::vector<Piece> cut(const Block& body, const std::function<bool(const Node&)>
 void check(Conflicts& conflicts, const Node& loop, const std::vector<Piece>& pieces) {
   const std::string& name = loop.name();
   if (reads_memory(loop.value)) throw refusal("{} cannot move: its bound is loaded", name);
+  if (std::ranges::any_of(loop.body, &Node::needs_host))
+    throw refusal("{} cannot move inwards: each of its iterations has a sparse buffer or a list of leaves",
+                  name);
   for (size_t k = 0; k < pieces.size(); k++) {
     const Node& first = pieces[k].nodes[0];
     const std::string other = first.loop.id ? first.name() : "an inner loop";

@@ -11,7 +11,9 @@ namespace {
 Expr nearest_element(Exprs& exprs, Buffer* buffer, std::vector<Expr> indices) {
   const Formula count = buffer->shape.product();
   const size_t divisions = divisions_in(indices);
-  if (const Expr flat = divisions > 0 ? position_of(exprs, exprs.element(buffer, indices)) : nullptr;
+  if (const Expr flat = divisions > 0 && !buffer->is_sparse()
+                            ? position_of(exprs, exprs.element(buffer, indices))
+                            : nullptr;
       flat && divisions_in({flat}) == 0 && flat != exprs.clamp(flat, 0, count - 1))
     return exprs.element(buffer,
                          reshape_source(exprs, {exprs.clamp(flat, 0, count - 1)}, {count}, buffer->shape));
@@ -23,6 +25,9 @@ Expr nearest_element(Exprs& exprs, Buffer* buffer, std::vector<Expr> indices) {
 // Keeps an iteration past the end from having any effect. Its loads go on, at clamped places, but not those
 // of a buffer that the loop stores to: they would race.
 void mask(Exprs& exprs, Block& body, Expr inside, const std::string& label) {
+  if (any_node(body, [](const Node& node) { return node.deactivates || node.needs_host(); }))
+    throw Refusal(fmt::format("the tail of {} cannot be masked: it lists, makes or gives back leaves", label),
+                  {"help: use tail=peel or tail=guard"});
   const BufferUse use = buffer_use(body);
   const auto is_result = [&](Buffer* buffer) {
     return use.stored.contains(buffer) && !use.allocated.contains(buffer);

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "passes/loops/blocked_sums.h"
-#include "passes/lower/halves.h"
 #include "passes/lower/lowerer.h"
+#include "passes/tree/halves.h"
 
 namespace uir {
 
@@ -54,14 +54,18 @@ Expr Lowerer::compute(Id id, const Coordinates& at) {
     std::vector<Expr> operands;
     operands.reserve(statement.operands.size());
     for (const Operand& operand : statement.operands) operands.push_back(broadcast_element(operand.id, at));
-    if (statement.op == Op::Detach) return operands[0];
-    if (!is_native(statement.op, operands.back()->dtype, dtype))
-      return through_f32(exprs_, statement.op, dtype, std::move(operands));
-    return is_conversion(statement.op) ? exprs_.convert(statement.op, dtype, operands[0])
-                                       : exprs_.apply(statement.op, std::move(operands));
+    if (statement.op == Op::Detach)
+      return for_gradient_ ? exprs_.unsimplified(Op::Detach, dtype, operands) : operands[0];
+    return native(exprs_, statement.op, dtype, std::move(operands));
   }
   switch (statement.op) {
-    case Op::Load: return place(statement.operand(0), at);
+    case Op::Load: return loaded(id, at);
+    case Op::Field:
+    case Op::Unpack: return field_element(id, at);
+    case Op::Leaves: return exprs_.leaves(buffers_[analysis_.facts[id].buffer]);
+    case Op::Origin:
+      return exprs_.origin(element(statement.operand(0), {}), element(statement.operand(1), {}),
+                           *buffers_[analysis_.subject_of(id)], analysis_.axis(id));
     case Op::Free:
     case Op::Extent: return exprs_.integer(analysis_.reach(id).lo());
     case Op::Iota: return at[analysis_.axis(id)];
@@ -85,15 +89,6 @@ Coordinates Lowerer::offsets(Id shrink) {
   for (const Operand& offset : std::span(analysis_[shrink].operands).subspan(1))
     all.push_back(exprs_.cast(DType::I32, element(offset.id, {})));
   return all;
-}
-
-Expr Lowerer::place(Id view, Coordinates at) {
-  for (view = analysis_.facts[view].base; !is_buffer(analysis_[view].op);
-       view = analysis_.facts[analysis_[view].operand(0)].base) {
-    at = analysis_[view].op == Op::Shrink ? shrink_source(exprs_, at, analysis_.extents(view), offsets(view))
-                                          : moved_source(exprs_, analysis_, view, at);
-  }
-  return exprs_.element(buffers_[view], std::move(at));
 }
 
 // Halves the sources each time, so that joining many makes no deep expression.

@@ -20,6 +20,7 @@ LoopTree lower(const Analysis& analysis, const LowerOptions& options) {
 Lowerer::Lowerer(const Analysis& analysis, const LowerOptions& options)
     : analysis_(analysis),
       plan_(plan_storage(analysis, options)),
+      for_gradient_(options.for_gradient),
       exprs_(*tree_.exprs),
       buffers_(analysis.program.size(), nullptr),
       permuted_(buffers_),
@@ -28,17 +29,43 @@ Lowerer::Lowerer(const Analysis& analysis, const LowerOptions& options)
 LoopTree Lowerer::run() {
   tree_.sizes = analysis_.free_sizes;
   for (const FreeSize& size : tree_.sizes) exprs_.size(size);
-  for (Id param : analysis_.params) {
-    tree_.params.push_back(buffers_[param] =
-                               exprs_.buffer({Op::Param, analysis_[param].name, analysis_.dtype(param),
-                                              analysis_.extents(param)}));
-    buffers_[param]->line = analysis_.program.line(param);
-    buffers_[param]->strided = analysis_.strided_axes(param);
-    buffers_[param]->streamed = analysis_[param].is_streamed();
-  }
+  for (Id param : analysis_.params) tree_.params.push_back(declare(param));
   tree_.tuned = analysis_.is_tuned();
-  tree_.body = collect([&] { lower_block(analysis_.placement.order); });
+  tree_.body = collect([&] {
+    for (Id param : analysis_.params) declare_shadows(param);
+    lower_block(analysis_.placement.order);
+  });
   return std::move(tree_);
+}
+
+Buffer* Lowerer::declare(Id buffer) {
+  const Statement& statement = analysis_[buffer];
+  return buffers_[buffer] = exprs_.buffer({.op = statement.op,
+                                           .name = statement.name,
+                                           .dtype = analysis_.dtype(buffer),
+                                           .shape = analysis_.extents(buffer),
+                                           .written_before_read = !statement.is_zeroed(),
+                                           .streamed = statement.is_streamed(),
+                                           .line = statement.where.line,
+                                           .strided = analysis_.strided_axes(buffer),
+                                           .blocks = analysis_.blocks(buffer)});
+}
+
+// The param, if all that the program does with it or with the scatter is to store the one to the other.
+Id Lowerer::destination_of(Id scatter) const {
+  std::vector<Id> users;
+  std::map<Id, int> accesses;
+  for (const Id id : analysis_.placement.order) {
+    if (std::ranges::count(analysis_[id].operands, scatter, &Operand::id) > 0) users.push_back(id);
+    if (analysis_[id].op == Op::Load || analysis_[id].op == Op::Store) accesses[analysis_.facts[id].buffer]++;
+  }
+  if (users.size() != 1 || !analysis_.overwrites(users[0]) || analysis_[users[0]].gate() != Id::None)
+    return Id::None;
+  const Id param = analysis_.facts[analysis_[users[0]].operand(0)].base;
+  const bool suits = analysis_[param].op == Op::Param && !analysis_.is_sparse(param) &&
+                     accesses[param] == 1 && analysis_.extents(param) == analysis_.extents(scatter) &&
+                     analysis_.placement.loop_of[users[0]] == Id::None;
+  return suits ? param : Id::None;
 }
 
 Block Lowerer::collect(const std::function<void()>& emit) {
@@ -68,10 +95,8 @@ void Lowerer::lower_block(std::span<const Id> statements) {
       block_->back().line = statement.where.line;
       k += analysis_.placement.inside(id).size() + 1;
     } else if (statement.op == Op::Alloc) {
-      block_->push_back(
-          make_alloc(buffers_[id] = exprs_.buffer({Op::Alloc, statement.name, analysis_.dtype(id), shape})));
-      buffers_[id]->line = statement.where.line;
-      buffers_[id]->written_before_read = !statement.is_zeroed();
+      block_->push_back(make_alloc(declare(id)));
+      declare_shadows(id);
     } else if (statement.op == Op::Const && shape.product() != 1) {
       const std::span<const Word> table = analysis_.elements(id);
       buffers_[id] = exprs_.buffer({Op::Const,
@@ -151,25 +176,9 @@ void Lowerer::fold_into(Expr place, Id fold, Expr term) {
   block_->back().line = analysis_.program.line(fold);
 }
 
-void Lowerer::lower_store(Id id) {
-  const Statement& store = analysis_[id];
-  const Extents shape = analysis_.extents(store.operand(0));
-  const auto emit = [&](const Coordinates& at) {
-    const Expr value = broadcast_element(store.operand(1), at);
-    const Expr gate = store.operands.size() == 3 ? broadcast_element(store.operand(2), at) : nullptr;
-    block_->push_back(make_store(place(store.operand(0), at), value, gate));
-    block_->back().line = store.where.line;
-  };
-  if (shape.empty()) return emit({});
-  stage(id, store.name, nullptr, [&] {
-    nest(
-        shape, [&](size_t axis) { return axis_loop(store.name, shape, axis); }, emit);
-  });
-}
-
 void Lowerer::keep_scalar(Id id) {
   Expr value = nullptr;
-  if (analysis_[id].op == Op::Load || is_arithmetic(analysis_[id].op)) {
+  if (reads_buffer(analysis_[id].op) || is_arithmetic(analysis_[id].op)) {
     value = element(id, {});
   } else {  // it may need loops, which make a stage
     const Expr place = exprs_.element(allocate(id, analysis_[id].name, {}), {});
@@ -186,6 +195,8 @@ void Lowerer::keep_tensor(Id id) {
   const Statement& statement = analysis_[id];
   const Extents shape = analysis_.extents(id);
   Buffer* buffer = allocate(id, statement.name, shape, statement.op == Op::Scatter);
+  if (const Id param = statement.op == Op::Scatter ? destination_of(id) : Id::None; param != Id::None)
+    buffer->destination = buffers_[param];
   stage(id, statement.name, buffer, [&] {
     if (statement.op == Op::Scan) return lower_scan(id, buffer);
     if (statement.op == Op::Scatter) return lower_scatter(id, buffer);

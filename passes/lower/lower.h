@@ -22,6 +22,9 @@ struct LowerOptions {
 
   // True to give a value a buffer, false to compute it where it is used, whatever lowering would choose.
   std::map<Id, bool> stored = {};
+
+  // Keeps each detach, and has a value that is stored as fixed point keep its slope.
+  bool for_gradient = false;
 };
 
 LoopTree lower(const Analysis& analysis, const LowerOptions& options = {});

@@ -10,6 +10,7 @@ namespace uir {
 namespace {
 
 constexpr size_t kMostCopies = 8;
+constexpr double kLargestHalo = 1 << 18;
 constexpr int kFoldCost = 100;
 constexpr int kLongestChain = 150;  // lowering and the passes recurse along it
 
@@ -36,7 +37,8 @@ class Planner {
         numbers_(value_numbers(analysis)),
         demands_(analysis.program.size()),
         cost_(analysis.program.size(), 0),
-        spread_out_(analysis.program.size(), false) {
+        spread_out_(analysis.program.size(), false),
+        from_sparse_(spread_out_) {
     const IdMap<bool> none(analysis.program.size(), false);
     plan_ = {none, none, none, none};
   }
@@ -79,6 +81,10 @@ class Planner {
         cost_[id] = std::min(cost_[id] + cost_[operand.id], 1000);
         footprint[id] = std::max(footprint[id], footprint[operand.id]);
       }
+      from_sparse_[id] =
+          analysis_.is_sparse(id) || std::ranges::any_of(statement.operands, [&](const Operand& operand) {
+            return from_sparse_[operand.id];
+          });
       if (fold || statement.op == Op::Load) footprint[id] = size(id);
       spread_out_[id] = size(id) > std::max(4 * footprint[id], 4096.0) && analysis_.facts[id].from_load;
     }
@@ -124,8 +130,8 @@ class Planner {
     const Demand& demand = demands_[id];
     const bool fits = fits_a_buffer(id);
     plan_.must_store[id] =
-        op == Op::Scan || op == Op::Scatter || (op == Op::Load && would_come_too_late(id)) ||
-        (analysis_.is_scalar(id) && needs_loops(id)) ||
+        op == Op::Scan || op == Op::Scatter || op == Op::Leaves ||
+        (op == Op::Load && would_come_too_late(id)) || (analysis_.is_scalar(id) && needs_loops(id)) ||
         (fits &&
          (demand.chain > kLongestChain ||
           (static_cast<double>(demand.paths.size()) * demand.copies > 32 * kMostCopies && cost_[id] > 0)));
@@ -151,7 +157,14 @@ class Planner {
   bool worth_storing(Id id) const {
     const bool cheap =
         cost_[id] <= (analysis_.facts[id].from_load ? 1 : 24);  // a cast of a load, or an index
-    if (!computes(id) || cheap || analysis_.is_scalar(id)) return false;
+    // Each element of a sparse buffer costs a lookup, so a leaf with its halo is copied. A large part of it
+    // is not.
+    const bool is_halo = from_sparse_[id] &&
+                         (analysis_[id].op == Op::Load || analysis_[id].op == Op::Shrink) &&
+                         size(id) <= kLargestHalo && analysis_.placement.loop_of[id] != Id::None;
+    if ((!is_halo && (!computes(id) || cheap)) || analysis_.is_scalar(id) ||
+        (from_sparse_[id] && size(id) > kLargestHalo))
+      return false;
     double asked = 0;
     for (const auto& [path, elements] : demands_[id].paths) asked += elements;
     return demands_[id].paths.size() > kMostCopies || asked > (spread_out_[id] ? 8 : 1.5) * size(id);
@@ -216,7 +229,9 @@ class Planner {
     const Statement& statement = analysis_[user];
     switch (statement.op) {
       case Op::Range: return true;
-      case Op::Store: return operand == 2;
+      case Op::Store: return operand >= 2;
+      case Op::Lookup:
+      case Op::Activate:
       case Op::Shrink:
       case Op::Gather: return operand > 0 || plan_.steers[user];
       case Op::Scatter: return operand + 1 < statement.operands.size();
@@ -231,6 +246,7 @@ class Planner {
   IdMap<Demand> demands_;
   IdMap<int> cost_;         // ops for one element, if nothing is stored
   IdMap<bool> spread_out_;  // has far more elements than what it is made from, as a product of windows does
+  IdMap<bool> from_sparse_;
   std::map<Id, std::vector<uint32_t>> stores_;  // their positions, by buffer
   StoragePlan plan_;
 };

@@ -178,7 +178,12 @@ class LoopEditor {
                       {"help: give a factor, or use a peeled tail"});
       if (count > kMostUnrolled)
         throw refusal("unrolling {} iterations is too many: the limit is {}", count, kMostUnrolled);
-    } else if (const Clash clash = context_.conflicts.across(loop)) {
+    } else if ((kind == LoopKind::Block || kind == LoopKind::Thread) &&
+               any_node(loop.body, &Node::needs_host)) {
+      throw refusal("{} cannot run on a GPU: only the host can make a sparse buffer, or list its leaves",
+                    loop.name());
+    } else if (const Clash clash = kind == LoopKind::Vector ? context_.conflicts.across(loop)
+                                                            : context_.conflicts.at_once(loop)) {
       throw Refusal(fmt::format("the iterations of {} depend on each other, so it cannot be {}", loop.name(),
                                 kind == LoopKind::Vector ? "vectorized" : "parallel"),
                     *clash);
@@ -195,7 +200,7 @@ class LoopEditor {
     change();
     for_each_block(body_, [&](Block& block) {
       for (Node& loop : block) {
-        if (!loop.is_loop() || !around.contains(loop.variable) || !context_.conflicts.across(loop)) continue;
+        if (!loop.is_loop() || !around.contains(loop.variable) || !context_.conflicts.at_once(loop)) continue;
         loop.loop.kind = LoopKind::Serial;
         loop.loop.threads = 0;
         context_.tree.notes.insert(

@@ -46,6 +46,7 @@ void duplicate(LoopTree& tree, Duplicate how, const NamedBuffer& source, LoopId 
         use.loaded, [&](const Buffer* buffer) { return source.copies.contains(buffer); });
     if (read == use.loaded.end())
       throw refusal("{} does not read a buffer or a stored value {}", consumer.name(), source.name);
+    if ((*read)->is_sparse()) throw refusal("{} is sparse, so it has no dense copy", source.name);
     if (use.stored.contains(*read))
       throw refusal("{} stores to {}, so a copy would go stale", consumer.name(), source.name);
     Buffer* buffer = exprs.buffer({.op = Op::Alloc,

@@ -20,6 +20,7 @@ void change_layout(LoopTree& tree, const NamedBuffer& named,
     for (Node& node : block) {
       if (!named.copies.contains(node.buffer)) continue;
       found++;
+      if (node.buffer->is_sparse()) throw refusal("{} is sparse, so its blocks are its layout", named.name);
       Buffer* changed = exprs.buffer(*node.buffer);
       if (changed->axis_numbers.empty()) {
         changed->axis_numbers.resize(changed->shape.size());
@@ -97,7 +98,10 @@ void stream(LoopTree& tree, const NamedBuffer& named) {
   const BufferUse use = buffer_use(tree.body);
   if (param == tree.params.end() || !use.stored.contains(*param))
     throw refusal("{} is not a param that the program stores to", named.name);
-  if (use.loaded.contains(*param))
+  if ((*param)->is_sparse()) throw refusal("{} is sparse, so it cannot be streamed", named.name);
+  if (use.loaded.contains(*param) || any_node(tree.body, [&](const Node& node) {
+        return node.update.is_shared() && node.place->buffer == *param;
+      }))
     throw refusal("{} is loaded too, so its stores should stay in the cache", named.name);
   Buffer* streamed = tree.exprs->buffer(**param);
   streamed->streamed = true;

@@ -4,6 +4,7 @@
 #include "passes/tree/simplify.h"
 #include "passes/tree/walk.h"
 #include "uir/math/evaluate.h"
+#include "verifier/analysis.h"
 
 namespace uir {
 
@@ -22,7 +23,8 @@ Expr Exprs::keep(ExprNode node) {
   node.serial = static_cast<uint32_t>(nodes_.size());
   if (node.is_variable()) node.variables = uint64_t{1} << node.serial % 64;
   for (Expr operand : node.operands) {
-    node.is_data |= operand->is_data;
+    // An origin is fixed once its list is made, so sums and quotients of it simplify as a counter's do.
+    node.is_data |= operand->is_data && node.op != Op::Origin;
     node.variables |= operand->variables;
   }
   return &nodes_.emplace_back(std::move(node));
@@ -126,6 +128,46 @@ Expr Exprs::element(Buffer* buffer, std::vector<Expr> indices) {
   return intern(std::move(node));
 }
 
+Expr Exprs::field(Expr word, Expr first, int count) {
+  return intern({.op = Op::Field,
+                 .dtype = integer_dtype(bytes_of(word->dtype), false),
+                 .operands = {word, first},
+                 .bits = static_cast<Word>(count),
+                 .interval = Packing{count}.range()});
+}
+
+Expr Exprs::stretch(Expr first, const Formula& count) {
+  return intern({.op = Op::Iota,
+                 .dtype = DType::I32,
+                 .operands = {first, integer(count)},
+                 .interval = first->interval + Interval{0, count.most() - 1},
+                 .is_data = true});
+}
+
+Expr Exprs::leaves(Buffer* buffer) {
+  std::vector<Expr> everywhere;
+  for (const Formula& extent : buffer->shape) everywhere.push_back(stretch(integer(0), extent));
+  return intern(
+      {.op = Op::Leaves,
+       .dtype = DType::I32,
+       .operands = {element(buffer, everywhere)},
+       .interval = {0, std::min(buffer->elements() / element_count(buffer->blocks.back()), kMaxExtent)}});
+}
+
+// It is spelt as a multiple of the leaf's extent, so that an index which stays in the leaf is seen to.
+Expr Exprs::origin(Expr index, Expr list, const Buffer& buffer, size_t axis) {
+  const Shape& leaf = buffer.blocks.back();
+  int64_t long_axes = 0;
+  for (size_t k = 0; k < leaf.size(); k++) long_axes += buffer.shape[k] != leaf[k] ? 1 : 0;
+  const Expr origin = intern({.op = Op::Origin,
+                              .dtype = DType::I32,
+                              .operands = {index, list, integer(leaf[axis]), integer(long_axes)},
+                              .bits = axis,
+                              .interval = {0, buffer.shape[axis].constant - leaf[axis]}});
+  return origin->interval.is_point() ? integer(0)
+                                     : apply(Op::Mul, apply(Op::Div, origin, leaf[axis]), leaf[axis]);
+}
+
 Expr Exprs::unsimplified(Op op, DType result, std::vector<Expr> operands) {
   const DType dtype = operands.back()->dtype;
   if (std::ranges::all_of(operands, &ExprNode::is_constant)) {
@@ -170,6 +212,9 @@ Expr Exprs::convert(Op op, DType to, Expr operand) {
 
 Expr Exprs::with_operands(Expr like, std::vector<Expr> operands) {
   if (operands == like->operands) return like;
+  if (like->op == Op::Iota) return stretch(operands[0], operands[1]->reach().hi());
+  if (like->op != Op::Load && !is_arithmetic(like->op))
+    return intern({like->op, like->dtype, std::move(operands), like->bits, nullptr, like->interval});
   const Expr made = like->op == Op::Load      ? element(like->buffer, std::move(operands))
                     : is_conversion(like->op) ? convert(like->op, like->dtype, operands[0])
                                               : apply(like->op, std::move(operands));

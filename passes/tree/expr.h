@@ -34,10 +34,14 @@ struct Buffer {
   StageId stage = {};            // whose value it holds
 
   std::vector<size_t> strided = {};  // of a param
+  std::vector<Shape> blocks = {};    // of a sparse buffer
+  Buffer* destination = nullptr;     // the param that a scatter is only copied to
+
+  bool is_sparse() const { return !blocks.empty(); }
 
   // At the typical sizes.
   int64_t elements() const { return element_count(shape.typical()); }
-  int64_t bytes() const { return elements() * bytes_of(dtype); }
+  int64_t bytes() const { return is_sparse() ? 0 : elements() * bytes_of(dtype); }
 
   // Whether it is within the language's limits at every size.
   bool fits() const { return shape.size() <= kMaxRank && element_count(shape.most()) <= kMaxExtent; }
@@ -50,11 +54,11 @@ using Expr = const ExprNode*;
 struct ExprNode {
   // Literal; Param for a variable, which a free size is too; Load for an element of a buffer, with an i32
   // operand an axis, which is read when the statement that holds it runs; or an arithmetic op. Never Clamp,
-  // which is a min of a max here.
+  // which is a min of a max here. The makers of Field, Iota, Leaves and Origin say what those are.
   Op op;
   DType dtype;
   std::vector<Expr> operands = {};
-  Word bits = 0;  // of a literal
+  Word bits = 0;  // of a literal, or what else tells it from its like
   Buffer* buffer = nullptr;
 
   Interval interval = {};
@@ -97,6 +101,17 @@ class Exprs {
   Buffer* buffer(Buffer buffer) { return &buffers_.emplace_back(std::move(buffer)); }
   LoopId loop(const std::string& name) { return LoopId(kept_name(name)); }
   StageId stage(const std::string& name) { return StageId(kept_name(name)); }
+
+  // So many bits of a word from one on, as an unsigned number of the word's width.
+  Expr field(Expr word, Expr first, int count);
+
+  // All of `count` indices from `first` on. It stands in the place of an access that takes a whole box.
+  Expr stretch(Expr first, const Formula& count);
+
+  // The number of a sparse buffer's active leaves. Only a let has it, and the let's variable names their
+  // list.
+  Expr leaves(Buffer* buffer);
+  Expr origin(Expr index, Expr list, const Buffer& buffer, size_t axis);
 
   Expr apply(Op op, std::vector<Expr> operands);
   Expr convert(Op op, DType to, Expr operand);  // a cast or a bitcast

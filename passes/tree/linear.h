@@ -19,6 +19,10 @@ struct TreeValues {
   static size_t arity(Expr expr) { return expr->operands.size(); }
   static Expr operand(Expr expr, size_t position) { return expr->operands[position]; }
 
+  static LeafAxis leaf_axis(Expr origin) {
+    return {origin->bits, origin->operands[2]->number(), origin->operands[3]->bits};
+  }
+
   // The terms of a sum keep its dtype, and may be negated, so that it can be built again.
   static bool opens(Expr expr) { return is_signed(expr->dtype) && expr->op != Op::Cast; }
 };

@@ -1,5 +1,7 @@
 #include "passes/tree/rewriter.h"
 
+#include "passes/tree/update.h"
+
 namespace uir {
 
 Rewriter& Rewriter::redirect(Buffer* from, Buffer* to) {
@@ -22,10 +24,19 @@ Expr Rewriter::operator()(Expr expr) {
 
 void Rewriter::edit(Block& block) {
   for (Node& node : block) {
-    for (Expr* expr : {&node.value, &node.place, &node.gate, &node.freshness}) *expr = (*this)(*expr);
-    for (Expr& mark : node.marks) mark = (*this)(mark);
+    edit(node);
     edit(node.body);
   }
+}
+
+void Rewriter::edit(Node& node) {
+  if (node.place && !has_update(exprs_, node)) node.update = {};
+  Update& update = node.update;
+  for (Expr* expr :
+       {&node.value, &node.place, &node.gate, &node.freshness, &update.term, &update.mask, &update.field})
+    *expr = (*this)(*expr);
+  for (Expr& mark : node.marks) mark = (*this)(mark);
+  if (node.place && update.term) node.value = updated(exprs_, node.place, update);
 }
 
 void Rewriter::copy_loop(const Node& node, Block& out) {
@@ -56,10 +67,8 @@ Block Rewriter::operator()(Nodes nodes) {
         out.push_back(make_let(exprs_.variable_for(node.variable->name, value), value));
       replace(node.variable, value->is_constant() || value->is_variable() ? value : out.back().variable);
     } else if (const Expr gate = (*this)(node.gate); !gate || !gate->is(0)) {
-      out.push_back(make_store((*this)(node.place), value, gate && gate->is(1) ? nullptr : gate));
-      out.back().freshness = (*this)(node.freshness);
-      for (const Expr mark : node.marks) out.back().marks.push_back((*this)(mark));
-      out.back().line = node.line;
+      edit(out.emplace_back(node));
+      if (gate && gate->is(1)) out.back().gate = nullptr;
     }
   }
   return out;

@@ -38,6 +38,7 @@ class Rewriter {
 
   // Rewrites the expressions where they stand, with no copy. No bound or let may get a wider interval by it.
   void edit(Block& block);
+  void edit(Node& node);  // but not its body
 
  private:
   void copy_loop(const Node& node, Block& out);

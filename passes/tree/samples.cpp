@@ -9,7 +9,7 @@ std::optional<Samples> sample(const std::vector<Expr>& roots, size_t most) {
   const std::vector<Expr> parts = parts_of(roots);
   Samples samples;
   for (Expr part : parts) {
-    if (part->op == Op::Load || part->is_data) return std::nullopt;
+    if (part->op == Op::Load || part->op == Op::Field || part->is_data) return std::nullopt;
     if (part->is_variable() && (samples.count *= static_cast<size_t>(part->interval.hi + 1)) > most)
       return std::nullopt;
   }

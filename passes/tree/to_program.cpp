@@ -3,6 +3,7 @@
 
 #include "passes/tree/index_proof.h"
 #include "passes/tree/program_writer.h"
+#include "passes/tree/update.h"
 #include "passes/tree/walk.h"
 #include "uir/error.h"
 #include "verifier/verify.h"
@@ -69,6 +70,12 @@ class Converter {
     if (buffer->op != Op::Const) attributes.push_back(shape_attribute(buffer->shape));
     if (!buffer->strided.empty())
       attributes.push_back(writer_.integers(Attr::Strided, {buffer->strided.begin(), buffer->strided.end()}));
+    if (buffer->is_sparse()) {
+      Shape extents;
+      for (const Shape& level : buffer->blocks) extents.insert(extents.end(), level.begin(), level.end());
+      attributes.emplace_back(writer_.integers(Attr::Blocks, extents)).word =
+          static_cast<uint8_t>(buffer->shape.size());
+    }
     if (buffer->written_before_read) attributes.push_back(Attribute::choice(Attr::Zeroed, false));
     if (buffer->streamed) attributes.push_back(Attribute::choice(Attr::Stream, true));
     Statement declaration =
@@ -122,7 +129,12 @@ class Converter {
     for (Buffer* buffer : stored) changed(buffer);
     const Expr outer_lane =
         std::exchange(lane_, kind == LoopKind::Vector && node.is_static_loop() ? node.variable : lane_);
+    const std::set<Buffer*> outer_shared = shared_by_bits_;
+    for_each_node(is_concurrent(kind) ? Nodes(node.body) : Nodes(), [&](const Node& inner) {
+      if (inner.update.is_shared() && inner.update.mask) shared_by_bits_.insert(inner.place->buffer);
+    });
     write(node.body);
+    shared_by_bits_ = outer_shared;
     lane_ = outer_lane;
     writer_.leave_loop();
     for (Buffer* buffer : stored) changed(buffer);
@@ -133,11 +145,27 @@ class Converter {
 
   void write_store(const Node& node) {
     Buffer* buffer = node.place->buffer;
-    std::vector<Id> operands = {value(node.value)};
+    Update update = node.update.is_shared() && has_update(exprs_, node) ? node.update : Update();
+    if (update.field && !is_a_view(update.field)) update = masked(exprs_, update);
+    const DType dtype =
+        update.field ? integer_dtype(bytes_of(buffer->dtype), update.is_signed) : buffer->dtype;
+    std::vector<Id> operands = {value(update.term ? exprs_.cast(dtype, update.term) : node.value)};
+    std::vector<Attribute> attributes;
+    if (update.fold != Op::Invalid)
+      attributes.push_back(
+          Attribute::choice(Attr::Op, std::ranges::find(kFoldOps, update.fold) - kFoldOps.begin()));
     if (node.gate) operands.push_back(value(node.gate));
-    operands.insert(operands.begin(), view(node.place, node.gate));
-    writer_.store(statement(Op::Store, "set_" + buffer->name, operands, {}, line_),
-                  buffers_[buffer].declaration);
+    if (update.mask) {
+      operands.push_back(value(update.mask));
+      attributes.push_back({Attr::Mask});
+      if (update.is_signed && update.fold != Op::Invalid)
+        attributes.push_back(Attribute::choice(Attr::Signed, true));
+    }
+    const Id target = node.deactivates ? box(node.place) : view(node.place, node.gate, Op::Activate);
+    operands.insert(operands.begin(), update.field ? bits_in(target, update.field, dtype) : target);
+    Statement store = statement(Op::Store, "set_" + buffer->name, operands, std::move(attributes), line_);
+    store.deactivates = node.deactivates;
+    writer_.store(std::move(store), buffers_[buffer].declaration);
     changed(buffer);
   }
 
@@ -196,14 +224,74 @@ class Converter {
     return is_idle ? whole : nullptr;
   }
 
-  Id view(Expr place, Expr gate = nullptr) {
+  Id whole(Buffer* buffer) {
+    const Id declaration = buffers_[buffer].declaration;
+    return writer_.current(declaration, declaration, {});
+  }
+
+  Id box(Expr place) {
+    std::vector<Id> operands = {whole(place->buffer)};
+    Extents shape;
+    for (const Expr stretch : place->operands) {
+      const Formula count = stretch->operands[1]->reach().hi();
+      const Formula starts = place->buffer->shape[shape.size()] - count + 1;
+      operands.push_back(value(bounded(stretch->operands[0], starts, *place->buffer, nullptr)));
+      shape.push_back(count);
+    }
+    return writer_.add_once(
+        statement(Op::Shrink, place->buffer->name + "_box", operands, {shape_attribute(shape)}, line_));
+  }
+
+  // Finding the leaf depends on no store, so it is hoisted as far as its indices allow, and elements share
+  // it.
+  Id element_of_leaf(Expr place, Expr gate, Op finder) {
+    Buffer* buffer = place->buffer;
+    const Id declaration = buffers_[buffer].declaration;
+    std::vector<Id> leaf = {declaration};
+    std::vector<Id> within = {Id::None};
+    for (size_t axis = 0; axis < buffer->shape.size(); axis++) {
+      const Expr index = bounded(place->operands[axis], buffer->shape[axis], *buffer, gate);
+      const int64_t extent = buffer->blocks.back()[axis];
+      leaf.push_back(
+          value(bounded(exprs_.apply(Op::Div, index, extent), buffer->shape[axis] / extent, *buffer, gate)));
+      within.push_back(value(bounded(exprs_.apply(Op::Mod, index, extent), extent, *buffer, gate)));
+    }
+    within[0] = writer_.current(writer_.add_once(statement(finder, buffer->name + "_leaf", leaf, {}, line_)),
+                                declaration, {});
+    return writer_.add_once(
+        statement(Op::Shrink, buffer->name + "_at", within, {writer_.integers(Attr::Shape, {})}, line_));
+  }
+
+  // Whether one field, or one element of an unpack, names the bits.
+  bool is_a_view(Expr field) {
+    const auto bits = static_cast<int64_t>(field->bits);
+    return field->operands[1]->is_constant() ||
+           (bits_of(field->dtype) % bits == 0 && exprs_.apply(Op::Mod, field->operands[1], bits)->is(0));
+  }
+
+  Id bits_in(Id word, Expr field, DType dtype) {
+    const Expr first = field->operands[1];
+    const auto bits = static_cast<int64_t>(field->bits);
+    std::vector<Attribute> attributes = {writer_.integers(Attr::Bits, {bits}),
+                                         Attribute::choice(Attr::DType, dtype)};
+    if (first->is_constant())
+      attributes.insert(attributes.begin(), writer_.integers(Attr::At, {first->number()}));
+    const Id fields = writer_.add_once(
+        statement(first->is_constant() ? Op::Field : Op::Unpack, "bits", {word}, attributes, line_));
+    if (first->is_constant()) return fields;
+    const Id index = value(exprs_.clamp(exprs_.apply(Op::Div, first, bits), 0, bits_of(dtype) / bits - 1));
+    return writer_.add_once(
+        statement(Op::Shrink, "field", {fields, index}, {writer_.integers(Attr::Shape, {})}, line_));
+  }
+
+  Id view(Expr place, Expr gate = nullptr, Op finder = Op::Lookup) {
     Buffer* buffer = place->buffer;
     if (!buffers_.contains(buffer)) declare(buffer, {});  // a table, at its first use
-    const Id declaration = buffers_[buffer].declaration;
+    if (buffer->is_sparse() && tree_.looks_up_leaves) return element_of_leaf(place, gate, finder);
     Extents shape = buffer->shape;
     std::vector<Expr> indices = place->operands;
-    if (buffer->op != Op::Const) merge_axes(*buffer, shape, indices);
-    std::vector<Id> operands = {writer_.current(declaration, declaration, {})};
+    if (buffer->op != Op::Const && !buffer->is_sparse()) merge_axes(*buffer, shape, indices);
+    std::vector<Id> operands = {whole(buffer)};
     if (shape != buffer->shape)
       operands[0] = writer_.add_once(
           statement(Op::Reshape, buffer->name + "_flat", operands, {shape_attribute(shape)}));
@@ -226,20 +314,40 @@ class Converter {
     if (expr->is_constant()) return writer_.literal(expr->dtype, expr->bits);
     if (expr->is_variable()) return variables_.at(expr);
     if (const auto found = in_statement_.find(expr); found != in_statement_.end()) return found->second;
-    const Id id = expr->op == Op::Load ? load(expr) : arithmetic(expr);
+    const Id id = computed(expr);
     return in_statement_[expr] = id;
   }
 
-  Id load(Expr place) {
-    const Id source = view(place);
-    if (place->buffer->op == Op::Const) return source;
+  Id computed(Expr expr) {
+    const std::vector<Expr>& in = expr->operands;
+    const auto is_in_memory = [](Expr word) { return word->op == Op::Load && word->buffer->op != Op::Const; };
+    switch (expr->op) {
+      case Op::Load: return is_in_memory(expr) ? read(expr, Op::Load, {view(expr)}) : view(expr);
+      case Op::Leaves: return read(in[0], Op::Leaves, {whole(in[0]->buffer)});
+      case Op::Origin:
+        return writer_.add_once(statement(Op::Origin, "origin", {typed_value(in[0]), value(in[1])},
+                                          {writer_.integers(Attr::Axis, {expr->number()})}, line_));
+      case Op::Field:
+        if (!is_a_view(expr)) return value(shifted_out(exprs_, expr, true));
+        return is_in_memory(in[0]) ? read(in[0], Op::Load, {bits_in(view(in[0]), expr, expr->dtype)})
+                                   : bits_in(typed_value(in[0]), expr, expr->dtype);
+      default:
+        if (expr->op == Op::And && shared_by_bits_.contains(in[0]->buffer))
+          return read(in[0], Op::Load, {view(in[0]), value(in[1])}, {{Attr::Mask}});
+        return arithmetic(expr);
+    }
+  }
+
+  Id read(Expr place, Op op, const std::vector<Id>& operands, std::vector<Attribute> attributes = {}) {
     // Hoisted out of a guard, a load could race with the stores that the guard keeps it from.
     const BufferState& state = buffers_[place->buffer];
     // And the host cannot read for a GPU's thread, and a slice that a window skips must cost no load.
     const size_t depth = std::max(state.version == 0 ? 0 : std::max(state.depth, guard_depth_), fence_depth_);
     return writer_.add_once(
-        statement(Op::Load, place->name.empty() ? place->buffer->name + "_value" : place->name, {source}, {},
-                  line_of(place)),
+        statement(
+            op,
+            place->name.empty() ? place->buffer->name + (op == Op::Load ? "_value" : "_leaves") : place->name,
+            operands, std::move(attributes), line_of(place)),
         depth, state.version);
   }
 
@@ -297,6 +405,7 @@ class Converter {
   IndexProof proof_{exprs_};
   std::unordered_map<Buffer*, BufferState> buffers_;
   std::vector<Id> over_read_;
+  std::set<Buffer*> shared_by_bits_;  // among the iterations of the open loops
   std::unordered_map<Expr, Id> variables_;
   std::unordered_map<Expr, Id>
       in_statement_;        // a load in an expression may mean something else in the next statement

@@ -31,6 +31,21 @@ struct LoopInfo {
   bool is_scrap = false;      // it runs only at sizes too small for a tile, so it is kept plain
 };
 
+// How a store makes its word's new contents from the old. The store's value says the same in full, so a pass
+// that knows nothing of this is still right for loops that run in order. It is what lets iterations share the
+// word.
+struct Update {
+  Expr term = nullptr;    // null for a plain store
+  Op fold = Op::Invalid;  // if it folds the term in, by an op whose order cannot matter
+  Expr mask = nullptr;    // the bits that it changes, with the term in line with them; null for all
+  Expr field = nullptr;   // stands for the mask until lower_access, with the term in the lowest bits
+  bool is_signed = false;
+  bool is_owned = false;  // no other iteration touches the word
+  bool is_atomic = true;  // until demote_atomics acts on that
+
+  bool is_shared() const { return term && is_atomic; }
+};
+
 struct Node {
   enum class Kind : uint8_t {
     Loop,   // for variable < value: body. The bound is worked out once.
@@ -51,11 +66,17 @@ struct Node {
   Block body = {};
   LoopInfo loop = {};
   uint32_t line = 0;
+  Update update = {};
+  bool deactivates = false;  // of a store of 0 to a box of a sparse buffer, which it gives as stretches
 
   bool is_loop() const { return kind == Kind::Loop || kind == Kind::Stage; }
   bool is_stage() const { return kind == Kind::Stage; }
   bool is_store() const { return kind == Kind::Store; }
   bool is_update() const { return is_store() && std::ranges::count(value->operands, place) > 0; }
+  bool lists_leaves() const { return kind == Kind::Let && value->op == Op::Leaves; }
+
+  // Only the host can make a sparse buffer, or list its leaves.
+  bool needs_host() const { return lists_leaves() || (buffer && buffer->is_sparse()); }
   bool is_static_loop() const { return is_loop() && value->is_constant(); }
   bool is_sized_loop() const { return is_loop() && (value->is_constant() || value->is_free_size_formula()); }
 
@@ -116,6 +137,7 @@ struct LoopTree {
   Block body;
   std::vector<StageId> stages;       // in the order in which they run
   bool tuned = false;                // its loops are arranged for speed, and the emitter should write them so
+  bool looks_up_leaves = false;      // lower_access has run
   std::set<std::string> notes = {};  // for the user, on what a schedule did not get
 };
 

@@ -77,6 +77,7 @@ std::vector<Expr> expressions_of(const Node& node) {
   std::vector<Expr> roots = node.place ? node.place->operands : std::vector<Expr>();
   if (node.value) roots.push_back(node.value);
   if (node.gate) roots.push_back(node.gate);
+  if (node.update.is_shared()) roots.push_back(node.update.term);  // which the value may have simplified away
   return roots;
 }
 
@@ -148,6 +149,15 @@ BufferUse buffer_use(Nodes nodes) {
     if (node.buffer) use.allocated.insert(node.buffer);
   });
   return use;
+}
+
+bool goes_by_leaves(const Node& loop) {
+  const auto is_sign = [&](Expr part) {
+    return (part->buffer && part->buffer->is_sparse()) ||
+           (part->op == Op::Origin && mentions(part, loop.variable));
+  };
+  return std::ranges::any_of(parts_in(loop.body), is_sign) ||
+         any_node(loop.body, [&](const Node& node) { return node.place && is_sign(node.place); });
 }
 
 // The simplifier undoes a division by a constant. One by a free size must be undone before the product is

@@ -63,6 +63,9 @@ struct BufferUse {
 
 BufferUse buffer_use(Nodes nodes);
 
+// Whether the loop touches a sparse buffer, or counts through a list of leaves.
+bool goes_by_leaves(const Node& loop);
+
 // A place's row-major position in its buffer.
 Expr position_of(Exprs& exprs, Expr place);
 Expr position_in_rows(Exprs& exprs, Expr row, const Formula& width, Expr column);

@@ -54,11 +54,14 @@ std::string CudaBridge::appended_to(const std::string& source, size_t slots) {
     arguments[slot] = fmt::format("uirc_pointer{{slots[{}]}}", slot);
   const std::string pointers = join(arguments, ", ");
   arguments.emplace_back("0");  // the default stream
+  // A program with sparse buffers is launched on pools, so uirc runs it only through `kernel`.
+  const bool has_pools = source.find("\nstruct uir_pool {") != std::string::npos;
   return fmt::format(
       "{}{}\n"
       "UIRC_EXPORT int uirc_run(void *const *slots) {{ (void)slots; return kernel({}); }}\n"
-      "UIRC_EXPORT int uirc_launch(void *const *slots) {{ (void)slots; return kernel_launch({}); }}\n",
-      source, kBridgeText, pointers, join(arguments, ", "));
+      "UIRC_EXPORT int uirc_launch(void *const *slots) {{ (void)slots; return {}; }}\n",
+      source, kBridgeText, pointers,
+      has_pools ? "cudaErrorInvalidValue" : fmt::format("kernel_launch({})", join(arguments, ", ")));
 }
 
 CudaBridge CudaBridge::of(const Library& library) {

@@ -13,6 +13,8 @@ extern UirSimLink uir_sim;
 void __syncthreads();
 void* uir_sim_memcpy(void* to, const void* from, size_t bytes);
 void* uir_sim_memset(void* to, int byte, size_t bytes);
+unsigned long long uir_sim_atomic(void* address, size_t bytes, UirSimAtomic op, unsigned long long value,
+                                  unsigned long long expected, unsigned long long flip);
 }
 
 #define __global__
@@ -64,6 +66,28 @@ template <class T>
 T __ldg(const T* address) {
   return *address;
 }
+
+#define UIR_SIM_ATOMIC_OP(name, op, T, Bits)                                                              \
+  __forceinline__ T name(T* address, T value) {                                                           \
+    return (T)(uir_sim_atomic(address, sizeof(T), op, Bits(value), 0, (T)-1 < 0 ? ~Bits(0) / 2 + 1 : 0)); \
+  }
+#define UIR_SIM_ATOMICS(T, Bits)                                                                 \
+  UIR_SIM_ATOMIC_OP(atomicExch, UIR_SIM_EXCH, T, Bits)                                           \
+  UIR_SIM_ATOMIC_OP(atomicAdd, UIR_SIM_ADD, T, Bits)                                             \
+  UIR_SIM_ATOMIC_OP(atomicAnd, UIR_SIM_AND, T, Bits)                                             \
+  UIR_SIM_ATOMIC_OP(atomicOr, UIR_SIM_OR, T, Bits)                                               \
+  UIR_SIM_ATOMIC_OP(atomicMin, UIR_SIM_MIN, T, Bits)                                             \
+  UIR_SIM_ATOMIC_OP(atomicMax, UIR_SIM_MAX, T, Bits)                                             \
+  __forceinline__ T atomicCAS(T* address, T expected, T value) {                                 \
+    return (T)(uir_sim_atomic(address, sizeof(T), UIR_SIM_CAS, Bits(value), Bits(expected), 0)); \
+  }                                                                                              \
+  __forceinline__ T __ldcv(const T* address) {                                                   \
+    return (T)(uir_sim_atomic((T*)address, sizeof(T), UIR_SIM_PEEK, 0, 0, 0));                   \
+  }
+UIR_SIM_ATOMICS(int, unsigned)
+UIR_SIM_ATOMICS(unsigned, unsigned)
+UIR_SIM_ATOMICS(long long, uint64_t)
+UIR_SIM_ATOMICS(unsigned long long, uint64_t)
 
 // Arithmetic. The file is compiled with no contraction, so each operator rounds once.
 #define UIR_SIM_ARITHMETIC(letter, T, suffix)                   \

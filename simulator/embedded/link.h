@@ -4,7 +4,18 @@
 #include <stddef.h>
 
 // The bits of an access's kind. A bytewise one, such as a call of memcpy makes, needs no alignment.
-enum { UIR_SIM_LOAD = 0, UIR_SIM_STORE = 1, UIR_SIM_BYTEWISE = 2 };
+enum { UIR_SIM_LOAD = 0, UIR_SIM_STORE = 1, UIR_SIM_BYTEWISE = 2, UIR_SIM_ATOMIC = 4 };
+
+enum UirSimAtomic {
+  UIR_SIM_PEEK,
+  UIR_SIM_CAS,
+  UIR_SIM_EXCH,
+  UIR_SIM_ADD,
+  UIR_SIM_AND,
+  UIR_SIM_OR,
+  UIR_SIM_MIN,
+  UIR_SIM_MAX
+};
 
 // The same numbers as cudaMemcpyKind's: one bit for each end that is on the device.
 enum { UIR_SIM_TO_DEVICE = 1, UIR_SIM_FROM_DEVICE = 2, UIR_SIM_EITHER_WAY = 4 };

@@ -57,6 +57,9 @@ class Bench : public Command {
       pin_threads();
     }
     Session session(flags_);
+    if (gpu_ && session.analysis().has_sparse())
+      throw input_error(
+          "a program with sparse buffers cannot be timed on a GPU here; uirc run --backend cuda runs it");
     std::vector<Tensor> slots = session.slots(seed_);
     std::vector<Rival> rivals;
     if (flags_.optimize) rivals.push_back(prepare("-O", session, slots, [&] { return session.automatic(); }));
@@ -83,7 +86,7 @@ class Bench : public Command {
     const Runnable program = backend_named(backend_).prepare(loops, options);
     if (program.on_gpu) kernels_.push_back(*program.on_gpu);
     rival.compile_ms = program.compile_ms;
-    rival.call = [&slots, program, numbers = session.numbers()] { program(slots, numbers); };
+    rival.call = program.bound_to(slots, session.numbers());
     return rival;
   }
 
@@ -92,7 +95,7 @@ class Bench : public Command {
     std::ranges::transform(rivals, calls.begin(), &Rival::call);
     const std::vector<Timing> timings = time_in_turns(calls, seconds_);
     for (size_t k = 0; k < rivals.size(); k++) rivals[k].timing = timings[k];
-    if (backend_ != "c" || no_limits_) return {};
+    if (backend_ != "c" || no_limits_ || session.analysis().has_sparse()) return {};
     const Limits limits = measure_limits(session.analysis(), flags_.pass_options());
     Yardstick yardstick{limits.floor_ms(), "over the limit", "over_limit"};
     yardstick.text = fmt::format(

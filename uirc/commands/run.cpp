@@ -1,3 +1,4 @@
+#include "data/sparse.h"
 #include "oracle/checking.h"
 #include "oracle/counts.h"
 #include "oracle/trace.h"
@@ -12,6 +13,7 @@ namespace uir {
 namespace {
 
 constexpr int64_t kMostOnATerminal = 1000;
+constexpr int64_t kMostPrintedIfSparse = 1 << 16;
 constexpr size_t kMostCudaBytes = 64 << 20;
 
 // The program as `uirc lower` prints it, so that a trace's lines are that text's.
@@ -21,6 +23,24 @@ Analysis as_printed(const Analysis& lowered) {
   if (diagnostics.error_count() > 0)
     throw fault("the lowered program does not read back: {}", diagnostics.all()[0].message);
   return analysis;
+}
+
+bool is_table_for(const Analysis& analysis, Id param, const std::string& file) {
+  return analysis.is_sparse(param) && file.starts_with(kTablePrefix);
+}
+
+// A sparse one that is too large to print whole is printed as its table.
+void print_result(const std::string& name, const Tensor& result) {
+  const bool as_table = result.leaves() && result.size() > kMostPrintedIfSparse;
+  const std::optional<Tensor> table = as_table ? std::optional(table_of(result)) : std::nullopt;
+  const Tensor& tensor = table ? *table : result;
+  const std::string_view prefix = as_table ? kTablePrefix : "";
+  if (tensor.size() <= kMostOnATerminal || !is_terminal(stdout))
+    return print(fmt::format("{} = {}{}\n", name, prefix, tensor.size() == 0 ? "[]" : tensor.text()));
+  const std::string start =
+      nested_text({8}, [&](int64_t k) { return value_text(tensor.dtype(), tensor.get(k)); });
+  print(fmt::format("{0} is {1}{2}, and starts {3}; --out {0}={4}FILE saves all of it\n", name,
+                    as_table ? "a table of " : "", type_text(tensor.dtype(), tensor.shape()), start, prefix));
 }
 
 class Run : public Command {
@@ -113,8 +133,12 @@ class Run : public Command {
     for (const std::string& text : outputs_) {
       const Setting output = Setting::parse("--out", text);
       const Id param = param_named(analysis, output);
-      check_output_format(output.value, analysis.shape(param));
-      FileWriter::check_destination(output.value);
+      const bool is_table = is_table_for(analysis, param, output.value);
+      if (!is_table && element_count(analysis.shape(param)) > kMaxExtent)
+        throw input_error("{}: it is too large for a dense file; write {}={}FILE", output.text(), output.name,
+                          kTablePrefix);
+      check_output_format(output.value, is_table ? Shape() : analysis.shape(param));
+      FileWriter::check_destination(output.value.substr(is_table ? kTablePrefix.size() : 0));
       files.emplace(analysis.integers(param, Attr::Slot)[0], output.value);
     }
     return files;
@@ -145,7 +169,8 @@ class Run : public Command {
       complain(fmt::format("the results differ: {} is {}, and the oracle gives {}",
                            element_text(analysis[analysis.params[slot]].name, *at, got[slot].shape()),
                            value_text(dtype, got[slot].get(*at)),
-                           value_text(dtype, expected[slot].get(*at))));
+                           value_text(dtype, expected[slot].get(*at))) +
+               (got[slot].get(*at) == expected[slot].get(*at) ? ", but its leaf is active in only one" : ""));
       return false;
     }
     remark("check: every bit equals the oracle's");
@@ -157,20 +182,18 @@ class Run : public Command {
     // Encoding may fail and a closed pipe ends the process, so both come before any file is made.
     std::vector<std::pair<std::string, std::string>> encoded;
     encoded.reserve(files.size());
-    for (const auto& [slot, path] : files) encoded.emplace_back(path, encode_data(path, slots[slot]));
+    for (const auto& [slot, path] : files) {
+      if (is_table_for(analysis, analysis.params[slot], path)) {
+        encoded.emplace_back(path.substr(kTablePrefix.size()), encode_data(path, table_of(slots[slot])));
+      } else {
+        encoded.emplace_back(path, slots[slot].leaves() ? encode_data(path, dense_copy(slots[slot]))
+                                                        : encode_data(path, slots[slot]));
+      }
+    }
     const std::vector<bool> stored = analysis.stored_slots();
     for (size_t slot = 0; slot < slots.size(); slot++) {
-      const Tensor& tensor = slots[slot];
-      const std::string& name = analysis[analysis.params[slot]].name;
-      if (!stored[slot] || files.contains(slot)) continue;
-      if (tensor.size() <= kMostOnATerminal || !is_terminal(stdout)) {
-        print(name + " = " + tensor.text() + "\n");
-      } else {
-        const std::string start =
-            nested_text({8}, [&](int64_t k) { return value_text(tensor.dtype(), tensor.get(k)); });
-        print(fmt::format("{0} is {1}, and starts {2}; --out {0}=FILE saves all of it\n", name,
-                          type_text(tensor.dtype(), tensor.shape()), start));
-      }
+      if (stored[slot] && !files.contains(slot))
+        print_result(analysis[analysis.params[slot]].name, slots[slot]);
     }
     flush_output();
     FileWriter writer;

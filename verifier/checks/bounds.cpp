@@ -45,6 +45,9 @@ class BoundsChecker {
       const size_t first = statement.find(Attr::Axis) ? analysis_.axis(id) : 0;
       for (size_t k = 1; k < statement.operands.size(); k++)
         prove({id, statement.operands[k], statement.operand(0), first + k - 1});
+    } else if (is_leaf(statement.op)) {
+      for (size_t axis = 0; axis + 1 < statement.operands.size(); axis++)
+        prove({id, statement.operands[axis + 1], statement.operand(0), axis});
     } else if (statement.op == Op::Scatter) {
       for (size_t axis = 0; axis + 1 < statement.operands.size(); axis++)
         prove({id, statement.operands[axis], id, axis});
@@ -54,8 +57,14 @@ class BoundsChecker {
  private:
   std::string name(Id id) const { return excerpt(program_.spelling(id)); }
 
+  Extents room_for(const Obligation& obligation) const {
+    return is_leaf(program_[obligation.statement].op)
+               ? Extents(analysis_.leaf_counts(analysis_.facts[obligation.source].buffer))
+               : analysis_.extents(obligation.source);
+  }
+
   void prove(const Obligation& obligation) {
-    const Formula last = analysis_.extents(obligation.source)[obligation.axis] - obligation.taken;
+    const Formula last = room_for(obligation)[obligation.axis] - obligation.taken;
     Reach offset = analysis_.reach(obligation.offset.id);
     if (offset.is_within(last)) return;
     // Only the sizes count at which its loops run.
@@ -69,15 +78,16 @@ class BoundsChecker {
 
   void report(const Obligation& obligation, const Formula& last) {
     const Id offset = obligation.offset.id;
-    const Extents shape = analysis_.extents(obligation.source);
+    const Extents shape = room_for(obligation);
     const Fact& fact = analysis_.facts[obligation.source];
     const std::string source = name(fact.category == Category::View ? fact.base : obligation.source);
     const char* subject = program_[obligation.statement].op != Op::Shrink ? "index"
                           : fact.category == Category::View               ? "view"
                                                                           : "part";
-    std::string room =
-        fmt::format("{}{} has {}", shape.size() > 1 ? fmt::format("axis {} of ", obligation.axis) : "",
-                    source, elements_text(shape[obligation.axis]));
+    std::string room = fmt::format(
+        "{}{} has {}", shape.size() > 1 ? fmt::format("axis {} of ", obligation.axis) : "", source,
+        is_leaf(program_[obligation.statement].op) ? counted(shape[obligation.axis].most(), "leaf", "leaves")
+                                                   : elements_text(shape[obligation.axis]));
     if (obligation.taken != 1) room += fmt::format(" and {} are taken", obligation.taken.text());
 
     Diagnostic& error = diagnostics_.report(Code::Bounds, obligation.offset.where,
@@ -151,7 +161,8 @@ class BoundsChecker {
     if (analysis_.facts[id].may_wrap) return fmt::format("{} may wrap, so it can be any {}", name(id), dtype);
     if (statement.op == Op::Where)
       return "a where never narrows: its interval holds both arms, whatever the condition";
-    if (statement.op == Op::Load) return fmt::format("a loaded value can be any {}", dtype);
+    if (statement.op == Op::Load && !analysis_.is_partial(id))
+      return fmt::format("a loaded value can be any {}", dtype);
     if (statement.op == Op::Mod && analysis_.interval(id).lo < 0)
       return "a remainder has the sign of its left operand, so raise that to 0 with max first";
     if (statement.op == Op::Cast && is_float(analysis_.operand_dtype(id)))
@@ -182,7 +193,7 @@ class BoundsChecker {
   std::string masking(Id access) const {
     const Statement& statement = program_[access];
     if (statement.op == Op::Gather) return "mask the gathered value with where";
-    if (statement.op == Op::Shrink)
+    if (statement.op != Op::Scatter)
       return is_only_stored_to(access) ? "give the store a gate that is false when it was outside"
                                        : "mask the loaded value with where";
     const DType dtype = analysis_.dtype(access);

@@ -25,7 +25,7 @@ void check_threads(const Analysis& analysis, Id range, Diagnostics& diagnostics)
 
 void check_stream(const Analysis& analysis, Id param, const std::vector<Id>& accesses,
                   Diagnostics& diagnostics) {
-  const auto load = std::ranges::find(accesses, Op::Load, [&](Id id) { return analysis[id].op; });
+  const auto load = std::ranges::find_if(accesses, [&](Id id) { return !analysis.overwrites(id); });
   if (load == accesses.end()) return;
   diagnostics
       .report(Code::Claim, analysis[param].find(Attr::Stream)->where,

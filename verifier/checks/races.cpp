@@ -22,7 +22,7 @@ std::vector<std::string> conflict_notes(const Analysis& analysis, const Conflict
     return fmt::format("{} (line {})", program.spelling(id), program.line(id));
   };
   const Id buffer = analysis.facts[conflict.store].buffer;
-  const char* verb = program[conflict.other].op == Op::Load ? "load" : "store";
+  const char* verb = reads_buffer(program[conflict.other].op) ? "load" : "store";
   std::vector<std::string> notes;
   if (const std::optional<Meeting>& example = conflict.example) {
     notes = {fmt::format("with {}, {} stores {}", iteration_text(analysis, example->store_iteration),
@@ -34,6 +34,15 @@ std::vector<std::string> conflict_notes(const Analysis& analysis, const Conflict
     notes = {fmt::format("{} stores an element that {} may {} in another iteration", named(conflict.store),
                          named(conflict.other), verb),
              "no two iterations were found that really meet, but the proof cannot rule them out"};
+  }
+  if (program[conflict.store].accumulates() && program[conflict.other].accumulates()) {
+    notes.emplace_back(is_float(analysis.dtype(program[conflict.store].operand(0)))
+                           ? "accumulates on floats may meet only if both are min or both max, and not in "
+                             "fixed point: otherwise their order changes the rounding"
+                       : analysis.is_partial(conflict.store)
+                           ? "accumulates on fields may meet only with one op, at the same bits, and with "
+                             "values that are proved to fit"
+                           : "accumulates may meet only if they have the same op");
   }
   if (conflict.unknown != Id::None) {
     notes.push_back(fmt::format("of {} the proof knows only that it is in {}", named(conflict.unknown),

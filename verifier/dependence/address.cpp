@@ -38,7 +38,7 @@ std::optional<std::vector<Pitch>> pitches_of(const Analysis& analysis, Id buffer
 }
 
 Address address_of(const Analysis& analysis, Id view, bool dense_inside) {
-  const Place place = place_of(analysis, view);
+  const Place place = place_of(analysis, view, Within::Leaf);
   Address address{analysis.facts[view].buffer};
   if (place.frame.is_static() &&
       (address.buffer == Id::None || !analysis[address.buffer].find(Attr::Strided)))

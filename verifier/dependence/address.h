@@ -34,7 +34,8 @@ struct Address {
   std::vector<std::pair<Pitch, Affine<Id>>> pitched = {};  // to be added, each times its pitch
 };
 
-// Of a scalar view, or a shrink of a const. With `dense_inside`, the inner strided axes are known to be
+// Of a scalar view, or a shrink of a const. In a sparse buffer it counts from the start of the leaf.
+// With `dense_inside`, the inner strided axes are known to be
 // dense.
 Address address_of(const Analysis& analysis, Id view, bool dense_inside = false);
 

@@ -68,9 +68,9 @@ class Coverage {
     Extents lasts = {};  // if there are any, it goes no further
   };
 
-  bool is_store(const Access& access) const { return analysis_[access.id].op == Op::Store; }
+  bool is_store(const Access& access) const { return analysis_.overwrites(access.id); }
   bool is_sure_and_scalar(const Access& access) const {
-    return analysis_[access.id].operands.size() < 3 && access.place.variable_extents.empty() &&
+    return analysis_[access.id].gate() == Id::None && access.place.variable_extents.empty() &&
            access.place.is_exact;
   }
 
@@ -272,7 +272,7 @@ class Coverage {
   bool rule_out(Problem& problem, Iteration& now, const Sweep& store,
                 const std::vector<Problem::Node>& wanted, Id loop, bool earlier) {
     const Statement& statement = analysis_[store.store];
-    bool exact = statement.operands.size() < 3 || analysis_.is_scalar(statement.operand(2));
+    bool exact = statement.gate() == Id::None || analysis_.is_scalar(statement.operand(2));
     problem.rule_out([&] {
       Iteration then(now, varying_.try_emplace(loop, analysis_, loop).first->second);
       if (earlier) problem.require(problem.apply(Op::CmpLt, {then.value(loop), now.value(loop)}));

@@ -32,7 +32,7 @@ std::vector<std::vector<Dependences::Access>> Dependences::shared_accesses(const
   const Placement& placement = analysis_.placement;
   std::map<Id, std::vector<Id>> by_buffer;
   for (Id id : placement.inside(loop)) {
-    if (analysis_[id].op != Op::Load && analysis_[id].op != Op::Store) continue;
+    if (!reads_buffer(analysis_[id].op) && analysis_[id].op != Op::Store) continue;
     const Id buffer = analysis_.facts[id].buffer;
     if (!placement.runs_in(loop, buffer) && can_run(analysis_, id)) by_buffer[buffer].push_back(id);
   }
@@ -42,8 +42,19 @@ std::vector<std::vector<Dependences::Access>> Dependences::shared_accesses(const
     std::vector<Access>& group = groups.emplace_back();
     std::vector<Place> places = places_of(analysis_, ids);
     if (!analysis_.free_sizes.empty()) part_rows(values_, places);
+    const bool by_bits = std::ranges::any_of(ids, [&](Id id) { return analysis_.is_partial(id); });
     for (Place& place : places) {
       Access& access = group.emplace_back(Access{ids[group.size()], std::move(place)});
+      access.commutes = analysis_.commutes(access.id);
+      if (by_bits) {
+        const BitSpan span = bits_of(analysis_, access.id, access.place);
+        access.bits = span.count;
+        access.commutes &= span.is_exact;
+        access.place.frame.emplace_back(bits_of(analysis_.dtype(buffer)));
+        access.place.axes.emplace_back(span.first)
+            .variables.add_term(access.place.variable_extents.size(), 1);
+        access.place.variable_extents.emplace_back(span.count);
+      }
       for (const IndexSum& axis : access.place.axes) {
         Stride<ProgramValues>& stride = access.strides.emplace_back(stride_in(
             values_, expanded(values_, axis.values), loop, [&](Id id) { return varying.contains(id); }));
@@ -52,6 +63,16 @@ std::vector<std::vector<Dependences::Access>> Dependences::shared_accesses(const
     }
   }
   return groups;
+}
+
+bool Dependences::fold_alike(const Access& a, const Access& b) const {
+  const auto kind_of = [&](const Access& access) {
+    const Statement& store = analysis_[access.id];
+    const bool is_signed = store.mask() != Id::None ? store.choice<bool>(Attr::Signed)
+                                                    : uir::is_signed(analysis_.dtype(store.operand(0)));
+    return std::tuple(store.fold_op(), access.bits, is_signed);
+  };
+  return a.commutes && b.commutes && kind_of(a) == kind_of(b);
 }
 
 bool Dependences::apart(Id loop, const Access& a, const Access& b) const {
@@ -94,7 +115,8 @@ std::optional<Meeting> Dependences::rehearse(const Varying& varying, const Guess
   std::erase_if(second, [&](const auto& choice) {
     return first.contains(choice.first) && !varying.contains(choice.first);
   });
-  return Meeting{first, second, *element};
+  return Meeting{first, second,
+                 *element / (store.access.bits > 0 ? store.access.place.frame.back().most() : 1)};
 }
 
 std::optional<Conflict> Dependences::ask_solver(const Varying& varying, const Access& store,
@@ -115,6 +137,9 @@ std::optional<Conflict> Dependences::ask_solver(const Varying& varying, const Ac
     problem.require(problem.apply(Op::CmpEq, {here[axis], there[axis]}));
   first.require_reached(store.id);
   second.require_reached(other.id);
+  first.require_distinct_leaves(second);
+  if (fold_alike(store, other) && !first_axis_only)  // they race only where their fields overlap in part
+    problem.require(problem.apply(Op::CmpNe, {first.variables().back(), second.variables().back()}));
 
   steps_left_ -= 4 * std::ssize(problem.nodes());
   const Solution& solution = solver_.solve(problem);
@@ -141,6 +166,7 @@ std::optional<Conflict> Dependences::ask_solver(const Varying& varying, const Ac
   conflict.example = rehearse(varying, stores, touches);
   if (conflict.example) return conflict;
   // Where the solver's numbers cannot occur, the first two iterations on inputs of 0 often meet.
+  if (fold_alike(store, other)) return conflict;
   stores.wishes = {};
   touches.wishes = {{loop, 1}};
   conflict.example = rehearse(varying, stores, touches);
@@ -157,7 +183,7 @@ std::optional<Conflict> Dependences::across_iterations(Id loop) {
       for (const Access& other : accesses) {
         if (analysis_[other.id].op == Op::Store && other.id < store.id) continue;
         if (--steps_left_ < 0) return Conflict{store.id, other.id, true};
-        if (apart(loop, store, other)) continue;
+        if (apart(loop, store, other) || (store.bits == 0 && fold_alike(store, other))) continue;
         // Many accesses share a row, so the answer for rows alone is often in the solver's cache.
         if (store.place.axes.size() > 1 && !ask_solver(varying, store, other, true)) continue;
         if (std::optional<Conflict> conflict = ask_solver(varying, store, other, false)) return conflict;

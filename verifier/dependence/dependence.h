@@ -31,7 +31,7 @@ class Dependences {
   explicit Dependences(const Analysis& analysis) : analysis_(analysis), values_{analysis} {}
 
   // Nothing if, within any one run of the loop, no iteration stores to an element that another loads or
-  // stores.
+  // stores. Accumulates whose order cannot matter may meet, and fields meet only where their bits do.
   std::optional<Conflict> across_iterations(Id loop);
 
  private:
@@ -39,6 +39,8 @@ class Dependences {
     Id id;
     Place place;
     std::vector<Stride<ProgramValues>> strides = {};
+    int bits = 0;  // if some access takes part of a word: how many, which the place's last axis runs over
+    bool commutes = false;
   };
 
   // One side of a possible example.
@@ -49,6 +51,7 @@ class Dependences {
   };
 
   std::vector<std::vector<Access>> shared_accesses(const Varying& varying) const;
+  bool fold_alike(const Access& a, const Access& b) const;
   bool apart(Id loop, const Access& a, const Access& b) const;
   bool all_apart(Id loop, const std::vector<Access>& accesses) const;
   std::optional<Conflict> ask_solver(const Varying& varying, const Access& store, const Access& other,

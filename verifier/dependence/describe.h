@@ -52,11 +52,28 @@ class Description {
     if (nodes_.contains(value)) return;
     const Problem::Node node = nodes_[value] = unknowns_[value] = problem_.unknown(values_.interval(value));
     const Reach reach = values_.reach(value);
-    if (!reach.ends || !reach.is_exact() || reach.ends->lo.terms.size() != 1) return;
-    if (const Wide step = reach.ends->lo.terms.begin()->second; step > 1) {  // a size with a multiple
-      const Problem::Node past = problem_.apply(Op::Sub, {node, problem_.constant(reach.ends->lo.constant)});
-      problem_.require(problem_.apply(
-          Op::CmpEq, {problem_.apply(Op::Mod, {past, problem_.constant(step)}), problem_.constant(0)}));
+    if (values_.op(value) == Op::Origin) require_multiple(node, 0, values_.leaf_axis(value).extent);
+    if (reach.ends && reach.is_exact() &&
+        reach.ends->lo.terms.size() == 1)  // a size, which may have a multiple
+      require_multiple(node, reach.ends->lo.constant, reach.ends->lo.terms.begin()->second);
+  }
+
+  // Different entries of one list of leaves differ in some origin. Call it once both sides are described.
+  void require_distinct_leaves(Description& other) {
+    for (const Entry& one : entries()) {
+      for (const Entry& two : other.entries()) {
+        if (one.list != two.list) continue;
+        Problem::Node holds = problem_.apply(Op::CmpEq, {one.index, two.index});
+        const auto allow = [&](Op op, Problem::Node a, Problem::Node b) {
+          holds = problem_.apply(Op::Or, {holds, problem_.apply(op, {a, b})});
+        };
+        for (const Problem::Node index : {one.index, two.index}) {
+          allow(Op::CmpLt, index, problem_.constant(0));
+          allow(Op::CmpLe, one.list, index);
+        }
+        for (const auto& [axis, origin] : one.origins) allow(Op::CmpNe, origin, two.origins.at(axis));
+        problem_.require(holds);
+      }
     }
   }
 
@@ -77,6 +94,35 @@ class Description {
   Problem& problem_;
 
  private:
+  struct Entry {
+    Problem::Node index;
+    Problem::Node list;
+    std::map<size_t, Problem::Node> origins = {};  // by axis
+  };
+
+  // Those whose origins have been described along every axis that tells leaves apart.
+  std::vector<Entry> entries() {
+    std::map<std::pair<Problem::Node, Problem::Node>, Entry> all;
+    std::vector<Entry> whole;
+    for (const auto& [origin, node] : Nodes(unknowns_)) {
+      if (values_.op(origin) != Op::Origin) continue;
+      const Entry fresh{value(values_.operand(origin, 0)), value(values_.operand(origin, 1))};
+      Entry& entry = all.try_emplace({fresh.index, fresh.list}, fresh).first->second;
+      const LeafAxis leaf = values_.leaf_axis(origin);
+      const auto [same, is_new] = entry.origins.try_emplace(leaf.axis, node);
+      if (!is_new) problem_.require(problem_.apply(Op::CmpEq, {same->second, node}));
+      if (is_new && entry.origins.size() == leaf.long_axes) whole.push_back(entry);
+    }
+    return whole;
+  }
+
+  void require_multiple(Problem::Node node, Wide from, Wide step) {
+    if (step <= 1) return;
+    const Problem::Node past = problem_.apply(Op::Sub, {node, problem_.constant(from)});
+    problem_.require(problem_.apply(
+        Op::CmpEq, {problem_.apply(Op::Mod, {past, problem_.constant(step)}), problem_.constant(0)}));
+  }
+
   std::optional<Problem::Node> exact(Value result) {
     if (!is_arithmetic(values_.op(result)) || values_.may_wrap(result)) return std::nullopt;
     const size_t count = values_.arity(result);

@@ -38,9 +38,8 @@ void Iteration::require_at_most(Node node, const Formula& last) {
 void Iteration::require_reached(Id access) {
   const Analysis& analysis = values_.analysis;
   for (Id range : analysis.placement.loops_around(access)) require_below_bound(range);
-  const Statement& statement = analysis[access];
-  if (statement.operands.size() < 3) return;
-  const Id gate = statement.operand(2);
+  const Id gate = analysis[access].gate();
+  if (gate == Id::None) return;
   if (analysis.is_scalar(gate) || analysis.interval(gate).is_point()) problem_.require(value(gate));
 }
 

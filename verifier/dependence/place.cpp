@@ -80,6 +80,24 @@ void step_back(const Analysis& analysis, Id view, Place& place) {
     place.axes.insert(place.axes.begin(), source.size() - place.axes.size(), IndexSum());
     for (size_t axis = 0; axis < source.size(); axis++)
       place.axes[axis].values.add_term(statement.operand(axis + 1), 1);
+  } else if (is_leaf(statement.op)) {
+    for (size_t axis = 0; axis < source.size(); axis++)
+      place.axes[axis].values.add_term(statement.operand(axis + 1), shape[axis].constant);
+  } else if (statement.op == Op::Field) {
+    place.first_bit.values.constant += analysis.integers(view, Attr::At)[0];
+  } else if (statement.op == Op::Unpack) {
+    const int bits = analysis.facts[view].packing.bits;
+    const int fields = analysis.fields_in_a_word(view);
+    IndexSum field = own.back();
+    place.axes.pop_back();
+    if (!source.empty()) {
+      const std::vector<IndexSum> parts = any_element(place, {source.back(), fields});
+      place.axes.push_back(parts[0]);
+      place.equations.push_back(std::exchange(field, parts[1]));
+      place.equations.back().add(parts[0], -fields);
+      place.equations.back().add(parts[1], -1);
+    }
+    place.first_bit.add(field, bits);
   } else if (statement.op == Op::Permute) {
     const std::vector<size_t> axes = analysis.axes(view);
     for (size_t k = 0; k < axes.size(); k++) place.axes[axes[k]] = own[k];
@@ -115,11 +133,12 @@ Place Place::flattened() const {
   return {{element_count(frame.most())}, {flat_position(axes, frame)}, variable_extents, equations, is_exact};
 }
 
-Place place_of(const Analysis& analysis, Id view) {
+Place place_of(const Analysis& analysis, Id view, Within frame) {
   const auto base_of = [&](Id id) { return analysis[id].op == Op::After ? analysis.facts[id].base : id; };
   const auto is_whole = [&](Id id) {
     while (analysis[id].op == Op::Reshape) id = base_of(analysis[id].operand(0));
-    return is_buffer(analysis[id].op) || is_constant(analysis[id].op);
+    return is_buffer(analysis[id].op) || is_constant(analysis[id].op) ||
+           (frame == Within::Leaf && is_leaf(analysis[id].op));
   };
   Place place;
   place.axes = any_element(place, analysis.extents(view));
@@ -127,6 +146,26 @@ Place place_of(const Analysis& analysis, Id view) {
     step_back(analysis, view, place);
   place.frame = analysis.extents(view);
   return place;
+}
+
+// Of a mask, it knows a constant, and a constant that is shifted left and loses no bit.
+BitSpan bits_of(const Analysis& analysis, Id access, const Place& place) {
+  const int word = bits_of(analysis.dtype(analysis.facts[access].buffer));
+  const Id mask = analysis[access].mask();
+  if (mask == Id::None) {
+    const int bits = analysis.facts[analysis[access].operand(0)].packing.bits;
+    return {place.first_bit, bits > 0 ? bits : word};
+  }
+  const bool moves = analysis[mask].op == Op::Shl && !analysis.interval(mask).is_point();
+  const Interval pattern = analysis.interval(moves ? analysis[mask].operand(0) : mask);
+  const Interval shift = moves ? analysis.interval(analysis[mask].operand(1)) : Interval();
+  const Word ones = static_cast<Word>(pattern.lo) & (~Word{0} >> (64 - word));
+  const auto top = static_cast<int>(std::bit_width(ones));
+  if (!pattern.is_point() || ones == 0 || shift.lo < 0 || shift.hi + top > word) return {{}, word, false};
+  BitSpan span{{{std::countr_zero(ones)}}, top - std::countr_zero(ones)};
+  if (moves) span.first.values.add_term(analysis[mask].operand(1), 1);
+  span.is_exact = std::popcount(ones) == span.count;
+  return span;
 }
 
 Reach spread_of(const Place& place, const IndexSum& axis) {

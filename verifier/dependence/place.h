@@ -27,6 +27,8 @@ struct Place {
   // If not, it covers those elements and more. Only a product with a free size makes it so.
   bool is_exact = true;
 
+  IndexSum first_bit = {};  // of a field, within its word
+
   // The same place, with the buffer seen as one long axis. A free extent counts as its most, so a position
   // tells elements apart, but is not where they lie; address.h has that.
   Place flattened() const;
@@ -35,8 +37,19 @@ struct Place {
   Affine<Id> position() const { return flattened().axes[0].values; }
 };
 
+enum class Within : uint8_t { Buffer, Leaf };
+
 // For a view, or for a shrink of a const.
-Place place_of(const Analysis& analysis, Id view);
+Place place_of(const Analysis& analysis, Id view, Within frame = Within::Buffer);
+
+// The stretch of each word's bits that holds all that an access touches.
+struct BitSpan {
+  IndexSum first;
+  int count;
+  bool is_exact = true;
+};
+
+BitSpan bits_of(const Analysis& analysis, Id access, const Place& place);
 
 // What the variables of a place add to one of its coordinates.
 Reach spread_of(const Place& place, const IndexSum& axis);

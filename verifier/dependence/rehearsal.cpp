@@ -51,7 +51,7 @@ std::optional<Word> Rehearsal::compute(Id id) {
 
 std::optional<Word> Rehearsal::loaded(Id load) {
   const Id buffer = analysis_.facts[load].buffer;
-  if (stored_.contains(buffer)) return std::nullopt;
+  if (stored_.contains(buffer) || analysis_.is_partial(load)) return std::nullopt;
   if (analysis_[buffer].op == Op::Alloc) return 0;
   const Place place = place_of(analysis_, analysis_[load].operand(0));
   const std::optional<int64_t> at = position(place, std::vector<Wide>(place.variable_extents.size()));
@@ -65,7 +65,7 @@ bool Rehearsal::reaches(Id statement) {
   };
   if (!std::ranges::all_of(analysis_.placement.loops_around(statement), runs)) return false;
   const Statement& access = analysis_[statement];
-  return access.op != Op::Store || access.operands.size() < 3 || value(access.operand(2)).value_or(0) != 0;
+  return access.op != Op::Store || access.gate() == Id::None || value(access.gate()).value_or(0) != 0;
 }
 
 std::optional<int64_t> Rehearsal::position(const Place& place, const std::vector<Wide>& variables) {

@@ -45,8 +45,7 @@ class Sweeper {
 
   Swept sweep(const Sweep& store) {
     const Statement& statement = analysis_[store.store];
-    Swept swept{analysis_.placement.loop_of[store.store],
-                statement.operands.size() == 3 ? statement.operand(2) : Id::None};
+    Swept swept{analysis_.placement.loop_of[store.store], statement.gate()};
     std::multiset<Id> uses;
     const auto note = [&](Id value) { uses.insert(sources_of(value).begin(), sources_of(value).end()); };
     if (swept.gate != Id::None && analysis_.is_scalar(swept.gate) && interval(swept.gate).lo == 1)

@@ -7,6 +7,20 @@
 
 namespace uir {
 
+// What the proofs know of an origin, whose operands are an index and a list of leaves.
+struct LeafAxis {
+  size_t axis;
+  int64_t extent;    // of a leaf, which the origin is a multiple of
+  size_t long_axes;  // how many axes of the buffer have room for several leaves
+};
+
+inline LeafAxis leaf_axis(const Analysis& analysis, Id origin) {
+  const Id buffer = analysis.subject_of(origin);
+  const Shape counts = analysis.leaf_counts(buffer);
+  return {analysis.axis(origin), analysis.leaf_shape(buffer)[analysis.axis(origin)],
+          counts.size() - std::ranges::count(counts, 1)};
+}
+
 struct ProgramValues {
   using Value = Id;
   using Order = std::less<Id>;
@@ -20,6 +34,8 @@ struct ProgramValues {
   bool may_wrap(Id id) const { return analysis.facts[id].may_wrap; }
   size_t arity(Id id) const { return analysis[id].operands.size(); }
   Id operand(Id id, size_t position) const { return analysis[id].operand(position); }
+
+  LeafAxis leaf_axis(Id origin) const { return uir::leaf_axis(analysis, origin); }
 
   // Whether an affine form may look into the value. Huge ones stay whole, which keeps all products within
   // Wide.

@@ -16,7 +16,7 @@ Varying::Varying(const Analysis& analysis, Id range) : loop(range), statements{r
     const auto sources =
         std::span(statement.operands).first(statement.op == Op::After ? 1 : statement.operands.size());
     if (statement.op == Op::Range ||
-        (statement.op == Op::Load && stored.contains(analysis.facts[id].buffer)) ||
+        (reads_buffer(statement.op) && stored.contains(analysis.facts[id].buffer)) ||
         std::ranges::any_of(sources, [&](const Operand& operand) { return contains(operand.id); }))
       statements.insert(id);
   }

@@ -34,7 +34,7 @@ IdMap<std::vector<Id>> memory_predecessors(const Analysis& analysis) {
     NumberSets::Set& set = depends_on[id];
     for (const Operand& operand : program[id].operands) set = sets.unite(set, depends_on[operand.id]);
     if (program[id].op == Op::Store) set = sets.with(set, number_of[id]);
-    if (program[id].op != Op::Load) continue;
+    if (!reads_buffer(program[id].op)) continue;
     const size_t first = std::ranges::lower_bound(stores, buffer_of(id), {}, buffer_of) - stores.begin();
     const size_t next = sets.first_missing(set, first);
     if (next < stores.size() && buffer_of(stores[next]) == buffer_of(id))

@@ -105,7 +105,7 @@ class Orderer {
   // slip.
   void report_cycle(const std::vector<Frame>& stack, Id start, Edge blame) {
     acyclic_ = false;
-    const auto is_load = [&](Edge edge) { return edge.from_memory && program_[edge.first].op == Op::Load; };
+    const auto is_load = [&](Edge edge) { return edge.from_memory && reads_buffer(program_[edge.first].op); };
     for (auto frame = stack.rbegin(); frame->node != start && !is_load(blame); ++frame) {
       if (is_load(frame->entered_by) || !blame.from_memory) blame = frame->entered_by;
     }

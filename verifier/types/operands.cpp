@@ -126,7 +126,7 @@ void Typer::expect_range(const Operand& operand) {
   if (op == Op::Range) return;
   fail(Code::Type, operand.where,
        fmt::format("{} needs a range here, and {} is not one", op_name(), spelling(operand)),
-       {fmt::format("the form is: {} {}", op_name(), info(statement_.op).usage)});
+       {"the form is: " + usage_of(statement_.written_op())});
 }
 
 // The one dtype of some operands. Literals take it from the others.
@@ -253,7 +253,7 @@ Extents Typer::shape_attribute() {
          statement_.find(Attr::Shape) ? statement_.find(Attr::Shape)->items[axis].where : where(Attr::Like),
          fmt::format("an extent must be at least 1, but this one is {}", shape[axis].text()));
   }
-  check_size(shape, where(Attr::Shape), is_buffer(statement_.op));
+  check_size(shape, where(Attr::Shape), is_buffer(statement_.op) && !statement_.is_sparse());
   return shape;
 }
 

@@ -22,6 +22,7 @@ struct TypedLine {
     return analysis.sizes(id, key, count, absent);
   }
   std::vector<size_t> axes() const { return analysis.axes(id); }
+  int64_t fields_in_a_word() const { return analysis.fields_in_a_word(id); }
 };
 
 class TensorTyper : Typer {
@@ -32,6 +33,8 @@ class TensorTyper : Typer {
     switch (statement_.op) {
       case Op::Shrink: return shrink();
       case Op::Expand: return expand();
+      case Op::Field:
+      case Op::Unpack: return fields();
       case Op::Pad: return pad();
       case Op::Window: return window();
       case Op::Concat: return concat();
@@ -56,6 +59,7 @@ class TensorTyper : Typer {
     const Fact& source = analysis_.facts[operand(0).id];
     if (!views_too || source.category != Category::View) return value(operand(0));
     fact_.buffer = source.buffer;
+    fact_.packing = source.packing;
     return source;
   }
 
@@ -121,6 +125,12 @@ class TensorTyper : Typer {
       }
     }
     give_result(source.category, source.dtype, source.reach());
+  }
+
+  void fields() {
+    const Fact& source = moved(true);
+    const DType dtype = pack(source);
+    give_result(source.category, dtype, {fact_.packing.range()});
   }
 
   void expand() {
@@ -230,16 +240,6 @@ class TensorTyper : Typer {
     give_result(Category::Value, source.dtype, source.reach());
   }
 
-  void check_fold_op(DType dtype) {
-    const Op op = statement_.fold_op();
-    const bool logical = op == Op::And || op == Op::Or;
-    if (logical == (dtype == DType::Bool)) return;
-    fail(Code::Type, where(Attr::Op),
-         fmt::format("op={} folds {}, but the elements are {}", name_of(op), logical ? "bools" : "numbers",
-                     name_of(dtype)),
-         {"help: nothing converts by itself; use cast"});
-  }
-
   void scatter() {
     const Extents shape = shape_attribute();
     if (statement_.operands.size() != shape.size() + 1) {
@@ -284,6 +284,17 @@ class TensorTyper : Typer {
 };
 
 }  // namespace
+
+void Typer::check_fold_op(DType dtype) {
+  const Op op = statement_.fold_op();
+  const bool logical = op == Op::And || op == Op::Or;
+  // Setting and clearing bits is what an accumulate on integers is often for.
+  if (logical == (dtype == DType::Bool) || (statement_.accumulates() && is_integer(dtype))) return;
+  fail(Code::Type, where(Attr::Op),
+       fmt::format("op={} folds {}, but the elements are {}", name_of(op), logical ? "bools" : "numbers",
+                   name_of(dtype)),
+       {"help: nothing converts by itself; use cast"});
+}
 
 void Typer::tensor_rule() { TensorTyper(*this).apply(); }
 

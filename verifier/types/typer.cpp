@@ -24,8 +24,8 @@ void Typer::run() {
   } catch (const Abandon&) {
     fact_.faulty = true;
   }
-  fact_.varies = statement_.op == Op::Range || statement_.op == Op::Load;
-  fact_.from_load = statement_.op == Op::Load;
+  fact_.varies = statement_.op == Op::Range || reads_buffer(statement_.op);
+  fact_.from_load = reads_buffer(statement_.op);
   if (statement_.op == Op::Range || is_effect(statement_.op)) return;
   for (const Operand& operand : statement_.operands) {
     fact_.varies |= analysis_.facts[operand.id].varies;
@@ -45,7 +45,11 @@ void Typer::apply_rule() {
     case Op::Range: return range();
     case Op::End: return end();
     case Op::Load: return load();
-    case Op::Store: return store();
+    case Op::Store: return statement_.deactivates ? deactivate() : store();
+    case Op::Leaves: return leaves();
+    case Op::Origin: return leaf_origin();
+    case Op::Lookup:
+    case Op::Activate: return leaf();
     case Op::After: return after();
     case Op::Group:
       for (const Operand& effect : statement_.operands) expect(effect, Category::Effect);
@@ -55,11 +59,16 @@ void Typer::apply_rule() {
 }
 
 void Typer::buffer() {
-  give(Category::View, dtype_attribute(), shape_attribute());
+  const DType dtype = dtype_attribute();
+  give(Category::View, dtype, shape_attribute());
   fact_.buffer = id_;
   integers(Attr::Slot);
   axes(Attr::Strided, fact_.shape.size());
   if (!statement_.operands.empty()) expect_range(operand(0));
+  if (!statement_.is_sparse()) return;
+  fact_.category = Category::Unknown;  // so that nothing asks about blocks that are wrong
+  check_blocks();
+  fact_.category = Category::View;
 }
 
 void Typer::constant() {
@@ -108,8 +117,11 @@ void Typer::end() {
 
 void Typer::load() {
   const Fact& view = expect(operand(0), Category::View);
-  give(Category::Value, view.dtype, view.extents(), {Interval::whole(view.dtype)});
+  give(Category::Value, view.dtype, view.extents(),
+       {view.packing.bits > 0 ? view.packing.range() : Interval::whole(view.dtype)});
   fact_.buffer = view.buffer;
+  check_mask(view);
+  check_leaf_use();
 }
 
 void Typer::store() {
@@ -122,7 +134,10 @@ void Typer::store() {
          {origin(operand(1)), fmt::format("help: nothing converts by itself; use cast {} dtype={}",
                                           spelling(operand(1)), name_of(view.dtype))});
   }
-  if (statement_.operands.size() == 3) condition(operand(2), "a gate");
+  if (statement_.gate() != Id::None) condition(operand(2), "a gate");
+  if (statement_.accumulates()) check_fold_op(view.dtype);
+  check_mask(view);
+  check_leaf_use();
   for (const Operand& source : std::span(statement_.operands).subspan(1)) {
     const Extents shape = analysis_.extents(source.id);
     if (broadcast(view.extents(), shape) == view.extents()) continue;
@@ -138,6 +153,7 @@ void Typer::after() {
   give(Category::View, view.dtype, view.extents());
   fact_.buffer = view.buffer;
   fact_.base = view.base;
+  fact_.packing = view.packing;
   for (const Operand& dep : std::span(statement_.operands).subspan(1)) {
     if (analysis_[dep.id].op != Op::Range) expect(dep, Category::Effect);
   }

@@ -2,7 +2,8 @@
 //
 // It is one pass from the top, because a shape may name a static value, and only its interval says that a
 // value is static. The rules for scalars and memory are in typer.cpp, those for whole tensors in
-// tensor_rules.cpp, and the checks that they share in operands.cpp.
+// tensor_rules.cpp, those for fields and leaves in layout_rules.cpp, and the checks that they share in
+// operands.cpp.
 #pragma once
 
 #include <span>
@@ -45,7 +46,20 @@ class Typer {
   // tensor_rules.cpp
   void tensor_rule();
 
+  // layout_rules.cpp
+  void check_blocks();
+  void check_mask(const Fact& view);
+  void check_leaf_use();
+  void deactivate();
+  const Fact& whole_sparse(const Operand& operand);
+  void leaves();
+  void leaf_origin();
+  void leaf();
+
  protected:
+  DType pack(const Fact& source);
+  void check_fold_op(DType dtype);
+
   // operands.cpp
   [[noreturn]] void fail(Code code, Span where, std::string message, std::vector<std::string> notes = {});
   void type_literal(const Operand& operand, std::optional<DType> dtype);
@@ -72,7 +86,7 @@ class Typer {
   Span where(Attr key) const {
     return (statement_.find(key) ? statement_.find(key) : statement_.find(Attr::Like))->where;
   }
-  std::string_view op_name() const { return name_of(statement_.op); }
+  std::string_view op_name() const { return name_of(statement_.written_op()); }
 
   Analysis& analysis_;
   Diagnostics& diagnostics_;

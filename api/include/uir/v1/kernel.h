@@ -8,6 +8,9 @@
 
 namespace uir::v1 {
 
+class Kernel;
+class Sparse;
+
 // Row-major elements that stay the caller's. A shape of rank 1 fits any param that has as many elements.
 struct Array {
   Array(void* data, DType dtype, Shape shape) : data(data), dtype(dtype), shape(std::move(shape)) {}
@@ -24,6 +27,9 @@ struct Array {
   Array(Elements&& elements)  // NOLINT(bugprone-forwarding-reference-overload)
       : Array(std::data(elements), {static_cast<int64_t>(std::size(elements))}) {}
 
+  Array(Sparse& handle);        // NOLINT(google-explicit-constructor)
+  Array(const Sparse& handle);  // NOLINT(google-explicit-constructor)
+
   void* data;
   DType dtype;
   Shape shape;
@@ -33,6 +39,35 @@ struct Array {
   // In elements, one for each axis; none for a dense array. They must be ones that the param's `strided=`
   // allows.
   std::vector<int64_t> strides = {};
+
+  bool is_sparse = false;  // `data` is a handle: a Sparse's, or one that an emitted file has made
+};
+
+// The leaves of a sparse param, which last from launch to launch. Any Kernel takes it whose param has the
+// same dtype, shape and blocks. Copies share the leaves.
+class Sparse {
+ public:
+  // With no active leaves. The name has no %.
+  Sparse(const Kernel& kernel, const std::string& param);
+
+  // Stores each value at its coordinates, of which there is one for each axis.
+  void fill(std::span<const int32_t> coordinates, const Array& values);
+
+  // Those of the active leaves, in row-major order, with one entry for each axis.
+  std::vector<int32_t> origins() const;
+
+  // Copies out the active leaves, in that order. The array must have room for just those.
+  void read(const Array& leaves) const;
+
+  const Shape& leaf_shape() const { return leaf_shape_; }
+
+ private:
+  friend struct Array;
+
+  std::shared_ptr<void> handle_;
+  DType dtype_;
+  Shape shape_;
+  Shape leaf_shape_;
 };
 
 // It is immutable: copies are cheap, and any number of threads may launch it at once.
@@ -62,6 +97,7 @@ class Kernel {
   const std::vector<std::string>& notes() const;
 
  private:
+  friend class Sparse;
   struct Compiled;
   std::shared_ptr<const Compiled> compiled_;
 };

@@ -115,6 +115,10 @@ void lower(Program& program, const Config& config, Analyses& analyses);
 void apply_schedule(Program& program, const Config& config, Analyses& analyses, const std::string& schedule);
 void auto_schedule(Program& program, const Config& config, Analyses& analyses);
 
+void lower_access(Program& program, const Config& config, Analyses& analyses);
+void demote_atomics(Program& program, const Config& config, Analyses& analyses);
+void merge_field_stores(Program& program, const Config& config, Analyses& analyses);
+void split_at_leaves(Program& program, const Config& config, Analyses& analyses);
 void share_buffers(Program& program, const Config& config, Analyses& analyses);
 void dissolve_single_iterations(Program& program, const Config& config, Analyses& analyses);
 void offload(Program& program, const Config& config, Analyses& analyses);

@@ -1,7 +1,7 @@
 // A cast and an fma must round once, and going by f32 would round twice. So the first step rounds to odd: of
 // the two f32 around an inexact number, it takes the one whose last bit is 1. That one is never mistaken for
 // a tie.
-#include "passes/lower/halves.h"
+#include "passes/tree/halves.h"
 
 namespace uir {
 namespace {
@@ -42,7 +42,9 @@ Expr odd_fma(Exprs& exprs, const std::vector<Expr>& operands) {
 
 }  // namespace
 
-Expr through_f32(Exprs& exprs, Op op, DType result, std::vector<Expr> operands) {
+Expr native(Exprs& exprs, Op op, DType result, std::vector<Expr> operands) {
+  if (is_native(op, operands.back()->dtype, result))
+    return is_conversion(op) ? exprs.convert(op, result, operands[0]) : exprs.apply(op, std::move(operands));
   if (op == Op::Cast && bytes_of(operands[0]->dtype) > 2)
     return exprs.cast(result, odd_f32(exprs, odd_f64(exprs, operands[0]), exprs.constant(DType::F64, 0)));
   for (Expr& operand : operands) operand = exprs.cast(DType::F32, operand);

@@ -7,7 +7,7 @@
 
 namespace uir {
 
-// For an op that is not native.
-Expr through_f32(Exprs& exprs, Op op, DType result, std::vector<Expr> operands);
+// Any arithmetic op, as ones that machines have.
+Expr native(Exprs& exprs, Op op, DType result, std::vector<Expr> operands);
 
 }  // namespace uir
