@@ -5,6 +5,8 @@
 //   for i < 64: c.bit[i] = a.bit[i] + b.bit[i] == 2   =>   for w < 2: low = a[w] ^ b[w]
 //                                                                     high = a[w] & b[w]
 //                                                                     c[w] = ~low & high
+#include <deque>
+
 #include "passes/access/access.h"
 #include "passes/finish/finish.h"
 #include "passes/tree/linear.h"
@@ -69,13 +71,41 @@ class Slicer {
     return std::bit_width(magnitude) + (range.lo < 0 ? 1 : 0);
   }
 
+  using Column = std::deque<Expr>;  // planes of one weight, to be added up
+
+  void add_terms(Expr value, bool negated, std::vector<Column>& columns) {
+    if ((value->op == Op::Add || value->op == Op::Sub) && !value->may_wrap && value->is_data &&
+        columns[0].size() < 64) {
+      add_terms(value->operands[0], negated, columns);
+      return add_terms(value->operands[1], negated != (value->op == Op::Sub), columns);
+    }
+    if (negated) columns[0].push_back(all_);
+    for (size_t k = 0; k < columns.size(); k++) {
+      if (const Expr bits = negated ? inverse(plane(value, k)) : plane(value, k); bits != none_)
+        columns[k].push_back(bits);
+    }
+  }
+
+  // Full adders take the terms three at a time, in order, so sums over neighbouring rows share their first
+  // ones.
   std::vector<Expr> sum(Expr a, Expr b, bool subtracts, size_t count) {
+    std::vector<Column> columns(count);
+    add_terms(a, false, columns);
+    add_terms(b, subtracts, columns);
     std::vector<Expr> planes;
-    for (Expr carry = subtracts ? all_ : none_; planes.size() < count;) {
-      const Expr left = plane(a, planes.size());
-      const Expr right = subtracts ? inverse(plane(b, planes.size())) : plane(b, planes.size());
-      planes.push_back(differ(differ(left, right), carry));
-      carry = either(both(left, right), both(differ(left, right), carry));
+    for (Column& column : columns) {
+      const auto next = [&] {
+        const Expr first = column.empty() ? none_ : column.front();
+        if (!column.empty()) column.pop_front();
+        return first;
+      };
+      while (column.size() > 1) {
+        const std::array in = {next(), next(), next()};
+        column.push_back(differ(differ(in[0], in[1]), in[2]));
+        if (planes.size() + 1 < count)
+          columns[planes.size() + 1].push_back(either(both(in[0], in[1]), both(differ(in[0], in[1]), in[2])));
+      }
+      planes.push_back(next());
     }
     return planes;
   }

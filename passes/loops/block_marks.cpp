@@ -46,8 +46,9 @@ std::vector<Expr> marks_for(Exprs& exprs, const std::vector<const Node*>& loops)
       const Expr taken = slices_in_block(exprs, in_slice);
       stride = exprs.apply(Op::Mul, {stride, taken});
       slices = exprs.apply(Op::Add, exprs.apply(Op::Div, {exprs.apply(Op::Sub, slices, 1), taken}), 1);
-      // An outermost axis that is too short to be cut is one block, which is the whole sum.
-      levels.emplace_back(axis == 0 ? exprs.integer(1, DType::Bool) : last_cut,
+      // If whole blocks are full, an outermost axis that is too short to be cut is one block: the whole sum.
+      const bool needs_no_test = axis == 0 && in_slice->is_constant() && kSumBlock % in_slice->number() == 0;
+      levels.emplace_back(needs_no_test ? exprs.integer(1, DType::Bool) : last_cut,
                           is_zero(exprs.apply(Op::Mod, {loop.variable, stride})));
     }
     in_slice = exprs.apply(Op::Min, left, kSumBlock);

@@ -94,6 +94,7 @@ class Converter {
   void write(const Block& block) {
     for (const Node& node : block) {
       in_statement_.clear();
+      target_ = node.place;
       line_ = node.line != 0 ? node.line : line_;
       if (node.kind == Node::Kind::Alloc) {
         declare(node.buffer,
@@ -161,7 +162,7 @@ class Converter {
       if (update.is_signed && update.fold != Op::Invalid)
         attributes.push_back(Attribute::choice(Attr::Signed, true));
     }
-    const Id target = node.deactivates ? box(node.place) : view(node.place, node.gate, Op::Activate);
+    const Id target = node.deactivates ? box(node.place) : view(node.place, node.gate);
     operands.insert(operands.begin(), update.field ? bits_in(target, update.field, dtype) : target);
     Statement store = statement(Op::Store, "set_" + buffer->name, operands, std::move(attributes), line_);
     store.deactivates = node.deactivates;
@@ -284,10 +285,11 @@ class Converter {
         statement(Op::Shrink, "field", {fields, index}, {writer_.integers(Attr::Shape, {})}, line_));
   }
 
-  Id view(Expr place, Expr gate = nullptr, Op finder = Op::Lookup) {
+  Id view(Expr place, Expr gate = nullptr) {
     Buffer* buffer = place->buffer;
     if (!buffers_.contains(buffer)) declare(buffer, {});  // a table, at its first use
-    if (buffer->is_sparse() && tree_.looks_up_leaves) return element_of_leaf(place, gate, finder);
+    if (buffer->is_sparse() && tree_.looks_up_leaves)
+      return element_of_leaf(place, gate, place == target_ ? Op::Activate : Op::Lookup);
     Extents shape = buffer->shape;
     std::vector<Expr> indices = place->operands;
     if (buffer->op != Op::Const && !buffer->is_sparse()) merge_axes(*buffer, shape, indices);
@@ -412,6 +414,7 @@ class Converter {
   size_t guard_depth_ = 0;  // of the innermost open loop that may not run
   size_t fence_depth_ = 0;  // of the innermost open block loop, thread loop or `if` of a window
   Expr lane_ = nullptr;     // the counter of the open vector loop
+  Expr target_ = nullptr;   // of the store that is being written
   uint32_t line_ = 0;
 };
 

@@ -61,16 +61,16 @@ FILL(uir_sim_memset, UIR_SIM_BYTEWISE)
 unsigned long long uir_sim_atomic(void* address, size_t bytes, enum UirSimAtomic op, unsigned long long value,
                                   unsigned long long expected, unsigned long long flip) {
   const int may_leave_bytes = op == UIR_SIM_PEEK || op == UIR_SIM_CAS;
-  unsigned long long old = 0;
   TELL(address, may_leave_bytes && (size_t)address % bytes == 0 ? 1 : bytes, UIR_SIM_ATOMIC | (may_leave_bytes ? UIR_SIM_LOAD : UIR_SIM_STORE));
-  memmove(&old, address, bytes);
+  const unsigned long long old = bytes == 4 ? *(unsigned*)address : *(unsigned long long*)address;
   const int is_less = (value ^ flip) < (old ^ flip);
   const unsigned long long results[] = {old, old == expected ? value : old, value, old + value, old & value, old | value,
                                         is_less ? value : old, is_less ? old : value};
   for (size_t byte = 0; may_leave_bytes && byte < bytes; byte++) {
     if (((old ^ results[op]) >> 8 * byte & 255) != 0) TELL((char*)address + byte, 1, UIR_SIM_ATOMIC | UIR_SIM_STORE);
   }
-  memmove(address, &results[op], bytes);
+  if (bytes == 4) *(unsigned*)address = (unsigned)results[op];
+  if (bytes == 8) *(unsigned long long*)address = results[op];
   return old;
 }
 

@@ -15,6 +15,7 @@ struct Name {
   std::string text;
   DType dtype = DType::I32;
   Extents shape = {};
+  Shape leaf = {};  // of a whole sparse buffer
 };
 
 class Draft {
@@ -52,6 +53,7 @@ class Draft {
   std::vector<Name> finished;  // the params of earlier parts, each after all stores to it
   bool strides = false;
   bool calls = false;
+  bool layouts = false;
 
  private:
   std::string factor(const Factor& factor);
@@ -65,9 +67,13 @@ class Draft {
 void add_loops(Draft& draft);
 void add_tensors(Draft& draft);
 void add_pipeline(Draft& draft);
+void add_layouts(Draft& draft);
+void add_leaf_loops(Draft& draft);
 std::string every_op(Random& random, DType dtype);
 
-// The verifier may reject it, though it accepts most.
+// The verifier may reject it, though it accepts most. From this seed on they have fields, accumulates and
+// sparse buffers.
+inline constexpr uint64_t kFirstWithLayouts = 1'000'000;
 std::string random_program(uint64_t seed);
 
 }  // namespace uir::testing

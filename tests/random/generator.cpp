@@ -12,6 +12,15 @@ std::string random_program(uint64_t seed) {
   draft.strides = random.one_in(3);
   draft.calls = random.one_in(3);
   if (draft.calls) draft.text += "use std\n";
+  if (seed >= kFirstWithLayouts) {
+    draft.layouts = true;
+    add_layouts(draft);
+    for (int64_t parts = random.between(1, 2); parts > 0; parts--) {
+      random.pick(std::array{add_loops, add_loops, add_tensors})(draft);
+      add_leaf_loops(draft);
+    }
+    return draft.text;
+  }
   for (int parts = random.pick(std::array{1, 1, 1, 2, 2, 3}); parts > 0; parts--)
     random.pick(std::array{add_loops, add_loops, add_tensors, add_tensors, add_pipeline})(draft);
   return draft.text;

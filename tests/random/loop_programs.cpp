@@ -76,12 +76,15 @@ class LoopWriter {
     return draft_.converted(values_.back(), dtype);
   }
 
-  void store(const Name& buffer, const std::string& place, const std::string& stored) {
+  void store(const Name& buffer, const std::string& place, const std::string& stored,
+             const char* fold = nullptr) {
     std::string tied = current(buffer, place);
     for (const Name& counter : counters_) tied = draft_.line("after {} {}", tied, counter.text);
     const std::string gate =
         random_.one_in(8) ? draft_.converted(random_.pick(values_), DType::Bool).text : "";
-    effects_.push_back(last_effect_[buffer.text] = draft_.line("store {} {} {}", tied, stored, gate));
+    effects_.push_back(last_effect_[buffer.text] =
+                           fold ? draft_.line("accumulate {} {} {} op={}", tied, stored, gate, fold)
+                                : draft_.line("store {} {} {}", tied, stored, gate));
   }
 
   void loop(const Formula& extent, const std::function<void()>& body) {
@@ -89,7 +92,7 @@ class LoopWriter {
     if (random_.one_in(8))
       bound = draft_.line("min {} {}", draft_.converted(random_.pick(values_), DType::I32).text,
                           draft_.number(extent));
-    const char* kind = random_.one_in(8)
+    const char* kind = random_.one_in(draft_.layouts ? 4 : 8)
                            ? random_.pick(std::array{"unroll", "vector", "parallel", "block", "thread"})
                            : "serial";
     counters_.push_back({draft_.line("range {} kind={}", bound, kind), DType::I32, {extent}});
@@ -120,6 +123,10 @@ class LoopWriter {
     const Name target =
         random_.one_in(8) ? buffers_[0] : buffers_[random_.between(1, std::ssize(buffers_) - 1)];
     const std::string place = view(target, !random_.one_in(6));
+    if (draft_.layouts && random_.one_in(2))
+      return store(target, place, value(target.dtype).text,
+                   target.dtype == DType::Bool ? random_.pick(std::array{"and", "or"})
+                                               : random_.pick(std::array{"add", "add", "mul", "min", "max"}));
     if (random_.one_in(2)) return store(target, place, value(target.dtype).text);
     if (!random_.one_in(4)) store(target, place, draft_.literal(target.dtype));
     loop(draft_.extent(random_.pick(std::array{2, 3, 5, 13}), 13), [&] {

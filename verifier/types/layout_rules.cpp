@@ -113,11 +113,11 @@ void Typer::check_blocks() {
 
 void Typer::check_leaf_use() {
   const Id leaf = analysis_.is_sparse(id_) ? analysis_.leaf_of(operand(0).id) : Id::None;
-  if (leaf == Id::None || (analysis_[leaf].op == Op::Lookup) == (statement_.op == Op::Load)) return;
-  fail(Code::Type, operand(0).where,
-       fmt::format("{} cannot go through {}, which is from {}", op_name(), analysis_.program.spelling(leaf),
-                   name_of(analysis_[leaf].op)),
-       {"help: load through lookup, and store through activate"});
+  if (leaf != Id::None && analysis_[leaf].op == Op::Lookup)
+    fail(Code::Type, operand(0).where,
+         fmt::format("{} cannot go through {}, since a lookup is only for loads", op_name(),
+                     analysis_.program.spelling(leaf)),
+         {"help: use activate"});
 }
 
 void Typer::deactivate() {

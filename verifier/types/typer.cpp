@@ -121,7 +121,6 @@ void Typer::load() {
        {view.packing.bits > 0 ? view.packing.range() : Interval::whole(view.dtype)});
   fact_.buffer = view.buffer;
   check_mask(view);
-  check_leaf_use();
 }
 
 void Typer::store() {
