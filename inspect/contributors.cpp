@@ -57,16 +57,19 @@ class Follower {
       if (tagging_.allocated) tagging_.allocated(id);
     } else if (statement.op == Op::Load) {
       tag = both(element(), tags_[statement.operand(0)]);
+    } else if (statement.deactivates) {
+      for (const Word position : state.first_elements(statement.operand(0), INT64_MAX))
+        memory_[analysis_.facts[id].buffer][position] = 0;
     } else if (statement.op == Op::Store) {
-      const Id gate = statement.operands.size() == 3 ? statement.operand(2) : Id::None;
+      const Id gate = statement.gate();
       const bool open = gate == Id::None || state.scalar(gate) != 0;
-      const Tag written =
-          both(tags_[statement.operand(1)], updates(statement) ? 0 : tags_[statement.operand(0)]);
+      Tag written = both(tags_[statement.operand(1)], updates(statement) ? 0 : tags_[statement.operand(0)]);
+      if (!analysis_.overwrites(id)) written = both(written, element());
       element() = both(open ? written : element(), gate == Id::None ? 0 : tags_[gate]);
       if (open && tagging_.stored) element() = tagging_.stored(id, state, element());
     } else if (statement.op == Op::Where && tags_[statement.operand(0)] == 0) {
       tag = tags_[statement.operand(state.scalar(statement.operand(0)) != 0 ? 1 : 2)];
-    } else if (statement.op != Op::Range) {
+    } else if (statement.op != Op::Range && statement.op != Op::Leaves) {
       for (const Operand& operand : statement.operands) tag = both(tag, tags_[operand.id]);
     }
   }

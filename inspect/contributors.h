@@ -3,7 +3,7 @@
 // An element counts once for each way in which it reaches the output. A `where` whose condition comes from
 // counters alone passes on only the arm that it takes, so a masked tap does not contribute. An index or a
 // condition that comes from data contributes too, and what it selects is what the given inputs make it
-// select.
+// select. A word that is stored in part, or folded into, keeps what it was made from.
 #pragma once
 
 #include <functional>

@@ -1,6 +1,6 @@
 #include "oracle/movement.h"
 
-#include "oracle/bits.h"
+#include "verifier/types/bits.h"
 
 namespace uir {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
-#include "oracle/bits.h"
 #include "oracle/steps.h"
 #include "oracle/tensor_ops.h"
 #include "uir/error.h"
+#include "verifier/types/bits.h"
 
 namespace uir {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
-#include "oracle/bits.h"
 #include "oracle/movement.h"
 #include "oracle/running_folds.h"
 #include "uir/math/evaluate.h"
+#include "verifier/types/bits.h"
 
 namespace uir {
 namespace {
@@ -236,10 +236,8 @@ uint64_t TensorOps::store(Id id, const std::vector<FieldPtr>& operands, Tensor& 
   if (statement.deactivates && buffer.leaves()) {
     const Word zero = 0;
     const Word first = operands[0]->at({1, std::vector(shape.size(), &zero)})[0];
-    Shape box = buffer.shape().size() == 1 ? Shape{element_count(shape)} : shape;
-    box.insert(box.begin(), buffer.shape().size() - box.size(), 1);
     meter_.charge(buffer.leaves()->all().size());
-    buffer.leaves()->deactivate(coordinates_of(static_cast<int64_t>(first), buffer.shape()), box);
+    buffer.leaves()->deactivate(static_cast<int64_t>(first), shape);
     return 0;
   }
   const WordUpdate update(analysis_, id);

@@ -37,7 +37,7 @@ class Search {
 
   SearchResult run(const Schedule& baseline) {
     const Runnable reference = checked(baseline);
-    const double baseline_ms = time_in_turns({[&] { reference(slots_, strides_); }}, 0.1)[0].median_ms();
+    const double baseline_ms = time_in_turns({reference.bound_to(slots_, strides_)}, 0.1)[0].median_ms();
     hooks_.improved({baseline, baseline_ms, baseline_ms});
     hooks_.report(fmt::format("baseline: {:.4g} ms", baseline_ms));
     ranked_ = {{baseline}};
@@ -90,7 +90,7 @@ class Search {
     try {
       const Runnable kernel = checked(candidate.schedule);
       const std::vector<Timing> timings =
-          time_in_turns({[&] { kernel(slots_, strides_); }, [&] { reference(slots_); }}, 0.15);
+          time_in_turns({kernel.bound_to(slots_, strides_), reference.bound_to(slots_, strides_)}, 0.15);
       candidate.ratio = timings[0].median_ms() / timings[1].median_ms();
       return true;
     } catch (const ScheduleError&) {

@@ -64,7 +64,10 @@ Leaves::Leaf& Leaves::activate(int64_t key) {
   return *leaf;
 }
 
-void Leaves::deactivate(const Shape& first, const Shape& extents) {
+void Leaves::deactivate(int64_t position, Shape extents) {
+  const Shape first = coordinates_of(position, shape_);
+  if (shape_.size() == 1) extents = {element_count(extents)};
+  extents.insert(extents.begin(), shape_.size() - extents.size(), 1);
   for (auto leaf = own_map().begin(); leaf != map_->end();) {
     Shape start = origin_of(leaf->first);  // and then of the part that is covered, within the leaf
     Shape covered = leaf_shape();

@@ -26,17 +26,18 @@ class Leaves {
   void set(int64_t position, Word word);
   Leaf& activate(int64_t key);
 
-  // Zeros the box, and drops the leaves that it covers whole.
-  void deactivate(const Shape& first, const Shape& extents);
+  // Zeros a box that starts at a position, and drops the leaves that it covers whole. The box's extents are
+  // those of the last axes.
+  void deactivate(int64_t position, Shape extents);
   void clear() { map_ = std::make_shared<Map>(); }
 
   Shape origin_of(int64_t key) const;
 
-  // Where an element of a leaf is in the whole tensor.
+  // Where an element of a leaf is in the whole tensor, and the other way.
   int64_t position_of(int64_t key, int64_t within) const;
+  std::pair<int64_t, int64_t> key_and_place(int64_t position) const;
 
  private:
-  std::pair<int64_t, int64_t> key_and_place(int64_t position) const;
   Map& own_map();
 
   Shape shape_;

@@ -13,6 +13,14 @@ constexpr double kMostValueElements = 1 << 24;
 
 // The oracle makes room for some tensors before it counts their steps.
 std::optional<Failure> too_large(const Analysis& analysis, uint64_t max_steps) {
+  for (const Id id : analysis.program.ids()) {
+    if (!is_buffer(analysis[id].op) || !analysis.is_sparse(id)) continue;
+    return Failure{Grade::Outcome::Stopped,
+                   fmt::format("{} on line {} has blocks=, but an exercise's memory is counted before it "
+                               "runs, so its buffers are dense",
+                               analysis.program.spelling(id), analysis.program.line(id)),
+                   {"memory"}};
+  }
   if (analysis.scratch_bytes() > kMostScratchBytes) {
     return Failure{Grade::Outcome::Stopped,
                    fmt::format("the program's allocs take {}, and the limit is {}",

@@ -79,6 +79,8 @@ Reference::Reference(const Exercise& given, uint64_t seed) : exercise(given) {
     if (known != sized.end()) return known - sized.begin();
     Analysis analysis = analyse(with_sizes(program, sizes), diagnostics, Warnings::Skip);
     if (diagnostics.error_count() > 0) throw faulty_reference(exercise, diagnostics, sizes);
+    if (std::ranges::any_of(analysis.params, [&](Id param) { return analysis.is_sparse(param); }))
+      throw input_error("the params of an exercise's reference are dense, so they cannot have blocks=");
     sized.push_back({sizes, std::move(analysis), static_cast<uint64_t>(exercise.max_steps)});
     return sized.size() - 1;
   };

@@ -2,10 +2,10 @@
 #include "emit_cuda/plan/interpreter.h"
 
 #include "emit_cuda/plan/wide.h"
-#include "oracle/bits.h"
 #include "uir/error.h"
 #include "uir/math/evaluate.h"
 #include "verifier/dependence/place.h"
+#include "verifier/types/bits.h"
 
 namespace uir::cuda {
 namespace {

@@ -4,6 +4,7 @@
 #include "inspect/loop_facts.h"
 #include "inspect/pictures/film.h"
 #include "inspect/pictures/svg.h"
+#include "inspect/replay/recording.h"
 
 namespace uir {
 
@@ -16,5 +17,8 @@ std::string loops_picture(const PictureSubject& subject, const LoopFacts& facts)
 // Every buffer at the moment when an output element is finished, and what that element is made from. With no
 // element given, it is one near the middle of the last output.
 std::string access_picture(const PictureSubject& subject, const Film& film, std::optional<Element> element);
+
+// The words that have fields, and the trees of the sparse buffers as the run leaves them.
+std::string layout_picture(const PictureSubject& subject, const Recording& recording);
 
 }  // namespace uir

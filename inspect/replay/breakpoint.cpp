@@ -109,7 +109,7 @@ bool Breakpoint::touches(StepNumber step) const {
   if (access_ == Op::Load) return std::ranges::any_of(recording_.read_by(step), is_watched);
   const Track& track = recording_.tracks[id];
   const size_t run = track.run_at(step).value_or(0);
-  return !track.masked[run] && is_watched(track.places[run]);
+  return !track.masked[run] && is_watched(static_cast<int64_t>(track.places[run]));
 }
 
 bool Breakpoint::stops_at(StepNumber step) const {

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <functional>
 
+#include "inspect/layouts.h"
 #include "inspect/replay/taps.h"
 #include "inspect/replay/window.h"
 #include "text/strings.h"
 #include "uir/error.h"
 #include "uir/printer.h"
+#include "verifier/types/bits.h"
 
 namespace uir {
 namespace {
@@ -81,9 +83,21 @@ std::string Narration::event(StepNumber step) const {
   const size_t run = track.run_at(step).value_or(0);
   if (statement.op == Op::Alloc) return statement.name + " starts afresh, all zeros";
   if (statement.op == Op::Store) {
-    return fmt::format("{} <- {}{}", name({analysis_.facts[id].buffer, track.places[run]}),
-                       value_text(track.values.dtype(), track.values[run]),
-                       track.masked[run] ? ", masked: the gate is shut" : "");
+    const Id buffer = analysis_.facts[id].buffer;
+    std::string text = fmt::format("{} <- {}", name({buffer, static_cast<int64_t>(track.places[run])}),
+                                   value_text(track.values.dtype(), track.values[run]));
+    if (track.masked[run]) return text + ", masked: the gate is shut";
+    if (const Fact& view = analysis_.facts[statement.operand(0)]; view.packing.bits > 0) {
+      const Word value =
+          FieldType{view.packing, view.dtype}.decode(track.values[run] >> track.first_bits[run]);
+      text += fmt::format(", with {} in {}", value_text(view.dtype, value),
+                          bits_text(static_cast<int>(track.first_bits[run]), view.packing.bits));
+    }
+    for (const LeafChange& change : recording_.tracks[buffer].leaf_changes) {
+      if (change.step == step)
+        text += change.is_active ? ", which activates its leaf" : ", and its leaf is gone";
+    }
+    return text;
   }
   const bool is_view = analysis_.facts[id].category == Category::View;
   std::string text = fmt::format("%{} {} {}", statement.name, is_view ? "is" : "=", brief(id, step));
@@ -151,8 +165,9 @@ std::string Narration::contents(Spot first, const Shape& shape, const std::strin
   const std::optional<Tensor> buffer =
       is_view ? std::optional(recording_.buffer_at(fact.buffer, step)) : std::nullopt;
   const ElementText element = [&](int64_t k) {
-    const Word word = recording_.value_at({id, first.position + k}, step).value_or(0);
-    return value_text(fact.dtype, buffer ? buffer->get(static_cast<int64_t>(word)) : word);
+    const Spot at{id, first.position + k};
+    return value_text(fact.dtype, buffer ? recording_.viewed(*buffer, at, step)
+                                         : recording_.value_at(at, step).value_or(0));
   };
   std::string remark = is_view && !is_a_buffer ? fmt::format("  ({})", brief(id, step)) : "";
   if (!is_a_buffer && !recording_.is_current(id, step))

@@ -1,10 +1,14 @@
-// Makes a Recording: an observer copies what the oracle computes, and computes nothing itself.
+// Makes a Recording: an observer copies what the oracle computes. The oracle runs a shaped store whole, so
+// where a write depends on what was there, the recorder repeats it on a copy of the buffer, with the oracle's
+// code.
 #include <algorithm>
+#include <map>
 
 #include "inspect/replay/recording.h"
 #include "inspect/replay/window.h"
 #include "oracle/field.h"
 #include "oracle/oracle.h"
+#include "verifier/types/bits.h"
 
 namespace uir {
 namespace {
@@ -19,15 +23,23 @@ class Recorder {
     for (const Id id : analysis_.program.ids()) {
       const Fact& fact = analysis_.facts[id];
       const Op op = analysis_[id].op;
+      const bool is_vast = fact.buffer != Id::None && element_count(analysis_.shape(fact.buffer)) > INT32_MAX;
+      const DType position = is_vast ? DType::I64 : DType::I32;
       const DType dtype = op == Op::Store                   ? analysis_.dtype(fact.buffer)
-                          : fact.category == Category::View ? DType::I32
+                          : fact.category == Category::View ? position
                                                             : fact.dtype;
-      Track track{.values = Packed(dtype)};
+      Track track{.values = Packed(dtype), .places = Packed(position)};
       if (is_constant(op) && (op != Op::Literal || analysis_.placement.needed[id])) {
         track.steps = {0};
         for (const Word element : analysis_.elements(id)) track.values.add(element);
       }
       recording_.tracks.add(std::move(track));
+    }
+    for (const Id id : analysis_.program.ids()) {
+      const Id buffer = analysis_.facts[id].buffer;
+      const bool updates = analysis_[id].op == Op::Store && !analysis_.overwrites(id);
+      if (buffer == Id::None || copies_.contains(buffer) || !(updates || analysis_.is_sparse(id))) continue;
+      note_leaves(buffer, copies_.emplace(buffer, recording_.buffer_at(buffer, 0)).first->second, true);
     }
   }
 
@@ -40,9 +52,11 @@ class Recorder {
       case Op::After:
       case Op::Group: break;
       case Op::Alloc:
-        if (!statement.operands.empty()) add_step(id);
+        if (!statement.operands.empty()) start_afresh(id);
         break;
-      case Op::Store: add_store(id, state); break;
+      case Op::Store:
+        statement.deactivates&& analysis_.is_sparse(id) ? add_deactivate(id, state) : add_store(id, state);
+        break;
       default: add_value(id, state);
     }
   }
@@ -56,20 +70,81 @@ class Recorder {
     return track;
   }
 
+  void note_leaf(Id buffer, int64_t first, bool is_active) {
+    recording_.tracks[buffer].leaf_changes.push_back({recording_.last_step(), first, is_active});
+  }
+
+  void note_leaves(Id buffer, const Tensor& contents, bool are_active) {
+    if (!contents.leaves()) return;
+    for (const auto& [key, leaf] : contents.leaves()->all())
+      note_leaf(buffer, contents.leaves()->position_of(key, 0), are_active);
+  }
+
+  void start_afresh(Id alloc) {
+    add_step(alloc);
+    if (!copies_.contains(alloc)) return;
+    note_leaves(alloc, copies_.at(alloc), false);
+    copies_.at(alloc).clear();
+  }
+
   void add_value(Id id, const OracleState& state) {
-    Packed& values = add_step(id).values;
-    if (analysis_.is_scalar(id)) return values.add(state.scalar(id));
+    Track& track = add_step(id);
     const int64_t size = element_count(analysis_.shape(id));
-    if (size > std::min(limits_.elements_in_a_value, room_)) return;
-    room_ -= size;
-    for (const Word element : state.first_elements(id, size)) values.add(element);
+    if (!analysis_.is_scalar(id)) {
+      if (size > std::min(limits_.elements_in_a_value, room_)) return;
+      room_ -= size;
+      for (const Word element : state.first_elements(id, size)) track.values.add(element);
+    } else {
+      track.values.add(state.scalar(id));
+    }
+    for (const Word bit : first_bits(id, state, size)) track.first_bits.add(bit);
+  }
+
+  // Empty unless it is a view of fields.
+  Column first_bits(Id id, const OracleState& state, int64_t most) const {
+    const Fact& fact = analysis_.facts[id];
+    return fact.category == Category::View && fact.packing.bits > 0 ? state.first_bits(id, most) : Column();
   }
 
   void add_write(Id store, Word position, Word value, bool is_open) {
     Track& track = add_step(store);
-    track.places.push_back(static_cast<uint32_t>(position));
+    track.places.add(position);
     track.values.add(value);
     track.masked.push_back(!is_open);
+  }
+
+  // A write to a buffer of which there is a copy.
+  void add_update(Id store, Word position, Word first_bit, Word value, Word mask, bool is_open) {
+    const Id buffer = analysis_.facts[store].buffer;
+    Tensor& copy = copies_.at(buffer);
+    const auto place = static_cast<int64_t>(position);
+    const Word word = WordUpdate(analysis_, store)(copy.get(place), static_cast<int>(first_bit), value, mask);
+    add_write(store, position, word, is_open);
+    recording_.tracks[store].first_bits.add(first_bit);
+    if (!is_open) return;
+    const size_t active = copy.leaves() ? copy.leaves()->all().size() : 0;
+    copy.set(place, word);
+    if (copy.leaves() && copy.leaves()->all().size() > active)
+      note_leaf(buffer, copy.leaves()->position_of(copy.leaves()->key_and_place(place).first, 0), true);
+  }
+
+  // A step for each element that it changes, and for each element of a leaf that goes.
+  void add_deactivate(Id store, const OracleState& state) {
+    const Id buffer = analysis_.facts[store].buffer;
+    const Id view = analysis_[store].operand(0);
+    Leaves& after = *copies_.at(buffer).leaves();
+    const Leaves before = after;
+    after.deactivate(static_cast<int64_t>(state.first_elements(view, 1)[0]), analysis_.shape(view));
+    for (const auto& [key, leaf] : before.all()) {
+      const auto left = after.all().find(key);
+      const bool is_gone = left == after.all().end();
+      if (!is_gone && left->second == leaf) continue;
+      for (int64_t k = 0; k < std::ssize(*leaf); k++) {
+        if (is_gone || (*left->second)[k] != (*leaf)[k])
+          add_write(store, before.position_of(key, k), 0, true);
+      }
+      if (is_gone) note_leaf(buffer, before.position_of(key, 0), false);
+    }
   }
 
   // A large store would otherwise double each list many times, and leave all the old blocks on the heap.
@@ -83,13 +158,19 @@ class Recorder {
 
   void add_store(Id id, const OracleState& state) {
     const Statement& store = analysis_[id];
-    const bool is_gated = store.operands.size() == 3;
+    const bool is_gated = store.gate() != Id::None;
+    const bool has_copy = copies_.contains(analysis_.facts[id].buffer);
     const Shape& shape = analysis_.shape(store.operand(0));
-    if (shape.empty()) {
-      return add_write(id, state.scalar(store.operand(0)), state.scalar(store.operand(1)),
-                       !is_gated || state.scalar(store.operand(2)) != 0);
-    }
     const int64_t most = int64_t{limits_.steps} - recording_.last_step() + 1;
+    const Column bits = first_bits(store.operand(0), state, most);
+    const Word mask = store.mask() != Id::None ? state.scalar(store.mask()) : 0;
+    const auto write = [&](size_t k, Word position, Word value, bool is_open) {
+      has_copy ? add_update(id, position, bits.empty() ? 0 : bits[k], value, mask, is_open)
+               : add_write(id, position, value, is_open);
+    };
+    if (shape.empty())
+      return write(0, state.scalar(store.operand(0)), state.scalar(store.operand(1)),
+                   !is_gated || state.scalar(store.gate()) != 0);
     std::vector<Packed> elements;  // of each operand
     for (const Operand& operand : store.operands) {
       Packed& packed = elements.emplace_back(recording_.tracks[operand.id].values.dtype());
@@ -106,8 +187,8 @@ class Recorder {
       const Column values = positions_in(1);
       const Column gates = is_gated ? positions_in(2) : Column();
       for (size_t k = 0; k < points.count; k++)
-        add_write(id, elements[0][first + k], elements[1][values[k]],
-                  !is_gated || elements[2][gates[k]] != 0);
+        write(first + k, elements[0][first + k], elements[1][values[k]],
+              !is_gated || elements[2][gates[k]] != 0);
     };
     for_each_batch(shape, add_batch, most);
   }
@@ -115,6 +196,7 @@ class Recorder {
   Recording& recording_;
   const Analysis& analysis_;
   const RecordingLimits& limits_;
+  std::map<Id, Tensor> copies_;
   int64_t room_;  // for the elements of shaped values
 };
 
@@ -126,8 +208,9 @@ Recording record(const Analysis& analysis, std::vector<Tensor> slots, const Reco
   std::vector<Tensor> working;  // copies of the slots that change, and the others on loan
   working.reserve(is_stored.size());
   for (Tensor& slot : recording.before)
-    working.push_back(is_stored[working.size()] ? Tensor(slot)
-                                                : Tensor(slot.dtype(), slot.shape(), slot.data()));
+    working.push_back(is_stored[working.size()] || slot.leaves()
+                          ? Tensor(slot)
+                          : Tensor(slot.dtype(), slot.shape(), slot.data()));
   Recorder recorder(recording, limits);
   try {
     interpret(analysis, working,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "verifier/types/bits.h"
+
 namespace uir {
 
 void Packed::add(Word word) {
@@ -47,9 +49,32 @@ bool Recording::is_current(Id id, StepNumber step) const {
          tracks[id].steps[*run] >= tracks[loop].steps[tracks[loop].run_at(step).value_or(0)];
 }
 
+Word Recording::viewed(const Tensor& buffer, Spot element, StepNumber step) const {
+  const Fact& fact = analysis.facts[element.id];
+  const Word word = buffer.get(static_cast<int64_t>(value_at(element, step).value_or(0)));
+  if (fact.packing.bits == 0) return word;
+  const Track& track = tracks[fact.base];
+  const size_t at = track.run_at(step).value_or(0) * element_count(fact.shape) + element.position;
+  return FieldType{fact.packing, fact.dtype}.decode(word >> track.first_bits[at]);
+}
+
+std::set<int64_t> Recording::active_leaves(Id buffer, StepNumber step) const {
+  std::set<int64_t> leaves;
+  for (const LeafChange& change : tracks[buffer].leaf_changes) {
+    if (change.step > step) break;
+    if (change.is_active) {
+      leaves.insert(change.first);
+    } else {
+      leaves.erase(change.first);
+    }
+  }
+  return leaves;
+}
+
 Tensor Recording::buffer_at(Id buffer, StepNumber step) const {
-  Tensor contents = analysis[buffer].op == Op::Param ? before[analysis.integers(buffer, Attr::Slot)[0]]
-                                                     : Tensor(analysis.dtype(buffer), analysis.shape(buffer));
+  Tensor contents = analysis[buffer].op == Op::Param
+                        ? before[analysis.integers(buffer, Attr::Slot)[0]]
+                        : Tensor(analysis.dtype(buffer), analysis.shape(buffer), analysis.blocks(buffer));
   const std::optional<size_t> fresh = tracks[buffer].run_at(step);
   const StepNumber start = fresh ? tracks[buffer].steps[*fresh] : 0;
   IdMap<size_t> next_run(analysis.program.size(), 0);
@@ -58,7 +83,8 @@ Tensor Recording::buffer_at(Id buffer, StepNumber step) const {
     if (analysis[id].op != Op::Store || analysis.facts[id].buffer != buffer) continue;
     const size_t run = next_run[id]++;
     const Track& track = tracks[id];
-    if (at > start && !track.masked[run]) contents.set(track.places[run], track.values[run]);
+    if (at > start && !track.masked[run])
+      contents.set(static_cast<int64_t>(track.places[run]), track.values[run]);
   }
   return contents;
 }
@@ -69,7 +95,8 @@ std::vector<StepNumber> Recording::writes_to(Spot element) const {
     if (analysis.facts[id].buffer != element.id) continue;
     const Track& track = tracks[id];
     for (size_t run = 0; run < track.places.size(); run++) {
-      if (track.places[run] == element.position && !track.masked[run]) steps.push_back(track.steps[run]);
+      if (std::cmp_equal(track.places[run], element.position) && !track.masked[run])
+        steps.push_back(track.steps[run]);
     }
   }
   std::ranges::sort(steps);

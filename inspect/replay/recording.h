@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,15 +36,25 @@ class Packed {
   std::string bytes_;
 };
 
+// A leaf that becomes active, or ceases to be. It is known by the position of its first element.
+struct LeafChange {
+  StepNumber step;
+  int64_t first;
+  bool is_active;
+};
+
 struct Track {
   std::vector<StepNumber> steps = {};  // rising; a constant has the one step 0
 
-  // The elements of each run in turn, or for a view their positions in its buffer. A shaped value may be too
-  // large to keep, and then its later runs, or all of them, are missing.
+  // The elements of each run in turn, or for a view their positions in its buffer, or for a store the whole
+  // element that it leaves. A shaped value may be too large to keep, and then its later runs, or all of them,
+  // are missing.
   Packed values = Packed();
 
-  std::vector<uint32_t> places = {};  // of a store: the position that each step aims at
-  std::vector<bool> masked = {};      // of a load, that its result is discarded; of a store, its shut gate
+  Packed places = Packed();       // of a store: the position that each step aims at
+  std::vector<bool> masked = {};  // of a load, that its result is discarded; of a store, its shut gate
+  Packed first_bits = Packed(DType::U8);  // beside the positions of a view of fields, or of a store to one
+  std::vector<LeafChange> leaf_changes = {};  // of a sparse buffer
 
   // Which of the runs is the last one up to a step.
   std::optional<size_t> run_at(StepNumber step) const;
@@ -72,6 +83,11 @@ struct Recording {
 
   // Whether a statement has run in the iterations that are under way at a step.
   bool is_current(Id id, StepNumber step) const;
+
+  // The value in a view's element, given its buffer.
+  Word viewed(const Tensor& buffer, Spot element, StepNumber step) const;
+
+  std::set<int64_t> active_leaves(Id buffer, StepNumber step) const;
 
   Tensor buffer_at(Id buffer, StepNumber step) const;
 

@@ -199,7 +199,7 @@ Taps taps_of_store(const Recording& recording, StepNumber step, int64_t later) {
     throw input_error("the store at step {} has ended {} steps later", step, later);
   TapWalk walk(recording, step);
   bool is_shut = false;
-  if (store.operands.size() == 3) {
+  if (store.gate() != Id::None) {
     const Spot gate = walk.broadcast_from(store.operand(2), shape, element);
     walk.add(gate, false);
     is_shut = walk.recorded(gate) == Word{0};

@@ -44,7 +44,7 @@ WrongStore first_wrong_store(const Recording& recording, const Counterexample& e
     if (analysis.facts[id].buffer != buffer) continue;
     const Track& track = recording.tracks[id];
     for (size_t run = 0; run < track.places.size(); run++) {
-      if (track.masked[run] && track.places[run] != example.position) continue;
+      if (track.masked[run] && std::cmp_not_equal(track.places[run], example.position)) continue;
       StepNumber& last = track.masked[run] ? shut_out : last_write[track.places[run]];
       last = std::max(last, track.steps[run]);
     }

@@ -5,6 +5,7 @@ import {button, el, notice, show, useStyles} from './dom.js';
 import {Controls} from './stepper_controls.js';
 import {Grid, setText} from './stepper_grid.js';
 import {Inspector} from './stepper_inspector.js';
+import {Tree} from './stepper_layout.js';
 import {Listing} from './stepper_listing.js';
 import {AllMarks, MARK} from './stepper_marks.js';
 import {decodeColumn, Recording} from './stepper_recording.js';
@@ -69,13 +70,14 @@ class Stepper {
   }
 
   footer() {
-    const legend = Object.entries(this.wrong ? {...LEGEND, wrong: 'ends up wrong'} : LEGEND);
+    const legend = {...LEGEND, ...this.wrong && {wrong: 'ends up wrong'}};
+    if (this.recording.buffers.some(({blocks}) => blocks)) legend.untouched += ', or in no active leaf';
     const onchange = ({target}) => {
       this.showsAll = target.checked;
       this.redraw();
     };
     return el('div', {class: 'toolbar stepper-legend'},
-      legend.map(([mark, text]) =>
+      Object.entries(legend).map(([mark, text]) =>
         el('span', {}, el('span', {class: `stepper-swatch ${mark}`, 'aria-hidden': 'true'}, '7'), text)),
       el('span', {class: 'spacer'}),
       this.tensors.length > 0 && el('label', {}, el('input', {type: 'checkbox', onchange}), 'Show every tensor'),
@@ -174,10 +176,13 @@ class Stepper {
       let note = marks.reads && !inspector.found ? counted(marks.reads, 'tap') : '';
       if (note && marks.maskedReads) note += `, ${marks.maskedReads} masked`;
       if (!contents && !values) note = statement.runAt(recording.step) < 0 ? 'not computed yet' : 'not kept';
+      const tree = statement.blocks && new Tree(statement, recording.step);
+      if (tree) note = [note, tree.summary()].filter(Boolean).join('; ');
       grid.fit(this.width);
       grid.draw({
         get: contents ? (position) => contents.get(position) : (position) => values?.[position],
-        isUntouched: (position) => contents?.steps.length > 0 && !contents.writtenAt(position),
+        isUntouched: (position) =>
+          tree ? !tree.isActive(position) : contents?.steps.length > 0 && !contents.writtenAt(position),
         marks,
         note,
         selected: inspector.statement === statement ? inspector.position : undefined,

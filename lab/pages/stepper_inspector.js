@@ -2,6 +2,7 @@
 
 import {button, el, show} from './dom.js';
 import {setText} from './stepper_grid.js';
+import {fieldBoxes, Tree} from './stepper_layout.js';
 import {MARK} from './stepper_marks.js';
 import {counted, elementText, equationText, numberText} from './stepper_text.js';
 
@@ -14,6 +15,7 @@ export class Inspector {
     this.title = el('b', {class: 'mono'});
     this.history = el('span');
     this.sources = el('p', {class: 'stepper-sources'});
+    this.layout = el('div', {class: 'stepper-layout'});
     this.lastWrite = button('Go to that write', () => goTo(this.contents.writtenAt(this.position)));
     this.nextWrite = button('Next write', () => goTo(this.contents.nextWrite(this.position)));
     this.element = el('div', {class: 'stepper-inspector', hidden: true},
@@ -21,7 +23,7 @@ export class Inspector {
         this.lastWrite, this.nextWrite,
         button('', () => this.clear(),
           {kind: 'quiet stepper-close', symbol: 'cross', 'aria-label': 'Close', title: 'Close (Escape)'})),
-      el('div', {role: 'status'}, this.sources));
+      this.layout, el('div', {role: 'status'}, this.sources));
   }
 
   clear() {
@@ -83,6 +85,8 @@ export class Inspector {
     if (!statement) return;
     const value = contents ? contents.get(position) : statement.valuesAt(recording.step)?.[position];
     setText(this.title, equationText(statement, position, value));
+    show(this.layout, statement.fields && fieldBoxes(statement, value),
+      statement.blocks && el('span', {class: 'mono'}, new Tree(statement, recording.step).pathTo(position)));
     const writtenAt = contents?.writtenAt(position);
     const history = [];
     const writer = recording.statementAt(writtenAt);

@@ -6,14 +6,17 @@ export const typeText = ({dtype, shape}) => (shape.length ? `${dtype} [${shape.j
 
 export const nameText = ({name, isBuffer}) => (isBuffer ? name : `%${name}`);
 
-export function elementText(statement, position) {
+export function coordinatesOf(shape, position) {
   const index = [];
-  for (const extent of statement.shape.toReversed()) {
+  for (const extent of shape.toReversed()) {
     index.unshift(position % extent);
     position = Math.floor(position / extent);
   }
-  return nameText(statement) + (index.length ? `[${index.join(', ')}]` : '');
+  return index;
 }
+
+export const elementText = (statement, position) =>
+  nameText(statement) + (statement.shape.length ? `[${coordinatesOf(statement.shape, position).join(', ')}]` : '');
 
 // With the fewest digits that tell it from every other number of its dtype, or for a half of f32.
 export function numberText(dtype, value) {

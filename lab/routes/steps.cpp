@@ -1,6 +1,7 @@
 // The stepper's routes. No process outlives a request, so `steps` hands the whole recording to the page,
 // which moves through it alone. The other two run the program again to answer one question.
 #include "formats/base64.h"
+#include "inspect/layouts.h"
 #include "inspect/replay/outputs.h"
 #include "inspect/replay/taps.h"
 #include "inspect/replay/window.h"
@@ -36,13 +37,18 @@ std::string_view bytes_in(const Tensor& tensor) {
   return {static_cast<const char*>(tensor.data()), tensor.bytes()};
 }
 
-Json column_json(const Tensor& tensor) { return column_json(tensor.dtype(), bytes_in(tensor)); }
+Json column_json(const Tensor& tensor) {
+  if (!tensor.leaves()) return column_json(tensor.dtype(), bytes_in(tensor));
+  Packed dense(tensor.dtype());
+  for (int64_t k = 0; k < tensor.size(); k++) dense.add(tensor.get(k));
+  return column_json(dense.dtype(), dense.bytes());
+}
 
 // In the narrowest dtype that holds numbers below `bound`.
 template <class Numbers>
 Json narrow_column_json(const Numbers& numbers, int64_t bound) {
   Packed packed(bound <= 1 << 8 ? DType::U8 : bound <= 1 << 16 ? DType::U16 : DType::U32);
-  for (const auto number : numbers) packed.add(static_cast<Word>(number));
+  for (size_t k = 0; k < numbers.size(); k++) packed.add(static_cast<Word>(numbers[k]));
   return column_json(packed.dtype(), packed.bytes());
 }
 
@@ -50,18 +56,38 @@ Json id_json(Id id) { return id == Id::None ? Json() : Json(index_of(id)); }
 
 void require_drawable(const Analysis& analysis) {
   double bytes = 0;
-  int64_t elements = 0;
+  double elements = 0;
   for (const Id id : analysis.program.ids()) {
     if (!is_buffer(analysis[id].op)) continue;
-    bytes += analysis.bytes_in(id);
-    elements += element_count(analysis.shape(id));
+    const auto count = static_cast<double>(element_count(analysis.shape(id)));
+    bytes += count * bytes_of(analysis.dtype(id));
+    elements += count;
   }
   if (bytes > kMostBufferBytes || elements > kMostBufferElements) {
     throw limit_error(
-        "the buffers hold {} elements in {:.0f} bytes, and the stepper draws at most {} in {}; "
+        "the buffers hold {:.0f} elements in {:.0f} bytes, and the stepper draws at most {} in {}; "
         "choose smaller sizes",
         elements, bytes, kMostBufferElements, kMostBufferBytes);
   }
+}
+
+void add_layout(Json& entry, const Recording& recording, Id buffer) {
+  const Analysis& analysis = recording.analysis;
+  for (const WordField& field : word_fields(analysis, buffer)) {
+    const Fact& fact = analysis.facts[field.view];
+    entry["fields"].push_back(
+        {{"name", analysis[field.view].name},
+         {"dtype", name_of(fact.dtype)},
+         {"bits", field.bits},
+         {"starts", field.starts},
+         {"signed", fact.packing.is_signed},
+         {"scale", is_float(fact.dtype) ? Json(to_double(fact.dtype, fact.packing.scale)) : Json()}});
+  }
+  if (!analysis.is_sparse(buffer)) return;
+  entry["blocks"] = analysis.blocks(buffer);
+  Json& changes = entry["leaf_changes"] = Json::array();
+  for (const LeafChange& change : recording.tracks[buffer].leaf_changes)
+    changes.push_back({change.step, change.first, change.is_active});
 }
 
 Json recording_json(const Recording& recording) {
@@ -81,7 +107,7 @@ Json recording_json(const Recording& recording) {
     Json operands = Json::array();
     for (const Operand& operand : statement.operands) operands.push_back(id_json(operand.id));
     Json entry = {{"name", statement.name},
-                  {"op", name_of(statement.written_op())},
+                  {"op", name_of(statement.op)},
                   {"line", statement.where.line},
                   {"dtype", name_of(fact.dtype)},
                   {"shape", fact.shape},
@@ -104,9 +130,10 @@ Json recording_json(const Recording& recording) {
       entry["places"] = narrow_column_json(track.places, element_count(analysis.shape(fact.buffer)));
     if (statement.op == Op::Param) {
       const Tensor& before = recording.before[output_of(recording, {id, 0}).slot];
-      if (bytes_in(before).find_first_not_of('\0') != std::string_view::npos)
+      if (before.leaves() || bytes_in(before).find_first_not_of('\0') != std::string_view::npos)
         entry["before"] = column_json(before);
     }
+    if (is_buffer(statement.op)) add_layout(entry, recording, id);
     statements.push_back(std::move(entry));
   }
   return {{"statements", std::move(statements)},

@@ -92,9 +92,27 @@ class NestPlanner {
     visit(last.body, threads && !shared_out);
   }
 
+  // A scatter whose order matters. Every thread looks at every term, and guesses wrong whether it is its own,
+  // so a term must be much more work than that.
+  bool partitions(const Loops& band) {
+    constexpr double kWorthOwning = 128;
+    const Node& first = *band[0];
+    const Expr place = first.loop.reduces && writer_.is_worth_threads(first) ? folded_place(first) : nullptr;
+    if (!place || !place->operands[0]->is_data || only_folds(first, writer_.context.options.relaxed_math))
+      return false;
+    const auto term = std::ranges::find_if(
+        band, [&](const Node* loop) { return !mentions_any(place->operands[0], variables_in(loop->body)); });
+    if (term == band.end() || work_in((*term)->body) < kWorthOwning) return false;
+    visit((*term)->body, false);
+    writer_.add(verb::Partition{
+        first.name(), static_cast<int64_t>(ceil_div(place->buffer->shape[0].most(), writer_.target.cores))});
+    return true;
+  }
+
   void plan_band(const Node& first, bool threads) {
     if (goes_by_leaves(first)) return plan_sparse(first, threads);
     Loops band = band_from(first);
+    if (threads && partitions(band)) return;
     if (pays_to_transpose(band)) return plan_tile(writer_, band, *band.back(), threads);
     const Node* column = std::ranges::min(Loops(band.rbegin(), band.rend()), {}, [&](const Node* loop) {
       return vector_share(*loop, band.back()->body);

@@ -66,6 +66,14 @@ std::vector<Fold> folds_of(const Node& loop, bool relaxed);
 // Whether rfactor would accept the loop.
 bool only_folds(const Node& loop, bool relaxed);
 
+// Runs a fold in parallel and keeps its order, by giving each thread some rows of the result.
+//
+//   for i: y[x[i]] += v[i]   =>   parallel p: for i: if x[i] / rows == p: y[x[i]] += v[i]
+Node partition(Exprs& exprs, Node loop, int64_t rows);
+
+// An element that the loop folds into, if all that it stores is in that element's row. Or else null.
+Expr folded_place(const Node& loop);
+
 // Gives an element that a loop updates over and over a scalar of its own.
 //
 //   y[i] = 0                      s = 0

@@ -66,6 +66,10 @@ class LoopEditor {
   void apply(const verb::Rfactor& /*unused*/) {
     regroup([&] { rfactor(exprs_, body_, copies_of(subject_), context_.relaxed_math); });
   }
+  void apply(const verb::Partition& owners) {
+    replace_loops(body_, copies_of(subject_),
+                  [&](Node loop) { return block_of(partition(exprs_, std::move(loop), owners.rows)); });
+  }
   void apply(const verb::GpuBlocks& blocks) { set_kinds(blocks.loops, LoopKind::Block); }
   void apply(const verb::GpuThreads& threads) { set_kinds(threads.loops, LoopKind::Thread); }
 

@@ -85,6 +85,13 @@ struct Rfactor {
   void words(auto visit) { visit(loop); }
 };
 
+struct Partition {
+  static constexpr Info kInfo = {"partition", "LOOP N"};
+  Name loop;
+  int64_t rows;
+  void words(auto visit) { visit(loop, rows); }
+};
+
 struct ComputeWith {
   static constexpr Info kInfo = {"compute_with", "LOOP LOOP"};
   Name loop, other;
@@ -200,9 +207,9 @@ struct Stream {
   void words(auto visit) { visit(param); }
 };
 
-using Any =
-    std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, ComputeWith, GpuBlocks,
-                 GpuThreads, GpuBlockSize, GpuFold, Inline, ComputeRoot, ComputeAt, StoreAt, StoreRoot, Stage,
-                 Clone, AlignRegion, GpuJoin, ReorderStorage, AlignStorage, SplitStorage, Stream>;
+using Any = std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, Partition,
+                         ComputeWith, GpuBlocks, GpuThreads, GpuBlockSize, GpuFold, Inline, ComputeRoot,
+                         ComputeAt, StoreAt, StoreRoot, Stage, Clone, AlignRegion, GpuJoin, ReorderStorage,
+                         AlignStorage, SplitStorage, Stream>;
 
 }  // namespace uir::verb

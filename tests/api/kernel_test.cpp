@@ -28,6 +28,26 @@ TEST_CASE("every back end that needs no GPU gives the padded convolution, from s
   }
 }
 
+TEST_CASE("a sparse handle keeps its leaves from launch to launch") {
+  const std::string text =
+      "%x = param slot=0 dtype=f32 shape=[4096] blocks=[[2]]\n%leaf = active %x kind=parallel\n"
+      "%at = origin %leaf axis=0\n%pair = shrink %x %at shape=[2]\n%v = load %pair\n%t = add %v 1.0\n"
+      "%s = store %pair %t\n%e = end %s %leaf\n";
+  for (const Backend backend : {Backend::Oracle, Backend::C, Backend::CudaSim}) {
+    const Kernel kernel(Program::parse(text), {.backend = backend, .optimize = true});
+    Sparse x(kernel, "x");
+    x.fill(std::array{4001, 6}, Floats{10, 20});
+    kernel(x);
+    kernel(x);
+    CHECK(x.origins() == std::vector{6, 4000});
+    Floats leaves(4);
+    x.read(leaves);
+    CHECK(leaves == Floats{22, 2, 2, 12});
+    CHECK(says(error_of([&] { x.fill(std::array{4096}, Floats{1}); }), "outside"));
+    CHECK(says(error_of([&] { kernel(Floats(4096)); }), "sparse"));
+  }
+}
+
 TEST_CASE("one kernel takes its sizes and strides from the arrays") {
   const Program doubling = Program::parse(
       "%h = size 4 max=9\n%w = size 4 max=9\n%x = param slot=0 dtype=f32 shape=[%h, %w] strided=[0]\n"

@@ -173,8 +173,8 @@ class Completion(ServerTest):
 
     def test_ops_attributes_and_words(self):
         self.assertIn("shrink", self.offers("%a = sh|").split())
-        self.assertEqual(self.offers("%a = param |"), "slot= dtype= shape= stream= strided=")
-        self.assertEqual(self.offers("%a = param slot=0 d| shape=[2]"), "dtype= stream= strided=")
+        self.assertEqual(self.offers("%a = param |"), "slot= dtype= shape= stream= strided= blocks=")
+        self.assertEqual(self.offers("%a = param slot=0 d| shape=[2]"), "dtype= stream= strided= blocks=")
         self.assertEqual(self.offers("%a = const [1, 2] |"), "dtype= like=")
         self.assertEqual(self.offers("%a = range 4 kind=v|"), "serial unroll vector parallel block thread")
         for text in ("%a|", "%a = # |", "%a = add 1 2 |", ROWS + "%a = const [|"):

@@ -84,6 +84,23 @@ class Stepper(unittest.TestCase):
     def expect_marked(self, name, mark, positions):
         self.browser.wait(lambda: sorted(self.cells(name, f".{mark}")) == positions, f"{mark} {positions}")
 
+    def test_a_word_shows_its_fields_and_a_tree_its_leaves(self):
+        self.open("""%grid = param slot=0 dtype=u16 shape=[8, 8] blocks=[[4, 4], [2, 2]]
+                     %low = field %grid at=0 bits=4
+                     %high = field %grid at=4 bits=4 dtype=f32 scale=0.5
+                     %a = shrink %low 1 3 shape=[]
+                     %b = shrink %high 1 3 shape=[]
+                     %first = store %a 5
+                     %second = accumulate %b -1.5 op=add""", inputs={"grid": str([[0] * 8] * 8)})
+        self.expect_marked("grid", "untouched", list(range(64)))
+        self.browser.press(Keys.END)
+        self.expect_marked("grid", "untouched", sorted(set(range(64)) - {2, 3, 10, 11}))
+        self.browser.find('[data-name="grid"]', "1 node › 1 leaf active")
+        self.browser.find('[data-name="grid"] td[data-position="11"]').click()
+        for said in ("1101\nhigh = -1.5\n0101\nlow = 5", "root › node at [0, 0] › leaf at [0, 2]"):
+            self.browser.find(".stepper-layout", said)
+        self.picture("layout")
+
     def test_loops_from_the_keyboard(self):
         browser = self.browser
         self.open(CONV, inputs=CONV_INPUTS)

@@ -64,6 +64,14 @@ class LongSums(CommandTest):
         return float(self.uirc("run", mean_of_equal_terms(shape), "--in", f"level={level}",
                                *flags).split("=")[1])
 
+    def test_a_short_sum_with_a_free_size_is_one_block(self):
+        wanted = self.prepare([21, 45], [0, 1])
+        text = Path("sum.uir").read_text().replace("[21, 45]", "[%n, 45]")
+        Path("sum.uir").write_text("%n = size 22 min=21 max=23" + text)
+        for way, flags in WAYS.items():
+            with self.subTest(way=way):
+                np.testing.assert_array_equal(self.sums(*flags), wanted)
+
     def test_every_back_end_follows_the_rule(self):
         for shape, axes, dtype in [([1024], [0], "f32"), ([1025], [0], "f32"), ([70001], [0], "f64"),
                                    ([40, 2500], [0, 1], "f32"), ([700, 50, 3], [0, 1], "f32"),

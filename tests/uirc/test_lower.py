@@ -22,9 +22,12 @@ class Passes(CommandTest):
     def test_every_pass_is_shown_and_watching_changes_nothing(self):
         listed = {line.split()[0] for line in self.uirc("lower", "--list-passes").splitlines()}
         shown = {"remove_dead_values"}  # which runs only by name
-        for flags in ([], ["-O", "--relaxed-math"], ["-O", "--target", "cuda"]):
-            watched = self.call(UIRC, "lower", *BLUR, *flags, "--diff-each")
-            self.assertEqual(watched.stdout, self.uirc("lower", *BLUR, *flags))
+        layouts = WORKLOADS.parent / "layouts"
+        for words in (BLUR, [*BLUR, "-O", "--relaxed-math"], [*BLUR, "-O", "--target", "cuda"],
+                      [layouts / "rgb565.uir", "-O"], [layouts / "heat.uir", "-O"],
+                      [WORKLOADS / "histeq.uir"]):
+            watched = self.call(UIRC, "lower", *words, "--diff-each")
+            self.assertEqual(watched.stdout, self.uirc("lower", *words))
             shown |= set(re.findall(r"^# after (\w+)", watched.stderr, re.MULTILINE))
         self.assertEqual(shown, listed)
 

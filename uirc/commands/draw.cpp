@@ -13,13 +13,14 @@ namespace {
 class Draw : public Command {
  public:
   About about() const override {
-    return {"draw", "Draw a program's stages, its loops or its access pattern, as SVG",
+    return {"draw", "Draw a program's stages, loops, access pattern or layouts, as SVG",
             "uirc draw blur.uir --view access -D h=8 -D w=8 --schedule ring.sched -o ring.svg"};
   }
 
   void declare(Options& options) override {
     flags_.declare_program(options);
-    options.choice("--view", view_, {"stages", "loops", "access"}, "What to draw; stages by default");
+    options.choice("--view", view_, {"stages", "loops", "access", "layout"},
+                   "What to draw; stages by default");
     options.text("--element", "NAME[I, ...]", element_,
                  "Draw the access pattern of this output element, and not of one in the middle");
     options.text("-o", "FILE", output_, "Write to a file");
@@ -46,6 +47,12 @@ class Draw : public Command {
       return std::filesystem::path(source.name).filename().string();
     };
     const PictureSubject subject{file_name(session.source()), schedule ? file_name(schedule->source) : ""};
+    if (view_ == "layout") {
+      const bool has_leaves =
+          std::ranges::any_of(analysis.placement.order, [&](Id id) { return analysis.is_sparse(id); });
+      return layout_picture(subject, has_leaves ? record(analysis, session.slots(0), {.elements_in_all = 0})
+                                                : Recording{analysis, {}});
+    }
 
     // Plain loops let stages share buffers. An empty schedule leaves each its own.
     const LoadedSchedule given = schedule.value_or(LoadedSchedule());

@@ -1,4 +1,4 @@
-#include "oracle/bits.h"
+#include "verifier/types/bits.h"
 
 #include "uir/math/evaluate.h"
 
