@@ -92,20 +92,22 @@ class NestPlanner {
     visit(last.body, threads && !shared_out);
   }
 
-  // A scatter whose order matters. Every thread looks at every term, and guesses wrong whether it is its own,
-  // so a term must be much more work than that.
+  // A scatter whose order matters. A thread that skips the others' terms waits for memory at each of its own,
+  // so they must be much work. If they are not, neither is it worth sharing each one out.
   bool partitions(const Loops& band) {
-    constexpr double kWorthOwning = 128;
+    constexpr double kLongTerm = 128;  // operations
+    constexpr double kWait = 4000;
     const Node& first = *band[0];
     const Expr place = first.loop.reduces && writer_.is_worth_threads(first) ? folded_place(first) : nullptr;
     if (!place || !place->operands[0]->is_data || only_folds(first, writer_.context.options.relaxed_math))
       return false;
     const auto term = std::ranges::find_if(
         band, [&](const Node* loop) { return !mentions_any(place->operands[0], variables_in(loop->body)); });
-    if (term == band.end() || work_in((*term)->body) < kWorthOwning) return false;
+    if (term == band.end() || work_in((*term)->body) < kLongTerm) return false;
     visit((*term)->body, false);
-    writer_.add(verb::Partition{
-        first.name(), static_cast<int64_t>(ceil_div(place->buffer->shape[0].most(), writer_.target.cores))});
+    if (work_in((*term)->body) * (writer_.target.cores - 1) > kWait)
+      writer_.add(verb::Partition{first.name(), static_cast<int64_t>(ceil_div(place->buffer->shape[0].most(),
+                                                                              writer_.target.cores))});
     return true;
   }
 

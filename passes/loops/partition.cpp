@@ -39,15 +39,13 @@ Node partition(Exprs& exprs, Node loop, int64_t rows) {
   Buffer* buffer = place->buffer;
   const Expr row = place->operands[0];
   rows = std::min(rows, buffer->shape[0].most());
-  const Expr extent = exprs.integer(buffer->shape[0]);
-  const Expr parts = exprs.add(exprs.apply(Op::Div, exprs.apply(Op::Sub, extent, 1), rows), exprs.integer(1));
+  const Expr last = exprs.integer(buffer->shape[0] - 1);
+  const Expr parts = exprs.add(exprs.apply(Op::Div, last, rows), exprs.integer(1));
   const Expr part = exprs.counter(counter_name(loop.name()) + "_owner", parts);
-  const Expr start = exprs.apply(Op::Mul, part, rows);
 
-  // Under the guard the clamp changes nothing. It is what lets the verifier see that the threads keep apart.
-  const Expr within = exprs.clamp(exprs.sub(row, start), 0, rows - 1);
-  const Expr owned =
-      exprs.add(start, exprs.apply(Op::Min, {within, exprs.sub(exprs.apply(Op::Sub, extent, 1), start)}));
+  // Under the guard this is the row. It is what lets the verifier see that the threads keep apart.
+  const Expr owned = exprs.apply(
+      Op::Min, {exprs.add(exprs.apply(Op::Mul, part, rows), exprs.apply(Op::Mod, row, rows)), last});
   const auto [block, rest] = where_known(loop, row);
   Block folds = Rewriter(exprs).redirect(buffer, [&](std::vector<Expr> indices) {
     indices[0] = owned;
@@ -55,7 +53,7 @@ Node partition(Exprs& exprs, Node loop, int64_t rows) {
   })(Nodes(rest, block->end()));
   block->erase(rest, block->end());
   block->push_back(
-      make_guard(exprs, exprs.apply(Op::CmpEq, {exprs.sub(row, start), within}), std::move(folds)));
+      make_guard(exprs, exprs.apply(Op::CmpEq, {exprs.apply(Op::Div, row, rows), part}), std::move(folds)));
   const LoopInfo info = {.stage = loop.loop.stage, .kind = LoopKind::Parallel, .part = loop.loop.part};
   loop.loop.kind = LoopKind::Serial;
   return make_loop(part, parts, block_of(std::move(loop)), info);

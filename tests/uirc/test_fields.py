@@ -15,9 +15,9 @@ SHARED = """\
 %words = param slot=1 dtype=u32 shape=[512]
 %nibbles = unpack %words bits=4 dtype=u8
 %i = range 4096 kind=parallel
-%far = mod %i 8
-%row = div %i 8
-%jump = mul %far 512
+%word = mod %i 512
+%row = div %i 512
+%jump = mul %word 8
 %place = add %jump %row
 %from = shrink %x %i shape=[]
 %value = load %from
@@ -29,7 +29,10 @@ CALLER = """\
 #include "shared.c"
 static uint8_t x[4096];
 static uint32_t words[512];
-int main(void) { return kernel(x, words); }
+int main(void) {
+  memset(x, 5, sizeof x);
+  return kernel(x, words);
+}
 """
 
 
@@ -130,19 +133,19 @@ class Fields(CommandTest):
             %n = size 3000
             %rows = size 11 max=200
             %ids = param slot=0 dtype=i32 shape=[%n, 1]
-            %terms = param slot=1 dtype=f32 shape=[%n, 128]
-            %y = param slot=2 dtype=f32 shape=[%rows, 128]
+            %terms = param slot=1 dtype=f32 shape=[%n, 256]
+            %y = param slot=2 dtype=f32 shape=[%rows, 256]
             %raw = load %ids
             %last = sub %rows 1
             %row = clamp %raw 0 %last
-            %column = iota shape=[128] axis=0
+            %column = iota shape=[256] axis=0
             %values = load %terms
-            %sums = scatter %row %column %values shape=[%rows, 128] op=add
+            %sums = scatter %row %column %values shape=[%rows, 256] op=add
             %done = store %y %sums""")
         random = np.random.default_rng(0)
         ids = random.integers(0, 11, (3000, 1), np.int32)
-        terms = (random.normal(size=(3000, 128)) * 10.0 ** random.integers(-4, 4, (3000, 1))).astype("f4")
-        wanted = np.zeros((11, 128), np.float32)
+        terms = (random.normal(size=(3000, 256)) * 10.0 ** random.integers(-4, 4, (3000, 1))).astype("f4")
+        wanted = np.zeros((11, 256), np.float32)
         np.add.at(wanted, ids[:, 0], terms)
         Path("s.sched").write_text("uir-schedule 1\npartition %sums.r0 3\n")
         self.assertIn("partition %sums.r0", self.uirc("schedule", "p.uir", "--cpu", "avx2"))

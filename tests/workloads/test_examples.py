@@ -130,7 +130,8 @@ class Examples(UircTest):
         self.compare_with_numpy("-O", "--check", "--backend", "cuda-sim")
 
     def test_every_example_has_a_case(self):
-        self.assertEqual({EXAMPLES / f"{case[0]}.uir" for case in CASES}, set(OUTSIDE_WORKLOADS))
+        layouts = set((EXAMPLES / "layouts").iterdir())  # test_fields.py and test_sparse.py have theirs
+        self.assertEqual({EXAMPLES / f"{case[0]}.uir" for case in CASES}, set(OUTSIDE_WORKLOADS) - layouts)
 
     def test_no_warnings(self):
         for program in PROGRAMS:

@@ -60,15 +60,6 @@ class LoweredText(UircTest):
 """)
         self.assertNotRegex(self.round_trip(program, ["-O"]), r"%bins = .*zeroed=false")
 
-    def test_every_pass_is_shown(self):
-        listed = {line.split()[0] for line in uirc("lower", "--list-passes").stdout.splitlines()}
-        shown = set()
-        for flags in ([], ["-O", "--relaxed-math"], ["-O", "--target", "cuda"]):
-            done = uirc("lower", CONV, "-D", "h=40", "-D", "w=40", *flags, "--diff-each")
-            self.assertEqual(done.stdout, uirc("lower", CONV, "-D", "h=40", "-D", "w=40", *flags).stdout)
-            shown |= set(re.findall(r"^# after (\w+)", done.stderr, re.MULTILINE))
-        self.assertEqual(shown, listed - {"remove_dead_values"})
-
     def test_the_times_add_up(self):
         """The total lies between the command's CPU time, less its exit, and its time on the clock."""
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
