@@ -7,6 +7,7 @@ The two sides take turns, each figure is the median of the rounds, and a peer's 
 import ctypes
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,8 +15,10 @@ from typing import Any, Callable
 
 import numpy as np
 
-from common import EXAMPLES, argument_parser, chosen, print_header, print_row
-from peers import layout_peers
+from common import BENCH, EXAMPLES, argument_parser, chosen, print_header, print_row
+
+sys.path.insert(0, str(BENCH / "peers"))
+import layout_peers  # noqa: E402
 
 Timer = Callable[[], float]
 Array = np.ndarray[Any, Any]
@@ -86,7 +89,8 @@ class Bench:
         self.compare("heat, over Taichi", usual, self.theirs(step))
         self.compare("heat, ten times the cells over one",
                      self.ours(program, *self.saved(now=np.column_stack([more, np.ones(len(more))]))), usual)
-        self.compare("heat, 256 times the domain over one", usual, self.ours(program, "-D", "n=4096", *inputs))
+        self.compare("heat, 256 times the domain over one", usual,
+                     self.ours(program, "-D", "n=4096", *inputs))
         used, leaves = self.megabytes(program, cells, values), values.nbytes / 1e6
         print_row(["heat, MB in use over MB of leaves", used, leaves, used / leaves])
 
@@ -109,7 +113,8 @@ class Bench:
     def particles(self) -> None:
         program = EXAMPLES / "layouts/particles.uir"
         cells = cells_of(discs(4096))[:1_000_000] + 30_000
-        for order, rows in (("by leaf", np.arange(len(cells))), ("shuffled", self.random.permutation(len(cells)))):
+        in_order = np.arange(len(cells))
+        for order, rows in (("by leaf", in_order), ("shuffled", self.random.permutation(in_order))):
             positions = (cells + self.random.random(cells.shape)).astype(np.float32)[rows]
             inputs = self.saved(positions=positions)
             step, read = layout_peers.particles(positions)
@@ -120,8 +125,8 @@ class Bench:
         program, by_bytes = EXAMPLES / "layouts/life.uir", self.folder / "bytes.uir"
         by_bytes.write_text(program.read_text().replace("u32", "u8").replace("size 128", "size 4096")
                             .replace("unpack %now bits=1 dtype=u8", "reshape %now like=%now")
-                            .replace("%result = unpack %next bits=1 dtype=bool", "%bytes = cast %lives dtype=u8")
-                            .replace("%result %lives", "%next %bytes"))
+                            .replace("unpack %next bits=1 dtype=bool", "cast %lives dtype=u8")
+                            .replace("%result %lives", "%next %result"))
         cells = self.random.integers(0, 2, (4096, 4096), np.uint8)
         cells[:32] = cells[-32:] = cells[:, :32] = cells[:, -32:] = 0  # Taichi has no edge
         inputs = self.saved(now=np.packbits(cells, axis=1, bitorder="little").view(np.uint32))

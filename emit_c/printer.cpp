@@ -9,7 +9,7 @@
 
 namespace uir {
 
-constexpr int64_t kFewStrips = 64;
+constexpr int64_t kFewStrips = 32;
 
 Printer::Printer(const Analysis& analysis, const EmitOptions& options)
     : analysis(analysis),

@@ -32,17 +32,18 @@ def heat(cells: Array, values: Array) -> tuple[Callable[[], object], Callable[[A
     now, after = sparse_grid()[0], sparse_grid()[0]
 
     @ti.kernel
-    def fill(at: Passed, given: Passed):
+    def fill(at: Passed, given: Passed) -> None:
         for k in given:
             now[at[k, 0], at[k, 1]] = given[k]
 
     @ti.kernel
-    def step():
+    def step() -> None:
         for i, j in now:
-            after[i, j] = now[i, j] * 0.5 + (now[i - 1, j] + now[i + 1, j] + now[i, j - 1] + now[i, j + 1]) * 0.125
+            around = now[i - 1, j] + now[i + 1, j] + now[i, j - 1] + now[i, j + 1]
+            after[i, j] = now[i, j] * 0.5 + around * 0.125
 
     @ti.kernel
-    def copy(at: Passed, out: Passed):
+    def copy(at: Passed, out: Passed) -> None:
         for k in out:
             out[k] = after[at[k, 0], at[k, 1]]
 
@@ -61,23 +62,19 @@ def particles(positions: Array) -> tuple[Callable[[], object], Callable[[], Arra
     where, density = ti.Vector.field(2, ti.f32, len(positions)), ti.field(ti.f32, len(positions))
     where.from_numpy(positions)
 
-    @ti.func
-    def corner(p):
-        whole = ti.floor(where[p])
-        return ti.math.clamp(ti.cast(whole, ti.i32), 0, 65534), where[p] - whole
-
     @ti.kernel
-    def there_and_back():
+    def there_and_back() -> None:
         for p in where:
-            cell, beyond = corner(p)
+            cell = ti.math.clamp(ti.floor(where[p], ti.i32), 0, 65534)
+            far = where[p] - ti.floor(where[p])
             for i, j in ti.static(ti.ndrange(2, 2)):
-                grid[cell + (i, j)] += (beyond[0] if i else 1 - beyond[0]) * (beyond[1] if j else 1 - beyond[1])
+                grid[cell + (i, j)] += (far[0] if i else 1 - far[0]) * (far[1] if j else 1 - far[1])
         for p in where:
-            cell, beyond = corner(p)
+            cell = ti.math.clamp(ti.floor(where[p], ti.i32), 0, 65534)
+            far = where[p] - ti.floor(where[p])
             total = 0.0
             for i, j in ti.static(ti.ndrange(2, 2)):
-                total += grid[cell + (i, j)] * (beyond[0] if i else 1 - beyond[0]) * (
-                    beyond[1] if j else 1 - beyond[1])
+                total += grid[cell + (i, j)] * (far[0] if i else 1 - far[0]) * (far[1] if j else 1 - far[1])
             density[p] = total
 
     def step() -> None:
@@ -89,8 +86,8 @@ def particles(positions: Array) -> tuple[Callable[[], object], Callable[[], Arra
 
 
 def life(cells: Array) -> tuple[Callable[[], object], Callable[[], Array], Callable[[], object]]:
-    """With bit_vectorize, this rule stores only zeros. So it goes a cell at a time, and the last call is a mere
-    copy by whole words, which any Life by words must be slower than."""
+    """With bit_vectorize, this rule stores only zeros. So it goes a cell at a time, and the last call is a
+    mere copy by whole words, which any Life by words must be slower than."""
     start()
     side, margin = len(cells), 1024
     now, after = (ti.field(ti.types.quant.int(1, False)) for _ in range(2))
@@ -99,18 +96,18 @@ def life(cells: Array) -> tuple[Callable[[], object], Callable[[], Array], Calla
         blocks.dense(ti.ij, (margin, margin // 32)).quant_array(ti.j, 32, max_num_bits=32).place(field)
 
     @ti.kernel
-    def fill(given: Passed):
+    def fill(given: Passed) -> None:
         for i, j in given:
             now[i + margin, j + margin] = ti.cast(given[i, j], ti.u32)
 
     @ti.kernel
-    def copy_words():
+    def copy_words() -> None:
         ti.loop_config(bit_vectorize=True)
         for i, j in now:
             after[i, j] = now[i, j]
 
     @ti.kernel
-    def step():
+    def step() -> None:
         for i, j in now:
             count = ti.u32(0)
             for down, across in ti.static(ti.ndrange((-1, 2), (-1, 2))):
@@ -119,7 +116,7 @@ def life(cells: Array) -> tuple[Callable[[], object], Callable[[], Array], Calla
             after[i, j] = (count == 3) | ((count == 2) & (now[i, j] == 1))
 
     @ti.kernel
-    def copy(out: Passed):
+    def copy(out: Passed) -> None:
         for i, j in out:
             out[i, j] = ti.cast(after[i + margin, j + margin], ti.u8)
 

@@ -33,7 +33,8 @@ export class Tree {
     const {buffer, levels} = this;
     return ['root', ...buffer.blocks.map((block, level) => {
       const origin = originText(buffer, position, block);
-      return `${level + 1 < levels.length ? 'node' : 'leaf'} at ${origin}${levels[level].has(origin) ? '' : ' (not active)'}`;
+      const kind = level + 1 < levels.length ? 'node' : 'leaf';
+      return `${kind} at ${origin}${levels[level].has(origin) ? '' : ' (not active)'}`;
     })].join(' › ');
   }
 }

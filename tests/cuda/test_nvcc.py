@@ -101,9 +101,11 @@ class Nvcc(unittest.TestCase):
         self.check_workloads("sm_90")
 
     def test_fields_atomics_and_sparse_buffers(self):
-        paths = [*(ROOT / "examples/layouts").glob("*.uir"), ROOT / "tests/cases/layouts/threads_share_a_word.uir",
-                 ROOT / "tests/cases/layouts/histogram_by_accumulate.uir"]
-        sources = [call(UIRC, "emit", path, "-O", "--target", "cuda", "--name", path.stem).stdout for path in paths]
+        cases = ROOT / "tests/cases/layouts"
+        paths = [*(ROOT / "examples/layouts").glob("*.uir"), cases / "threads_share_a_word.uir",
+                 cases / "histogram_by_accumulate.uir"]
+        sources = [call(UIRC, "emit", path, "-O", "--target", "cuda", "--name", path.stem).stdout
+                   for path in paths]
         compiled = Compiled(self.write("layouts.cu", "".join(sources)), "sm_80", self.folder)
         self.assertEqual(compiled.matches(INEXACT) | compiled.matches(FUSED), {})
         self.assertTrue(compiled.matches(re.compile(r"\batom\S*\.cas")))

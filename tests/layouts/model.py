@@ -162,7 +162,8 @@ class Program:
             view.firsts = view.firsts + np.arange(view.firsts.shape[-1]) % count * bits
         else:
             at = self.random.randint(0, view.bits - bits)
-            view = view.moved(self.line(f"field {view.name} at={at} bits={bits} dtype={dtype}{more}"), np.copy)
+            view = view.moved(self.line(f"field {view.name} at={at} bits={bits} dtype={dtype}{more}"),
+                              np.copy)
             view.firsts += at
         return dataclasses.replace(view, dtype=dtype, bits=bits, signed=signed, scale=scale)
 
@@ -177,7 +178,8 @@ class Program:
             elif kind == "flip":
                 view = view.moved(self.line(f"flip {view.name} axes=[-1]"), lambda a: a[..., ::-1])
             elif kind == "turn":
-                view = view.moved(self.line(f"permute {view.name} axes={list(range(rank))[::-1]}"), np.transpose)
+                view = view.moved(self.line(f"permute {view.name} axes={list(range(rank))[::-1]}"),
+                                  np.transpose)
         return view
 
     def values(self, view, shape):
@@ -219,9 +221,11 @@ class Program:
 
     def tally(self, buffer):
         """Many iterations of a parallel loop fold into the same few elements."""
-        view, count, fold = self.view(buffer, False), self.random.randint(2, 60), self.random.choice(list(FOLDS))
+        view, count = self.view(buffer, False), self.random.randint(2, 60)
+        fold = self.random.choice(list(FOLDS))
         values = self.numbers([count], *limits(view.bits, view.signed))
-        indices = [self.numbers([count], 0, min(n - 1, self.random.choice([1, 99]))) for n in view.positions.shape]
+        indices = [self.numbers([count], 0, min(n - 1, self.random.choice([1, 99])))
+                   for n in view.positions.shape]
         counter = self.line(f"range {count} kind=parallel")
 
         def term(dtype, numbers, low, high):
@@ -229,7 +233,8 @@ class Program:
             return self.line(f"clamp {self.line(f'load {place}')} {low} {high}")
         offsets = [term("i32", index, 0, n - 1) for index, n in zip(indices, view.positions.shape)]
         place = self.line(f"shrink {view.name} {words(offsets)} shape=[]")
-        effect = self.line(f"accumulate {place} {term(view.dtype, values, *limits(view.bits, view.signed))} op={fold}")
+        value = term(view.dtype, values, *limits(view.bits, view.signed))
+        effect = self.line(f"accumulate {place} {value} op={fold}")
         self.stored(buffer, self.line(f"end {effect} {counter}"))
         for value, *at in zip(values, *indices):
             view.set(tuple(at), FOLDS[fold](view.get(tuple(at)), value))
@@ -283,12 +288,13 @@ class Program:
         effect = self.line(f"store {self.line(f'after {digest} {counter}')} {value}")
         digest = self.line(f"after {digest} {self.line(f'end {effect} {counter}')}")
 
-        source, expected, number = np.pad(buffer.contents().astype(np.uint64), 1), np.zeros(buffer.shape, np.uint64), 0
+        source = np.pad(buffer.contents().astype(np.uint64), 1)
+        expected, number = np.zeros(buffer.shape, np.uint64), 0
         for origin in sorted(buffer.active):
             own = expected[tuple(slice(first, first + n) for first, n in zip(origin, leaf))]
             own += np.uint64(1)
             for step in itertools.product(range(3), repeat=rank):
-                own += source[tuple(slice(first + k, first + k + n) for first, k, n in zip(origin, step, leaf))]
+                own += source[tuple(slice(at + k, at + k + n) for at, k, n in zip(origin, step, leaf))]
             for first in origin:
                 number = (number * 31 + first + 1) % 2**32
         self.output(self.line(f"load {sums}"), "u64", expected)

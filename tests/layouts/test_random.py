@@ -1,4 +1,4 @@
-"""Random programs must give what the NumPy model in model.py does, on every back end and with 1, 2 and 7 threads.
+"""Random programs must give what the NumPy model in model.py does, on every back end and thread count.
 
 Usage: [FIRST=0] [PROGRAMS=48] [SIMULATE=2] test_random.py PATH_TO_UIRC
 
@@ -16,7 +16,8 @@ import numpy as np
 import model
 
 UIRC = Path(sys.argv.pop(1)).resolve()
-FIRST, PROGRAMS, SIMULATE = (int(os.environ.get(*entry)) for entry in (("FIRST", 0), ("PROGRAMS", 48), ("SIMULATE", 2)))
+FIRST, PROGRAMS, SIMULATE = (int(os.environ.get(*entry))
+                             for entry in (("FIRST", 0), ("PROGRAMS", 48), ("SIMULATE", 2)))
 IN_A_FILE = 6
 
 
