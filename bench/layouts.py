@@ -64,7 +64,8 @@ class Bench:
 
     def theirs(self, call: Callable[[], object]) -> Timer:
         def milliseconds() -> float:
-            times, end = [], time.perf_counter() + self.seconds
+            times: list[float] = []
+            end = time.perf_counter() + self.seconds
             while len(times) < 3 or time.perf_counter() < end:
                 start = time.perf_counter()
                 call()

@@ -64,7 +64,8 @@ void describe(Nodes nodes, size_t depth, const std::string& around, LoopFacts& f
     if (node.is_stage()) {
       add(Kind::Stage, "compute " + node.name());
     } else if (node.is_loop() && !node.loop.id && node.most_iterations() == 1 && !node.is_static_loop()) {
-      add(Kind::Guard, node.loop.skips_slices ? "if not computed already" : "if " + excerpt(formula(node.value)));
+      add(Kind::Guard,
+          node.loop.skips_slices ? "if not computed already" : "if " + excerpt(formula(node.value)));
     } else if (node.is_loop()) {
       add(Kind::Loop, fmt::format("for {} < {}", loop_name(node), excerpt(formula(node.value))),
           node.loop.kind);

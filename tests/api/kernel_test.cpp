@@ -44,7 +44,7 @@ TEST_CASE("a sparse handle keeps its leaves from launch to launch") {
     x.read(leaves);
     CHECK(leaves == Floats{22, 2, 2, 12});
     CHECK(says(error_of([&] { x.fill(std::array{4096}, Floats{1}); }), "outside"));
-    CHECK(says(error_of([&] { kernel(Floats(4096)); }), "sparse"));
+    CHECK(says(error_of([&] { kernel(Floats(4096)); }), "needs a Sparse"));
   }
 }
 
