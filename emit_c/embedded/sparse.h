@@ -2,6 +2,7 @@
    leaves are dense. Any emitted file takes a handle that another has made for the same layout. */
 #ifndef UIR_SPARSE_1
 #define UIR_SPARSE_1
+/* NOLINTBEGIN(modernize-use-using,performance-no-int-to-ptr): this is C */
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -203,4 +204,5 @@ UIR_HELPER int64_t uir_sparse_list(const uir_sparse* tree, int64_t room, int32_t
   return list.count;
 }
 
+/* NOLINTEND(modernize-use-using,performance-no-int-to-ptr) */
 #endif

@@ -77,6 +77,15 @@ class Fields(CommandTest):
             self.call("./caller", status=status, OMP_NUM_THREADS="4",
                       TSAN_OPTIONS="ignore_noninstrumented_modules=1")
 
+    def test_the_simulator_tells_atomics_from_plain_stores(self):
+        Path("shared.uir").write_text(SHARED)
+        source = self.uirc("emit", "shared.uir", "--target", "cuda")
+        run = [UIRC, "run", "shared.uir", "--backend", "cuda-sim", "--source", "shared.cu"]
+        Path("shared.cu").write_text(source)
+        self.call(*run)
+        Path("shared.cu").write_text(re.sub(r"uir_atomic\w+\(&(.*), (\w+), \w+\);", r"\1 |= \2;", source))
+        self.assertIn("race", self.call(*run, status=1).stderr)
+
     def test_rgb565(self):
         picture = np.random.default_rng(0).integers(0, 256, (5, 37, 3), np.uint8)
         red, green, blue = picture.astype(np.uint16).transpose(2, 0, 1)
