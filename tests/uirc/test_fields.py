@@ -75,7 +75,7 @@ class Fields(CommandTest):
             Path("shared.c").write_text(text)
             self.call("clang", "-O1", "-fopenmp", "-fsanitize=thread", "caller.c", "-o", "caller")
             self.call("./caller", status=status, OMP_NUM_THREADS="4",
-                      TSAN_OPTIONS="ignore_noninstrumented_modules=1")
+                      TSAN_OPTIONS="ignore_noninstrumented_modules=1", UBSAN_OPTIONS="")
 
     def test_the_simulator_tells_atomics_from_plain_stores(self):
         Path("shared.uir").write_text(SHARED)
