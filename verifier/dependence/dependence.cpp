@@ -183,7 +183,8 @@ std::optional<Conflict> Dependences::across_iterations(Id loop) {
       for (const Access& other : accesses) {
         if (analysis_[other.id].op == Op::Store && other.id < store.id) continue;
         if (--steps_left_ < 0) return Conflict{store.id, other.id, true};
-        if (apart(loop, store, other) || (store.bits == 0 && fold_alike(store, other))) continue;
+        // Whole words, and single bits, cannot overlap in part.
+        if (apart(loop, store, other) || (store.bits <= 1 && fold_alike(store, other))) continue;
         // Many accesses share a row, so the answer for rows alone is often in the solver's cache.
         if (store.place.axes.size() > 1 && !ask_solver(varying, store, other, true)) continue;
         if (std::optional<Conflict> conflict = ask_solver(varying, store, other, false)) return conflict;
