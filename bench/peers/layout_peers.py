@@ -32,18 +32,18 @@ def heat(cells: Array, values: Array) -> tuple[Callable[[], object], Callable[[A
     now, after = sparse_grid()[0], sparse_grid()[0]
 
     @ti.kernel
-    def fill(at: Passed, given: Passed) -> None:
+    def fill(at: Passed, given: Passed):
         for k in given:
             now[at[k, 0], at[k, 1]] = given[k]
 
     @ti.kernel
-    def step() -> None:
+    def step():
         for i, j in now:
             around = now[i - 1, j] + now[i + 1, j] + now[i, j - 1] + now[i, j + 1]
             after[i, j] = now[i, j] * 0.5 + around * 0.125
 
     @ti.kernel
-    def copy(at: Passed, out: Passed) -> None:
+    def copy(at: Passed, out: Passed):
         for k in out:
             out[k] = after[at[k, 0], at[k, 1]]
 
@@ -63,7 +63,7 @@ def particles(positions: Array) -> tuple[Callable[[], object], Callable[[], Arra
     where.from_numpy(positions)
 
     @ti.kernel
-    def there_and_back() -> None:
+    def there_and_back():
         for p in where:
             cell = ti.math.clamp(ti.floor(where[p], ti.i32), 0, 65534)
             far = where[p] - ti.floor(where[p])
@@ -96,18 +96,18 @@ def life(cells: Array) -> tuple[Callable[[], object], Callable[[], Array], Calla
         blocks.dense(ti.ij, (margin, margin // 32)).quant_array(ti.j, 32, max_num_bits=32).place(field)
 
     @ti.kernel
-    def fill(given: Passed) -> None:
+    def fill(given: Passed):
         for i, j in given:
             now[i + margin, j + margin] = ti.cast(given[i, j], ti.u32)
 
     @ti.kernel
-    def copy_words() -> None:
+    def copy_words():
         ti.loop_config(bit_vectorize=True)
         for i, j in now:
             after[i, j] = now[i, j]
 
     @ti.kernel
-    def step() -> None:
+    def step():
         for i, j in now:
             count = ti.u32(0)
             for down, across in ti.static(ti.ndrange((-1, 2), (-1, 2))):
@@ -116,7 +116,7 @@ def life(cells: Array) -> tuple[Callable[[], object], Callable[[], Array], Calla
             after[i, j] = (count == 3) | ((count == 2) & (now[i, j] == 1))
 
     @ti.kernel
-    def copy(out: Passed) -> None:
+    def copy(out: Passed):
         for i, j in out:
             out[i, j] = ti.cast(after[i + margin, j + margin], ti.u8)
 
