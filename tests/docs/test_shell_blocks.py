@@ -83,7 +83,7 @@ NOT_RUN = {
     "bench/run.py blur3 matmul --only best --rounds 3": (None, "bench/run.py --help"),
     # These need the network or VS Code.
     "./dev bench-layouts --rounds 5":
-        (None, "./dev help | grep '^  bench-layouts ' && grep -e --rounds bench/common.py"),
+        (None, "./dev help | grep '^  bench-layouts ' && grep -e --rounds bench/layouts.py"),
     "npm install": (None, f"grep '\"dependencies\":' {EXTENSION}"),
     "npm run package": (None, f"grep '\"package\":' {EXTENSION}"),
     "code --install-extension uir.vsix": (None, f"grep -e '--out uir.vsix' {EXTENSION}"),
