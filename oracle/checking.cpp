@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "uir/literal.h"
+#include "verifier/types/bits.h"
 
 namespace uir {
 namespace {
@@ -88,12 +89,12 @@ class Checker {
     const Statement& statement = analysis_[access];
     const Id view = statement.operand(0);
     const int width = analysis_.facts[view].packing.bits;
-    const Word word = ~Word{0} >> (64 - bits_of(analysis_.dtype(analysis_.facts[view].buffer)));
+    const Word word = low_ones(bits_of(analysis_.dtype(analysis_.facts[view].buffer)));
     const std::vector<Word> firsts =
         width > 0 ? state.first_bits(view, most_checked(view)) : std::vector<Word>();
     std::vector<Spot> positions;
     for (const Word position : elements(view, state)) {
-      positions.push_back({position, width > 0 ? ~Word{0} >> (64 - width) << firsts[positions.size()]
+      positions.push_back({position, width > 0 ? low_ones(width) << firsts[positions.size()]
                                      : statement.mask() != Id::None ? state.scalar(statement.mask()) & word
                                                                     : word});
     }

@@ -8,6 +8,7 @@
 #include "inspect/pictures/pictures.h"
 #include "text/strings.h"
 #include "uir/error.h"
+#include "verifier/types/bits.h"
 
 namespace uir {
 namespace {
@@ -61,7 +62,7 @@ class LayoutSheet {
     std::vector<Word> rows;  // the bits that each has given away
     for (const WordField& field : fields) {
       Word mask = 0;
-      for (const int start : field.starts) mask |= ~Word{0} >> (64 - field.bits) << start;
+      for (const int start : field.starts) mask |= low_ones(field.bits) << start;
       const size_t row =
           std::ranges::find_if(rows, [&](Word used) { return (used & mask) == 0; }) - rows.begin();
       const double row_y = y + static_cast<double>(row) * kFieldRow;

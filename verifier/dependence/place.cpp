@@ -1,5 +1,7 @@
 #include "verifier/dependence/place.h"
 
+#include "verifier/types/bits.h"
+
 namespace uir {
 namespace {
 
@@ -159,7 +161,7 @@ BitSpan bits_of(const Analysis& analysis, Id access, const Place& place) {
   const bool moves = analysis[mask].op == Op::Shl && !analysis.interval(mask).is_point();
   const Interval pattern = analysis.interval(moves ? analysis[mask].operand(0) : mask);
   const Interval shift = moves ? analysis.interval(analysis[mask].operand(1)) : Interval();
-  const Word ones = static_cast<Word>(pattern.lo) & (~Word{0} >> (64 - word));
+  const Word ones = static_cast<Word>(pattern.lo) & low_ones(word);
   const auto top = static_cast<int>(std::bit_width(ones));
   if (!pattern.is_point() || ones == 0 || shift.lo < 0 || shift.hi + top > word) return {{}, word, false};
   BitSpan span{{{std::countr_zero(ones)}}, top - std::countr_zero(ones)};

@@ -31,7 +31,7 @@ Word WordUpdate::folded(DType dtype, Word old, Word value) const {
 
 Word WordUpdate::operator()(Word word, int first_bit, Word value, Word mask) const {
   if (store_.mask() != Id::None) {
-    mask &= ~Word{0} >> (64 - bits_of(word_dtype_));
+    mask &= low_ones(bits_of(word_dtype_));
     if (mask == 0) return word;
     const int low = std::countr_zero(mask);
     const bool with_sign = store_.choice<bool>(Attr::Signed);

@@ -8,12 +8,15 @@ namespace uir {
 // An element of a view of fields is known by its word's position and its first bit, in one number.
 inline constexpr int kBitPlaces = 64;
 
+// A word with its lowest 1 to 64 bits set.
+constexpr Word low_ones(int count) { return ~Word{0} >> (64 - count); }
+
 // A field of some dtype.
 struct FieldType {
   Packing packing;
   DType dtype;
 
-  Word ones() const { return ~Word{0} >> (64 - packing.bits); }
+  Word ones() const { return low_ones(packing.bits); }
 
   // From the lowest bits of a word, and back.
   Word decode(Word bits) const;
