@@ -136,24 +136,32 @@ Data decode_data(std::string bytes, const std::string& extension, const Wanted& 
 }
 
 Data read_data(const std::string& source, const Wanted& wanted, const std::string& param) {
+  return open_data(source, wanted, param)(wanted);
+}
+
+OpenData open_data(const std::string& source, const Wanted& wanted, const std::string& param) {
   std::error_code ignored;
   const bool names_a_file = trim(source).starts_with('[') && !trim(source).ends_with(']') &&
                             std::filesystem::exists(source, ignored);
   if (looks_like_literal(source) && !names_a_file)
-    return with_own_shape(decode_literal(source, wanted.dtype));
-  if (source.find_first_not_of("0123456789.,-() ") == std::string::npos &&
+    return [source](const Wanted& as) { return with_own_shape(decode_literal(source, as.dtype)); };
+  if (source != "-" && source.find_first_not_of("0123456789.,-() ") == std::string::npos &&
       !std::filesystem::exists(source, ignored)) {
     throw input_error("'{}' is neither a file nor a literal; a list is written [1, 2, 3]", excerpt(source));
   }
-  if (std::optional<Tensor> tensor = from_bundle(source, param))
-    return naming(source, [&] { return with_own_shape(exactly_as(wanted.dtype, std::move(*tensor))); });
+  if (std::optional<Tensor> tensor = from_bundle(source, param)) {
+    return [source, own = std::move(*tensor)](const Wanted& as) mutable {
+      return naming(source, [&] { return with_own_shape(exactly_as(as.dtype, std::move(own))); });
+    };
+  }
   const bool indices = source.starts_with(kIndicesPrefix);
   const std::string path = source.substr(indices ? kIndicesPrefix.size() : 0);
-  std::string bytes = contents_of(path, wanted);
-  return naming(path, [&] {
-    return indices ? pixels_of(decode_indices(bytes), wanted)
-                   : decode_data(std::move(bytes), extension_of(path), wanted);
-  });
+  return [path, indices, bytes = contents_of(path, wanted)](const Wanted& as) mutable {
+    return naming(path, [&] {
+      return indices ? pixels_of(decode_indices(bytes), as)
+                     : decode_data(std::move(bytes), extension_of(path), as);
+    });
+  };
 }
 
 void check_output_format(const std::string& path, const Shape& shape) {

@@ -1,6 +1,7 @@
 // A tensor from a literal or a file of any known kind, and a tensor as a file.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -26,6 +27,11 @@ struct Data {
 // A file is known by its contents, and not by its name. After "indices:", it is an image of labels.
 // FILE:NAME is one tensor of a bundle, and FILE alone its only one, or the one that is named for the param.
 Data read_data(const std::string& source, const Wanted& wanted, const std::string& param = {});
+
+// The same in two steps, for a source that is tried in several ways but may be a pipe. A call uses up the
+// bytes, so copy it for each.
+using OpenData = std::function<Data(const Wanted&)>;
+OpenData open_data(const std::string& source, const Wanted& wanted, const std::string& param);
 
 // For each of these params that a bundle has a tensor for, the source that names it.
 std::map<std::string, std::string> sources_in_bundle(const std::string& path,

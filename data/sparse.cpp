@@ -22,10 +22,9 @@ Tensor last_column(const Tensor& table, int64_t columns) {
   return column;
 }
 
-std::optional<Data> data_if_readable(const std::string& source, const Wanted& wanted,
-                                     const std::string& param) {
+std::optional<Data> data_if_readable(const OpenData& data, const Wanted& wanted) {
   try {
-    return read_data(source, wanted, param);
+    return OpenData(data)(wanted);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -39,13 +38,13 @@ Data read_sparse(const std::string& source, const Wanted& wanted, const std::str
   const bool must_be_table = is_named || (wanted.fixed && element_count(wanted.shape) > kMaxExtent);
   const int64_t columns = std::ssize(wanted.shape) + 1;
   Wanted rows{table_dtype(wanted.dtype), {1, columns}, {true, false}};
-  std::optional<Data> table =
-      must_be_table ? read_data(path, rows, param) : data_if_readable(path, rows, param);
+  const OpenData data = open_data(path, rows, param);
+  std::optional<Data> table = must_be_table ? OpenData(data)(rows) : data_if_readable(data, rows);
   const Shape shape = table ? table->tensor.shape() : Shape();
   const bool has_columns = !shape.empty() && shape.size() <= 2 && shape.back() == columns;
   const bool is_dense =
       shape.size() == 1 ? element_count(shape) == element_count(wanted.shape) : shape == wanted.shape;
-  if (!table || (!must_be_table && (!has_columns || is_dense))) return read_data(source, wanted, param);
+  if (!table || (!must_be_table && (!has_columns || is_dense))) return data(wanted);
   if (!has_columns)
     throw input_error(
         "it has shape {}, but a table for this param has {} columns: the coordinates, and then the value",
@@ -53,7 +52,7 @@ Data read_sparse(const std::string& source, const Wanted& wanted, const std::str
 
   // Text is rounded once, straight to the param's dtype. Binary values must survive as they are.
   rows.dtype = wanted.dtype;
-  const std::optional<Data> own = is_float(wanted.dtype) ? data_if_readable(path, rows, param) : std::nullopt;
+  const std::optional<Data> own = is_float(wanted.dtype) ? data_if_readable(data, rows) : std::nullopt;
   Tensor values =
       own ? last_column(own->tensor, columns) : exactly_as(wanted.dtype, last_column(table->tensor, columns));
   return {std::move(values), false, std::move(table->tensor)};

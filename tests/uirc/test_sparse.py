@@ -81,6 +81,13 @@ class Sparse(ExerciseTest):
         Path("now.csv").write_text("0,0,1\n65536,0,1\n")
         self.refused(["run", EXAMPLES / "heat.uir", "--in", "now=now.csv"], "65536", "row 2")
 
+    def test_a_table_and_dense_data_may_come_from_a_pipe(self):
+        Path("p.uir").write_text("%x = param slot=0 dtype=f32 shape=[4] blocks=[[2]]\n"
+                                 "%y = param slot=1 dtype=f32 shape=[4]\n%v = load %x\n%s = store %y %v\n")
+        for text in ("1,0.1\n3,5\n", "0,0.1,0,5\n"):
+            self.assertEqual(self.uirc("run", "p.uir", "--in", "x=-", stdin=text),
+                             "y = [0.0, 0.1, 0.0, 5.0]\n")
+
     def test_particles_to_a_grid_and_back(self):
         for flags in WAYS:
             self.uirc("run", EXAMPLES / "particles.uir", "--in", "positions=[[15.5, 1023.25], [16, 1024]]",
