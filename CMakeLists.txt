@@ -3,6 +3,7 @@ project(uirc LANGUAGES CXX)
 set(PROJECT_VERSION 0.2.0) # project(VERSION) would also give it to a parent project that has none
 
 option(UIRC_TESTS "Build the tests, the C++ examples and bench/launch" ON)
+option(UIRC_PYTHON_PACKAGE "Build the Python package; needs a Python that has nanobind" OFF)
 option(UIRC_WERROR "Treat compiler warnings as errors" OFF)
 option(UIRC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(UIRC_FUZZ "Measure coverage for libFuzzer, and build tests/fuzz/fuzzer; needs Clang" OFF)
@@ -96,6 +97,9 @@ endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/lab/pages ${PROJECT_BINARY_DIR}/share/uirc/pages SYMBOLIC)
 
 include(cmake/Install.cmake)
+if(UIRC_PYTHON_PACKAGE)
+  include(cmake/Python.cmake)
+endif()
 
 if(UIRC_TESTS)
   enable_testing()

@@ -57,8 +57,8 @@ Runnable for_oracle(const Analysis& program, const BackendOptions& /*options*/) 
 }
 
 Runnable for_cpu(const Analysis& loops, const BackendOptions& options) {
-  const CompiledKernel kernel(emit_c(loops), loops.params.size(), count_of_numbers(loops),
-                              loops.free_sizes.empty() ? loops.scratch_bytes() : 0);
+  const CompiledKernel kernel(options.source ? *options.source : emit_c(loops), loops.params.size(),
+                              count_of_numbers(loops), loops.free_sizes.empty() ? loops.scratch_bytes() : 0);
   if (!kernel.has_its_threads())
     note(options, "the C compiler has no OpenMP, so the parallel loops run on one thread");
   return {kernel, kernel.compile_ms()};
@@ -69,8 +69,8 @@ Runnable for_simulator(const Analysis& loops, const BackendOptions& options) {
       .arch = options.arch.value(), .seed = options.seed, .counts = options.take_counts != nullptr};
   for (const Id param : loops.params) how.names.push_back(loops.program.spelling(param));
   const auto module = std::make_shared<sim::Module>(
-      options.edited_source ? *options.edited_source : emitted_text(loops, options),
-      loops.params.size() + count_of_numbers(loops), options.edited_source.has_value());
+      options.source ? *options.source : emitted_text(loops, options),
+      loops.params.size() + count_of_numbers(loops), options.source.has_value());
   const auto turn = std::make_shared<std::mutex>();  // a module has one shared memory, so runs take turns
   return {[=, own = std::make_shared<const Analysis>(loops),
            take_counts = options.take_counts](void* const* arguments) {

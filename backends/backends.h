@@ -14,10 +14,10 @@ namespace uir {
 struct BackendOptions {
   std::optional<GpuArch> arch = {};  // that the loops were made for
   Remark remark = {};
-  std::string nvcc_arch = {};  // of the real GPU
+  std::string nvcc_arch = {};              // of the real GPU
+  std::optional<std::string> source = {};  // for C or the simulator to compile, in place of the emitted text
 
   // For the simulator.
-  std::optional<std::string> edited_source = {};  // to compile in place of the emitted text
   uint64_t seed = 0;
   std::function<void(const std::vector<sim::KernelCounts>&)> take_counts = {};
 };

@@ -1,11 +1,15 @@
 # What `cmake --install` copies, and the .deb that CPack makes of it.
+# The component `command` is uirc with its course, which is what the wheel takes.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME command)
 install(TARGETS uirc)
+install(TARGETS uirc_server DESTINATION ${CMAKE_INSTALL_LIBDIR}/uirc)
 install(DIRECTORY lessons exercises std templates examples lab/pages DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY lsp/vscode DESTINATION ${CMAKE_INSTALL_DATADIR}/uirc
         PATTERN node_modules EXCLUDE PATTERN *.vsix EXCLUDE)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME rest)
 
 # The built uirc writes its own completions. Under /usr, Debian's zsh looks only in vendor-completions.
 if(NOT CMAKE_CROSSCOMPILING)

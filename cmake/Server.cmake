@@ -4,7 +4,6 @@ file(GLOB server_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lab/http/*.cpp)
 add_library(uirc_server MODULE ${server_sources})
 target_link_libraries(uirc_server PRIVATE uirc_flags fmt::fmt PkgConfig::HTTPLIB)
 set_target_properties(uirc_server PROPERTIES PREFIX "")
-install(TARGETS uirc_server DESTINATION ${CMAKE_INSTALL_LIBDIR}/uirc)
 
 add_dependencies(uirc uirc_server)
 set_target_properties(uirc PROPERTIES ENABLE_EXPORTS ON)

@@ -120,7 +120,8 @@ Meanings defaults_of(const Function& function) {
 
 class Expander {
  public:
-  Expander(Resolver& resolver, Diagnostics& diagnostics) : resolver_(resolver), diagnostics_(diagnostics) {}
+  Expander(Resolver& resolver, std::vector<Expansion>& expansions, Diagnostics& diagnostics)
+      : resolver_(resolver), expansions_(expansions), diagnostics_(diagnostics) {}
 
   // `stem` goes in front of the names inside a call.
   void add(const Module& module, const SyntaxLine& line, std::string_view stem) {
@@ -131,8 +132,6 @@ class Expander {
     if (function && has_operands && may_enter(*function, line)) return expand(*function, line, stem);
     for (const SyntaxTerm& name : names_of(line)) resolver_.add({name});
   }
-
-  std::vector<Expansion> expansions;
 
  private:
   bool may_enter(const Function& function, const SyntaxLine& call) {
@@ -152,7 +151,7 @@ class Expander {
   }
 
   void charge(size_t bytes) {
-    if ((bytes_ += bytes) > kMostExpandedBytes || expansions.size() > kMaxExpandedLines)
+    if ((bytes_ += bytes) > kMostExpandedBytes || expansions_.size() > kMaxExpandedLines)
       give_up(fmt::format("this call makes the program too long: calls may add {} statements, and {} MiB",
                           kMaxExpandedLines, kMostExpandedBytes >> 20));
   }
@@ -189,11 +188,11 @@ class Expander {
   SyntaxLine in_call(const Function& function, const SyntaxLine& call, const SyntaxLine& original,
                      const Meanings& meanings) {
     const Span site = call.arguments[0].value.where;
-    expansions.push_back({excerpt(function.name().text), function.home->file, original.op.where.line, site});
+    expansions_.push_back({excerpt(function.name().text), function.home->file, original.op.where.line, site});
     const auto place = [&](const auto& self, SyntaxTerm& term) -> void {
       charge(term.text.size() + 1);
       if (function.home->file) term.where = site;
-      term.where.expansion = static_cast<uint32_t>(expansions.size());
+      term.where.expansion = static_cast<uint32_t>(expansions_.size());
       for (SyntaxTerm& item : term.items) self(self, item);
     };
     SyntaxLine line = substituted(original, meanings);
@@ -207,6 +206,7 @@ class Expander {
   }
 
   Resolver& resolver_;
+  std::vector<Expansion>& expansions_;
   Diagnostics& diagnostics_;
   std::vector<const Function*> open_;
   Span outermost_;
@@ -215,10 +215,10 @@ class Expander {
 
 }  // namespace
 
-std::vector<Expansion> expand_calls(const Module& module, Resolver& resolver, Diagnostics& diagnostics) {
-  Expander expander(resolver, diagnostics);
+void expand_calls(const Module& module, Resolver& resolver, std::vector<Expansion>& expansions,
+                  Diagnostics& diagnostics) {
+  Expander expander(resolver, expansions, diagnostics);
   for (const SyntaxLine* line : module.statements) expander.add(module, *line, line->name.text);
-  return std::move(expander.expansions);
 }
 
 // Its operands and the results of its calls stand for anything, as lines that could not be read do.

@@ -13,8 +13,9 @@
 
 namespace uir {
 
-// Gives each of a module's statements to the resolver, with calls expanded.
-std::vector<Expansion> expand_calls(const Module& module, Resolver& resolver, Diagnostics& diagnostics);
+// Gives each of a module's statements to the resolver, with calls expanded, and adds to the expansions.
+void expand_calls(const Module& module, Resolver& resolver, std::vector<Expansion>& expansions,
+                  Diagnostics& diagnostics);
 
 // Reports all that is wrong with a function whatever it is called with.
 void check_function(const Function& function, Diagnostics& diagnostics);

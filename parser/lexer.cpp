@@ -15,8 +15,12 @@ constexpr size_t kMostWords = 1'000'000;
 
 }  // namespace
 
-Lexer::Lexer(const std::string& text, Syntax& syntax, Diagnostics& diagnostics)
-    : cursor_(text.c_str()), limit_(cursor_ + text.size()), syntax_(syntax), diagnostics_(diagnostics) {}
+Lexer::Lexer(const std::string& text, Syntax& syntax, Diagnostics& diagnostics, uint32_t first_line)
+    : cursor_(text.c_str()),
+      limit_(cursor_ + text.size()),
+      line_(first_line),
+      syntax_(syntax),
+      diagnostics_(diagnostics) {}
 
 void Lexer::complain(Code code, Span where, std::string message, const std::string& help) {
   if (std::exchange(faulty_line_, where.line) == where.line) return;

@@ -7,7 +7,7 @@ namespace uir {
 
 class Lexer {
  public:
-  Lexer(const std::string& text, Syntax& syntax, Diagnostics& diagnostics);
+  Lexer(const std::string& text, Syntax& syntax, Diagnostics& diagnostics, uint32_t first_line = 1);
 
   Grammar::symbol_type next();
 
@@ -31,7 +31,7 @@ class Lexer {
   const char* cursor_;
   const char* limit_;
   const char* start_ = nullptr;  // of the token being read
-  uint32_t line_ = 1;
+  uint32_t line_;
   uint32_t column_ = 1;
   uint32_t faulty_line_ = 0;
   size_t list_depth_ = 0;

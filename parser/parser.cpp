@@ -21,7 +21,8 @@ Program parse(const Source& source, Diagnostics& diagnostics, const ReadUsed& re
     }
   }
   Resolver resolver(modules.front().statements, diagnostics);
-  std::vector<Expansion> expansions = expand_calls(modules.front(), resolver, diagnostics);
+  std::vector<Expansion> expansions;
+  expand_calls(modules.front(), resolver, expansions, diagnostics);
   Program program = std::move(resolver).finish();
   program.expansions = std::make_shared<std::vector<Expansion>>(std::move(expansions));
   diagnostics.trace_calls(program, earlier);

@@ -24,6 +24,9 @@ class Resolver {
   void add(const SyntaxLine& line);
   void alias(const SyntaxTerm& name, const SyntaxTerm& meaning);
 
+  // Id::None for a name that is not defined, which is reported.
+  Id look_up(const SyntaxTerm& term);
+
   // Whether each name after the line's op is defined.
   bool knows_all(const SyntaxLine& line);
   void report_twice(const SyntaxTerm& name, uint32_t first_line);
@@ -31,6 +34,7 @@ class Resolver {
   // For a name that is in no source.
   std::string_view kept(std::string name) { return made_names_.emplace_back(std::move(name)); }
 
+  const Program& so_far() const { return program_; }
   Program finish() && { return std::move(program_); }
 
  private:
@@ -41,7 +45,6 @@ class Resolver {
   void check_form(size_t operands);
   void spell_out();
   Operand operand(const SyntaxTerm& term);
-  Id look_up(const SyntaxTerm& term);
   void explain_unknown(const SyntaxTerm& term);
   void read_constant(const SyntaxTerm& term);
   void read_elements(const SyntaxTerm& term, size_t axis);

@@ -75,13 +75,13 @@ void Grammar::report_syntax_error(const context& state) const {
 
 void Grammar::error(const std::string& message) { throw fault("the parser failed: {}", message); }
 
-Syntax read_syntax(const std::string& text, Diagnostics& diagnostics) {
+Syntax read_syntax(const std::string& text, Diagnostics& diagnostics, uint32_t first_line) {
   Syntax syntax;
   if (text.size() > kMaxSourceBytes) {
     diagnostics.report(Code::Limit, {1, 1, 1}, "the source is too long: the limit is 16 MiB");
     return syntax;
   }
-  Lexer lexer(text, syntax, diagnostics);
+  Lexer lexer(text, syntax, diagnostics, first_line);
   Grammar(lexer, syntax).parse();
   if (diagnostics.error_count() > kMaxReported) return {};
   return syntax;

@@ -48,6 +48,6 @@ std::string line_text(const SyntaxLine& line);
 
 // Reads every line that it can, and reports one error for each that it cannot. After too many errors
 // it gives up, with no lines.
-Syntax read_syntax(const std::string& text, Diagnostics& diagnostics);
+Syntax read_syntax(const std::string& text, Diagnostics& diagnostics, uint32_t first_line = 1);
 
 }  // namespace uir

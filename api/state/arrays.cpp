@@ -9,20 +9,7 @@ namespace {
 
 constexpr int64_t kLongestStride = int64_t{1} << 48;
 
-// A param, and the array for it.
-struct Slot {
-  std::string name;
-  uir::DType dtype;
-  bool stored;
-  const Array& array;
-  ArrayLayout layout;
-
-  uintptr_t address(int64_t offset) const {
-    return reinterpret_cast<uintptr_t>(array.data) + offset * bytes_of(dtype);
-  }
-  uintptr_t start() const { return address(layout.span().first); }
-  uintptr_t end() const { return address(layout.span().second + 1); }
-};
+using Slot = CallPlan::Slot;
 
 SizeChoice sizes_for(const Analysis& program, std::span<const Array> arrays,
                      std::map<std::string, int32_t> given) {
@@ -43,7 +30,9 @@ SizeChoice sizes_for(const Analysis& program, std::span<const Array> arrays,
   return sizes;
 }
 
-CallNumbers numbers_for(const Analysis& program, std::span<const Array> arrays, const SizeChoice& sizes) {
+// The strides of `copied` slots are left dense.
+CallNumbers numbers_for(const Analysis& program, std::span<const Array> arrays, const SizeChoice& sizes,
+                        const std::vector<bool>& copied) {
   CallNumbers numbers = dense_numbers(program, sizes);
   size_t next = sizes.size();
   for (size_t slot = 0; slot < arrays.size(); slot++) {
@@ -58,7 +47,7 @@ CallNumbers numbers_for(const Analysis& program, std::span<const Array> arrays, 
       throw bad_launch("the strides {} of {} are past the limit of 2^48", list_text(strides),
                        program.program.spelling(param));
     for (const size_t axis : program.strided_axes(param)) {
-      if (!strides.empty()) numbers[next] = strides[axis];
+      if (!strides.empty() && !copied[slot]) numbers[next] = strides[axis];
       next++;
     }
   }
@@ -78,84 +67,117 @@ bool overlaps_itself(const ArrayLayout& layout) {
   });
 }
 
-void check_array(const Slot& slot) {
-  const Array& array = slot.array;
-  const Shape& shape = slot.layout.shape;
+// `allowed` is the layout that the emitted function would take the array to have.
+Slot slot_for(const Analysis& program, Id param, bool stored, const Array& array,
+              const ArrayLayout& allowed) {
+  const Shape& shape = allowed.shape;
+  const ArrayLayout own{shape, array.strides.empty() ? allowed.strides : array.strides};
+  Slot slot{program.program.spelling(param), program.dtype(param), stored, own, own.span(), {}, {}};
   const bool fits =
       array.shape == shape || (array.shape.size() == 1 && array.shape[0] == element_count(shape));
   if (inner(array.dtype) != slot.dtype || !fits)
     throw bad_launch("{} is {}, but its array is {}", slot.name, type_text(slot.dtype, shape),
                      type_text(inner(array.dtype), array.shape));
-  if (!array.data) throw bad_launch("the array for {} is null", slot.name);
-  if (slot.address(0) % bytes_of(slot.dtype) != 0)
-    throw bad_launch("the array for {} is not aligned to {} bytes", slot.name, bytes_of(slot.dtype));
-  if (slot.stored && array.is_const)
+  if (stored && array.is_const)
     throw bad_launch("the program stores to {}, but its array is const", slot.name);
-  for (size_t axis = 0; axis < array.strides.size(); axis++) {
-    if (array.strides[axis] != slot.layout.strides[axis] && shape[axis] > 1)
-      throw bad_launch(
-          "the array for {} has stride {} along axis {}, which is not among the param's strided=", slot.name,
-          array.strides[axis], axis);
-  }
-  if (slot.stored && overlaps_itself(slot.layout))
+  if (stored && overlaps_itself(own))
     throw bad_launch("the program stores to {}, which overlaps itself under the strides {}", slot.name,
-                     list_text(slot.layout.strides));
+                     list_text(own.strides));
+  if (array.is_sparse != program.is_sparse(param))
+    throw bad_launch("{} needs {}", slot.name,
+                     array.is_sparse ? "a dense array" : "a Sparse with its blocks");
+  if (array.is_sparse) slot.sparse.emplace(slot.dtype, shape, program.blocks(param));
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    if (own.strides[axis] != allowed.strides[axis] && shape[axis] > 1) slot.misfit = axis;
+  }
+  return slot;
 }
 
-// Two crops of one image may lie among each other, and yet share no element.
-void check_apart(const Slot& a, const Slot& b) {
-  if (a.array.is_sparse || b.array.is_sparse) {
-    if ((a.stored || b.stored) && a.array.data == b.array.data)
-      throw bad_launch("{} and {} have the same handle, and the program stores to {}", a.name, b.name,
-                       a.stored ? a.name : b.name);
+struct Placed {
+  const Slot& slot;
+  void* data;
+
+  uintptr_t address(int64_t offset) const {
+    return reinterpret_cast<uintptr_t>(data) + offset * bytes_of(slot.dtype);
+  }
+  uintptr_t start() const { return address(slot.span.first); }
+  uintptr_t end() const { return address(slot.span.second + 1); }
+};
+
+// Two crops of one image may lie among each other, and yet share no element. `a` is stored to.
+void check_apart(const Placed& a, const Placed& b) {
+  const auto [first, second] = std::minmax({&a.slot, &b.slot});
+  if (a.slot.sparse || b.slot.sparse) {
+    if (a.data == b.data)
+      throw bad_launch("{} and {} have the same handle, and the program stores to {}", first->name,
+                       second->name, a.slot.name);
     return;
   }
-  if ((!a.stored && !b.stored) || a.start() >= b.end() || b.start() >= a.end()) return;
-  std::vector<uintptr_t> starts(element_count(a.layout.shape));
+  if (a.start() >= b.end() || b.start() >= a.end()) return;
+  std::vector<uintptr_t> starts(element_count(a.slot.layout.shape));
   for (size_t k = 0; k < starts.size(); k++)
-    starts[k] = a.address(a.layout.offset_of(static_cast<int64_t>(k)));
+    starts[k] = a.address(a.slot.layout.offset_of(static_cast<int64_t>(k)));
   std::ranges::sort(starts);
-  for (int64_t k = element_count(b.layout.shape); k-- > 0;) {
-    const uintptr_t start = b.address(b.layout.offset_of(k));
-    const auto next = std::ranges::upper_bound(starts, start - bytes_of(a.dtype));
-    if (next != starts.end() && *next < start + bytes_of(b.dtype))
-      throw bad_launch("the arrays for {} and {} overlap, and the program stores to {}", a.name, b.name,
-                       a.stored ? a.name : b.name);
+  for (int64_t k = element_count(b.slot.layout.shape); k-- > 0;) {
+    const uintptr_t start = b.address(b.slot.layout.offset_of(k));
+    const auto next = std::ranges::upper_bound(starts, start - bytes_of(a.slot.dtype));
+    if (next != starts.end() && *next < start + bytes_of(b.slot.dtype))
+      throw bad_launch("the arrays for {} and {} overlap, and the program stores to {}", first->name,
+                       second->name, a.slot.name);
   }
 }
 
 }  // namespace
 
-std::vector<void*> checked_arguments(const Analysis& program, const std::vector<bool>& stored,
-                                     std::span<const Array> arrays,
-                                     const std::map<std::string, int32_t>& sizes, bool on_gpu) {
+CallPlan::CallPlan(const Analysis& program, const std::vector<bool>& stored, std::span<const Array> arrays,
+                   const std::map<std::string, int32_t>& sizes, bool on_gpu) {
   if (arrays.size() != stored.size())
     throw bad_launch("the program has {}, but was given {}", counted(std::ssize(stored), "param"),
                      counted(std::ssize(arrays), "array"));
-  const CallNumbers numbers = numbers_for(program, arrays, sizes_for(program, arrays, sizes));
-  std::vector<Slot> slots;
-  std::vector<void*> pointers;
-  slots.reserve(arrays.size());
-  for (ArrayLayout& layout : layouts_for(program, numbers)) {
-    const size_t k = slots.size();
-    const Id param = program.params[k];
-    slots.push_back(
-        {program.program.spelling(param), program.dtype(param), stored[k], arrays[k], std::move(layout)});
-    check_array(slots[k]);
-    if (arrays[k].is_sparse != program.is_sparse(param) ||
-        (arrays[k].is_sparse &&
-         !has_layout_of(arrays[k].data,
-                        Tensor(program.dtype(param), program.shape(param), program.blocks(param)))))
-      throw bad_launch("{} needs {}", slots[k].name,
-                       program.is_sparse(param) ? "a Sparse with its blocks" : "a dense array");
+  const SizeChoice choice = sizes_for(program, arrays, sizes);
+  std::vector<bool> copied(arrays.size());
+  for (const ArrayLayout& allowed : layouts_for(program, numbers_for(program, arrays, choice, copied))) {
+    const size_t k = slots_.size();
+    copied[k] = slots_.emplace_back(slot_for(program, program.params[k], stored[k], arrays[k], allowed))
+                    .misfit.has_value();
     if (arrays[k].on_gpu != on_gpu)
       throw bad_launch(
           "the array for {} is on the {}; all must be on the host, or for Backend::Cuda all on the GPU",
-          slots[k].name, on_gpu ? "host" : "GPU");
-    for (size_t other = 0; other < k; other++) check_apart(slots[other], slots[k]);
-    pointers.push_back(arrays[k].data);
+          slots_[k].name, on_gpu ? "host" : "GPU");
   }
-  return with_numbers(std::move(pointers), numbers);
+  numbers_ = numbers_for(program, arrays, choice, copied);
+}
+
+void CallPlan::check_addresses(std::span<void* const> addresses) const {
+  for (size_t k = 0; k < slots_.size(); k++) {
+    const Slot& slot = slots_[k];
+    if (!addresses[k]) throw bad_launch("the array for {} is null", slot.name);
+    if (reinterpret_cast<uintptr_t>(addresses[k]) % bytes_of(slot.dtype) != 0)
+      throw bad_launch("the array for {} is not aligned to {} bytes", slot.name, bytes_of(slot.dtype));
+    if (slot.sparse && !has_layout_of(addresses[k], *slot.sparse))
+      throw bad_launch("{} needs a Sparse with its blocks", slot.name);
+    for (size_t other = 0; slot.stored && other < slots_.size(); other++) {
+      if (other != k) check_apart({slot, addresses[k]}, {slots_[other], addresses[other]});
+    }
+  }
+}
+
+std::vector<void*> checked_arguments(const Analysis& program, const std::vector<bool>& stored,
+                                     std::span<const Array> arrays,
+                                     const std::map<std::string, int32_t>& sizes, bool on_gpu) {
+  const CallPlan plan(program, stored, arrays, sizes, on_gpu);
+  std::vector<void*> pointers;
+  pointers.reserve(arrays.size() + plan.numbers().size());
+  for (const Slot& slot : plan.slots()) {
+    const Array& array = arrays[pointers.size()];
+    if (slot.misfit)
+      throw bad_launch(
+          "the array for {} has stride {} along axis {}, which is not among the param's strided=", slot.name,
+          array.strides[*slot.misfit], *slot.misfit);
+    pointers.push_back(array.data);
+  }
+  plan.check_addresses(pointers);
+  return with_numbers(std::move(pointers), plan.numbers());
 }
 
 }  // namespace uir::v1::detail

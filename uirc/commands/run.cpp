@@ -109,7 +109,7 @@ class Run : public Command {
     options.seed = seed_;
     if (counts_) options.take_counts = [&](const auto& kernels) { counts = sim::counts_text(kernels); };
     if (!source_.empty() &&
-        options.edited_source.emplace(read_file(source_, kMostCudaBytes)).size() > kMostCudaBytes)
+        options.source.emplace(read_file(source_, kMostCudaBytes)).size() > kMostCudaBytes)
       throw input_error("{} is longer than {}", source_, bytes_text(kMostCudaBytes));
     return options;
   }
