@@ -1,7 +1,5 @@
 // What the tracer asks of the compiler: the type of each line that it writes, and arithmetic on extents. So
 // Python has no shape rule of its own.
-#include <nanobind/stl/tuple.h>
-
 #include <deque>
 
 #include "parser/calls.h"

@@ -136,17 +136,20 @@ std::string c_through_cache(const Verified& program, const Options& options, con
   return std::string(parts.back());
 }
 
-std::pair<std::shared_ptr<Runnable>, std::vector<std::string>> runnable_for(const Verified& program,
-                                                                            Options options) {
-  std::vector<std::string> notes;
-  BackendOptions how{.remark = [&](const std::string& note) { notes.push_back(note); }};
+// With the notes of the passes, and those of the back end.
+using Notes = std::vector<std::string>;
+std::tuple<std::shared_ptr<Runnable>, Notes, Notes> runnable_for(const Verified& program, Options options) {
+  Notes of_passes;
+  Notes of_backend;
+  const Remark remark = [&](const std::string& note) { of_passes.push_back(note); };
+  BackendOptions how{.remark = [&](const std::string& note) { of_backend.push_back(note); }};
   if (options.backend == "cuda") how.nvcc_arch = GpuTarget::find(options.arch).arch;
   how.arch = options.for_passes().gpu;
-  if (options.backend == "c") how.source = c_through_cache(program, options, how.remark);
+  if (options.backend == "c") how.source = c_through_cache(program, options, remark);
   auto runnable = std::make_shared<Runnable>(
       backend_named(options.backend)
-          .prepare(how.source ? program.analysis : loops_of(program, options, how.remark), how));
-  return {std::move(runnable), std::move(notes)};
+          .prepare(how.source ? program.analysis : loops_of(program, options, remark), how));
+  return {std::move(runnable), std::move(of_passes), std::move(of_backend)};
 }
 
 std::string gradient_text(const Verified& program, const std::vector<std::string>& names,

@@ -56,4 +56,4 @@ class BadIndex(Error, IndexError):
 
 
 class ProgramWarning(UserWarning):
-    """A warning of the verifier, or a note of the compiler."""
+    """A warning of the verifier, or a note of the back end."""

@@ -84,6 +84,7 @@ def grad(of: Callable[..., Any], wrt: int | str | Sequence[int | str] = 0, *,
     if not listed:
         raise UsageError("wrt names nothing")
     if isinstance(of, Kernel):
-        return of.gradient([str(each) for each in listed], with_results)
+        return of.gradient([dict(enumerate(of.params)).get(each, str(each)) if isinstance(each, int) else each
+                            for each in listed], with_results)
     function = of if isinstance(of, Jitted) else Jitted(of, {}, {})
     return _of_function(function, listed, isinstance(wrt, (int, str)), with_results)

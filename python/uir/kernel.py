@@ -26,6 +26,7 @@ class Variant:
 
     def __init__(self, program: _core.Program, options: Options) -> None:
         self.program = program
+        self.notes: list[str] = []
         self._options = for_core(options)
         self._lock = threading.Lock()
         self._runnable: _core.Runnable | None = None
@@ -33,8 +34,8 @@ class Variant:
     def runnable(self) -> _core.Runnable:
         with self._lock:
             if self._runnable is None:
-                self._runnable, notes = self.program.compile(self._options)
-                for note in notes:
+                self._runnable, self.notes, of_backend = self.program.compile(self._options)
+                for note in of_backend:
                     warnings.warn(note, ProgramWarning, stacklevel=2)
             return self._runnable
 
@@ -85,6 +86,11 @@ class Kernel(_core.Dispatcher):
     @property
     def warnings(self) -> list[Diagnostic]:
         return self._program.warnings
+
+    @property
+    def notes(self) -> list[str]:
+        """What the passes have remarked on so far, such as a loop that had to be made serial."""
+        return [note for variant in self._variants.values() for note in variant.notes]
 
     def c(self, name: str = "kernel", *, annotate: bool = False) -> str:
         """The file of `uirc emit`."""

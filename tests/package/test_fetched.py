@@ -38,19 +38,6 @@ OTHER_HEADERS = re.compile(r"/(nlohmann|dtl|CLI|toml\+\+)/|/(png|jpeglib|archive
 
 
 class Fetched(OutsideTest):
-    def commit_working_tree(self):
-        """Makes a repository of the files that git knows of or would add, and gives its URL."""
-        listing = self.call("git", "-C", ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        for name in listing.stdout.split("\0"):
-            if (ROOT / name).is_file():
-                Path("origin", name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(ROOT / name, Path("origin", name))
-        self.env = {key: value for key, value in self.env.items() if not key.startswith("GIT_")}
-        self.env.update(GIT_CONFIG_GLOBAL="/dev/null")
-        for words in (["init", "--initial-branch=main"], ["add", "."], ["commit", "-m", "The working tree"]):
-            self.call("git", "-C", "origin", "-c", "user.name=test", "-c", "user.email=", *words)
-        return Path("origin").resolve().as_uri()
-
     @unittest.skipUnless((ROOT / ".git").exists(), "this is no git checkout")
     def test_it_builds_the_library_alone_and_leaves_the_parents_settings(self):
         Path("parent").mkdir()

@@ -198,7 +198,8 @@ def _shown(text: str) -> str:
 
 def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
     """Before opset 7, ONNX broadcast in a way of its own. What cannot be converted is refused by its attributes."""
-    if opsets_of(proto.opset_import).get("", 7) >= 7:
+    if opsets_of(proto.opset_import).get("", 7) >= 7 or any(
+            node.op_type == "PRelu" for node in proto.graph.node):  # the converter would lay its slope on another axis
         return proto
     try:
         return onnx.version_converter.convert_version(proto, 7)

@@ -38,6 +38,11 @@ def as_float(operand: Operand) -> Tensor:
     return converted(operand, float_dtype(operand))
 
 
+def widened(x: Tensor) -> Tensor:
+    """In the dtype in which a formula of several steps is computed: f32 for halves, and f64 for integers."""
+    return x.astype(np.float64 if not is_float(x.dtype) else np.float32 if x.dtype.itemsize < 4 else x.dtype)
+
+
 def _on_floats(op: str, *originals: object) -> Unary:
     return implements(*originals)(lambda x: arithmetic(op, as_float(x)))
 

@@ -8,20 +8,19 @@ import numpy as np
 from ..arrays import DTYPES, is_float
 from .elementwise import (Unary, absolute, arctan2, arithmetic, as_float, copysign, cos, detach, exp, expm1,
                           float_dtype, fma, isfinite, isinf, log, log1p, maximum, minimum, rint, signbit, sin, sqrt,
-                          trunc, where)
+                          trunc, where, widened)
 from .tensor import Operand, Tensor, as_tensor, constant, converted, implements, joint_dtype
 
 LN2 = 0.6931471805599453
 F64 = DTYPES["f64"]
 
 
-def _widened(original: object) -> Callable[[Callable[[Tensor], Tensor]], Unary]:
-    """Halves are computed in f32, as the ops are."""
+def _formula(original: object) -> Callable[[Callable[[Tensor], Tensor]], Unary]:
     def decorate(formula: Callable[[Tensor], Tensor]) -> Unary:
         @functools.wraps(formula)
         def function(x: Operand) -> Tensor:
             x = as_float(x)
-            return formula(x.astype(np.float32) if x.dtype.itemsize < 4 else x).astype(x.dtype)
+            return formula(widened(x)).astype(x.dtype)
 
         return implements(original)(function)
 
@@ -35,22 +34,22 @@ def _odd(x: Tensor, of_magnitude: Callable[[Tensor], Tensor]) -> Tensor:
     return where(is_negative, -result, result)
 
 
-@_widened(np.tan)
+@_formula(np.tan)
 def tan(x: Tensor) -> Tensor:
     return sin(x) / cos(x)
 
 
-@_widened(np.arctan)
+@_formula(np.arctan)
 def arctan(x: Tensor) -> Tensor:
     return arctan2(x, 1)
 
 
-@_widened(np.arcsin)
+@_formula(np.arcsin)
 def arcsin(x: Tensor) -> Tensor:
     return arctan2(x, sqrt((1 - x) * (1 + x)))
 
 
-@_widened(np.arccos)
+@_formula(np.arccos)
 def arccos(x: Tensor) -> Tensor:
     return arctan2(sqrt((1 - x) * (1 + x)), x)
 
@@ -61,32 +60,32 @@ def _half_exp(x: Tensor) -> Tensor:
     return root * 0.5 * root
 
 
-@_widened(np.sinh)
+@_formula(np.sinh)
 def sinh(x: Tensor) -> Tensor:
     return _odd(x, lambda a: where(a < 20, (expm1(a) - expm1(-a)) * 0.5, _half_exp(a)))
 
 
-@_widened(np.cosh)
+@_formula(np.cosh)
 def cosh(x: Tensor) -> Tensor:
     return _half_exp(x) + _half_exp(-x)
 
 
-@_widened(np.arcsinh)
+@_formula(np.arcsinh)
 def arcsinh(x: Tensor) -> Tensor:
     return _odd(x, lambda a: where(a < 1e9, log1p(a + a * a / (1 + sqrt(1 + a * a))), log(a) + LN2))
 
 
-@_widened(np.arccosh)
+@_formula(np.arccosh)
 def arccosh(x: Tensor) -> Tensor:
     return where(x < 1e9, log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1)), log(x) + LN2)
 
 
-@_widened(np.arctanh)
+@_formula(np.arctanh)
 def arctanh(x: Tensor) -> Tensor:
     return (log1p(x) - log1p(-x)) * 0.5
 
 
-@_widened(np.exp2)
+@_formula(np.exp2)
 def exp2(x: Tensor) -> Tensor:
     return arithmetic("pow", 2, x)
 
@@ -99,12 +98,12 @@ def _logarithm(x: Tensor, base: int, log_of_base: float) -> Tensor:
     return where(is_power, near + detach(whole - near), near).astype(x.dtype)
 
 
-@_widened(np.log2)
+@_formula(np.log2)
 def log2(x: Tensor) -> Tensor:
     return _logarithm(x, 2, LN2)
 
 
-@_widened(np.log10)
+@_formula(np.log10)
 def log10(x: Tensor) -> Tensor:
     return _logarithm(x, 10, 2.302585092994046)
 
@@ -120,9 +119,10 @@ def hypot(a: Operand, b: Operand) -> Tensor:
 
 @implements(np.logaddexp)
 def logaddexp(a: Operand, b: Operand) -> Tensor:
-    a, b = (converted(each, float_dtype(a, b)) for each in (a, b))
+    dtype = float_dtype(a, b)
+    a, b = (widened(converted(each, dtype)) for each in (a, b))
     larger = maximum(a, b)
-    return where(isinf(larger), larger, larger + log1p(exp(minimum(a, b) - larger)))
+    return where(isinf(larger), larger, larger + log1p(exp(minimum(a, b) - larger))).astype(dtype)
 
 
 @implements(np.power)

@@ -1,6 +1,6 @@
 """NumPy's functions that make arrays, and that move their elements about."""
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -206,9 +206,11 @@ def roll(a: Operand, shift: Axes, axis: Axes | None = None) -> Tensor:
         return reshape(roll(ravel(a), shift, 0), a.shape).copy()
     for places, each in zip(*(np.ravel(listed).tolist() for listed in np.broadcast_arrays(shift, axis))):
         length = a.shape[each]
-        kept = -places % (length or 1) if abs(places) > length else length - places if places > 0 else -places
-        a = concatenate([part(a, each, kept, length - kept), part(a, each, 0, kept)], each)
-    return a
+        places = places % length if isinstance(length, int) and length else places
+        if places and not a.is_empty:
+            widths = [(max(places, 0), max(-places, 0)) if k == axis_in(each, a.ndim) else (0, 0) for k in range(a.ndim)]
+            a = part(pad(a, widths, "wrap"), each, max(-places, 0), length)
+    return a.copy()
 
 
 @implements(np.pad)
@@ -261,16 +263,20 @@ def iota(shape: Sequence[Extent], axis: int) -> Tensor:
     return emit("iota", shape=extents, axis=0) if has_elements(extents) else empty(extents, np.dtype(np.int32))
 
 
+def _triangle(m: Operand, keeps: Callable[[Tensor], Tensor]) -> Tensor:
+    m = as_tensor(m)
+    shape = m.shape if m.ndim > 1 else m.shape * 2
+    return where(keeps(iota(shape, -1) - iota(shape, -2)), m, converted(0, m.dtype))
+
+
 @implements(np.tril)
 def tril(m: Operand, k: Operand = 0) -> Tensor:
-    m = as_tensor(m)
-    return where(iota(m.shape, -1) - iota(m.shape, -2) <= k, m, converted(0, m.dtype))
+    return _triangle(m, lambda diagonal: diagonal <= k)
 
 
 @implements(np.triu)
 def triu(m: Operand, k: Operand = 0) -> Tensor:
-    m = as_tensor(m)
-    return where(iota(m.shape, -1) - iota(m.shape, -2) >= k, m, converted(0, m.dtype))
+    return _triangle(m, lambda diagonal: diagonal >= k)
 
 
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DTypeLike | None = None) -> Tensor:

@@ -171,7 +171,9 @@ def product(extents: Iterable[Extent]) -> Extent:
 
 
 def clamped(value: Extent, low: Extent, high: Extent) -> Extent:
-    return high if value >= high else value if value >= low else low
+    if never_negative(value - high) or value > high:
+        return high
+    return low if never_negative(low - value) or value < low else value
 
 
 def joint_shape(*shapes: Shape) -> Shape:

@@ -18,7 +18,7 @@ from ...trace.shaping import along, arange, broadcast_to, expand_dims, iota, mov
 from ...trace.sizes import Extent, same
 from ...trace.tensor import Operand, Tensor, converted
 from ..known import extents, folded, integers, known
-from ..registry import Node, operator, require
+from ..registry import Node, Unsupported, operator, require
 from .indexing import places_of, unravelled
 
 F64 = np.dtype(np.float64)
@@ -45,21 +45,21 @@ class Resizing:
 
     def sources(self, old: Extent, new: Extent, scale: Operand, region: Sequence[Operand]) -> Tensor:
         """Where each new element lies among the old."""
-        places, exact = arange(new).astype(F64), converted(old, F64) * scale
+        places, is_alone = arange(new).astype(F64), converted(new, F64) == 1
         match self.coordinates:
             case "asymmetric":
                 return places / scale
             case "align_corners":
-                return where(exact == 1, 0, places * (old - 1) / (exact - 1))
+                return places * (old - 1) / maximum(new - 1, 1)
             case "tf_half_pixel_for_nn":
                 return (places + 0.5) / scale
             case "tf_crop_and_resize":
                 start, end = (converted(each, F64) * (old - 1) for each in region)
-                return where(exact == 1, (start + end) / 2, start + places * (end - start) / (exact - 1))
+                return where(is_alone, (start + end) / 2, start + places * (end - start) / (new - 1))
         centres = (places + 0.5) / scale - 0.5
         if self.coordinates == "half_pixel_symmetric":
-            return centres + (1 - new / exact) * old / 2
-        return where(exact == 1, 0, centres) if self.coordinates == "pytorch_half_pixel" else centres
+            return centres + (1 - new / (converted(old, F64) * scale)) * old / 2
+        return where(is_alone, 0, centres) if self.coordinates == "pytorch_half_pixel" else centres
 
     def along_axis(self, x: Tensor, axis: int, new: Extent, scale: Operand, region: Sequence[Operand]) -> Tensor:
         old = x.shape[axis]
@@ -115,6 +115,9 @@ def resize(x: Tensor, *given: Tensor | None, antialias: int = 0, axes: list[int]
     if sizes is None:
         listed = scales if factors is None else known(factors).tolist()
         new, steps = [_scaled(*both) for both in zip(old, listed, strict=True)], list[Operand](listed)
+        if coordinate_transformation_mode == "align_corners" and node.version < 18 and any(
+                not float(scale).is_integer() and own != int(length) * scale for own, length, scale in zip(new, old, listed)):
+            raise Unsupported("align_corners and a fractional length, which ONNX's releases read in two ways")
     else:
         new, steps = _fitted(old, extents(sizes), keep_aspect_ratio_policy)
     how = Resizing(mode, coordinate_transformation_mode, nearest_mode, cubic_coeff_a, bool(exclude_outside),

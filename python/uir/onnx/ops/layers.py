@@ -3,7 +3,7 @@ import functools
 
 from ... import std
 from ...trace import formulas, reductions
-from ...trace.elementwise import absolute, clip, expm1, sqrt, where
+from ...trace.elementwise import absolute, clip, expm1, sqrt, where, widened
 from ...trace.graph import axis_in
 from ...trace.shaping import along, moveaxis, ones, windows
 from ...trace.tensor import Tensor
@@ -22,8 +22,12 @@ operator("Relu")(lambda x: _apply(std.relu, x))
 operator("Sigmoid")(lambda x: _apply(std.sigmoid, x))
 operator("Softplus")(lambda x: _apply(std.softplus, x))
 operator("Softsign")(lambda x: x / (1 + absolute(x)))
-operator("PRelu")(lambda x, slope: where(x < 0, x * slope, x))
 operator("HardSwish")(lambda x: x * hard_sigmoid(x, alpha=1 / 6))
+
+
+@operator("PRelu")
+def parametric_relu(x: Tensor, slope: Tensor, *, node: Node) -> Tensor:
+    return where(x < 0, x * (along(slope, 1, x.ndim) if node.version < 7 and x.ndim > 1 else slope), x)
 
 
 @operator("LeakyRelu")
@@ -131,14 +135,14 @@ def rms_norm(x: Tensor, scale: Tensor, *, axis: int = -1, epsilon: float = 1e-5,
 @operator("LpNormalization")
 def lp_norm(x: Tensor, *, axis: int = -1, p: int = 2) -> Tensor:
     require(p, "p", 1, 2)
-    length = reductions.norm(x, p, axis, keepdims=True)
-    return where(length == 0, 0, x / length)
+    length = reductions.norm(widened(x), p, axis, keepdims=True)
+    return where(length == 0, 0, x / length).astype(x.dtype)
 
 
 @operator("LRN")
 def local_response_norm(x: Tensor, *, size: int, alpha: float = 0.0001, beta: float = 0.75,
                         bias: float = 1.0) -> Tensor:
-    others = [0] * (x.ndim - 1)
-    squares = padded(moveaxis(x * x, 1, -1), [*others, (size - 1) // 2], [*others, size // 2])
+    wide, others = widened(x), [0] * (x.ndim - 1)
+    squares = padded(moveaxis(wide * wide, 1, -1), [*others, (size - 1) // 2], [*others, size // 2])
     near = moveaxis(windows(squares, [size]).sum(-1), -1, 1)
-    return x / formulas.power(bias + alpha / size * near, beta)
+    return (wide / formulas.power(bias + alpha / size * near, beta)).astype(x.dtype)

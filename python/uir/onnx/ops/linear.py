@@ -21,7 +21,7 @@ operator("MatMul")(products.matmul)
 @operator("Gemm")
 def gemm(a: Tensor, b: Tensor, c: Tensor | None = None, *, alpha: float = 1.0, beta: float = 1.0, transA: int = 0,
          transB: int = 0) -> Tensor:
-    a = a.T if transA else a
+    a = a.mT if transA and a.ndim > 1 else a
     product = std.linear(a, b) if transB and not (a.is_empty or b.is_empty) else a @ (b.T if transB else b)
     total = product if alpha == 1 else product * alpha
     return (total if c is None or not beta else total + (c if beta == 1 else c * beta)).astype(a.dtype)

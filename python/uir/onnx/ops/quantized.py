@@ -49,7 +49,7 @@ def dequantize(x: Tensor, scale: Tensor, zero: Tensor | None = None, *, axis: in
 @operator("DynamicQuantizeLinear")
 def dynamic_quantize(x: Tensor) -> list[Tensor]:
     low, high = minimum(x.min(), 0), maximum(x.max(), 0)
-    scale = where(high == low, 1, high - low) / 255
+    scale = where(high == low, 1, (high - low) / 255)
     zero = rint(-low / scale).astype(np.uint8)
     return [quantize(x, scale, zero), scale, zero]
 

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ... import std
-from ...arrays import is_float
 from ...trace import reductions
-from ...trace.elementwise import absolute, log, sqrt
+from ...trace.elementwise import absolute, log, sqrt, widened
 from ...trace.graph import axes_in, axis_in
 from ...trace.reductions import fold
 from ...trace.shaping import flip, full, iota, part
@@ -19,10 +18,6 @@ from .shapes import padded
 Fold = Callable[[Tensor, list[int], bool], Tensor]
 
 
-def _real(x: Tensor) -> Tensor:
-    return x.astype(np.float64 if not is_float(x.dtype) else np.float32 if x.dtype.itemsize < 4 else x.dtype)
-
-
 def _log_sum_exp(x: Tensor, axes: list[int], keep: bool) -> Tensor:
     return log(fold("add", x, axes, keep)) if x.is_empty else std.logsumexp(x, axis=axes, keep=keep)
 
@@ -32,10 +27,10 @@ _FOLDS: dict[str, Fold] = {
     "Max": functools.partial(fold, "max"), "Min": functools.partial(fold, "min"),
     "Mean": lambda x, axes, keep: reductions.mean(x, axes, keepdims=keep),
     "L1": lambda x, axes, keep: fold("add", absolute(x), axes, keep),
-    "L2": lambda x, axes, keep: sqrt(fold("add", _real(x) ** 2, axes, keep)),
+    "L2": lambda x, axes, keep: sqrt(fold("add", widened(x) ** 2, axes, keep)),
     "SumSquare": lambda x, axes, keep: fold("add", x * x, axes, keep),
-    "LogSum": lambda x, axes, keep: log(fold("add", _real(x), axes, keep)),
-    "LogSumExp": lambda x, axes, keep: _log_sum_exp(_real(x), axes, keep),
+    "LogSum": lambda x, axes, keep: log(fold("add", widened(x), axes, keep)),
+    "LogSumExp": lambda x, axes, keep: _log_sum_exp(widened(x), axes, keep),
 }
 
 

@@ -123,6 +123,9 @@ def sliced(x: Tensor, *given: Tensor | None, starts: Sequence[Extent] = (), ends
 def padded(x: Tensor, before: Sequence[Extent], after: Sequence[Extent], mode: str = "constant",
            value: Tensor | float = 0) -> Tensor:
     """A negative amount crops."""
+    if mode == "constant" and any(amount + extent < 0 for side in (before, after)
+                                  for amount, extent in zip(side, x.shape)):
+        return shaping.full([sum(three) for three in zip(before, after, x.shape)], value, x.dtype)
     x = x[tuple(slice(-low if low < 0 else 0, extent + high if high < 0 else None)
                 for low, high, extent in zip(before, after, x.shape))]
     widths = [[0 if amount < 0 else amount for amount in both] for both in zip(before, after)]

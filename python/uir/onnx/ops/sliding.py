@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ... import std
-from ...trace import formulas, reductions
-from ...trace.elementwise import absolute, extremes
+from ...trace import reductions
+from ...trace.elementwise import absolute, extremes, widened
 from ...trace.indexing import checked, gathered, inside, scattered
 from ...trace.products import tensordot
 from ...trace.shaping import (along, arange, broadcast_to, concatenate, flip, iota, moveaxis, ones, split, windows,
@@ -14,7 +14,7 @@ from ...trace.shaping import (along, arange, broadcast_to, concatenate, flip, io
 from ...trace.sizes import Extent, product, same_shape
 from ...trace.tensor import Tensor
 from ..known import extents, folded, integers
-from ..registry import Node, operator, require
+from ..registry import Node, Unsupported, operator, require
 from .shapes import padded
 
 Ints = Sequence[int]
@@ -157,19 +157,19 @@ def average_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", cei
     counted = stated.pad(ones(x.shape[2:], np.int32), count_include_pad)
     counted = padded(counted, [0] * counted.ndim, [own - given for own, given in zip(how.after, stated.after)])
     counts = windows(counted, how.taps, how.strides, how.dilations).sum(how.axes)
-    return how.windows(x).sum(how.axes) / folded(counts.astype(x.dtype))
+    return (how.windows(widened(x)).sum(how.axes) / folded(counts.astype(widened(x).dtype))).astype(x.dtype)
 
 
 @operator("LpPool")
 def lp_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0, dilations: Ints = (),
             p: float = 2, pads: Ints = (), strides: Ints = ()) -> Tensor:
     how = _pooling(x, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
-    return formulas.power(how.windows(formulas.power(absolute(x), p)).sum(how.axes), 1 / p)
+    return (how.windows(absolute(widened(x)) ** p).sum(how.axes) ** (1 / p)).astype(x.dtype)
 
 
 @operator("GlobalLpPool")
 def global_lp_pool(x: Tensor, *, p: float = 2) -> Tensor:
-    return formulas.power(formulas.power(absolute(x), p).sum(range(2, x.ndim), keepdims=True), 1 / p)
+    return ((absolute(widened(x)) ** p).sum(range(2, x.ndim), keepdims=True) ** (1 / p)).astype(x.dtype)
 
 
 operator("GlobalAveragePool")(lambda x: x.mean(range(2, x.ndim), keepdims=True))
@@ -178,14 +178,15 @@ operator("GlobalMaxPool")(lambda x: x.max(range(2, x.ndim), keepdims=True))
 
 @operator("MaxUnpool")
 def max_unpool(x: Tensor, indices: Tensor, output_shape: Tensor | None = None, *, kernel_shape: Ints, pads: Ints = (),
-               strides: Ints = ()) -> Tensor:
-    """The indices count in the shape that the attributes imply, and `output_shape` then pads that."""
+               strides: Ints = (), node: Node) -> Tensor:
     how = Sliding.over(x.shape[2:], kernel_shape, strides, (), pads)
     shape = [*x.shape[:2], *((length - 1) * stride + taps - before - after for length, stride, taps, before, after
                              in zip(x.shape[2:], how.strides, how.taps, how.before, how.after))]
-    y = scattered(zeros(product(shape), x.dtype), [checked(indices, product(shape))], x).reshape(shape)
-    wanted = shape if output_shape is None else extents(output_shape)
-    return padded(y, [0] * y.ndim, [own - extent for own, extent in zip(wanted, shape)])
+    if output_shape is not None and extents(output_shape) != shape:
+        if node.version < 22:
+            raise Unsupported("an output_shape of its own, which ONNX's releases read in two ways")
+        shape = extents(output_shape)
+    return scattered(zeros(product(shape), x.dtype), [checked(indices, product(shape))], x).reshape(shape)
 
 
 @operator("Col2Im")
