@@ -3,16 +3,19 @@ import argparse
 import json
 import re
 import shutil
+import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
-from typing import Any, Iterable, Mapping, Sequence
+from typing import Any, Callable, Iterable, Mapping, Sequence
 
 BENCH = Path(__file__).resolve().parent
 ROOT = BENCH.parent
 EXAMPLES = ROOT / "examples"
 WORKLOADS = ("conv1d", "conv2d", "blur3", "box7", "histeq", "harris", "bilateral5",
              "bilateral_grid", "laplacian3", "mean_mid", "matmul", "fused_rgb")
+PAUSE_S = 0.03  # longer than any pool spins before it sleeps: see POOLS in run.py
 
 
 class Uirc:
@@ -61,6 +64,37 @@ def default_sizes(program: Path) -> dict[str, int]:
 
 def defines(sizes: Mapping[str, int]) -> list[str]:
     return [word for name, n in sizes.items() for word in ("-D", f"{name}={n}")]
+
+
+def rounds_in_turn(rivals: Mapping[str, Callable[[], object]], rounds: int,
+                   batch_s: float = 0.1) -> dict[str, list[float]]:
+    """Each rival's median milliseconds in each round. The order rotates, so that none always follows another."""
+    def samples(run: Callable[[], object], seconds: float, least: int) -> list[float]:
+        times: list[float] = []
+        while len(times) < least or sum(times) < seconds:
+            start = time.perf_counter()
+            run()
+            times.append(time.perf_counter() - start)
+        return times
+
+    medians: dict[str, list[float]] = {name: [] for name in rivals}
+    order = list(rivals)
+    for _ in range(rounds):
+        for name in order:
+            time.sleep(PAUSE_S)
+            samples(rivals[name], batch_s / 5, 2)
+            medians[name].append(1000 * statistics.median(samples(rivals[name], batch_s, 5)))
+        order.append(order.pop(0))
+    return medians
+
+
+def taking_turns(rivals: Mapping[str, Callable[[], object]], rounds: int, batch_s: float = 0.1) -> dict[str, float]:
+    return {name: statistics.median(ms) for name, ms in rounds_in_turn(rivals, rounds, batch_s).items()}
+
+
+def geometric_mean(ratios: Iterable[float]) -> float:
+    """A ratio under 0.5 counts as 0.5, so that one easy win hides no loss."""
+    return statistics.geometric_mean(max(ratio, 0.5) for ratio in ratios)
 
 
 def cell(value: object) -> str:

@@ -39,6 +39,7 @@ uirc_script_test(cases.cuda_sim.optimized cases/run_cases.py ARGS --backend cuda
 uirc_script_test(golden golden/run_golden.py)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+list(FILTER scripts EXCLUDE REGEX ^python/)
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${script})
   if(name MATCHES "^(workloads|docs|layouts|lessons)\\.|^gradient\\.(random|optimized)$|^serve\\.schedule_view$|^uirc\\.(emitted_c|exercises|faults|fields|limits|pack)$|^cuda\\.(nvcc|kit)$|^package\\.")
@@ -54,6 +55,17 @@ set_tests_properties(
   unit.course unit.oracle unit.passes unit.uir emit_cuda.block_programs gradient.programs gradient.rules
   lsp.features serve.saving serve.server serve.steps uirc.arrivals uirc.authoring uirc.completions uirc.grade_class
   uirc.judging uirc.long_sums uirc.result_formats uirc.sandbox PROPERTIES LABELS long)
+
+if(UIRC_PYTHON_PACKAGE)
+  set(UIRC_PYTHON ${Python_EXECUTABLE})
+  file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/test_*.py)
+  foreach(script IN LISTS scripts)
+    string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${script})
+    uirc_script_test(${name} ${script} LABELS slow
+                     ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1)
+  endforeach()
+  unset(UIRC_PYTHON) # back to the cached one
+endif()
 
 add_subdirectory(api)
 add_subdirectory(fuzz)

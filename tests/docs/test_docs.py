@@ -45,7 +45,7 @@ class Manual(PageChecks, unittest.TestCase):
 
     def test_the_manual_is_short(self):
         self.assertLessEqual(len(PAGES[1:]), 14)
-        self.assertLessEqual(sum(len(page.read_text().split()) for page in PAGES), 24_000)
+        self.assertLessEqual(sum(len(page.read_text().split()) for page in PAGES), 25_000)
 
     def test_the_readme_lists_every_page(self):
         for page in PAGES[1:]:

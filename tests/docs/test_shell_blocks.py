@@ -55,6 +55,7 @@ CHANGES = {
 INSTALLED = "tests/package/test_installed.py"
 DEB = (INSTALLED, "def test_the_deb_has_the_library")
 BUILD = (".ci/run", "./dev test")
+WHEEL = ("tests/python/test_wheel.py", "def test_it_has_the_package")
 KIT = ("tests/cuda/test_kit.py", "def test_right_kernels_pass")
 EXTENSION = "lsp/vscode/package.json"
 
@@ -73,6 +74,8 @@ NOT_RUN = {
          "$CMAKE --help && grep ^UIRC_ build/CMakeCache.txt | sed s/^/-D/"),
     "cmake --build build": (BUILD, "$CMAKE --help"),
     "cmake --build build --target launch": (BUILD, "test -x build/bench/launch && $CMAKE --build 2>&1 | cat"),
+    "./dev wheel": (WHEEL, "./dev help | grep '^  wheel '"),
+    "pip install build-wheel/uir-*.whl": (WHEEL, "./dev help | grep build-wheel"),
     # These need a second machine, with a GPU.
     "scp -r build/gpu-kit gpu-machine:": (KIT, "bench/gpu_kit.py --help | grep build/gpu-kit"),
     "ssh gpu-machine gpu-kit/run": (KIT, "bench/kit/run --help"),
@@ -84,6 +87,8 @@ NOT_RUN = {
     # These need the network or VS Code.
     "./dev bench-layouts --rounds 5":
         (None, "./dev help | grep '^  bench-layouts ' && grep -e --rounds bench/layouts.py"),
+    "./dev bench-python calls": (None, "./dev help | grep '^  bench-python ' && test -f bench/calls.py"),
+    "./dev bench-python models": (None, "./dev help | grep '^  bench-python ' && test -f bench/models.py"),
     "npm install": (None, f"grep '\"dependencies\":' {EXTENSION}"),
     "npm run package": (None, f"grep '\"package\":' {EXTENSION}"),
     "code --install-extension uir.vsix": (None, f"grep -e '--out uir.vsix' {EXTENSION}"),

@@ -1,10 +1,10 @@
-"""Real Neovim, headless, with the lines in docs/editors.md as its whole configuration.
+"""Real Neovim, headless, with lsp/neovim.lua as its whole configuration.
 
 It is the first `nvim` on the PATH, so another version is tried by putting that one first.
 """
 import json
 import os
-import re
+import shutil
 import unittest
 from pathlib import Path
 
@@ -28,8 +28,7 @@ PROGRAM = """\
 
 class Neovim(CommandTest):
     def test_a_session_on_a_file_with_a_mark_and_crlf(self):
-        lines, = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.DOTALL)
-        Path("init.lua").write_text(lines)
+        shutil.copy(ROOT / "lsp/neovim.lua", "init.lua")
         Path("shift.uir").write_text(PROGRAM, encoding="utf-8-sig", newline="\r\n")
         Path("rows.sched").write_text("uir-schedule 1\nsplit %i a b 4 😀é\n", encoding="utf-8")
         homes = {f"XDG_{name}_HOME": str(Path(name).resolve()) for name in ("CONFIG", "DATA", "STATE",

@@ -41,7 +41,7 @@ class Lsp : public Command {
 
   Exit run() override {
     if (is_terminal(stdin))
-      remark("uirc lsp is for an editor to start; see docs/editors.md. Ctrl-D ends it.");
+      remark("uirc lsp is for an editor to start; see docs/inspecting.md. Ctrl-D ends it.");
     lsp::LanguageServer server(UIRC_VERSION, bundled_data_folder());
     for (bool more = true; more;) {
       const std::string bytes = next_input();

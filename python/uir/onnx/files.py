@@ -11,7 +11,7 @@ from ..arrays import DTYPES, Array, DType
 from ..errors import UsageError
 from .registry import Unsupported
 
-ELEMENT_TYPES = {onnx.helper.np_dtype_to_tensor_dtype(dtype): dtype for dtype in DTYPES.values()}
+ELEMENT_TYPES: dict[int, DType] = {onnx.helper.np_dtype_to_tensor_dtype(dtype): dtype for dtype in DTYPES.values()}
 
 
 def type_name(element_type: int) -> str:
@@ -32,8 +32,8 @@ def read_model(path: Path) -> onnx.ModelProto:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except DecodeError:
         raise UsageError(f"{path} is not an ONNX model, or is cut short") from None
-    if not model.graph.output:
-        raise UsageError(f"{path} is not an ONNX model, or has no outputs")
+    if not (model.graph.output and model.opset_import):
+        raise UsageError(f"{path} is not an ONNX model, or is cut short: it lacks outputs or an opset")
     return model
 
 

@@ -154,7 +154,7 @@ def weights_of(graph: onnx.GraphProto, path: Path | None) -> dict[str, Array]:
 
 def _wanted(node: onnx.NodeProto) -> Sequence[str]:
     """Its outputs, up to the last that has a name."""
-    return node.output[:max((k + 1 for k, name in enumerate(node.output) if name), default=0)]
+    return list(node.output)[:max((k + 1 for k, name in enumerate(node.output) if name), default=0)]
 
 
 def _with_attributes(node: onnx.NodeProto, attributes: Mapping[str, onnx.AttributeProto]) -> onnx.NodeProto:

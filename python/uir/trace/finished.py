@@ -47,8 +47,8 @@ class Trace:
                                             weights={names[param]: graph.weights[param] for param in weights})
         except Rejected as error:
             raise blamed(error, sites) from None
-        self.input_names = [param and names[param] for param in read]
-        self.output_names = [param and names[param] for param in written[:len(self.types)]]
+        self.input_names = [names[param] if param else None for param in read]
+        self.output_names = [names[param] if param else None for param in written[:len(self.types)]]
         self.size_names = {size.label: names[size] for size in sizes}
 
     def stated(self, sizes: Mapping[str, int]) -> dict[str, int]:

@@ -86,8 +86,9 @@ def _word(item: Any) -> str:
 
 
 def identifier(name: str) -> str:
-    """The name, in the letters that the language allows."""
-    return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[-200:] or "v"
+    """The name, in the letters that the language allows. A bare number would look like a slot to `uirc run`."""
+    word = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[-200:]
+    return word if word and not word.isdecimal() else "v" + word
 
 
 class Names:

@@ -135,7 +135,7 @@ def _index(item: Any) -> Tensor | Extent:
 
 
 def _spans(x: Tensor, parts: Sequence[Any]) -> list[tuple[Extent, Extent, int]]:
-    spans = []
+    spans: list[tuple[Extent, Extent, int]] = []
     for each, length in zip([each for each in parts if each is not None and each is not ...], x.shape):
         if isinstance(each, (int, Size)):
             if each < -length or each >= length:

@@ -216,7 +216,8 @@ class Tensor:
 
 def emit(op: str, /, *operands: object, **attributes: Any) -> Tensor:
     """Adds a statement."""
-    return Tensor(current().add(op, *map(plain, operands), **{key: plain(item) for key, item in attributes.items()}))
+    listed = {key: plain(item) for key, item in attributes.items()}
+    return Tensor(current().add_several(1, op, list(map(plain, operands)), listed)[0])
 
 
 def plain(item: object) -> object:
@@ -264,7 +265,8 @@ def joint_dtype(*operands: Any) -> DType:
     joint = np.result_type(*strong or dtypes)
     if is_float(joint):
         return joint
-    return np.result_type(joint, *(dtype.type(0).item() for dtype, each in zip(dtypes, typed) if is_weak(each)))
+    numbers = [np.zeros((), dtype).item() for dtype, each in zip(dtypes, typed) if is_weak(each)]
+    return np.result_type(joint, *numbers)
 
 
 def converted(operand: Any, dtype: DType) -> Tensor:

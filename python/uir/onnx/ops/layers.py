@@ -22,7 +22,6 @@ operator("Relu")(lambda x: _apply(std.relu, x))
 operator("Sigmoid")(lambda x: _apply(std.sigmoid, x))
 operator("Softplus")(lambda x: _apply(std.softplus, x))
 operator("Softsign")(lambda x: x / (1 + absolute(x)))
-operator("HardSwish")(lambda x: x * hard_sigmoid(x, alpha=1 / 6))
 
 
 @operator("PRelu")
@@ -59,6 +58,11 @@ def gelu(x: Tensor, *, approximate: str = "none") -> Tensor:
 @operator("HardSigmoid")
 def hard_sigmoid(x: Tensor, *, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
     return clip(alpha * x + beta, 0, 1)
+
+
+@operator("HardSwish")
+def hard_swish(x: Tensor) -> Tensor:
+    return x * hard_sigmoid(x, alpha=1 / 6)
 
 
 @operator("ThresholdedRelu")

@@ -31,7 +31,7 @@ def constant_of_shape(shape: Tensor, *, value: Array = np.zeros(1, np.float32)) 
 @operator("Range")
 def arange(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -> Tensor:
     if not is_float(start.dtype):
-        return shaping.arange(*(extents(each)[0] for each in (start, limit, delta)), dtype=start.dtype)
+        return shaping.arange(extents(start)[0], extents(limit)[0], extents(delta)[0], start.dtype)
     first, end, step = (float(known(each).item()) for each in (start, limit, delta))
     return shaping.arange(first, end, step, dtype=start.dtype)
 
