@@ -88,7 +88,8 @@ def rounds_in_turn(rivals: Mapping[str, Callable[[], object]], rounds: int,
     return medians
 
 
-def taking_turns(rivals: Mapping[str, Callable[[], object]], rounds: int, batch_s: float = 0.1) -> dict[str, float]:
+def taking_turns(rivals: Mapping[str, Callable[[], object]], rounds: int,
+                 batch_s: float = 0.1) -> dict[str, float]:
     return {name: statistics.median(ms) for name, ms in rounds_in_turn(rivals, rounds, batch_s).items()}
 
 

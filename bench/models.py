@@ -54,27 +54,31 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=" ".join(networks.NETWORKS))
     parser.add_argument("--rounds", type=int, default=5, metavar="N", help="5 by default")
-    parser.add_argument("--quick", action="store_true", help="leave out gcc, one thread and the GPT-2 example")
+    parser.add_argument("--quick", action="store_true",
+                        help="leave out gcc, one thread and the GPT-2 example")
     options = parser.parse_args()
     folder = ROOT / "build-models"
     folder.mkdir(exist_ok=True)
     is_right, ratios = True, []
-    print_header(["network", "error", "same bits", "Clang s", "gcc s", "cached s", "peer ms", "exact ms", "ratio",
-                  "relaxed ms", "ratio"])
+    print_header([
+        "network", "error", "same bits", "Clang s", "gcc s", "cached s", "peer ms", "exact ms", "ratio",
+        "relaxed ms", "ratio"])
     for name in chosen(options.names, list(networks.NETWORKS)):
         path, inputs = networks.NETWORKS[name](folder / f"{name}.onnx")
         runs = []
         with tempfile.TemporaryDirectory() as cache:
             for compiler, threads in [("gcc", 2), ("gcc", 1), ("clang", 1), ("clang", 2)][3 * options.quick:]:
-                settings = {"UIRC_CACHE": f"{cache}/{compiler}", "CC": compiler, "OMP_NUM_THREADS": str(threads)}
+                settings = {
+                    "UIRC_CACHE": f"{cache}/{compiler}", "CC": compiler, "OMP_NUM_THREADS": str(threads)}
                 runs.append(in_fresh_process(settings, digest_and_seconds, path, inputs))
             error, ms = in_fresh_process({}, beside_the_peer, path, inputs, options.rounds)
         is_same = len({digest for digest, _ in runs}) == 1
         is_right &= is_same and error <= TOLERANCE
         seconds = [runs[0][1], None, None] if options.quick else [runs[k][1] for k in (2, 0, 3)]
         ratios.append([ms[rival] / ms["peer"] for rival in ("exact", "relaxed")])
-        print_row([name, f"{error:.0e}", "" if options.quick else "yes" if is_same else "NO", *seconds, ms["peer"],
-                   ms["exact"], ratios[-1][0], ms["relaxed"], ratios[-1][1]])
+        print_row([
+            name, f"{error:.0e}", "" if options.quick else "yes" if is_same else "NO", *seconds, ms["peer"],
+            ms["exact"], ratios[-1][0], ms["relaxed"], ratios[-1][1]])
     exact, relaxed = map(geometric_mean, zip(*ratios))
     print_row(["geometric mean", *[None] * 7, exact, None, relaxed])
     if not options.quick:

@@ -22,8 +22,8 @@ PAST = 63
 def export(module: torch.nn.Module, inputs: Inputs, path: Path, axes: dict[str, dict[int, str]]) -> None:
     if not path.exists():
         with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(module.eval(), tuple(map(torch.from_numpy, inputs.values())), path, dynamo=False,
-                              input_names=list(inputs), dynamic_axes=axes, opset_version=17)
+            torch.onnx.export(module.eval(), tuple(map(torch.from_numpy, inputs.values())), path,
+                              dynamo=False, input_names=list(inputs), dynamic_axes=axes, opset_version=17)
 
 
 def classifier(name: str, pretrained: bool, path: Path) -> tuple[Path, Inputs]:

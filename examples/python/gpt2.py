@@ -47,7 +47,8 @@ def step(weights: Mapping[str, Tensor], tokens: Tensor, cache: Tensor) -> tuple[
 
 def read_weights() -> Weights:
     stored = safetensors.numpy.load_file(hf_hub_download(REPOSITORY, "model.safetensors"))
-    return {name: array for name, array in stored.items() if not name.endswith(".attn.bias")}  # those are masks
+    return {name: array for name, array in stored.items()
+            if not name.endswith(".attn.bias")}  # those are masks
 
 
 def logits_of(weights: Weights, tokens: Sequence[int], **options: Any) -> Iterator[NDArray[np.float32]]:

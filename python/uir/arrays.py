@@ -54,7 +54,8 @@ def type_of(array: object) -> tuple[DType, tuple[int, ...]]:
 def adopted(value: Any, name: str, dtype: DType | None = None, stored: bool = False) -> Any:
     """The value, or a copy of it that a call can take. Lists and numbers take the dtype, if one is given."""
     if isinstance(value, np.ma.MaskedArray):
-        raise UsageError(f"the array for {name} has a mask, which a kernel would not see; pass .filled(value)")
+        raise UsageError(
+            f"the array for {name} has a mask, which a kernel would not see; pass .filled(value)")
     if _core.describe(value):
         return value
     if is_torch(value):
@@ -71,11 +72,14 @@ def adopted(value: Any, name: str, dtype: DType | None = None, stored: bool = Fa
     if _core.describe(array):
         return array
     if not is_array(array):
-        raise UsageError(f"the program stores to {name}, so it needs an array, and not a {type(value).__name__}")
+        raise UsageError(
+            f"the program stores to {name}, so it needs an array, and not a {type(value).__name__}")
     if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] != 1:
-        raise UsageError(f"the array for {name} is on {getattr(array, 'device', 'a device')}, and not on the host")
-    raise UsageError(f"the array for {name}, of {array.dtype}, cannot be used: it needs a dtype that the language "
-                     "has, aligned and in this machine's byte order")
+        raise UsageError(
+            f"the array for {name} is on {getattr(array, 'device', 'a device')}, and not on the host")
+    raise UsageError(
+        f"the array for {name}, of {array.dtype}, cannot be used: it needs a dtype that the language "
+        "has, aligned and in this machine's byte order")
 
 
 def _from_numbers(value: object, name: str, dtype: DType | None) -> Array:
@@ -84,7 +88,8 @@ def _from_numbers(value: object, name: str, dtype: DType | None) -> Array:
     except ValueError as error:
         raise UsageError(f"the rows of the list for {name} differ in length") from error
     if given.dtype.kind not in "biuf":
-        raise UsageError(f"{name} needs an array, a list of numbers or a number, and not a {type(value).__name__}")
+        raise UsageError(
+            f"{name} needs an array, a list of numbers or a number, and not a {type(value).__name__}")
     if dtype is None:
         return given
     with np.errstate(all="ignore"):

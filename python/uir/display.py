@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 # Colours that read on a light page and on a dark one.
 _STYLES = {"comment": "opacity:0.6", "name": "color:#2f7fd1", "op": "font-weight:bold"}
-_TOKENS = re.compile(r"(?P<comment>#.*)|(?P<name>%\w+)|(?P<op>(?<== )\w+|^ *(?:use|func|return)\b)|[^#%\w]+|\w+|%",
-                     re.MULTILINE)
+_TOKENS = re.compile(
+    r"(?P<comment>#.*)|(?P<name>%\w+)|(?P<op>(?<== )\w+|^ *(?:use|func|return)\b)|[^#%\w]+|\w+|%",
+    re.MULTILINE)
 
 
 def preformatted(text: str) -> str:

@@ -26,7 +26,8 @@ def pulled_back(kernel: Kernel, given: Mapping[str, object], sizes: Mapping[str,
     return made[:-len(wrt)], made[-len(wrt):]
 
 
-def _of_function(function: Jitted, wrt: Sequence[int | str], is_one: bool, with_results: bool) -> Callable[..., Any]:
+def _of_function(function: Jitted, wrt: Sequence[int | str], is_one: bool,
+                 with_results: bool) -> Callable[..., Any]:
     arguments = list(function.signature.parameters)
     for each in wrt:
         if each not in arguments and each not in range(len(arguments)):
@@ -70,7 +71,7 @@ def grad(of: Kernel, wrt: int | str | Sequence[int | str] = 0, *, with_results: 
 
 @overload
 def grad(of: Callable[..., Any], wrt: int | str | Sequence[int | str] = 0, *,
-         with_results: bool = False) -> Callable[..., Any]: ...
+         with_results: bool = False) -> Callable[..., Any]:    ...
 
 
 def grad(of: Callable[..., Any], wrt: int | str | Sequence[int | str] = 0, *,

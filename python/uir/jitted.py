@@ -121,9 +121,11 @@ class Jitted(_core.Dispatcher):
                     raise UsageError(f"free= names axis {axis} of {leaf.name}, whose shape is {list(shape)}")
                 extent = sizes.setdefault(dim, shape[axis])
                 if extent != shape[axis]:
-                    raise UsageError(f"{leaf.name} makes {dim.name} {shape[axis]}, but it is {extent} elsewhere")
+                    raise UsageError(
+                        f"{leaf.name} makes {dim.name} {shape[axis]}, but it is {extent} elsewhere")
                 if extent and not dim.min <= extent <= dim.max:
-                    raise UsageError(f"{leaf.name} makes {dim.name} {extent}, but it is from {dim.min} to {dim.max}")
+                    raise UsageError(
+                        f"{leaf.name} makes {dim.name} {extent}, but it is from {dim.min} to {dim.max}")
                 extents[axis] = dim if extent else 0
             types.append((dtype, tuple(extents)))
         named = {identifier(dim.name): extent for dim, extent in sizes.items()}

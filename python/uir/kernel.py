@@ -147,7 +147,8 @@ class Kernel(_core.Dispatcher):
                 raise UsageError(f"the program has no param %{name}; it has {', '.join(self._params)}")
         return names + list(keywords)
 
-    def bind(self, args: Sequence[object], kwargs: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
+    def bind(self, args: Sequence[object], kwargs: Mapping[str,
+                                                           Any]) -> tuple[dict[str, Any], dict[str, int]]:
         """The arguments of a call, as the params' values and the sizes. None counts as not given."""
         sizes = {}
         for name in kwargs.keys() & self._sizes.keys():
@@ -178,10 +179,11 @@ class Kernel(_core.Dispatcher):
             return results[0] if len(results) == 1 else results or None
 
         names = self._names(len(arrays) - len(keywords), keywords)
-        return self.plan({name: k for k, name in enumerate(names)}, arrays, sizes, finish if convert else None)
+        return self.plan({name: k for k, name in enumerate(names)}, arrays, sizes,
+                         finish if convert else None)
 
-    def plan(self, positions: Mapping[str, int], arrays: Sequence[object], sizes: Sizes, finish: Finish | None,
-             make: Callable[..., Array] = np.zeros) -> _core.Plan:
+    def plan(self, positions: Mapping[str, int], arrays: Sequence[object], sizes: Sizes,
+             finish: Finish | None, make: Callable[..., Array] = np.zeros) -> _core.Plan:
         """For calls in which these params have the arrays at these positions. `finish` gets those that are made."""
         given = {name: self.adopt(name, arrays[position]) for name, position in positions.items()}
         sizes = self._sizes_for(given, sizes)
@@ -217,7 +219,8 @@ class Kernel(_core.Dispatcher):
                 if size in self._sizes and size is not None:
                     reason = f"the array for %{name}, {found},"
                     if sizes.setdefault(size, extent) != extent:
-                        raise UsageError(f"{reason} makes %{size} {extent}, but {reasons[size]} makes it {sizes[size]}")
+                        raise UsageError(
+                            f"{reason} makes %{size} {extent}, but {reasons[size]} makes it {sizes[size]}")
                     reasons.setdefault(size, reason)
         return sizes
 

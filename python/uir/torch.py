@@ -25,7 +25,8 @@ class _Call:
     arrange: Callable[[Sequence[Any]], Any]
 
 
-def _kernel_call(kernel: Kernel, args: Sequence[object], kwargs: Mapping[str, object]) -> tuple[_Call, list[Any]]:
+def _kernel_call(kernel: Kernel, args: Sequence[object], kwargs: Mapping[str,
+                                                                         object]) -> tuple[_Call, list[Any]]:
     values, sizes = kernel.bind(args, kwargs)
     arrays = [kernel.adopt(name, value) for name, value in values.items()]
 
@@ -40,7 +41,8 @@ def _kernel_call(kernel: Kernel, args: Sequence[object], kwargs: Mapping[str, ob
                  lambda results: results[0] if len(results) == 1 else tuple(results)), list(values.values())
 
 
-def _traced_call(function: Jitted, args: Sequence[object], kwargs: Mapping[str, object]) -> tuple[_Call, list[Any]]:
+def _traced_call(function: Jitted, args: Sequence[object],
+                 kwargs: Mapping[str, object]) -> tuple[_Call, list[Any]]:
     tree, leaves = function.flatten(args, kwargs)
     arrays = [leaf.detach() if isinstance(leaf, torch.Tensor) else leaf for leaf in leaves]
     arrays = function.adopt(tree, arrays)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 class Tree(NamedTuple):
     """What is left of a value without its leaves. It is hashable if the rest of the value is."""
-    kind: Any                     # a container's type; or LEAF, with whether it is a float; or STATIC, with the value
+    kind: Any  # a container's type; or LEAF, with whether it is a float; or STATIC, with the value
     keys: Any = ()
     children: tuple["Tree", ...] = ()
 

@@ -73,7 +73,8 @@ class Functions(CommandTest):
         Pair = collections.namedtuple("Pair", "low high")
 
         def function(layer, xs):
-            return {"y": [x @ layer["w"] for x in xs], "pair": Pair(xs[0].min(), None), "none": xs[0][:0], "n": 2}
+            return {
+                "y": [x @ layer["w"] for x in xs], "pair": Pair(xs[0].min(), None), "none": xs[0][:0], "n": 2}
 
         layer, xs = {"w": normal(3, 2)}, (normal(3), normal(4, 3))
         got = on_oracle(function)(layer, xs)
@@ -238,8 +239,8 @@ class Ufuncs(unittest.TestCase):
                     np.testing.assert_array_equal(got, wanted)
                 else:
                     info = np.finfo(wanted.dtype)
-                    np.testing.assert_allclose(got.astype(float), wanted.astype(float), rtol=6 * float(info.eps),
-                                               atol=float(info.smallest_subnormal))
+                    np.testing.assert_allclose(got.astype(float), wanted.astype(float),
+                                               rtol=6 * float(info.eps), atol=float(info.smallest_subnormal))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ class Manual(CommandTest):
     def test_sessions_print_what_is_shown(self):
         save_files(ROOT / "README.md", Path())
         shutil.copy("/usr/share/libonnx-testdata/data/node/test_softmax_example/model.onnx", ".")
-        session = "\n".join(text for page in ("README.md", "docs/python.md") for text in blocks(ROOT / page, "pycon"))
+        session = "\n".join(text for page in ("README.md", "docs/python.md")
+                            for text in blocks(ROOT / page, "pycon"))
         test = doctest.DocTestParser().get_doctest(session, {"__name__": "__main__"}, "the manual", None, 0)
         failed, tried = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
         self.assertEqual(failed, 0)

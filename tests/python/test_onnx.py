@@ -18,7 +18,8 @@ import uir.onnx
 
 
 def parsed(graph, opset=18, functions="", **weights):
-    model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": {opset}, "own": 1]> g {graph} {functions}')
+    model = onnx.parser.parse_model(
+        f'<ir_version: 9, opset_import: ["": {opset}, "own": 1]> g {graph} {functions}')
     model.graph.initializer.extend(onnx.numpy_helper.from_array(np.asarray(array), name)
                                    for name, array in weights.items())
     return model
@@ -26,8 +27,8 @@ def parsed(graph, opset=18, functions="", **weights):
 
 def exported(module, inputs, axes):
     with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(module.eval(), tuple(map(torch.from_numpy, inputs.values())), "model.onnx", dynamo=False,
-                          input_names=list(inputs), dynamic_axes=axes, opset_version=17)
+        torch.onnx.export(module.eval(), tuple(map(torch.from_numpy, inputs.values())), "model.onnx",
+                          dynamo=False, input_names=list(inputs), dynamic_axes=axes, opset_version=17)
     return onnx.load("model.onnx")
 
 
@@ -55,7 +56,8 @@ def decoder_inputs(batch, count, known):
             "mask": np.ones((batch, known + count), np.int64)}
 
 
-DECODER_AXES = {"ids": {0: "batch", 1: "count"}, "past": {0: "batch", 2: "known"}, "mask": {0: "batch", 1: "total"}}
+DECODER_AXES = {
+    "ids": {0: "batch", 1: "count"}, "past": {0: "batch", 2: "known"}, "mask": {0: "batch", 1: "total"}}
 
 
 class Models(CommandTest):
@@ -71,7 +73,8 @@ class Models(CommandTest):
 
     def test_one_program_serves_a_cache_of_any_length(self):
         proto = exported(Decoder(), decoder_inputs(2, 3, 4), DECODER_AXES)
-        [text] = self.compare(proto, [decoder_inputs(*each) for each in ((2, 3, 4), (1, 1, 1), (3, 1, 9))], "c")
+        [text] = self.compare(proto, [decoder_inputs(*each) for each in ((2, 3, 4), (1, 1, 1), (3, 1, 9))],
+                              "c")
         self.assertEqual(re.findall(r"%(\w+) = size", text), ["batch", "count", "known"])
         self.assertIn("call layer_norm", text)
         self.assertIn("%words_weight = param", text)
@@ -85,10 +88,11 @@ class Models(CommandTest):
         class Network(torch.nn.Module):
             def __init__(self):
                 super().__init__()
-                self.layers = torch.nn.Sequential(
-                    torch.nn.Conv2d(2, 4, 3, 2, 1), torch.nn.BatchNorm2d(4), torch.nn.Hardswish(),
-                    torch.nn.MaxPool2d(3, 2, 1), torch.nn.Upsample(scale_factor=2, mode="bilinear"),
-                    torch.nn.ConvTranspose2d(4, 2, 3, 2, groups=2), torch.nn.AvgPool2d(3, 1, 1, count_include_pad=False))
+                self.layers = torch.nn.Sequential(torch.nn.Conv2d(2, 4, 3, 2, 1), torch.nn.BatchNorm2d(4),
+                                                  torch.nn.Hardswish(), torch.nn.MaxPool2d(3, 2, 1),
+                                                  torch.nn.Upsample(scale_factor=2, mode="bilinear"),
+                                                  torch.nn.ConvTranspose2d(4, 2, 3, 2, groups=2),
+                                                  torch.nn.AvgPool2d(3, 1, 1, count_include_pad=False))
                 self.memory = torch.nn.LSTM(2, 3, bidirectional=True)
 
             def forward(self, x):
@@ -101,7 +105,8 @@ class Models(CommandTest):
 
     def test_a_size_that_the_graph_does_not_let_be_free_is_compiled_for_each_value(self):
         broadcast = parsed("(float[a] x, float[b] y) => (float[c] z) { z = Add(x, y) }")
-        self.compare(broadcast, [{"x": normal(a), "y": normal(b)} for a, b in ((1, 1), (1, 4), (4, 1), (3, 3), (1, 5))])
+        self.compare(broadcast,
+                     [{"x": normal(a), "y": normal(b)} for a, b in ((1, 1), (1, 4), (4, 1), (3, 3), (1, 5))])
         squeezed = parsed("(float[a, b] x) => (float[c] y) { s = Squeeze(x) t = Shape(s) u = Cast<to=1>(t) "
                           "y = Sqrt(u) }")
         self.compare(squeezed, [{"x": normal(*shape)} for shape in ((2, 3), (1, 3), (4, 1), (5, 2))])
@@ -111,7 +116,8 @@ class Models(CommandTest):
         self.compare(reused, [{"x": normal(a), "y": normal(b)} for a, b in ((2, 2), (2, 3), (4, 4))])
 
     def test_values_that_decide_a_shape_or_a_branch_are_checked_at_each_call(self):
-        proto = parsed("""(float[6] x, int64[2] shape) => (float[a, b] y, int64[1, c] places) {
+        proto = parsed(
+            """(float[6] x, int64[2] shape) => (float[a, b] y, int64[1, c] places) {
             total = ReduceSum<keepdims=0>(x)  up = Greater(total, zero)  places = NonZero(x)
             z = If<then_branch = t() => (float[6] p) { p = Relu(x) }, else_branch = e() => (float[6] q) { q = Neg(x) }>(up)
             y = Reshape(z, shape) }""", zero=np.float32(0))
@@ -121,9 +127,10 @@ class Models(CommandTest):
         self.assertEqual(len(self.compare(proto, inputs)), 4)
 
     def test_constants_fold_and_weights_are_params(self):
-        proto = parsed("""(float[2, 3] x) => (float[2, 4] y) {
+        proto = parsed(
+            """(float[2, 3] x) => (float[2, 4] y) {
             t = Transpose(w)  half = own.Scaled<by = 0.5>(t)  p = MatMul(x, half)  y = own.Scaled(p) }""",
-                       functions="""<domain: "own", opset_import: ["": 18]> Scaled <by: float = 3.0> (a) => (b) {
+            functions="""<domain: "own", opset_import: ["": 18]> Scaled <by: float = 3.0> (a) => (b) {
                            k = Constant<value_float: float = @by>()  b = Mul(a, k) }""", w=normal(4, 3))
         model, x = uir.onnx.load(proto), normal(2, 3)
         assert_same(model(x)["y"], x @ normal(4, 3).T * 1.5, 1e-6)
@@ -132,7 +139,9 @@ class Models(CommandTest):
         assert_same(*kernel.weights.values(), normal(4, 3).T / 2)
 
     def test_recurrences_with_lengths_and_quantized_layers(self):
-        self.compare(parsed("""(float[t, 3, 2] x, int32[3] lengths) => (float[t, 2, 3, 4] y, float[2, 3, 4] h) {
+        self.compare(
+            parsed(
+                """(float[t, 3, 2] x, int32[3] lengths) => (float[t, 2, 3, 4] y, float[2, 3, 4] h) {
             y, h = GRU<hidden_size = 4, direction = "bidirectional", linear_before_reset = 1, clip = 1.5>(x, w, r, b, lengths)
             }""", w=normal(2, 12, 2), r=normal(2, 12, 4), b=normal(2, 24)),
             [{"x": normal(5, 3, 2), "lengths": np.int32([5, 2, 3])}])
@@ -142,7 +151,8 @@ class Models(CommandTest):
 
     def test_the_backend_runs_under_onnxs_runner(self):
         with warnings.catch_warnings(action="ignore"):
-            runner = onnx.backend.test.BackendTest(uir.onnx.Backend, __name__).include("^test_gemm_all_attributes_cpu")
+            runner = onnx.backend.test.BackendTest(uir.onnx.Backend,
+                                                   __name__).include("^test_gemm_all_attributes_cpu")
         result = unittest.TestResult()
         runner.test_suite.run(result)
         self.assertEqual((result.testsRun - len(result.skipped), result.errors, result.failures), (1, [], []))
@@ -158,8 +168,9 @@ class Refusals(CommandTest):
             }""")
         with self.assertRaises(uir.onnx.Unsupported) as caught:
             uir.onnx.load(proto)
-        self.assertEqual(str(caught.exception), "uir does not support Multinomial, RandomNormalLike, Relu with slope=, "
-                                                "own.Mystery, the element type STRING")
+        self.assertEqual(
+            str(caught.exception), "uir does not support Multinomial, RandomNormalLike, Relu with slope=, "
+            "own.Mystery, the element type STRING")
         self.assertFalse(uir.onnx.Backend.is_compatible(proto))
 
     def test_wrong_inputs_and_files(self):
@@ -172,7 +183,8 @@ class Refusals(CommandTest):
                 model(**inputs)
         with self.assertRaisesRegex(uir.UsageError, "no dimension 'm'; it has n"):
             uir.onnx.load(proto, fixed=["m"])
-        for contents in (b"", b"version https://git-lfs", proto.SerializeToString()[:-2], proto.SerializeToString()[:-15]):
+        for contents in (b"", b"version https://git-lfs", proto.SerializeToString()[:-2],
+                         proto.SerializeToString()[:-15]):
             Path("bad.onnx").write_bytes(contents)
             with self.assertRaisesRegex(uir.UsageError, "bad.onnx is not an ONNX model"):
                 uir.onnx.load("bad.onnx")
@@ -203,7 +215,8 @@ class Refusals(CommandTest):
                 uir.onnx.load(saved(**entries))
         with self.assertRaisesRegex(uir.UsageError, "load the model by its path"):
             uir.onnx.load(onnx.load(saved(location="secret"), load_external_data=False))
-        os.symlink(os.path.abspath(saved("blob", location="link")), "model/cached.onnx")  # as a download cache has it
+        os.symlink(os.path.abspath(saved("blob", location="link")),
+                   "model/cached.onnx")  # as a download cache has it
         assert_same(uir.onnx.load("model/cached.onnx")(normal(4))["y"], 2 * normal(4))
 
 
@@ -229,15 +242,18 @@ class Writing(CommandTest):
         names = ['x\n%evil = param slot=9 */ "', "größe", "a.b", "a/b", "../../up", "0"]
         nodes = [onnx.helper.make_node("Add", names[:2], ["t"], name="n\nuse \"/etc/passwd\"\u202e"),
                  onnx.helper.make_node("Sum", ["t", *names[2:5]], [names[5]], name="*/ #include <x>")]
-        first, last = (onnx.helper.make_tensor_value_info(name, 1, ["n\n%m = 1", 2]) for name in (names[0], names[5]))
+        first, last = (onnx.helper.make_tensor_value_info(name, 1, ["n\n%m = 1", 2])
+                       for name in (names[0], names[5]))
         weights = [onnx.numpy_helper.from_array(normal(2, seed=k), name) for k, name in enumerate(names[1:5])]
         proto = onnx.helper.make_model(onnx.helper.make_graph(nodes, "g", [first], [last], weights))
         onnx.save(proto, "model.onnx")
         self.write()
         self.assertEqual(sorted(os.listdir("out")), ["model.safetensors", "model.uir"])
-        self.assertEqual(len(re.findall("(?m)^[^#\n]*(?:= param|use )", Path("out/model.uir").read_text())), 6)
+        self.assertEqual(len(re.findall("(?m)^[^#\n]*(?:= param|use )",
+                                        Path("out/model.uir").read_text())), 6)
         np.save("x.npy", normal(3, 2))
-        self.uirc("run", "out/model.uir", "--in", "out/model.safetensors", "--in", "0=x.npy", "--out", "1=y.npy")
+        self.uirc("run", "out/model.uir", "--in", "out/model.safetensors", "--in", "0=x.npy", "--out",
+                  "1=y.npy")
         assert_same(np.load("y.npy"), ReferenceEvaluator(proto).run(None, {names[0]: normal(3, 2)})[0])
         self.uirc("emit", "out/model.uir", "--annotate", "-o", "model.c")
         self.call("gcc", "-fsyntax-only", "model.c")

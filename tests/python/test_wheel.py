@@ -32,12 +32,14 @@ class Wheel(OutsideTest):
         Path("first.txt").write_text(re.search(r"```pycon\n(.*?)```", readme, re.DOTALL)[1])
         self.assertIn("Test passed", self.call("fresh/bin/python", "-m", "doctest", "-v", "first.txt").stdout)
         self.call("fresh/bin/uirc", "grade", "conv1d-padded", ROOT / "exercises/conv1d-padded/solution.uir")
-        self.call("fresh/bin/uirc", "grade", "conv1d-padded", ROOT / "exercises/conv1d-padded/starter.uir", status=1)
+        self.call("fresh/bin/uirc", "grade", "conv1d-padded", ROOT / "exercises/conv1d-padded/starter.uir",
+                  status=1)
         self.call("fresh/bin/python", "-c", "import uir; assert '<svg' in uir.load('conv.uir').draw().svg")
         for name in ("uir/_core.pyi", "uir/py.typed", "uirc/share/uirc/std/norms.uir"):
             self.assertTrue((site / name).exists(), name)
 
-        for binary in (*site.glob("uir/_core*.so"), site / "uirc/bin/uirc", site / "uirc/lib/uirc/uirc_server.so"):
+        for binary in (*site.glob("uir/_core*.so"), site / "uirc/bin/uirc",
+                       site / "uirc/lib/uirc/uirc_server.so"):
             paths = re.findall(r"=> (\S+)", self.call("ldd", binary).stdout)
             self.assertGreater(len(paths), 4)
             self.assertEqual([path for path in paths if not path.startswith(str(site))
@@ -47,7 +49,8 @@ class Wheel(OutsideTest):
                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                               env=self.env | {"HOME": os.getcwd()}) as server:
             try:
-                opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+                opener = urllib.request.build_opener(urllib.request.ProxyHandler({}),
+                                                     urllib.request.HTTPCookieProcessor())
                 self.assertIn(b"<html", opener.open(server.stdout.readline().strip()).read())
             finally:
                 server.send_signal(signal.SIGINT)

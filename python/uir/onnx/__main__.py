@@ -27,7 +27,8 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Example: python -m uir.onnx model.onnx -o out -D batch_size=1 --free sequence_length=64:256")
     parser.add_argument("model", type=Path, help="the .onnx file")
     parser.add_argument("-o", dest="folder", type=Path, required=True, metavar="DIR", help="where to write")
-    parser.add_argument("-D", dest="fixed", action="append", default=[], metavar="NAME=N", help="fix a dimension")
+    parser.add_argument("-D", dest="fixed", action="append", default=[], metavar="NAME=N",
+                        help="fix a dimension")
     parser.add_argument("--free", action="append", default=[], metavar="NAME=TYPICAL[:MAX]",
                         help="say what to plan a dimension for, and the most that it can be")
     parser.add_argument("--in", dest="inputs", action="append", default=[], metavar="NAME=SOURCE",
@@ -69,23 +70,29 @@ def _kernel(model: Model, arguments: argparse.Namespace) -> Kernel:
     firsts = [own[0] for own in dimensions.values() if len(own) > 1]
     met = {size: (free | fixed).get(size, [1 if size in firsts else TYPICAL])[0]
            for own in dimensions.values() for size in own if isinstance(size, str)}
-    assumed = Assumptions(met, fixed, {size: numbers[1] for size, numbers in free.items() if len(numbers) > 1})
+    assumed = Assumptions(met, fixed,
+                          {size: numbers[1] for size, numbers in free.items() if len(numbers) > 1})
     assumed.guessed = met.keys() - fixed.keys() - free.keys()
     try:
         variant = model.traced(dimensions, assumed, {}, constants)
     except NeedsValues as needed:
         names = needed.args[0]
-        raise UsageError(f"a shape or a branch depends on the values of {', '.join(map(repr, names))}, so one program "
-                         f"cannot serve all; make it a constant with --in {shlex.quote(names[0] + '=...')}") from None
+        raise UsageError(
+            f"a shape or a branch depends on the values of {', '.join(map(repr, names))}, so one program "
+            f"cannot serve all; make it a constant with --in {shlex.quote(names[0] + '=...')}") from None
     for size, (low, high) in assumed.ranges.items():
         if size in assumed.equals:
             print(f"{size} is {assumed.equals[size]}")
         elif low == high and size not in fixed:
-            print(f"{size} is fixed at {low}, since the graph does not let it be free; -D {size}=N chooses another")
+            print(
+                f"{size} is fixed at {low}, since the graph does not let it be free; -D {size}=N chooses another"
+            )
         elif low != high:
             print(f"{size} is free from {low} to {high}, and planned for {assumed.met[size]}")
     if variant.trace.messages:
-        print("%bad_index is 0 unless an index from the inputs was outside its axis, and the outputs are then wrong")
+        print(
+            "%bad_index is 0 unless an index from the inputs was outside its axis, and the outputs are then wrong"
+        )
     return variant.trace.kernel
 
 

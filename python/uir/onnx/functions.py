@@ -44,7 +44,8 @@ def standard_body(node: onnx.NodeProto, schema: Any, opsets: Opsets,
         text = schema.get_function_with_opset_version(nearest(versions))
     elif inputs is not None and (versions := schema.context_dependent_function_opset_versions):
         text = schema.get_context_dependent_function_with_opset_version(
-            nearest(versions), node.SerializeToString(), [_type_of(each).SerializeToString() for each in inputs])
+            nearest(versions), node.SerializeToString(),
+            [_type_of(each).SerializeToString() for each in inputs])
     else:
         return None
     body = onnx.FunctionProto.FromString(text)

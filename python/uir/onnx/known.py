@@ -75,7 +75,8 @@ def _computing(x: Tensor, inputs: list[str]) -> Callable[[Mapping[str, Array], M
     work = sum(value_at(product(each.results[0].shape), graph.met) for each in graph.needed_by([x.value]))
     is_small = work <= MOST_FOR_THE_ORACLE or graph.options.get("backend") == "oracle"
     options: Options = {"backend": "oracle" if is_small else "c"}
-    trace = Trace(graph, [graph.inputs[name] for name in inputs], [("known", x)], "a constant", options, checks=False)
+    trace = Trace(graph, [graph.inputs[name] for name in inputs], [("known", x)], "a constant", options,
+                  checks=False)
     return lambda arrays, sizes: trace.run([arrays[name] for name in inputs], sizes)[0]
 
 
@@ -114,7 +115,8 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "cmpeq": lambda a, b: a == b, "cmpne": lambda a, b: a != b, "cmplt": lambda a, b: a < b,
     "cmple": lambda a, b: a <= b, "where": lambda condition, a, b: a if condition else b,
 }
-_LOGIC: dict[str, Callable[..., Any]] = {"and": lambda a, b: a and b, "or": lambda a, b: a or b, "not": lambda a: not a}
+_LOGIC: dict[str, Callable[..., Any]] = {
+    "and": lambda a, b: a and b, "or": lambda a, b: a or b, "not": lambda a: not a}
 
 
 def _formulas(value: Any, done: dict[Value, Array]) -> Array:
@@ -138,7 +140,8 @@ def _over_formulas(value: Value, done: dict[Value, Array]) -> Any:
         return None
     op, attributes, shape = statement.op, statement.attributes, [int(extent) for extent in value.shape]
     rules = _ARITHMETIC | (_LOGIC if value.dtype == bool else {})
-    if op not in (*rules, "cast", "reshape", "expand", "concat", "shrink", "gather", "flip", "permute", "reduce"):
+    if op not in (*rules, "cast", "reshape", "expand", "concat", "shrink", "gather", "flip", "permute",
+                  "reduce"):
         return None
     operands = [_formulas(operand, done) for operand in statement.operands]
     x = operands[0]
@@ -153,7 +156,9 @@ def _over_formulas(value: Value, done: dict[Value, Array]) -> Any:
         case "concat":
             return np.concatenate(operands, axes)
         case "shrink":
-            return x[tuple(slice(int(start), int(start) + count) for start, count in zip(operands[1:], shape))]
+            return x[tuple(
+                slice(int(start),
+                      int(start) + count) for start, count in zip(operands[1:], shape))]
         case "gather":
             indices = tuple(index.astype(np.int64) for index in operands[1:])
             return x[indices] if axes is None else np.take(x, indices[0], axes)

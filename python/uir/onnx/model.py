@@ -37,8 +37,9 @@ class Variant(_core.Dispatcher):
         super().__init__()
         self.trace, self.guards, self.assumed, self._outputs = trace, graph.guards, assumed, outputs
         self._shapes = {name: tensor.shape for name, tensor in graph.inputs.items()}
-        self._sources = {each: (k, axis) for k, name in enumerate(self._shapes)
-                         for axis, each in enumerate(dimensions[name]) if isinstance(each, str) and assumed.is_free(each)}
+        self._sources = {
+            each: (k, axis) for k, name in enumerate(self._shapes)
+            for axis, each in enumerate(dimensions[name]) if isinstance(each, str) and assumed.is_free(each)}
         self._plans: dict[Hashable, _core.Plan] = {}
 
     def _sizes(self, shapes: Sequence[Sequence[int]]) -> dict[str, int]:
@@ -46,13 +47,17 @@ class Variant(_core.Dispatcher):
 
     def takes(self, arrays: Mapping[str, Any]) -> bool:
         shapes = [type_of(array)[1] for array in arrays.values()]
-        if list(arrays) != list(self._shapes) or list(map(len, shapes)) != list(map(len, self._shapes.values())):
+        if list(arrays) != list(self._shapes) or list(map(len, shapes)) != list(
+                map(len, self._shapes.values())):
             return False
         sizes, ranges = self._sizes(shapes), self.assumed.ranges
         return (all(ranges[name][0] <= value <= ranges[name][1] for name, value in sizes.items())
-                and shapes == [tuple(value_at(extent, sizes) for extent in own) for own in self._shapes.values()]
-                and all(_same(guard.compute({name: as_numpy(arrays[name]) for name in guard.inputs}, sizes),
-                              guard.expected) for guard in self.guards))
+                and shapes == [
+                    tuple(value_at(extent, sizes) for extent in own) for own in self._shapes.values()]
+                and all(
+                    _same(guard.compute({name: as_numpy(arrays[name])
+                                         for name in guard.inputs}, sizes), guard.expected)
+                    for guard in self.guards))
 
     def _plan(self, form: Hashable, arrays: list[Any]) -> _core.Plan:
         outputs = self._outputs
@@ -67,8 +72,8 @@ def _same(a: Array, b: Array) -> bool:
 class Model:
     """Call it with its inputs, by position or by name. It gives a dict, by the outputs' names."""
 
-    def __init__(self, proto: onnx.ModelProto, path: Path | None, fixed: Collection[str], limits: Mapping[str, int],
-                 options: Options) -> None:
+    def __init__(self, proto: onnx.ModelProto, path: Path | None, fixed: Collection[str],
+                 limits: Mapping[str, int], options: Options) -> None:
         self.options = settled(options)
         self.name = path.name if path else proto.graph.name
         self._proto, self._path = _upgraded(proto), path
@@ -116,26 +121,33 @@ class Model:
 
     def size_named(self, name: str) -> str:
         """From the model's name for a dimension, or from ours."""
-        sizes = {each for own in self._declared for each in self.dimensions_of(own, 0) if isinstance(each, str)}
+        sizes = {
+            each for own in self._declared for each in self.dimensions_of(own, 0) if isinstance(each, str)}
         if (size := self._dimension_names.get(name, name)) not in sizes:
-            raise UsageError(f"the model has no dimension {name!r}; it has {', '.join(sorted(sizes)) or 'none'}")
+            raise UsageError(
+                f"the model has no dimension {name!r}; it has {', '.join(sorted(sizes)) or 'none'}")
         return size
 
     def _bind(self, args: Sequence[object], kwargs: Mapping[str, object]) -> dict[str, Any]:
         given = dict(zip(self.inputs, args))
-        if len(args) > len(self.inputs) or given.keys() & kwargs.keys() or kwargs.keys() - self._declared.keys():
-            raise UsageError(f"{self!r} cannot take {len(args)} inputs by position and {list(kwargs)} by name")
+        if len(args) > len(
+                self.inputs) or given.keys() & kwargs.keys() or kwargs.keys() - self._declared.keys():
+            raise UsageError(
+                f"{self!r} cannot take {len(args)} inputs by position and {list(kwargs)} by name")
         given.update(kwargs)
         if missing := [name for name in self.inputs if name not in given]:
             raise UsageError(f"the model needs the input {', '.join(map(repr, missing))}")
-        arrays = {name: adopted(given[name], repr(name), self.dtype_of(name)) for name in self._declared if name in given}
+        arrays = {
+            name: adopted(given[name], repr(name), self.dtype_of(name)) for name in self._declared
+            if name in given}
         for name, array in arrays.items():
             dtype, shape = type_of(array)
             wanted = self.dimensions_of(name, len(shape))
             if dtype != self.dtype_of(name) or len(shape) != len(wanted) or any(
                     isinstance(own, int) and own != extent for own, extent in zip(wanted, shape)):
-                raise UsageError(f"the input {name!r} is {dtype_name(self.dtype_of(name))}"
-                                 f"[{', '.join(map(str, wanted))}], but its array is {dtype_name(dtype)}{list(shape)}")
+                raise UsageError(
+                    f"the input {name!r} is {dtype_name(self.dtype_of(name))}"
+                    f"[{', '.join(map(str, wanted))}], but its array is {dtype_name(dtype)}{list(shape)}")
         return arrays
 
     def _variant(self, arrays: Mapping[str, Any]) -> Variant:
@@ -144,11 +156,13 @@ class Model:
                 return variant
         with self._lock:
             met: dict[str, int] = {}
-            dimensions = {name: self.dimensions_of(name, len(type_of(array)[1])) for name, array in arrays.items()}
+            dimensions = {
+                name: self.dimensions_of(name, len(type_of(array)[1])) for name, array in arrays.items()}
             for name, own in dimensions.items():
                 for axis, extent in enumerate(type_of(arrays[name])[1]):
                     size = own[axis]
-                    if isinstance(size, str) and met.setdefault(size, extent) != extent:  # exporters reuse names
+                    if isinstance(size, str) and met.setdefault(size,
+                                                                extent) != extent:  # exporters reuse names
                         size = own[axis] = self._size_for((name, axis), f"{name}_{axis}")
                         met[size] = extent
             variant = self.traced(dimensions, Assumptions(met, self._fixed, self._limits),
@@ -186,7 +200,8 @@ class Model:
         results = Translator(self._proto, self._path, {**self._weights, **constants}, graph).outputs()
         graph.site, graph.stem = Site("", 0, "The outputs"), ""
         try:
-            trace = Trace(graph, list(graph.inputs.values()), list(zip(self.outputs, results)), self.name, self.options)
+            trace = Trace(graph, list(graph.inputs.values()), list(zip(self.outputs, results)), self.name,
+                          self.options)
         except Rejected as error:
             raise Misfit(graph.site, error, set(graph.free_sizes)) from error
         return Variant(trace, graph, dimensions, assumed, self.outputs)
@@ -199,7 +214,8 @@ def _shown(text: str) -> str:
 def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
     """Before opset 7, ONNX broadcast in a way of its own. What cannot be converted is refused by its attributes."""
     if opsets_of(proto.opset_import).get("", 7) >= 7 or any(
-            node.op_type == "PRelu" for node in proto.graph.node):  # the converter would lay its slope on another axis
+            node.op_type == "PRelu"
+            for node in proto.graph.node):  # the converter would lay its slope on another axis
         return proto
     try:
         return onnx.version_converter.convert_version(proto, 7)

@@ -57,7 +57,8 @@ class Assumptions:
 
     def halve(self, names: Iterable[str]) -> bool:
         """Lowers their maxima. Gives whether any was above its value here."""
-        lower = {name: (self.ranges[name][0], max(self.ranges[name][1] // 2, self.met[name])) for name in names}
+        lower = {
+            name: (self.ranges[name][0], max(self.ranges[name][1] // 2, self.met[name])) for name in names}
         before = dict(self.ranges)
         self.ranges.update(lower)
         return self.ranges != before
@@ -98,7 +99,8 @@ class Assumptions:
                 good, bad = 1.0, 2.0**31
                 for _ in range(48):
                     middle = math.sqrt(good * bad)
-                    good, bad = (middle, bad) if never_negative(claim, shrunk(middle, *ends)) else (good, middle)
+                    good, bad = (middle, bad) if never_negative(claim, shrunk(middle, *ends)) else (good,
+                                                                                                    middle)
                 before = dict(self.ranges)
                 self.ranges.update(shrunk(good, *ends))
                 return self.ranges != before

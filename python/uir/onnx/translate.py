@@ -37,7 +37,8 @@ class Misfit(Exception):
 class Scope:
     opsets: Opsets
     values: ChainMap[str, Any] = field(default_factory=ChainMap)  # a weight is a function, until it is used
-    attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)  # of the function that this is in
+    attributes: Mapping[str,
+                        onnx.AttributeProto] = field(default_factory=dict)  # of the function that this is in
     prefix: str = ""
     depth: int = 0
 
@@ -61,7 +62,8 @@ class Translator:
 
     def _add_weights(self, scope: Scope, weights: Mapping[str, Array]) -> None:
         def weight(name: str, array: Array) -> Tensor:
-            return Tensor(self._graph.constant(array, name, is_weight=array.ndim > 0 and array.dtype.kind not in "biu"))
+            return Tensor(
+                self._graph.constant(array, name, is_weight=array.ndim > 0 and array.dtype.kind not in "biu"))
 
         for name, array in weights.items():
             scope.values[name] = functools.cache(functools.partial(weight, name, array))
@@ -77,7 +79,8 @@ class Translator:
 
     def _run(self, nodes: Iterable[onnx.NodeProto], outputs: Iterable[str], scope: Scope) -> list[Any]:
         if scope.depth > MOST_NESTED or len(self._graph.statements) > MOST_STATEMENTS:
-            raise UsageError(f"the model's functions and loops go past {MOST_NESTED} deep or {MOST_STATEMENTS} lines")
+            raise UsageError(
+                f"the model's functions and loops go past {MOST_NESTED} deep or {MOST_STATEMENTS} lines")
         for node in nodes:
             self._add(node, scope)
         return [scope.get(name) for name in outputs]
@@ -93,10 +96,12 @@ class Translator:
         except Unsupported as error:
             raise Unsupported(f"uir does not support {site}, with {error}") from None
         except (ValueError, IndexError, TypeError, ZeroDivisionError, Rejected) as error:
-            if isinstance(error, Undecided) or (isinstance(error, Error) and not isinstance(error, (Rejected, TraceError))):
+            if isinstance(error, Undecided) or (isinstance(error, Error)
+                                                and not isinstance(error, (Rejected, TraceError))):
                 raise
             sizes = {name for each in tensors for name in each.value.sources & graph.free_sizes.keys()}
-            raise Misfit(site, error, sizes | sizes_in(extent for each in tensors for extent in each.shape)) from error
+            raise Misfit(site, error,
+                         sizes | sizes_in(extent for each in tensors for extent in each.shape)) from error
 
         # Folding must not turn a few numbers into a large table.
         most_bytes = max(1024, sum(each.value.data.nbytes for each in tensors if each.value.data is not None))
@@ -113,8 +118,9 @@ class Translator:
                 scope.values[name] = result
 
     def _apply(self, node: onnx.NodeProto, inputs: list[Any], scope: Scope) -> Sequence[Any]:
-        attributes = {each.name: scope.attributes[each.ref_attr_name] if each.ref_attr_name else each
-                      for each in node.attribute if not each.ref_attr_name or each.ref_attr_name in scope.attributes}
+        attributes = {
+            each.name: scope.attributes[each.ref_attr_name] if each.ref_attr_name else each
+            for each in node.attribute if not each.ref_attr_name or each.ref_attr_name in scope.attributes}
         body, schema = local_body(node, self._functions), schema_of(node, scope.opsets)
         if not body and schema and not domain_of(node) and (operator := OPERATORS.get(node.op_type)):
             keywords = {name: self._attribute(each, scope) for name, each in attributes.items()}
@@ -132,7 +138,8 @@ class Translator:
                       ChainMap(dict.fromkeys(body.input) | dict(zip(body.input, inputs))),
                       {each.name: each for each in body.attribute_proto} | attributes,
                       self._graph.stem + "/", scope.depth + 1)
-        return self._run(body.node, [own if name else "" for own, name in zip(body.output, node.output)], inner)
+        return self._run(body.node, [own if name else "" for own, name in zip(body.output, node.output)],
+                         inner)
 
     def _attribute(self, attribute: onnx.AttributeProto, scope: Scope) -> object:
         def plain(value: Any) -> object:

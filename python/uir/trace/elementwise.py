@@ -26,7 +26,8 @@ def arithmetic(op: str, *operands: Operand, dtype: DType | None = None) -> Tenso
     numbers = [each.value.data if not each.ndim else None for each in values]
     if all(number is not None for number in numbers):
         numbers[0] = None
-    return emit(op, *conditions, *(each if number is None else number for each, number in zip(values, numbers)))
+    return emit(op, *conditions,
+                *(each if number is None else number for each, number in zip(values, numbers)))
 
 
 def float_dtype(*operands: Operand) -> DType:
@@ -53,7 +54,8 @@ def _rounding(op: str, *originals: object) -> Unary:
 
 
 def _binary(op: str, on_bools: str, *originals: object) -> Binary:
-    return implements(*originals)(lambda a, b: arithmetic(on_bools if joint_dtype(a, b) == BOOL else op, a, b))
+    return implements(
+        *originals)(lambda a, b: arithmetic(on_bools if joint_dtype(a, b) == BOOL else op, a, b))
 
 
 def _logical(op: str, *originals: object) -> Binary:
@@ -173,7 +175,8 @@ def clip(a: Operand, a_min: "Operand | None" = None, a_max: "Operand | None" = N
     dtype = joint_dtype(*(each for each in (a, low, high) if each is not None))
     least, most = extremes(dtype)
     if dtype.kind in "iu":  # a Python int may lie beyond the dtype
-        low, high = (sorted([least, each, most])[1] if isinstance(each, int) else each for each in (low, high))
+        low, high = (sorted([least, each, most])[1] if isinstance(each, int) else each
+                     for each in (low, high))
     return arithmetic("clamp", a, least if low is None else low, most if high is None else high, dtype=dtype)
 
 

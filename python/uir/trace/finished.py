@@ -19,8 +19,8 @@ from .tensor import Tensor, constant
 class Trace:
     """Its kernel's params are the inputs, the outputs, %bad_index if an index is checked, and the weights."""
 
-    def __init__(self, graph: Graph, inputs: Sequence[Tensor], outputs: Sequence[tuple[str, Tensor]], name: str,
-                 options: Options, checks: bool = True) -> None:
+    def __init__(self, graph: Graph, inputs: Sequence[Tensor], outputs: Sequence[tuple[str, Tensor]],
+                 name: str, options: Options, checks: bool = True) -> None:
         self.types = [(tensor.dtype, tensor.shape) for _, tensor in outputs]
         self.messages = [message for _, message in graph.checks] if checks else []
         if self.messages:
@@ -28,7 +28,8 @@ class Trace:
             for number, (is_bad, _) in reversed(list(enumerate(graph.checks, 1))):
                 first = where(Tensor(is_bad), number, first)
             outputs = [*outputs, ("bad_index", first)]
-        written = [None if each.is_empty else graph.param(wish, each.dtype, each.shape) for wish, each in outputs]
+        written = [
+            None if each.is_empty else graph.param(wish, each.dtype, each.shape) for wish, each in outputs]
         stores = [graph.add("store", param, each.value, name=f"{param.name}_stored")
                   for param, (_, each) in zip(written, outputs) if param]
         read = [next(each.value.statement.uses()) if each.value.statement else None for each in inputs]

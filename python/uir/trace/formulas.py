@@ -7,8 +7,8 @@ import numpy as np
 
 from ..arrays import DTYPES, is_float
 from .elementwise import (Unary, absolute, arctan2, arithmetic, as_float, copysign, cos, detach, exp, expm1,
-                          float_dtype, fma, isfinite, isinf, log, log1p, maximum, minimum, rint, signbit, sin, sqrt,
-                          trunc, where, widened)
+                          float_dtype, fma, isfinite, isinf, log, log1p, maximum, minimum, rint, signbit, sin,
+                          sqrt, trunc, where, widened)
 from .tensor import Operand, Tensor, as_tensor, constant, converted, implements, joint_dtype
 
 LN2 = 0.6931471805599453

@@ -60,7 +60,8 @@ class Statement:
 
     def uses(self) -> Iterator[Value]:
         for item in (*self.operands, *self.attributes.values()):
-            yield from (each for each in (item if isinstance(item, list) else [item]) if isinstance(each, Value))
+            yield from (each for each in (item if isinstance(item, list) else [item])
+                        if isinstance(each, Value))
 
     def text(self, name: Callable[[Value], str]) -> str:
         def spelt(item: Any) -> str:
@@ -159,7 +160,8 @@ class Graph:
         if isinstance(item, Value) and item.graph is not self:
             raise TraceError("this traced array belongs to another trace; pass it as an argument")
         if isinstance(item, Value) and not item.statement:
-            raise TraceError(f"this array of shape {list(item.shape)} has no elements, and here it needs some")
+            raise TraceError(
+                f"this array of shape {list(item.shape)} has no elements, and here it needs some")
         return self.formula(item) if isinstance(item, Size) else item
 
     def free_size(self, dim: Dim, typical: int) -> Size:
@@ -176,11 +178,13 @@ class Graph:
             total: Value | int = 0
             for scale, factors in sorted(terms, key=lambda term: term[0] < 0):
                 term = self._combined("mul", [*map(self._factor, factors), *[abs(scale)][:abs(scale) != 1]])
-                total = term if total == 0 and scale > 0 else self._combined("add" if scale > 0 else "sub", [total, term])
+                total = term if total == 0 and scale > 0 else self._combined("add" if scale > 0 else "sub",
+                                                                             [total, term])
             if constant:
                 total = self._combined("add" if constant > 0 else "sub", [total, abs(constant)])
             assert isinstance(total, Value)
-            total.size, total.name = size, identifier(re.sub(r"[-+*/]", lambda sign: _SIGNS[sign[0]], repr(size)))
+            total.size, total.name = size, identifier(
+                re.sub(r"[-+*/]", lambda sign: _SIGNS[sign[0]], repr(size)))
             self._formulas[repr(size)] = total
         return self._formulas[repr(size)]
 
@@ -281,8 +285,8 @@ def blamed(error: Rejected, sites: Sequence[Site | None]) -> Rejected:
     for found in (each for each in error.diagnostics if each.severity == "error"):
         site, message, notes = place(found.line), reworded(found.message), tuple(map(reworded, found.notes))
         text = "\n  = ".join([f"error[{found.code}]: {message}\n  at {site}", *notes])
-        diagnostics.append(replace(found, message=message, file=site.file, line=site.line, column=1, notes=notes,
-                                   text=text))
+        diagnostics.append(
+            replace(found, message=message, file=site.file, line=site.line, column=1, notes=notes, text=text))
     return Rejected("\n".join(found.text for found in diagnostics), diagnostics)
 
 

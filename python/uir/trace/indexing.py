@@ -130,7 +130,8 @@ def _index(item: Any) -> Tensor | Extent:
         return extent_of(item)
     index = empty((0,), I32) if isinstance(item, list) and not item else as_tensor(item)
     if index.dtype == bool:
-        raise TraceError("a mask cannot pick elements, since the shape would depend on the data; use np.where")
+        raise TraceError(
+            "a mask cannot pick elements, since the shape would depend on the data; use np.where")
     return index
 
 
@@ -150,7 +151,8 @@ def _sliced(x: Tensor, spans: Sequence[tuple[Extent, Extent, int]]) -> Tensor:
     counts, steps = [count for _, count, _ in spans], [abs(step) for _, _, step in spans]
     if not has_elements(tuple(counts)):
         return empty(tuple(counts), x.dtype)
-    x = block(x, [start for start, _, _ in spans], [(count - 1) * step + 1 for count, step in zip(counts, steps)])
+    x = block(x, [start for start, _, _ in spans],
+              [(count - 1) * step + 1 for count, step in zip(counts, steps)])
     if strided := [axis for axis, step in enumerate(steps) if step > 1]:
         x = reshape(windows(x, [1] * (x.ndim - strided[0]), steps[strided[0]:]), counts)
     backwards = [axis for axis, (_, _, step) in enumerate(spans) if step < 0]
@@ -189,14 +191,16 @@ def with_item(x: Tensor, key: Any, values: Operand) -> Tensor:
     values = converted(values, x.dtype)
     if (isinstance(key, Tensor) or is_array(key)) and as_tensor(key).dtype == bool and not values.ndim:
         mask = as_tensor(key)
-        return where(broadcast_to(reshape(mask, mask.shape + (1,) * (x.ndim - mask.ndim)), x.shape), values, x)
+        return where(broadcast_to(reshape(mask, mask.shape + (1, ) * (x.ndim - mask.ndim)), x.shape), values,
+                     x)
     parts = _parts_of(key, x.ndim)
     spans = _spans(x, parts)
     places = reshape(iota([x.size], 0), x.shape)[key]
     while values.ndim > places.ndim and same(values.shape[0], 1):
         values = values[0]
     values = broadcast_to(values, places.shape)
-    if any(isinstance(each, Tensor) for each in parts) or any(step != 1 for _, _, step in spans) or places.is_empty:
+    if any(isinstance(each, Tensor) for each in parts) or any(step != 1
+                                                              for _, _, step in spans) or places.is_empty:
         return reshape(scattered(ravel(x), [places], values), x.shape)
     counts = [count for _, count, _ in spans]
     if all(map(same, counts, x.shape)):

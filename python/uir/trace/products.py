@@ -39,7 +39,8 @@ def tensordot(a: Operand, b: Operand, axes: int | tuple[Axes, Axes] = 2) -> Tens
     left, right = list(range(a.ndim)), list(range(a.ndim, a.ndim + b.ndim))
     for own, other in summed:
         right[other] = own
-    return _contracted(a, left, b, right, [label for label in left + right if (left + right).count(label) == 1])
+    return _contracted(a, left, b, right,
+                       [label for label in left + right if (left + right).count(label) == 1])
 
 
 @implements(np.dot)
@@ -60,7 +61,8 @@ def _arranged(x: Tensor, labels: Sequence[int], wanted: Sequence[int]) -> Tensor
     return transpose(total, [kept.index(label) for label in wanted])
 
 
-def _contracted(a: Tensor, left: Sequence[int], b: Tensor, right: Sequence[int], wanted: Sequence[int]) -> Tensor:
+def _contracted(a: Tensor, left: Sequence[int], b: Tensor, right: Sequence[int],
+                wanted: Sequence[int]) -> Tensor:
     """A matrix product, in which a label names each axis of the operands and of the result."""
     batch = [label for label in wanted if label in left and label in right]
     rows, columns = ([label for label in wanted if label not in other] for other in (right, left))
@@ -103,7 +105,8 @@ def einsum(subscripts: str, *operands: Operand, optimize: object = False) -> Ten
             del labels[repeated[0]]
         terms.append((x.astype(dtype), labels))
     if not arrow:
-        output = "..." + "".join(sorted(each for each in inputs if each.isalpha() and inputs.count(each) == 1))
+        output = "..." + "".join(sorted(each
+                                        for each in inputs if each.isalpha() and inputs.count(each) == 1))
     wanted = _labels(output, -min([0, *(label for _, labels in terms for label in labels)]))
     result, labels = terms[0]
     for k, (x, own) in enumerate(terms[1:], 2):

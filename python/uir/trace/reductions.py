@@ -32,7 +32,8 @@ def fold(op: str, x: Tensor, axis: Axis, keep: bool) -> Tensor:
 def _as_total(a: Operand, dtype: DTypeLike | None) -> Tensor:
     """NumPy adds integers in 64 bits."""
     a = as_tensor(a)
-    return a.astype(dtype or (a.dtype if is_float(a.dtype) else np.uint64 if a.dtype.kind == "u" else np.int64))
+    return a.astype(dtype
+                    or (a.dtype if is_float(a.dtype) else np.uint64 if a.dtype.kind == "u" else np.int64))
 
 
 def _as_real(a: Operand, dtype: DTypeLike | None = None) -> Tensor:
@@ -152,7 +153,8 @@ def diff(a: Operand, n: int = 1, axis: int = -1) -> Tensor:
     return a
 
 
-def _ordered(function: str, a: Operand, axis: int | None, dtype: DTypeLike | None, **attributes: Any) -> Tensor:
+def _ordered(function: str, a: Operand, axis: int | None, dtype: DTypeLike | None,
+             **attributes: Any) -> Tensor:
     a, along = _along_one(a, axis)
     if a.is_empty and "keep" not in attributes:
         return a.astype(dtype or a.dtype)
@@ -183,6 +185,7 @@ def sort(a: Operand, axis: int | None = -1, kind: str | None = None, *, stable: 
 
 
 @implements(np.argsort)
-def argsort(a: Operand, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Tensor:
+def argsort(a: Operand, axis: int | None = -1, kind: str | None = None, *,
+            stable: bool | None = None) -> Tensor:
     """Every kind is stable."""
     return _ordered("argsort", a, axis, np.int64)

@@ -115,7 +115,8 @@ def broadcast_to(array: Operand, shape: Extent | Iterable[Extent]) -> Tensor:
     array, wanted = as_tensor(array), shape_of(shape)
     if not same_shape(joint_shape(array.shape, wanted), wanted):
         raise ValueError(f"the shape {list(array.shape)} does not broadcast to {list(wanted)}")
-    return array.view_of(array) if same_shape(array.shape, wanted) else _moved(array, wanted, "expand", shape=wanted)
+    return array.view_of(array) if same_shape(array.shape, wanted) else _moved(
+        array, wanted, "expand", shape=wanted)
 
 
 @implements(np.flip)
@@ -141,11 +142,13 @@ def concatenate(arrays: Iterable[Operand], axis: int | None = 0) -> Tensor:
     dtype, first = joint_dtype(*(each.copy() for each in tensors)), tensors[0]
     axis = axis_in(axis or 0, first.ndim)
     for other in tensors:
-        if other.ndim != first.ndim or any(other.shape[k] != first.shape[k] for k in range(first.ndim) if k != axis):
+        if other.ndim != first.ndim or any(other.shape[k] != first.shape[k]
+                                           for k in range(first.ndim) if k != axis):
             raise ValueError(f"the shapes {list(first.shape)} and {list(other.shape)} differ off axis {axis}")
     filled = [each.astype(dtype) for each in tensors if not each.is_empty]
     if not filled:
-        return empty((*first.shape[:axis], sum(each.shape[axis] for each in tensors), *first.shape[axis + 1:]), dtype)
+        return empty(
+            (*first.shape[:axis], sum(each.shape[axis] for each in tensors), *first.shape[axis + 1:]), dtype)
     return emit("concat", *filled, axis=axis) if len(filled) > 1 else filled[0]
 
 
@@ -174,22 +177,27 @@ def split(ary: Operand, indices_or_sections: int | Sequence[Extent], axis: int =
         if length % cuts != 0:
             raise ValueError(f"an axis of {length} cannot be split into {cuts} equal parts")
         cuts = [length // cuts * k for k in range(1, cuts)]
-    return [ary[(slice(None),) * axis + (slice(start, stop),)] for start, stop in zip([0, *cuts], [*cuts, None])]
+    return [
+        ary[(slice(None), ) * axis + (slice(start, stop), )]
+        for start, stop in zip([0, *cuts], [*cuts, None])]
 
 
 def _repeated(x: Tensor, counts: Sequence[Extent], whole: bool) -> Tensor:
     """Each axis so many times over: as a whole, or element by element."""
     pairs = list(zip(counts, x.shape))
     split_axes = [[(1, count), (extent, extent)][::1 if whole else -1] for count, extent in pairs]
-    before, after = ([pair[k] for both in split_axes for pair in both if not same(pair[1], 1)] for k in (0, 1))
-    return reshape(broadcast_to(reshape(x, before), after), [count * extent for count, extent in pairs]).copy()
+    before, after = ([pair[k] for both in split_axes for pair in both if not same(pair[1], 1)]
+                     for k in (0, 1))
+    return reshape(broadcast_to(reshape(x, before), after),
+                   [count * extent for count, extent in pairs]).copy()
 
 
 @implements(np.tile)
 def tile(A: Operand, reps: Extent | Iterable[Extent]) -> Tensor:
     x, counts = as_tensor(A), shape_of(reps)
     rank = max(x.ndim, len(counts))
-    return _repeated(reshape(x, (1,) * (rank - x.ndim) + x.shape), (1,) * (rank - len(counts)) + counts, whole=True)
+    return _repeated(reshape(x, (1, ) * (rank - x.ndim) + x.shape), (1, ) * (rank - len(counts)) + counts,
+                     whole=True)
 
 
 @implements(np.repeat)
@@ -208,7 +216,8 @@ def roll(a: Operand, shift: Axes, axis: Axes | None = None) -> Tensor:
         length = a.shape[each]
         places = places % length if isinstance(length, int) and length else places
         if places and not a.is_empty:
-            widths = [(max(places, 0), max(-places, 0)) if k == axis_in(each, a.ndim) else (0, 0) for k in range(a.ndim)]
+            widths = [(max(places, 0), max(-places, 0)) if k == axis_in(each, a.ndim) else (0, 0)
+                      for k in range(a.ndim)]
             a = part(pad(a, widths, "wrap"), each, max(-places, 0), length)
     return a.copy()
 
@@ -216,7 +225,8 @@ def roll(a: Operand, shift: Axes, axis: Axes | None = None) -> Tensor:
 @implements(np.pad)
 def pad(array: Operand, pad_width: Any, mode: str = "constant", *, constant_values: Operand = 0) -> Tensor:
     if mode not in ("constant", "edge", "reflect", "wrap"):
-        raise TraceError(f"uir cannot trace np.pad with mode={mode!r}; it has constant, edge, reflect and wrap")
+        raise TraceError(
+            f"uir cannot trace np.pad with mode={mode!r}; it has constant, edge, reflect and wrap")
     x = as_tensor(array)
     widths = np.broadcast_to(np.array(pad_width, object), (x.ndim, 2))
     before, after = (list(shape_of(widths[:, side])) for side in (0, 1))
@@ -236,7 +246,8 @@ def pad(array: Operand, pad_width: Any, mode: str = "constant", *, constant_valu
     return emit("pad", x, before=before, after=after, **({"value": number} if any(number.tobytes()) else {}))
 
 
-def windows(x: Tensor, shape: Sequence[Extent], stride: Sequence[int] = (), dilation: Sequence[int] = ()) -> Tensor:
+def windows(x: Tensor, shape: Sequence[Extent], stride: Sequence[int] = (),
+            dilation: Sequence[int] = ()) -> Tensor:
     """The op `window`, along the last axes."""
     for extent, taps, step in zip(x.shape[x.ndim - len(shape):], shape, dilation or [1] * len(shape)):
         if extent < (taps - 1) * step + 1:
@@ -260,7 +271,8 @@ def sliding_window_view(x: Operand, window_shape: Axes, axis: Axes | None = None
 def iota(shape: Sequence[Extent], axis: int) -> Tensor:
     """Each element's index along the axis, as i32. It has only the axes from there on, and 1 for the later ones."""
     extents = (shape[axis], *[1] * (len(shape) - 1 - axis_in(axis, len(shape))))
-    return emit("iota", shape=extents, axis=0) if has_elements(extents) else empty(extents, np.dtype(np.int32))
+    return emit("iota", shape=extents, axis=0) if has_elements(extents) else empty(
+        extents, np.dtype(np.int32))
 
 
 def _triangle(m: Operand, keeps: Callable[[Tensor], Tensor]) -> Tensor:
@@ -304,7 +316,8 @@ def ones(shape: Extent | Iterable[Extent], dtype: DTypeLike = float) -> Tensor:
 
 
 @implements(np.full_like)
-def full_like(a: Tensor, fill_value: Operand, dtype: DTypeLike | None = None, *, shape: Shape | None = None) -> Tensor:
+def full_like(a: Tensor, fill_value: Operand, dtype: DTypeLike | None = None, *,
+              shape: Shape | None = None) -> Tensor:
     return full(a.shape if shape is None else shape, fill_value, a.dtype if dtype is None else dtype)
 
 

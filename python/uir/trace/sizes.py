@@ -23,7 +23,8 @@ class Undecided(TraceError):
 
     def __init__(self, a: "Extent", relation: Literal["<=", "==", "is"], b: "Extent" = 0) -> None:
         question = f"the value of {a}" if relation == "is" else f"whether {a} {relation} {b}"
-        super().__init__(f"this needs {question}, which depends on a free size; narrow its Dim, or leave it fixed")
+        super().__init__(
+            f"this needs {question}, which depends on a free size; narrow its Dim, or leave it fixed")
         self.a, self.relation, self.b = a, relation, b
 
 
@@ -54,7 +55,8 @@ def _remainder(a: "Extent", b: "Extent") -> "Extent":
 
 def _comparison(op: Callable[[Any, Any], Any],
                 decide: Callable[["Extent", "Extent"], bool]) -> Callable[["Size", Any], Any]:
-    return lambda size, other: decide(size, extent_of(other)) if is_extent(other) else op(size.traced(), other)
+    return lambda size, other: decide(size, extent_of(other)) if is_extent(other) else op(
+        size.traced(), other)
 
 
 def _at_most(a: "Extent", b: "Extent") -> bool:
@@ -184,5 +186,6 @@ def joint_shape(*shapes: Shape) -> Shape:
             if same(joint[axis], 1):
                 joint[axis] = extent
             elif not same(extent, 1) and extent != joint[axis]:
-                raise ValueError(f"the shapes {' and '.join(str(list(each)) for each in shapes)} do not broadcast")
+                raise ValueError(
+                    f"the shapes {' and '.join(str(list(each)) for each in shapes)} do not broadcast")
     return tuple(joint)

@@ -30,7 +30,8 @@ def _tent(distance: Tensor) -> Tensor:
 
 def _cubic(distance: Tensor, a: float = -0.75) -> Tensor:
     d = absolute(distance)
-    return where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, where(d < 2, a * (((d - 5) * d + 8) * d - 4), 0))
+    return where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, where(d < 2, a * (((d - 5) * d + 8) * d - 4),
+                                                                    0))
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,14 @@ class Resizing:
             return centres + (1 - new / (converted(old, F64) * scale)) * old / 2
         return where(is_alone, 0, centres) if self.coordinates == "pytorch_half_pixel" else centres
 
-    def along_axis(self, x: Tensor, axis: int, new: Extent, scale: Operand, region: Sequence[Operand]) -> Tensor:
+    def along_axis(self, x: Tensor, axis: int, new: Extent, scale: Operand,
+                   region: Sequence[Operand]) -> Tensor:
         old = x.shape[axis]
         at = self.sources(old, new, scale, region)
         if self.mode == "nearest":
-            nearest = {"round_prefer_floor": lambda: ceil(at - 0.5), "round_prefer_ceil": lambda: floor(at + 0.5),
-                       "floor": lambda: floor(at), "ceil": lambda: ceil(at)}[self.nearest_mode]()
+            nearest = {
+                "round_prefer_floor": lambda: ceil(at - 0.5), "round_prefer_ceil": lambda: floor(at + 0.5),
+                "floor": lambda: floor(at), "ceil": lambda: ceil(at)}[self.nearest_mode]()
             y = taken(x, inside(folded(nearest.astype(np.int32)), old), axis)
         else:
             squeeze = min(float(known(converted(scale, F64))), 1) if self.antialias else 1
@@ -99,24 +102,28 @@ def _fitted(old: Sequence[Extent], new: Sequence[Extent], policy: str) -> tuple[
 
 @operator("Resize", "Upsample")
 def resize(x: Tensor, *given: Tensor | None, antialias: int = 0, axes: list[int] | None = None,
-           coordinate_transformation_mode: str = "half_pixel", cubic_coeff_a: float = -0.75, exclude_outside: int = 0,
-           extrapolation_value: float = 0.0, keep_aspect_ratio_policy: str = "stretch", mode: str = "nearest",
+           coordinate_transformation_mode: str = "half_pixel", cubic_coeff_a: float = -0.75,
+           exclude_outside: int = 0, extrapolation_value: float = 0.0,
+           keep_aspect_ratio_policy: str = "stretch", mode: str = "nearest",
            nearest_mode: str = "round_prefer_floor", scales: Sequence[float] = (), node: Node) -> Tensor:
     require(mode, "mode", "nearest", "linear", "cubic")
     require(nearest_mode, "nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
     require(keep_aspect_ratio_policy, "keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller")
-    require(coordinate_transformation_mode, "coordinate_transformation_mode", "half_pixel", "half_pixel_symmetric",
-            "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize")
+    require(coordinate_transformation_mode, "coordinate_transformation_mode", "half_pixel",
+            "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric",
+            "tf_half_pixel_for_nn", "tf_crop_and_resize")
     if node.version < 11:
         given, coordinate_transformation_mode, nearest_mode = (None, *given), "asymmetric", "floor"
-    region, factors, sizes = (None if each is None or each.is_empty else each for each in (*given, *[None] * 3)[:3])
+    region, factors, sizes = (None if each is None or each.is_empty else each
+                              for each in (*given, *[None] * 3)[:3])
     chosen = axes_in(axes, x.ndim)
     old = [x.shape[axis] for axis in chosen]
     if sizes is None:
         listed = scales if factors is None else known(factors).tolist()
         new, steps = [_scaled(*both) for both in zip(old, listed, strict=True)], list[Operand](listed)
         if coordinate_transformation_mode == "align_corners" and node.version < 18 and any(
-                not float(scale).is_integer() and own != int(length) * scale for own, length, scale in zip(new, old, listed)):
+                not float(scale).is_integer() and own != int(length) * scale
+                for own, length, scale in zip(new, old, listed)):
             raise Unsupported("align_corners and a fractional length, which ONNX's releases read in two ways")
     else:
         new, steps = _fitted(old, extents(sizes), keep_aspect_ratio_policy)
@@ -126,7 +133,8 @@ def resize(x: Tensor, *given: Tensor | None, antialias: int = 0, axes: list[int]
     y = x if mode == "nearest" or x.dtype in (np.float32, np.float64) else x.astype(np.float32)
     for k, axis in enumerate(chosen):
         if crops or not (isinstance(steps[k], float) and steps[k] == 1):
-            ends: Sequence[Operand] = (region[k], region[k + len(chosen)]) if crops and region is not None else (0, 1)
+            ends: Sequence[Operand] = (region[k],
+                                       region[k + len(chosen)]) if crops and region is not None else (0, 1)
             y = how.along_axis(y, axis, new[k], steps[k], ends)
     return (y if is_float(x.dtype) or mode == "nearest" else rint(y)).astype(x.dtype)
 
@@ -173,11 +181,12 @@ def grid_sample(x: Tensor, grid: Tensor, *, align_corners: int = 0, mode: str = 
 
 
 @operator("RoiAlign")
-def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transformation_mode: str = "", mode: str = "avg",
-              output_height: int = 1, output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1.0,
-              node: Node) -> Tensor:
+def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transformation_mode: str = "",
+              mode: str = "avg", output_height: int = 1, output_width: int = 1, sampling_ratio: int = 0,
+              spatial_scale: float = 1.0, node: Node) -> Tensor:
     require(mode, "mode", "avg", "max")
-    require(coordinate_transformation_mode, "coordinate_transformation_mode", "", "half_pixel", "output_half_pixel")
+    require(coordinate_transformation_mode, "coordinate_transformation_mode", "", "half_pixel",
+            "output_half_pixel")
     is_centred = node.version >= 16 and coordinate_transformation_mode != "output_half_pixel"
     corners = boxes * spatial_scale - (0.5 if is_centred else 0)
     shape = (boxes.shape[0], x.shape[1], output_height, output_width)
@@ -187,9 +196,11 @@ def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transforma
     def samples(start: Tensor, end: Tensor, bins: int, length: Extent) -> tuple[Tensor, Tensor, Tensor]:
         """The indices and the weights as [box, bin, tap], and how many samples a bin has."""
         step = ((end - start if is_centred else maximum(end - start, 1)) / bins)[:, None, None]
-        count = maximum(ceil(step), 1) if not sampling_ratio else broadcast_to(converted(sampling_ratio, x.dtype), step.shape)
+        count = maximum(ceil(step), 1) if not sampling_ratio else broadcast_to(
+            converted(sampling_ratio, x.dtype), step.shape)
         within = arange(sampling_ratio or int(known(count.max())), dtype=x.dtype)
-        at = start[:, None, None] + arange(bins, dtype=x.dtype)[:, None] * step + (within + 0.5) * step / count
+        at = start[:, None,
+                   None] + arange(bins, dtype=x.dtype)[:, None] * step + (within + 0.5) * step / count
         counts, at = (within < count) & (at >= -1) & (at <= length), clip(at, 0, length - 1)
         taps = stack([floor(at), floor(at) + 1], -1)
         weights = where(counts[..., None], _tent(taps - at[..., None]), 0)
@@ -204,13 +215,15 @@ def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transforma
     terms = values * down[as_rows] * across[as_columns]
     if mode == "avg":
         return terms.sum((4, 5)) / (row_count * column_count)[..., None]
-    is_sample = [(iota(each.shape, -1) < 2 * count) for each, count in ((down, row_count), (across, column_count))]
+    is_sample = [
+        (iota(each.shape, -1) < 2 * count) for each, count in ((down, row_count), (across, column_count))]
     return where(is_sample[0][as_rows] & is_sample[1][as_columns], terms, -np.inf).max((4, 5))
 
 
 @operator("NonMaxSuppression")
-def non_max_suppression(boxes: Tensor, scores: Tensor, most: Tensor | None = None, most_overlap: Tensor | None = None,
-                        least_score: Tensor | None = None, *, center_point_box: int = 0) -> Tensor:
+def non_max_suppression(boxes: Tensor, scores: Tensor, most: Tensor | None = None,
+                        most_overlap: Tensor | None = None, least_score: Tensor | None = None, *,
+                        center_point_box: int = 0) -> Tensor:
     count, wanted = scores.shape[2], 0 if most is None else integers(most)[0]
     if wanted <= 0 or scores.is_empty:
         return zeros((0, 3), np.int64)
@@ -221,7 +234,8 @@ def non_max_suppression(boxes: Tensor, scores: Tensor, most: Tensor | None = Non
     def pick(_: Tensor, state: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
         [is_left] = state
         best = inside(reductions.argmax(where(is_left, scores, -np.inf), 2, keepdims=True), count)
-        own_low, own_high = (gathered(each, places_along(best[..., None], 2, each.shape)) for each in (low, high))
+        own_low, own_high = (gathered(each, places_along(best[..., None], 2, each.shape))
+                             for each in (low, high))
         shared = maximum(minimum(high, own_high) - maximum(low, own_low), 0).prod(-1)
         union = areas + (own_high - own_low).prod(-1) - shared
         overlaps = (shared > 0) & (shared / union > (0 if most_overlap is None else most_overlap.reshape(())))

@@ -38,7 +38,8 @@ def _scatter(x: Tensor, places: list[Tensor], updates: Tensor, reduction: str) -
 
 
 @operator("ScatterElements", "Scatter")
-def scatter_elements(x: Tensor, indices: Tensor, updates: Tensor, *, axis: int = 0, reduction: str = "none") -> Tensor:
+def scatter_elements(x: Tensor, indices: Tensor, updates: Tensor, *, axis: int = 0,
+                     reduction: str = "none") -> Tensor:
     return _scatter(x, _element_places(x, indices, axis), updates, reduction)
 
 
@@ -92,7 +93,8 @@ def places_of(mask: Tensor) -> Tensor:
     if not count:
         return zeros(0, np.int32)
     ranks = inside(reductions.cumsum(mask, 0, np.int32) - 1, count)
-    return inside(emit("scatter", ranks, where(mask, iota(mask.shape, 0), 0), shape=[count], op="max"), mask.shape[0])
+    return inside(emit("scatter", ranks, where(mask, iota(mask.shape, 0), 0), shape=[count], op="max"),
+                  mask.shape[0])
 
 
 def unravelled(places: Tensor, like: Tensor) -> list[Tensor]:

@@ -40,7 +40,8 @@ def elu(x: Tensor, *, alpha: float = 1.0) -> Tensor:
 
 
 @operator("Selu")
-def selu(x: Tensor, *, alpha: float = 1.67326319217681884765625, gamma: float = 1.05070102214813232421875) -> Tensor:
+def selu(x: Tensor, *, alpha: float = 1.67326319217681884765625,
+         gamma: float = 1.05070102214813232421875) -> Tensor:
     return gamma * elu(x, alpha=alpha)
 
 
@@ -99,8 +100,9 @@ def dropout(x: Tensor, given: Tensor | None = None, training: Tensor | None = No
 
 
 @operator("BatchNormalization")
-def batch_norm(x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, *, epsilon: float = 1e-5,
-               momentum: float = 0.9, training_mode: int = 0, spatial: int = 1) -> list[Tensor]:
+def batch_norm(x: Tensor, scale: Tensor, bias: Tensor, mean: Tensor, variance: Tensor, *,
+               epsilon: float = 1e-5, momentum: float = 0.9, training_mode: int = 0,
+               spatial: int = 1) -> list[Tensor]:
     require(spatial, "spatial", 1)
     if not training_mode:
         return [x if x.is_empty else std.batch_norm(x, mean, variance, weight=scale, bias=bias, eps=epsilon)]
@@ -119,7 +121,8 @@ def instance_norm(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float = 1e
 @operator("GroupNormalization")
 def group_norm(x: Tensor, scale: Tensor, bias: Tensor, *, num_groups: int, epsilon: float = 1e-5,
                stash_type: int = 1) -> Tensor:
-    scale, bias = (each.repeat(x.shape[1] // each.shape[0]) for each in (scale, bias))  # once, one for each group
+    scale, bias = (each.repeat(x.shape[1] // each.shape[0])
+                   for each in (scale, bias))  # once, one for each group
     return _apply(std.group_norm, x, groups=num_groups, weight=scale, bias=bias, eps=epsilon)
 
 
@@ -132,7 +135,8 @@ def layer_norm(x: Tensor, scale: Tensor, bias: Tensor | None = None, *, axis: in
 
 
 @operator("RMSNormalization")
-def rms_norm(x: Tensor, scale: Tensor, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1) -> Tensor:
+def rms_norm(x: Tensor, scale: Tensor, *, axis: int = -1, epsilon: float = 1e-5,
+             stash_type: int = 1) -> Tensor:
     return _apply(std.rms_norm, x, weight=scale, eps=epsilon, axis=_from_axis(x, axis)).astype(scale.dtype)
 
 

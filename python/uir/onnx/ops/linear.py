@@ -19,8 +19,8 @@ operator("MatMul")(products.matmul)
 
 
 @operator("Gemm")
-def gemm(a: Tensor, b: Tensor, c: Tensor | None = None, *, alpha: float = 1.0, beta: float = 1.0, transA: int = 0,
-         transB: int = 0) -> Tensor:
+def gemm(a: Tensor, b: Tensor, c: Tensor | None = None, *, alpha: float = 1.0, beta: float = 1.0,
+         transA: int = 0, transB: int = 0) -> Tensor:
     a = a.mT if transA and a.ndim > 1 else a
     product = std.linear(a, b) if transB and not (a.is_empty or b.is_empty) else a @ (b.T if transB else b)
     total = product if alpha == 1 else product * alpha
@@ -54,7 +54,8 @@ def determinant(x: Tensor) -> Tensor:
 
 def _transform(x: Tensor, length: Extent, count: Extent, inverse: bool) -> Tensor:
     """The first `count` outputs for [..., samples, 1 or 2], as a product with a table of the n * n factors."""
-    angles = (arange(x.shape[-2])[:, None] * arange(count) % length) * ((2 if inverse else -2) * math.pi) / length
+    angles = (arange(x.shape[-2])[:, None] * arange(count) % length) * (
+        (2 if inverse else -2) * math.pi) / length
     real, imaginary = (folded(wave(angles).astype(x.dtype)) for wave in (cos, sin))
     parts = [x[..., 0] @ real, x[..., 0] @ imaginary]
     if x.shape[-1] == 2:
@@ -69,14 +70,17 @@ def dft(x: Tensor, given_length: Tensor | None = None, given_axis: Tensor | None
     axis = axis_in(axis, x.ndim)
     x = moveaxis(x, axis, -2)
     to_real = inverse and onesided
-    length = extents(given_length)[0] if given_length is not None else (x.shape[-2] - 1) * 2 if to_real else x.shape[-2]
+    length = extents(given_length)[0] if given_length is not None else (x.shape[-2]
+                                                                        - 1) * 2 if to_real else x.shape[-2]
     if to_real:  # each bin also stands for its mirror image
         x = x[..., :length // 2 + 1, :]
         bins = iota(x.shape, -2)
-        return moveaxis(_transform(where((bins == 0) | (2 * bins == length), x, 2 * x), length, length, True)[..., :1],
-                        -2, axis)
-    return moveaxis(_transform(x[..., :length, :], length, length // 2 + 1 if onesided else length, bool(inverse)),
-                    -2, axis)
+        return moveaxis(
+            _transform(where((bins == 0) | (2 * bins == length), x, 2 * x), length, length, True)[..., :1],
+            -2, axis)
+    return moveaxis(
+        _transform(x[..., :length, :], length, length // 2 + 1 if onesided else length, bool(inverse)), -2,
+        axis)
 
 
 @operator("STFT")

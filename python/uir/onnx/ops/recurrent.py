@@ -37,7 +37,8 @@ def _gated(own: Direction, gates: Tensor, state: list[Tensor]) -> list[Tensor]:
     [hidden], (f, g) = state, own.activations
     given, weights, biases = (split(each, 3, -1) for each in (gates, own.recurrence, own.bias))
     update, reset = (f(given[k] + hidden @ weights[k] + biases[k]) for k in (0, 1))
-    carried = reset * (hidden @ weights[2] + biases[2]) if own.flag else (reset * hidden) @ weights[2] + biases[2]
+    carried = reset * (hidden @ weights[2]
+                       + biases[2]) if own.flag else (reset * hidden) @ weights[2] + biases[2]
     return [(1 - update) * g(given[2] + carried) + update * hidden]
 
 
@@ -54,12 +55,14 @@ def _long_short(own: Direction, gates: Tensor, state: list[Tensor]) -> list[Tens
 
 
 def _activation(name: str, alphas: Iterator[float], betas: Iterator[float], clip: float | None) -> Activation:
-    require(name, "activations", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "ThresholdedRelu", "HardSigmoid", "Elu",
-            "Softsign", "Softplus")
+    require(name, "activations", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "ThresholdedRelu", "HardSigmoid",
+            "Elu", "Softsign", "Softplus")
     own = OPERATORS[name]
-    given = {key: next(values, None) for key, values in (("alpha", alphas), ("beta", betas)) if key in own.keywords}
-    function: Activation = functools.partial(
-        own.function, **{key: value for key, value in given.items() if value is not None})  # type: ignore[assignment]
+    given = {
+        key: next(values, None) for key, values in (("alpha", alphas), ("beta", betas))
+        if key in own.keywords}
+    function: Activation = functools.partial(own.function, **{
+        key: value for key, value in given.items() if value is not None})  # type: ignore[assignment]
     return function if clip is None else lambda x: function(clipped(x, -clip, clip))
 
 
@@ -82,8 +85,9 @@ def _recurrent(cell: Cell, usual: Sequence[str], x: Tensor, weights: Tensor, rec
 
     def run(k: int) -> list[Tensor]:
         biases = split(zeros(2 * weights.shape[1], x.dtype) if bias is None else bias[k], 2)
-        own = Direction(folded(recurrence[k].T), biases[1], functions[k * len(usual):][:len(usual)],
-                        None if peepholes is None else peepholes[k], bool(linear_before_reset or input_forget))
+        own = Direction(folded(recurrence[k].T), biases[1],
+                        functions[k * len(usual):][:len(usual)], None if peepholes is None else peepholes[k],
+                        bool(linear_before_reset or input_forget))
         gates = x @ folded(weights[k].T) + biases[0]
 
         def step(count: Tensor, state: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:

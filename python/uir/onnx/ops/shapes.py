@@ -14,11 +14,11 @@ from ..registry import Node, operator, require
 
 
 @operator("Constant")
-def literal(*, value: Array | None = None, sparse_value: Array | None = None, value_float: float | None = None,
-            value_floats: list[float] | None = None, value_int: int | None = None,
-            value_ints: list[int] | None = None) -> Tensor:
-    forms = ((value, None), (sparse_value, None), (value_float, "f4"), (value_floats, "f4"), (value_int, "i8"),
-             (value_ints, "i8"))
+def literal(*, value: Array | None = None, sparse_value: Array | None = None,
+            value_float: float | None = None, value_floats: list[float] | None = None,
+            value_int: int | None = None, value_ints: list[int] | None = None) -> Tensor:
+    forms = ((value, None), (sparse_value, None), (value_float, "f4"), (value_floats, "f4"),
+             (value_int, "i8"), (value_ints, "i8"))
     [array] = [np.asarray(given, dtype) for given, dtype in forms if given is not None]
     return Tensor(current().constant(array, current().stem))
 

@@ -9,8 +9,8 @@ from ...trace import reductions
 from ...trace.elementwise import absolute, extremes, widened
 from ...trace.indexing import checked, gathered, inside, scattered
 from ...trace.products import tensordot
-from ...trace.shaping import (along, arange, broadcast_to, concatenate, flip, iota, moveaxis, ones, split, windows,
-                              zeros)
+from ...trace.shaping import (along, arange, broadcast_to, concatenate, flip, iota, moveaxis, ones, split,
+                              windows, zeros)
 from ...trace.sizes import Extent, product, same_shape
 from ...trace.tensor import Tensor
 from ..known import extents, folded, integers
@@ -30,13 +30,13 @@ class Sliding:
     after: list[Extent]
 
     @classmethod
-    def over(cls, lengths: Sequence[Extent], taps: Sequence[Extent], strides: Ints, dilations: Ints, pads: Ints,
-             auto_pad: str = "NOTSET") -> "Sliding":
+    def over(cls, lengths: Sequence[Extent], taps: Sequence[Extent], strides: Ints, dilations: Ints,
+             pads: Ints, auto_pad: str = "NOTSET") -> "Sliding":
         require(auto_pad, "auto_pad", "NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER")
         rank = len(taps)
         pads = pads if pads and auto_pad != "VALID" else [0] * 2 * rank
-        it = cls(list(map(int, taps)), list(strides or [1] * rank), list(dilations or [1] * rank), list(pads[:rank]),
-                 list(pads[rank:]))
+        it = cls(list(map(int, taps)), list(strides or [1] * rank), list(dilations or [1] * rank),
+                 list(pads[:rank]), list(pads[rank:]))
         if auto_pad.startswith("SAME"):
             totals = [(length - 1) // stride * stride + reach - length
                       for length, stride, reach in zip(lengths, it.strides, it.reaches)]
@@ -78,9 +78,11 @@ def _one_or_list(numbers: Sequence[Extent], default: int) -> Extent | list[Exten
 
 def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, how: Sliding, groups: int) -> Tensor:
     if x.shape[1] != weight.shape[1] * groups:
-        raise ValueError(f"the weight {list(weight.shape)} does not fit {x.shape[1]} channels in {groups} groups")
+        raise ValueError(
+            f"the weight {list(weight.shape)} does not fit {x.shape[1]} channels in {groups} groups")
     if len(how.taps) <= 2:
-        is_even = same_shape(how.before, how.after) and all(isinstance(each, int) and each >= 0 for each in how.before)
+        is_even = same_shape(how.before, how.after) and all(
+            isinstance(each, int) and each >= 0 for each in how.before)
         return (std.conv1d, std.conv2d)[len(how.taps) - 1](
             x if is_even else how.pad(x), weight, bias=bias, stride=_one_or_list(how.strides, 1),
             padding=_one_or_list(how.before, 0) if is_even else None, dilation=_one_or_list(how.dilations, 1),
@@ -92,10 +94,11 @@ def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, how: Sliding, grou
 
 
 @operator("Conv")
-def conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, auto_pad: str = "NOTSET", dilations: Ints = (),
-         group: int = 1, kernel_shape: Ints = (), pads: Ints = (), strides: Ints = ()) -> Tensor:
-    return convolved(x, weight, bias, Sliding.over(x.shape[2:], weight.shape[2:], strides, dilations, pads, auto_pad),
-                     group)
+def conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, auto_pad: str = "NOTSET",
+         dilations: Ints = (), group: int = 1, kernel_shape: Ints = (), pads: Ints = (),
+         strides: Ints = ()) -> Tensor:
+    return convolved(x, weight, bias,
+                     Sliding.over(x.shape[2:], weight.shape[2:], strides, dilations, pads, auto_pad), group)
 
 
 @operator("ConvTranspose")
@@ -107,9 +110,11 @@ def conv_transpose(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, aut
     how = Sliding.over(lengths, weight.shape[2:], strides, dilations, pads, auto_pad)
     extra = output_padding or [0] * len(lengths)
     if output_shape or auto_pad.startswith("SAME"):
-        wanted = output_shape[-len(lengths):] or [length * stride for length, stride in zip(lengths, how.strides)]
-        totals = [(length - 1) * stride + more + reach - own
-                  for length, stride, more, reach, own in zip(lengths, how.strides, extra, how.reaches, wanted)]
+        wanted = output_shape[-len(lengths):] or [
+            length * stride for length, stride in zip(lengths, how.strides)]
+        totals = [
+            (length - 1) * stride + more + reach - own
+            for length, stride, more, reach, own in zip(lengths, how.strides, extra, how.reaches, wanted)]
         how.share([total if total > 0 else 0 for total in totals], auto_pad == "SAME_UPPER")
         how.after = [total - before for total, before in zip(totals, how.before)]
     spread = x.reshape(*x.shape[:2], *(each for length in lengths for each in (length, 1)))
@@ -133,8 +138,9 @@ def _pooling(x: Tensor, kernel_shape: Ints, strides: Ints, dilations: Ints, pads
 
 
 @operator("MaxPool")
-def max_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0, dilations: Ints = (),
-             pads: Ints = (), storage_order: int = 0, strides: Ints = (), node: Node) -> list[Tensor]:
+def max_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0,
+             dilations: Ints = (), pads: Ints = (), storage_order: int = 0, strides: Ints = (),
+             node: Node) -> list[Tensor]:
     how = _pooling(x, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
     cells = how.windows(x, extremes(x.dtype)[0])
     greatest = cells.max(how.axes)
@@ -149,20 +155,23 @@ def max_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mo
 
 
 @operator("AveragePool")
-def average_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0,
-                 count_include_pad: int = 0, dilations: Ints = (), pads: Ints = (), strides: Ints = ()) -> Tensor:
-    stated, how = (_pooling(x, kernel_shape, strides, dilations, pads, auto_pad, mode) for mode in (0, ceil_mode))
+def average_pool(
+    x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0,
+    count_include_pad: int = 0, dilations: Ints = (), pads: Ints = (), strides: Ints = ()) -> Tensor:
+    stated, how = (_pooling(x, kernel_shape, strides, dilations, pads, auto_pad, mode)
+                   for mode in (0, ceil_mode))
     if all(each <= 0 for each in how.before + how.after):
         return how.windows(x).mean(how.axes)
     counted = stated.pad(ones(x.shape[2:], np.int32), count_include_pad)
-    counted = padded(counted, [0] * counted.ndim, [own - given for own, given in zip(how.after, stated.after)])
+    counted = padded(counted, [0] * counted.ndim,
+                     [own - given for own, given in zip(how.after, stated.after)])
     counts = windows(counted, how.taps, how.strides, how.dilations).sum(how.axes)
     return (how.windows(widened(x)).sum(how.axes) / folded(counts.astype(widened(x).dtype))).astype(x.dtype)
 
 
 @operator("LpPool")
-def lp_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0, dilations: Ints = (),
-            p: float = 2, pads: Ints = (), strides: Ints = ()) -> Tensor:
+def lp_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0,
+            dilations: Ints = (), p: float = 2, pads: Ints = (), strides: Ints = ()) -> Tensor:
     how = _pooling(x, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
     return (how.windows(absolute(widened(x)) ** p).sum(how.axes) ** (1 / p)).astype(x.dtype)
 
@@ -177,11 +186,13 @@ operator("GlobalMaxPool")(lambda x: x.max(range(2, x.ndim), keepdims=True))
 
 
 @operator("MaxUnpool")
-def max_unpool(x: Tensor, indices: Tensor, output_shape: Tensor | None = None, *, kernel_shape: Ints, pads: Ints = (),
-               strides: Ints = (), node: Node) -> Tensor:
+def max_unpool(x: Tensor, indices: Tensor, output_shape: Tensor | None = None, *, kernel_shape: Ints,
+               pads: Ints = (), strides: Ints = (), node: Node) -> Tensor:
     how = Sliding.over(x.shape[2:], kernel_shape, strides, (), pads)
-    shape = [*x.shape[:2], *((length - 1) * stride + taps - before - after for length, stride, taps, before, after
-                             in zip(x.shape[2:], how.strides, how.taps, how.before, how.after))]
+    shape = [
+        *x.shape[:2],
+        *((length - 1) * stride + taps - before - after for length, stride, taps, before, after in zip(
+            x.shape[2:], how.strides, how.taps, how.before, how.after))]
     if output_shape is not None and extents(output_shape) != shape:
         if node.version < 22:
             raise Unsupported("an output_shape of its own, which ONNX's releases read in two ways")
@@ -190,11 +201,12 @@ def max_unpool(x: Tensor, indices: Tensor, output_shape: Tensor | None = None, *
 
 
 @operator("Col2Im")
-def columns_to_image(x: Tensor, image_shape: Tensor, block_shape: Tensor, *, dilations: Ints = (), pads: Ints = (),
-                     strides: Ints = ()) -> Tensor:
+def columns_to_image(x: Tensor, image_shape: Tensor, block_shape: Tensor, *, dilations: Ints = (),
+                     pads: Ints = (), strides: Ints = ()) -> Tensor:
     lengths = extents(image_shape)
     how, area = Sliding.over(lengths, integers(block_shape), strides, dilations, pads), product(lengths)
-    pixels = how.windows(iota([area], 0).reshape(lengths) + 1).reshape(-1, product(how.taps)).T  # 0 is the padding
+    pixels = how.windows(iota([area], 0).reshape(lengths) + 1).reshape(-1, product(
+        how.taps)).T  # 0 is the padding
     columns = x.reshape(-1, *pixels.shape)
     places = [iota(columns.shape, 0), broadcast_to(inside(pixels, area + 1), columns.shape)]
     sums = scattered(zeros((columns.shape[0], area + 1), x.dtype), places, columns, "add")
