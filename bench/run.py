@@ -27,8 +27,12 @@ VARIANTS = {"auto": "-O", "best": "best schedule"}
 THREADS = len(os.sched_getaffinity(0))
 
 # An idle pool spins for a few milliseconds: through the gap between two calls, but not into a rival's batch.
-POOLS = {"KMP_BLOCKTIME": "5", "OPENBLAS_THREAD_TIMEOUT": "24", "HL_NUM_THREADS": str(THREADS),
-         "OMP_NUM_THREADS": str(THREADS), "OPENBLAS_NUM_THREADS": str(THREADS)}
+POOLS = {"KMP_BLOCKTIME": "5", "GOMP_SPINCOUNT": "200000", "OPENBLAS_THREAD_TIMEOUT": "24"}
+
+
+def pools(threads: int) -> dict[str, str]:
+    """The environment that sets up every library's pool of threads."""
+    return POOLS | {f"{library}_NUM_THREADS": str(threads) for library in ("HL", "OMP", "OPENBLAS", "MKL")}
 
 
 @dataclass
@@ -54,7 +58,7 @@ def variants(name: str, only: str | None) -> dict[str, list[str]]:
 
 def measure(uirc: Uirc, name: str, only: str | None, rounds: int) -> Result | None:
     """Runs one workload in a process of its own, which says why if it fails."""
-    environment = os.environ | POOLS
+    environment = os.environ | pools(THREADS)
     program, peer = name, Path(name).name
     if name == RELAXED:
         program, peer = "matmul", "matmul_openblas"
