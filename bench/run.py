@@ -1,13 +1,13 @@
-#!/usr/bin/python3
 """Times uirc beside hand-scheduled Halide and OpenBLAS, and prints a Markdown table.
 
-"auto" is -O, and "best" is bench/schedules/CPU/NAME.sched where there is one. Each result is
-checked against numpy first. The rivals then take turns in short batches, on the same buffers
-and the same number of pinned threads: one for each CPU that this process may use, which
+"auto" is -O, "relaxed" is -O --relaxed-math, and "best" is bench/schedules/CPU/NAME.sched where
+there is one. Each result is checked against numpy first. The rivals then take turns in short batches,
+on the same buffers and the same number of threads: one for each CPU that this process may use, which
 `taskset` narrows. A ratio is uirc's time over the peer's in one round, as the median of all rounds.
+In a mean, one under 0.5 counts as 0.5.
 
 Example:
-  bench/run.py --uirc build/uirc --chart docs/performance.svg
+  ./dev bench --chart docs/ratios.svg
 """
 import json
 import os
@@ -19,11 +19,12 @@ from pathlib import Path
 from typing import Sequence
 
 from chart import bar_chart
-from common import BENCH, WORKLOADS, Uirc, argument_parser, chosen, print_header, print_row
+from common import BENCH, WORKLOADS, Uirc, argument_parser, chosen, geometric_mean, print_header, print_row
 
 RELAXED = "matmul_relaxed"
 NAMES = (*WORKLOADS, "loops/conv1d", "loops/conv2d", RELAXED)
-VARIANTS = {"auto": "-O", "best": "best schedule"}
+VARIANTS = ("auto", "relaxed", "best")
+CHARTED = {"auto": "-O", "best": "best schedule"}
 THREADS = len(os.sched_getaffinity(0))
 
 # An idle pool spins for a few milliseconds: through the gap between two calls, but not into a rival's batch.
@@ -48,11 +49,13 @@ def variants(name: str, only: str | None) -> dict[str, list[str]]:
     """uirc's options for each variant. With no schedule file, -O is the best there is."""
     cpu = "avx512" if "avx512f" in Path("/proc/cpuinfo").read_text() else "avx2"
     schedule = BENCH / "schedules" / cpu / f"{name}.sched"
-    found = {}
-    if only != "best" or not schedule.exists():
-        found["auto"] = ["-O"]
-    if only != "auto" and schedule.exists():
+    found = {"auto": ["-O"]}
+    if name in WORKLOADS:
+        found["relaxed"] = ["-O", "--relaxed-math"]
+    if schedule.exists():
         found["best"] = ["--schedule", str(schedule)]
+    if only:
+        found = {only: found[only]} if only in found else {"auto": found["auto"]}
     return {key: options + ["--relaxed-math"] * (name == RELAXED) for key, options in found.items()}
 
 
@@ -80,7 +83,7 @@ def measure(uirc: Uirc, name: str, only: str | None, rounds: int) -> Result | No
 def geometric_means(results: Sequence[Result], only: str | None) -> dict[str, float]:
     """Over the twelve workloads alone. One with no schedule counts its -O as its best."""
     ratios = [result.ratios for result in results if result.name in WORKLOADS]
-    return {key: statistics.geometric_mean(each.get(key) or each["auto"] for each in ratios)
+    return {key: geometric_mean(each.get(key) or each["auto"] for each in ratios)
             for key in VARIANTS if ratios and only in (None, key)}
 
 
@@ -88,7 +91,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="all by default: " + " ".join(NAMES))
     parser.add_argument("--json", type=Path, metavar="FILE", help="save the figures, round by round")
-    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the ratios")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the ratios of auto and best")
     parser.add_argument("--rounds", type=int, default=9, metavar="N", help="9 by default")
     parser.add_argument("--only", choices=VARIANTS, help="time one variant beside the peer")
     arguments = parser.parse_intermixed_args()
@@ -96,12 +99,13 @@ def main() -> None:
         parser.error("--rounds must be at least 1")
     names = chosen(arguments.names, NAMES)
 
-    print_header(["workload", "peer ms", "`-O` ms", "`-O` ratio", "best ms", "best ratio", "`-O` passes ms"])
+    print_header(["workload", "peer ms", "`-O` ms", "`-O` ratio", "relaxed ms", "relaxed ratio", "best ms",
+                  "best ratio", "`-O` passes ms"])
     results = []
     for name in names:
         result = measure(arguments.uirc, name, arguments.only, arguments.rounds)
         if result is None:
-            print_row([name, "failed", *[None] * 5])
+            print_row([name, "failed", *[None] * 7])
             continue
         results.append(result)
         figures = [column.get(key) for key in VARIANTS for column in (result.ms, result.ratios)]
@@ -109,8 +113,8 @@ def main() -> None:
     means = geometric_means(results, arguments.only)
     if means:
         count = sum(result.name in WORKLOADS for result in results)
-        print_row([f"geometric mean of {count}", None, None, means.get("auto"),
-                   None, means.get("best"), None])
+        figures = [figure for key in VARIANTS for figure in (None, means.get(key))]
+        print_row([f"geometric mean of {count}", None, *figures, None])
     print(f"\n{THREADS} threads. The peer is Halide, and OpenBLAS for {RELAXED}.")
 
     if arguments.json:
@@ -122,7 +126,7 @@ def main() -> None:
             rows["geometric mean"] = means
         rows |= {result.name: result.ratios for result in results if result.name not in WORKLOADS}
         title = f"Time over Halide's (OpenBLAS's for {RELAXED}), {THREADS} threads. Shorter is faster."
-        arguments.chart.write_text(bar_chart(title, rows, VARIANTS))
+        arguments.chart.write_text(bar_chart(title, rows, CHARTED))
     if len(results) < len(names):
         sys.exit(1)
 

@@ -1,8 +1,8 @@
-"""Hand-scheduled Halide (14) versions of the workloads in workloads.py.
+"""Hand-scheduled Halide versions of the workloads in workloads.py.
 
 Each pipeline's keyword arguments are its schedule's knobs. At the default sizes,
-the defaults won a sweep on a 2-core Zen 4, and AVX2_KNOBS one on a Zen 3; sweep
-again on another machine with `halide_peers.Peer(name, knob=value)`.
+the defaults won a sweep on a 2-core Zen 4, and AVX2_KNOBS one on a Zen 3, both under
+Halide 14; sweep again on another machine with `halide_peers.Peer(name, knob=value)`.
 """
 import functools
 import operator

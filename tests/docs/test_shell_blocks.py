@@ -58,6 +58,7 @@ BUILD = (".ci/run", "./dev test")
 WHEEL = ("tests/python/test_wheel.py", "def test_it_has_the_package")
 KIT = ("tests/cuda/test_kit.py", "def test_right_kernels_pass")
 EXTENSION = "lsp/vscode/package.json"
+BENCH_HELP = "./dev help | grep '^  bench ' && /usr/bin/python3 bench/run.py --help"
 
 # For each command: the file and the text in it with which CI does the same or the nearest thing, or None if
 # it does not; and a check, which must succeed and print each of the command's flags.
@@ -80,14 +81,15 @@ NOT_RUN = {
     "scp -r build/gpu-kit gpu-machine:": (KIT, "bench/gpu_kit.py --help | grep build/gpu-kit"),
     "ssh gpu-machine gpu-kit/run": (KIT, "bench/kit/run --help"),
     # These need Halide.
-    "./dev bench --rounds 9 --chart docs/ratios.svg":
-        (None, "./dev help | grep '^  bench ' && bench/run.py --help"),
-    "bench/run.py --json times.json --chart ratios.svg": (None, "bench/run.py --help"),
-    "bench/run.py blur3 matmul --only best --rounds 3": (None, "bench/run.py --help"),
+    "./dev bench --rounds 9 --chart docs/ratios.svg": (None, BENCH_HELP),
+    "./dev bench --json times.json --chart ratios.svg": (None, BENCH_HELP),
+    "./dev bench blur3 matmul --only best --rounds 3": (None, BENCH_HELP),
     # These need the network or VS Code.
     "./dev bench-layouts --rounds 5":
         (None, "./dev help | grep '^  bench-layouts ' && grep -e --rounds bench/layouts.py"),
     "./dev bench-python calls": (None, "./dev help | grep '^  bench-python ' && test -f bench/calls.py"),
+    "./dev bench-python libraries":
+        (None, "./dev help | grep '^  bench-python ' && test -f bench/libraries.py"),
     "./dev bench-python models": (None, "./dev help | grep '^  bench-python ' && test -f bench/models.py"),
     "npm install": (None, f"grep '\"dependencies\":' {EXTENSION}"),
     "npm run package": (None, f"grep '\"package\":' {EXTENSION}"),
