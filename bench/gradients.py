@@ -15,7 +15,7 @@ from typing import Callable, Sequence
 import numpy as np
 
 from common import EXAMPLES, Uirc, argument_parser, chosen, default_sizes, print_header, print_row
-from kernels import load_kernel
+from emitted import load_kernel
 
 BATCH = 8
 PROGRAMS = {

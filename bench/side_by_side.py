@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 from common import BENCH, Uirc, argument_parser, rounds_in_turn, workload_file
-from kernels import load_kernel
+from emitted import load_kernel
 
 sys.path.insert(0, str(BENCH / "peers"))
 import halide_peers  # noqa: E402
