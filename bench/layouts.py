@@ -45,7 +45,7 @@ class Bench:
         self.uirc, self.rounds, self.seconds = options.uirc, options.rounds, options.time
         self.folder, self.random = folder, np.random.default_rng(0)
 
-    def saved(self, **arrays: Array) -> list[str]:
+    def saved(self, **arrays: Any) -> list[str]:
         path = self.folder / f"{len(list(self.folder.iterdir()))}.npz"
         np.savez(path, **arrays)
         return ["--in", str(path)]

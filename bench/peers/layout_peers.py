@@ -135,11 +135,12 @@ def matvec4(pairs: Array, scales: Array, x: Array) -> Callable[[], Array]:
     outputs, blocks = scales.shape
     node = onnx.helper.make_node("MatMulNBits", ["x", "codes", "scales"], ["y"], domain="com.microsoft",
                                  K=len(x), N=outputs, bits=4, block_size=len(x) // blocks)
-    ends = [[onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, n])]
-            for name, n in (("x", len(x)), ("y", outputs))]
+    given, made = [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, n])
+                   for name, n in (("x", len(x)), ("y", outputs))]
     weights = [onnx.numpy_helper.from_array(pairs.reshape(outputs, blocks, -1), "codes"),
                onnx.numpy_helper.from_array(scales.reshape(-1), "scales")]
-    model = onnx.helper.make_model(onnx.helper.make_graph([node], "product", *ends, weights), ir_version=10,
+    graph = onnx.helper.make_graph([node], "product", [given], [made], weights)
+    model = onnx.helper.make_model(graph, ir_version=10,
                                    opset_imports=[onnx.helper.make_opsetid("", 21),
                                                   onnx.helper.make_opsetid("com.microsoft", 1)])
     options = onnxruntime.SessionOptions()

@@ -24,7 +24,7 @@ Weights = Mapping[str, NDArray[Any]]
 
 
 def step(weights: Mapping[str, Tensor], tokens: Tensor, cache: Tensor) -> tuple[Tensor, Tensor]:
-    """The logits after the last token, and the tokens' rows for the cache, which is [past, layer, 2 * features]."""
+    """The logits after the last token, and the tokens' rows for the cache: [past, layer, 2 * features]."""
     def norm(x: Tensor, name: str) -> Tensor:
         return uir.layer_norm(x, weight=weights[name + ".weight"], bias=weights[name + ".bias"])
 
@@ -47,8 +47,8 @@ def step(weights: Mapping[str, Tensor], tokens: Tensor, cache: Tensor) -> tuple[
 
 def read_weights() -> Weights:
     stored = safetensors.numpy.load_file(hf_hub_download(REPOSITORY, "model.safetensors"))
-    return {name: array for name, array in stored.items()
-            if not name.endswith(".attn.bias")}  # those are masks
+    # Those that are left out are masks.
+    return {name: array for name, array in stored.items() if not name.endswith(".attn.bias")}
 
 
 def logits_of(weights: Weights, tokens: Sequence[int], **options: Any) -> Iterator[NDArray[np.float32]]:

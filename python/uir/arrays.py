@@ -1,4 +1,4 @@
-"""Arrays of NumPy, PyTorch and JAX: their dtypes, what a call makes of one that it cannot borrow, and results."""
+"""Arrays of NumPy, PyTorch and JAX: their dtypes, copies of those that a call cannot borrow, and results."""
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias

@@ -71,7 +71,7 @@ def grad(of: Kernel, wrt: int | str | Sequence[int | str] = 0, *, with_results: 
 
 @overload
 def grad(of: Callable[..., Any], wrt: int | str | Sequence[int | str] = 0, *,
-         with_results: bool = False) -> Callable[..., Any]:    ...
+         with_results: bool = False) -> Callable[..., Any]: ...
 
 
 def grad(of: Callable[..., Any], wrt: int | str | Sequence[int | str] = 0, *,

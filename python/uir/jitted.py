@@ -41,7 +41,7 @@ class Leaf:
 
 
 class Jitted(_core.Dispatcher):
-    """It is traced once for each set of dtypes and shapes, and of the arguments that are not arrays or floats."""
+    """It is traced once for each set of dtypes, shapes, and arguments that are not arrays or floats."""
 
     def __init__(self, function: Callable[..., Any], free: Free, options: Options) -> None:
         super().__init__()
@@ -179,7 +179,7 @@ def jit(*, free: Free = ..., **options: Unpack[Options]) -> Callable[[Callable[.
 
 
 def jit(function: Callable[..., Any] | None = None, *, free: Free = {}, **options: Unpack[Options]) -> Any:
-    """Traces a function of arrays, and compiles it. `free={"x": {0: Dim("n", max=1024)}}` frees an axis of x."""
+    """Traces a function of arrays, and compiles it. `free={"x": {0: Dim("n", max=99)}}` frees an axis."""
     if function is None:
         return lambda given: Jitted(given, free, options)
     return Jitted(function, free, options)

@@ -48,7 +48,7 @@ class Kernel(_core.Dispatcher):
 
     def __init__(self, verify: Callable[[Sizes], _core.Program], name: str, options: Options,
                  weights: Mapping[str, object] = {}, optional: Sequence[str] = ()) -> None:
-        """`verify` gives the program at some static sizes. An `optional` param holds zeros unless it is given."""
+        """`verify` gives the program at some static sizes. An `optional` param is zeros unless given."""
         super().__init__()
         self.name = name
         self.options = settled(options)
@@ -147,8 +147,8 @@ class Kernel(_core.Dispatcher):
                 raise UsageError(f"the program has no param %{name}; it has {', '.join(self._params)}")
         return names + list(keywords)
 
-    def bind(self, args: Sequence[object], kwargs: Mapping[str,
-                                                           Any]) -> tuple[dict[str, Any], dict[str, int]]:
+    def bind(self, args: Sequence[object],
+             kwargs: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
         """The arguments of a call, as the params' values and the sizes. None counts as not given."""
         sizes = {}
         for name in kwargs.keys() & self._sizes.keys():
@@ -179,12 +179,12 @@ class Kernel(_core.Dispatcher):
             return results[0] if len(results) == 1 else results or None
 
         names = self._names(len(arrays) - len(keywords), keywords)
-        return self.plan({name: k for k, name in enumerate(names)}, arrays, sizes,
-                         finish if convert else None)
+        positions = {name: k for k, name in enumerate(names)}
+        return self.plan(positions, arrays, sizes, finish if convert else None)
 
     def plan(self, positions: Mapping[str, int], arrays: Sequence[object], sizes: Sizes,
              finish: Finish | None, make: Callable[..., Array] = np.zeros) -> _core.Plan:
-        """For calls in which these params have the arrays at these positions. `finish` gets those that are made."""
+        """For calls that have these params' arrays at these positions. `finish` gets those that are made."""
         given = {name: self.adopt(name, arrays[position]) for name, position in positions.items()}
         sizes = self._sizes_for(given, sizes)
         variant = self._variant({name: value for name, value in sizes.items() if not self._sizes[name][1]})

@@ -6,7 +6,7 @@ from .arrays import Array, DType, adopted, as_numpy
 
 
 class Sparse(_core.Sparse):
-    """Leaves that last from call to call. Any kernel takes them whose param has the same dtype, shape and blocks."""
+    """Leaves that last from call to call, for any param with the same dtype, shape and blocks."""
 
     def __init__(self, program: _core.Program, param: str, dtype: DType) -> None:
         super().__init__(program, param)
@@ -19,7 +19,7 @@ class Sparse(_core.Sparse):
                    np.ascontiguousarray(as_numpy(adopted(values, "the values", self.dtype))))
 
     def leaves(self) -> tuple[Array, Array]:
-        """The origins of the n active leaves, as [n, rank], and a copy of their elements, as [n, *leaf_shape]."""
+        """The origins of the n active leaves, [n, rank], and a copy of their elements, [n, *leaf_shape]."""
         origins = np.array(self._origins(), np.int32).reshape(-1, len(self.leaf_shape))
         elements = np.empty((len(origins), *self.leaf_shape), self.dtype)
         if len(origins):

@@ -57,8 +57,9 @@ def _item(value: Any, data: Tensor) -> object:
     if isinstance(value, np.generic) or not (is_array(value) or isinstance(value, (Tensor, list, tuple))):
         return value
     tensor = as_tensor(value)
-    return (tensor.astype(np.float64 if data.dtype == np.float64 else np.float32)
-            if tensor.is_weak else tensor).value
+    if tensor.is_weak:
+        tensor = tensor.astype(np.float64 if data.dtype == np.float64 else np.float32)
+    return tensor.value
 
 
 matmul = Standard[Tensor]("matmul")

@@ -25,8 +25,8 @@ class _Call:
     arrange: Callable[[Sequence[Any]], Any]
 
 
-def _kernel_call(kernel: Kernel, args: Sequence[object], kwargs: Mapping[str,
-                                                                         object]) -> tuple[_Call, list[Any]]:
+def _kernel_call(kernel: Kernel, args: Sequence[object],
+                 kwargs: Mapping[str, object]) -> tuple[_Call, list[Any]]:
     values, sizes = kernel.bind(args, kwargs)
     arrays = [kernel.adopt(name, value) for name, value in values.items()]
 
@@ -37,8 +37,10 @@ def _kernel_call(kernel: Kernel, args: Sequence[object], kwargs: Mapping[str,
         rest = iter(made if isinstance(made, tuple) else [made])
         return [own[name] if name in own else next(rest) for name in kernel.stored]
 
-    return _Call(kernel, sizes, list(values), kernel.stored, arrays, run,
-                 lambda results: results[0] if len(results) == 1 else tuple(results)), list(values.values())
+    def arrange(results: Sequence[Any]) -> Any:
+        return results[0] if len(results) == 1 else tuple(results)
+
+    return _Call(kernel, sizes, list(values), kernel.stored, arrays, run, arrange), list(values.values())
 
 
 def _traced_call(function: Jitted, args: Sequence[object],

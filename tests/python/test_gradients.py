@@ -51,14 +51,14 @@ class Grad(unittest.TestCase):
         total = uir.jit(lambda table, ids: table[ids].sum(), free={"ids": {0: uir.Dim("n", max=9)}})
         gradient = uir.grad(total)
         for ids in ([1, 1, -1], [0]):
-            assert_same(gradient(normal(3), np.array(ids)),
-                        np.float32(np.bincount(np.mod(ids, 3), minlength=3)))
+            counts = np.bincount(np.mod(ids, 3), minlength=3)
+            assert_same(gradient(normal(3), np.array(ids)), np.float32(counts))
         with self.assertRaises(IndexError):
             gradient(normal(3), np.array([3]))
 
     def test_refusals(self):
-        for message, function, wrt in (("one float scalar", lambda x, n: x, 0), ("n has no gradient",
-                                                                                 lambda x, n: x.sum(), 1),
+        for message, function, wrt in (("one float scalar", lambda x, n: x, 0),
+                                       ("n has no gradient", lambda x, n: x.sum(), 1),
                                        ("wrt names 'z'", lambda x, n: x.sum(), "z")):
             with self.assertRaisesRegex(uir.UsageError, message):
                 uir.grad(function, wrt)(normal(3), np.arange(3))
@@ -75,8 +75,8 @@ class Autograd(unittest.TestCase):
 
     def test_a_function_with_nested_arguments_and_several_results(self):
         layer = uir.torch.function(lambda x, own, by: (uir.gelu(x @ own["w"]) * by, x.T[1:], x.argmax()))
-        self.assertTrue(
-            torch.autograd.gradcheck(lambda x, w: layer.apply(x.T, {"w": w}, 0.5), (leaf(3, 2), leaf(3, 4))))
+        inputs = (leaf(3, 2), leaf(3, 4))
+        self.assertTrue(torch.autograd.gradcheck(lambda x, w: layer.apply(x.T, {"w": w}, 0.5), inputs))
 
     def test_it_trains_inside_a_model_as_pytorchs_own_does(self):
         softmax = uir.torch.function(uir.load(ROOT / "examples/softmax.uir"))

@@ -73,8 +73,8 @@ class Functions(CommandTest):
         Pair = collections.namedtuple("Pair", "low high")
 
         def function(layer, xs):
-            return {
-                "y": [x @ layer["w"] for x in xs], "pair": Pair(xs[0].min(), None), "none": xs[0][:0], "n": 2}
+            ys = [x @ layer["w"] for x in xs]
+            return {"y": ys, "pair": Pair(xs[0].min(), None), "none": xs[0][:0], "n": 2}
 
         layer, xs = {"w": normal(3, 2)}, (normal(3), normal(4, 3))
         got = on_oracle(function)(layer, xs)

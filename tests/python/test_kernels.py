@@ -43,9 +43,9 @@ class Calls(CommandTest):
 
     def test_a_size_that_no_shape_gives_is_a_keyword(self):
         for size in ("size 3", "size 3 max=9"):
-            text = (
-                f"%n = {size}\n%y = param slot=0 dtype=i32 shape=[%n]\n%z = param slot=1 dtype=i32 shape=[]\n"
-                "%i = iota shape=[%n] axis=0\n%a = store %y %i\n%b = store %z %n\n")
+            text = (f"%n = {size}\n%y = param slot=0 dtype=i32 shape=[%n]\n"
+                    "%z = param slot=1 dtype=i32 shape=[]\n"
+                    "%i = iota shape=[%n] axis=0\n%a = store %y %i\n%b = store %z %n\n")
             count = uir.parse(text)
             self.assertEqual([each.tolist() for each in count(n=5)], [[0, 1, 2, 3, 4], 5])
             self.assertEqual(count()[1], 3)
@@ -190,12 +190,13 @@ class Refusals(unittest.TestCase):
 class Compiling(CommandTest):
     def test_the_text_is_that_of_the_commands(self):
         Path("twice.uir").write_text("func twice %x\n  %y = add %x %x\n  return %y\n")
-        text = 'use "twice.uir"\n' + CONV.replace("%signal = load %x",
-                                                  "%in = load %x\n%signal = call twice %in")
+        doubling = "%in = load %x\n%signal = call twice %in"
+        text = 'use "twice.uir"\n' + CONV.replace("%signal = load %x", doubling)
         Path("conv.uir").write_bytes(text.replace("\n", "\r\n").encode("utf-16"))
         Path("plain.sched").write_text("uir-schedule 1\n")
-        for options, flags in (({}, ["-O"]), ({"optimize": False}, []), ({"schedule": "plain.sched"}, [
-                "--schedule", "plain.sched"]), ({"relaxed_math": True}, ["-O", "--relaxed-math"])):
+        for options, flags in (({}, ["-O"]), ({"optimize": False}, []),
+                               ({"schedule": "plain.sched"}, ["--schedule", "plain.sched"]),
+                               ({"relaxed_math": True}, ["-O", "--relaxed-math"])):
             kernel = uir.load("conv.uir", **options)
             self.assertEqual(kernel.c("f"), self.uirc("emit", "conv.uir", "--name", "f", *flags))
             self.assertEqual(kernel.cuda(), self.uirc("emit", "conv.uir", "--target", "cuda", *flags))

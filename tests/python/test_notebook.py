@@ -18,8 +18,8 @@ class Notebooks(CommandTest):
     def test_the_example_shows_programs_diagnostics_pictures_and_results(self):
         outputs = executed(nbformat.read(ROOT / "examples/python/tour.ipynb", 4))
         shown = [output.data for output in outputs if "data" in output]
-        self.assertIn("array([210., 321., 432.,  43.], dtype=float32)",
-                      [each["text/plain"] for each in shown])
+        texts = [each["text/plain"] for each in shown]
+        self.assertIn("array([210., 321., 432.,  43.], dtype=float32)", texts)
         pages = "".join(each.get("text/html", "") for each in shown)
         self.assertIn("error[bounds]", pages)
         self.assertIn(">call</span> softmax", pages)
@@ -27,8 +27,8 @@ class Notebooks(CommandTest):
         self.assertEqual(len(pictures), 2)
 
     def test_a_rejected_cell_fails_with_its_diagnostics_alone(self):
-        cells = [
-            "%load_ext uir", "%%uir broken\n%x = param slot=0 dtype=f32 shape=[2]\n%y = lod %x", "broken"]
+        broken = "%%uir broken\n%x = param slot=0 dtype=f32 shape=[2]\n%y = lod %x"
+        cells = ["%load_ext uir", broken, "broken"]
         notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
         said, missing = executed(notebook, allow_errors=True)
         self.assertIn("there is no op 'lod'", said.text)

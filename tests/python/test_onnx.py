@@ -56,8 +56,8 @@ def decoder_inputs(batch, count, known):
             "mask": np.ones((batch, known + count), np.int64)}
 
 
-DECODER_AXES = {
-    "ids": {0: "batch", 1: "count"}, "past": {0: "batch", 2: "known"}, "mask": {0: "batch", 1: "total"}}
+DECODER_AXES = {"ids": {0: "batch", 1: "count"}, "past": {0: "batch", 2: "known"},
+                "mask": {0: "batch", 1: "total"}}
 
 
 class Models(CommandTest):
@@ -73,8 +73,8 @@ class Models(CommandTest):
 
     def test_one_program_serves_a_cache_of_any_length(self):
         proto = exported(Decoder(), decoder_inputs(2, 3, 4), DECODER_AXES)
-        [text] = self.compare(proto, [decoder_inputs(*each) for each in ((2, 3, 4), (1, 1, 1), (3, 1, 9))],
-                              "c")
+        inputs = [decoder_inputs(*each) for each in ((2, 3, 4), (1, 1, 1), (3, 1, 9))]
+        [text] = self.compare(proto, inputs, "c")
         self.assertEqual(re.findall(r"%(\w+) = size", text), ["batch", "count", "known"])
         self.assertIn("call layer_norm", text)
         self.assertIn("%words_weight = param", text)
@@ -105,8 +105,8 @@ class Models(CommandTest):
 
     def test_a_size_that_the_graph_does_not_let_be_free_is_compiled_for_each_value(self):
         broadcast = parsed("(float[a] x, float[b] y) => (float[c] z) { z = Add(x, y) }")
-        self.compare(broadcast,
-                     [{"x": normal(a), "y": normal(b)} for a, b in ((1, 1), (1, 4), (4, 1), (3, 3), (1, 5))])
+        lengths = ((1, 1), (1, 4), (4, 1), (3, 3), (1, 5))
+        self.compare(broadcast, [{"x": normal(a), "y": normal(b)} for a, b in lengths])
         squeezed = parsed("(float[a, b] x) => (float[c] y) { s = Squeeze(x) t = Shape(s) u = Cast<to=1>(t) "
                           "y = Sqrt(u) }")
         self.compare(squeezed, [{"x": normal(*shape)} for shape in ((2, 3), (1, 3), (4, 1), (5, 2))])
@@ -116,10 +116,10 @@ class Models(CommandTest):
         self.compare(reused, [{"x": normal(a), "y": normal(b)} for a, b in ((2, 2), (2, 3), (4, 4))])
 
     def test_values_that_decide_a_shape_or_a_branch_are_checked_at_each_call(self):
-        proto = parsed(
-            """(float[6] x, int64[2] shape) => (float[a, b] y, int64[1, c] places) {
+        proto = parsed("""(float[6] x, int64[2] shape) => (float[a, b] y, int64[1, c] places) {
             total = ReduceSum<keepdims=0>(x)  up = Greater(total, zero)  places = NonZero(x)
-            z = If<then_branch = t() => (float[6] p) { p = Relu(x) }, else_branch = e() => (float[6] q) { q = Neg(x) }>(up)
+            z = If<then_branch = t() => (float[6] p) { p = Relu(x) },
+                   else_branch = e() => (float[6] q) { q = Neg(x) }>(up)
             y = Reshape(z, shape) }""", zero=np.float32(0))
         inputs = [{"x": np.float32(x), "shape": np.int64(shape)} for x, shape in (
             ([1, 0, 2, 0, -1, 0], [2, 3]), ([0, 5, 0, 1, 0, -1], [2, 3]), ([0, -5, 0, 1, 0, 1], [2, 3]),
@@ -139,20 +139,18 @@ class Models(CommandTest):
         assert_same(*kernel.weights.values(), normal(4, 3).T / 2)
 
     def test_recurrences_with_lengths_and_quantized_layers(self):
-        self.compare(
-            parsed(
-                """(float[t, 3, 2] x, int32[3] lengths) => (float[t, 2, 3, 4] y, float[2, 3, 4] h) {
-            y, h = GRU<hidden_size = 4, direction = "bidirectional", linear_before_reset = 1, clip = 1.5>(x, w, r, b, lengths)
-            }""", w=normal(2, 12, 2), r=normal(2, 12, 4), b=normal(2, 24)),
-            [{"x": normal(5, 3, 2), "lengths": np.int32([5, 2, 3])}])
+        gated = parsed("""(float[t, 3, 2] x, int32[3] lengths) => (float[t, 2, 3, 4] y, float[2, 3, 4] h) {
+            y, h = GRU<hidden_size = 4, direction = "bidirectional", linear_before_reset = 1, clip = 1.5>
+                      (x, w, r, b, lengths) }""", w=normal(2, 12, 2), r=normal(2, 12, 4), b=normal(2, 24))
+        self.compare(gated, [{"x": normal(5, 3, 2), "lengths": np.int32([5, 2, 3])}])
         self.compare(parsed("""(float[n, 4] x) => (int32[n, 3] y) {
             q, scale, zero = DynamicQuantizeLinear(x)  y = MatMulInteger(q, w, zero) }""",
                             w=np.arange(12, dtype=np.uint8).reshape(4, 3)), [{"x": normal(5, 4)}])
 
     def test_the_backend_runs_under_onnxs_runner(self):
         with warnings.catch_warnings(action="ignore"):
-            runner = onnx.backend.test.BackendTest(uir.onnx.Backend,
-                                                   __name__).include("^test_gemm_all_attributes_cpu")
+            runner = onnx.backend.test.BackendTest(uir.onnx.Backend, __name__)
+        runner.include("^test_gemm_all_attributes_cpu")
         result = unittest.TestResult()
         runner.test_suite.run(result)
         self.assertEqual((result.testsRun - len(result.skipped), result.errors, result.failures), (1, [], []))
@@ -164,8 +162,8 @@ class Refusals(CommandTest):
     def test_all_that_is_lacking_is_named_in_one_message(self):
         proto = parsed("""(float[2] x, string[1] words) => (float[2] y) {
             a = RandomNormalLike(x)  b = own.Mystery(a)  c = Relu<slope = 2.0>(b)
-            y = If<then_branch = t() => (float[2] p) { p = Multinomial(c) }, else_branch = e() => (float[2] q) { q = Neg(c) }>(x)
-            }""")
+            y = If<then_branch = t() => (float[2] p) { p = Multinomial(c) },
+                   else_branch = e() => (float[2] q) { q = Neg(c) }>(x) }""")
         with self.assertRaises(uir.onnx.Unsupported) as caught:
             uir.onnx.load(proto)
         self.assertEqual(
@@ -215,8 +213,8 @@ class Refusals(CommandTest):
                 uir.onnx.load(saved(**entries))
         with self.assertRaisesRegex(uir.UsageError, "load the model by its path"):
             uir.onnx.load(onnx.load(saved(location="secret"), load_external_data=False))
-        os.symlink(os.path.abspath(saved("blob", location="link")),
-                   "model/cached.onnx")  # as a download cache has it
+        blob = os.path.abspath(saved("blob", location="link"))
+        os.symlink(blob, "model/cached.onnx")  # as a download cache has it
         assert_same(uir.onnx.load("model/cached.onnx")(normal(4))["y"], 2 * normal(4))
 
 
@@ -249,11 +247,11 @@ class Writing(CommandTest):
         onnx.save(proto, "model.onnx")
         self.write()
         self.assertEqual(sorted(os.listdir("out")), ["model.safetensors", "model.uir"])
-        self.assertEqual(len(re.findall("(?m)^[^#\n]*(?:= param|use )",
-                                        Path("out/model.uir").read_text())), 6)
+        text = Path("out/model.uir").read_text()
+        self.assertEqual(len(re.findall("(?m)^[^#\n]*(?:= param|use )", text)), 6)
         np.save("x.npy", normal(3, 2))
-        self.uirc("run", "out/model.uir", "--in", "out/model.safetensors", "--in", "0=x.npy", "--out",
-                  "1=y.npy")
+        self.uirc("run", "out/model.uir", "--in", "out/model.safetensors", "--in", "0=x.npy",
+                  "--out", "1=y.npy")
         assert_same(np.load("y.npy"), ReferenceEvaluator(proto).run(None, {names[0]: normal(3, 2)})[0])
         self.uirc("emit", "out/model.uir", "--annotate", "-o", "model.c")
         self.call("gcc", "-fsyntax-only", "model.c")

@@ -14,7 +14,7 @@ COUNT = int(os.environ.get("FUNCTIONS", 400))
 
 
 class Writer:
-    """Writes a function a line at a time, as NumPy's source and as PyTorch's, and keeps the lines that NumPy takes."""
+    """Writes a function a line at a time, for NumPy and for PyTorch, and keeps the lines that NumPy takes."""
 
     def __init__(self, seed, smooth):
         self.random, self.smooth = random.Random(seed), smooth
@@ -30,8 +30,8 @@ class Writer:
         self.inputs = list(self.values.values())
         self.lines = []
         while len(self.lines) < 7:
-            self.try_line(
-                *self.random.choice([self.arithmetic, self.movement, self.indexing, self.fold])(self.pick()))
+            kind = self.random.choice([self.arithmetic, self.movement, self.indexing, self.fold])
+            self.try_line(*kind(self.pick()))
 
     def pick(self):
         return self.random.choice([*self.values, *list(self.values)[-2:] * 2])
@@ -57,18 +57,17 @@ class Writer:
             f"{x} + {y}", f"{x} * {y}", f"{x} * 1 - {y}", f"2.5 * {x}", f"3 - {x}", f"-({x} * 1)",
             f"abs({x})", f"({x} * 1) ** 2", f"np.where({x} > {y} + 0.01, {z}, {y})"]
         if self.smooth:
-            return self.random.choice([(form, ) for form in [
+            return self.random.choice([(form,) for form in [
                 *forms, f"{x} / (2 + {y} ** 2)", f"np.sqrt(1 + {x} ** 2)", f"np.log(2 + np.sin({x}))",
                 f"np.exp(np.cos({x}))", f"np.tanh({x})", f"np.maximum({x}, {y} * 0.9)",
                 f"np.clip({x}, -0.51, 0.77)", f"np.arctan({x})", f"np.arcsinh({x})", f"np.sinh(np.tanh({x}))",
                 f"np.arcsin(np.tanh({x}) / 2)", f"np.logaddexp({x}, {y})", f"np.hypot({x}, 1 + {y} ** 2)",
                 f"(2 + np.sin({x})) ** np.cos({y})", f"np.log2(1 + {x} ** 2)", f"({x} + 0.123) % 0.7"]])
-        return [
-            self.random.choice([
-                *forms, f"{x} / 4", f"{x} * 1 // 3", f"{x} * 1 % -3", f"np.minimum({x}, {y})", f"{x} <= {y}",
-                f"{x} == 1", f"{x} ^ {y}", f"~{x}", f"({x} + 0) << 2", f"{x} < -1", f"{x} + np.float32(1)",
-                f"{x} * np.arange(1)", f"{x}.astype('f4')", f"np.clip({x}, -1, 300)",
-                f"np.logical_and({x}, {y})", f"np.round({x} / 2)"])]
+        return [self.random.choice([
+            *forms, f"{x} / 4", f"{x} * 1 // 3", f"{x} * 1 % -3", f"np.minimum({x}, {y})", f"{x} <= {y}",
+            f"{x} == 1", f"{x} ^ {y}", f"~{x}", f"({x} + 0) << 2", f"{x} < -1", f"{x} + np.float32(1)",
+            f"{x} * np.arange(1)", f"{x}.astype('f4')", f"np.clip({x}, -1, 300)",
+            f"np.logical_and({x}, {y})", f"np.round({x} / 2)"])]
 
     def movement(self, x):
         y, axis, other, shape = self.pick(), self.axis(x), self.axis(x), self.values[x].shape
@@ -76,20 +75,20 @@ class Writer:
             return [f"{x}[None]"]
         order = self.random.sample(range(len(shape)), len(shape))
         forms = [(f"{x}.transpose({order})", f"{x}.permute({order})"),
-                 (f"{x}.reshape(-1, {shape[-1:] or (1,)}[0])", ), (f"np.flip({x}, ({axis},))", ),
-                 (f"np.concatenate([{x}, {y}], {axis})", ), (f"np.stack([{x}, {y}], {axis})", ),
-                 (f"np.roll({x}, {self.random.randint(-7, 7)}, {axis})", ), (f"np.tile({x}, (2, 1))", ),
-                 (f"np.moveaxis({x}, {axis}, {other})", ), (f"np.tril({x}[None], -1)", ),
+                 (f"{x}.reshape(-1, {shape[-1:] or (1,)}[0])",), (f"np.flip({x}, ({axis},))",),
+                 (f"np.concatenate([{x}, {y}], {axis})",), (f"np.stack([{x}, {y}], {axis})",),
+                 (f"np.roll({x}, {self.random.randint(-7, 7)}, {axis})",), (f"np.tile({x}, (2, 1))",),
+                 (f"np.moveaxis({x}, {axis}, {other})",), (f"np.tril({x}[None], -1)",),
                  (f"np.repeat({x}, 2, {axis})", f"np.repeat_interleave({x}, 2, {axis})"),
-                 (f"{x}.squeeze()", ), (f"np.diagonal({x}, 1, {axis}, {other})", ),
-                 (f"np.broadcast_to({x}, (2, *{shape}))", )]
+                 (f"{x}.squeeze()",), (f"np.diagonal({x}, 1, {axis}, {other})",),
+                 (f"np.broadcast_to({x}, (2, *{shape}))",)]
         if self.smooth:
             return self.random.choice(forms)
         mode = self.random.choice(["constant", "edge", "reflect", "wrap"])
         return self.random.choice([
-            *forms, (f"np.pad({x}, (1, 2), '{mode}')", ), (f"np.diff({x}, axis={axis})", ),
-            (f"np.vstack([{x}, {y}])", ), (f"np.lib.stride_tricks.sliding_window_view({x}, 2, {axis})", ),
-            (f"np.split({x}, [1, 3], {axis})[1]", )])
+            *forms, (f"np.pad({x}, (1, 2), '{mode}')",), (f"np.diff({x}, axis={axis})",),
+            (f"np.vstack([{x}, {y}])",), (f"np.lib.stride_tricks.sliding_window_view({x}, 2, {axis})",),
+            (f"np.split({x}, [1, 3], {axis})[1]",)])
 
     def indexing(self, x):
         def end():
@@ -104,10 +103,10 @@ class Writer:
         if not self.values[x].ndim:
             return [f"{x}[None, ...]"]
         axis, key = self.axis(x), ", ".join(part() for _ in range(self.random.randint(1, 3)))
-        return self.random.choice([(f"{x}[{key},]", )] * 4 + [
-            (f"{x}[-1]", ),
+        return self.random.choice([(f"{x}[{key},]",)] * 4 + [
+            (f"{x}[-1]",),
             (f"np.take_along_axis({x}, np.argsort({x}, {axis}, stable=True), {axis})",
-             f"np.sort({x}, stable=True, dim={axis})[0]") if not self.smooth else (f"{x}[..., 0]", )])
+             f"np.sort({x}, stable=True, dim={axis})[0]") if not self.smooth else (f"{x}[..., 0]",)])
 
     def fold(self, x):
         y, axis, keep = self.pick(), self.axis(x), self.random.random() < 0.5
@@ -116,19 +115,20 @@ class Writer:
         if not self.values[x].ndim:
             return [f"{x}.sum()"]
         forms = [(f"np.{name}({x}, axis={axis}, keepdims={keep})",) for name in names]
-        forms += [(f"np.cumsum({x}, {axis})", ), (f"{x} @ {y}", ), (f"{x} @ {x}.mT", ), (f"{x}.sum()", ),
-                  (f"np.einsum('...i,...j->...ji', {x}, {y})", ),
-                  (f"np.einsum('...ij,...ij->...j', {x}, {y})", )]
-        return self.random.choice(
-            forms + ([(f"{x}.var({axis})", f"{x}.var({axis}, correction=0)")] if self.smooth else [
-                (f"np.sort({x}, {axis})", ), (f"np.dot({x}, {y})", ), (f"np.tensordot({x}, {y}, 1)", )]))
+        forms += [(f"np.cumsum({x}, {axis})",), (f"{x} @ {y}",), (f"{x} @ {x}.mT",), (f"{x}.sum()",),
+                  (f"np.einsum('...i,...j->...ji', {x}, {y})",),
+                  (f"np.einsum('...ij,...ij->...j', {x}, {y})",)]
+        if self.smooth:
+            forms += [(f"{x}.var({axis})", f"{x}.var({axis}, correction=0)")]
+        else:
+            forms += [(f"np.sort({x}, {axis})",), (f"np.dot({x}, {y})",), (f"np.tensordot({x}, {y}, 1)",)]
+        return self.random.choice(forms)
 
     def source(self, for_torch=False):
         names = [f"v{k}" for k in range(len(self.lines))]
         loss = " + ".join(f"np.sin({name}).sum()" for name in names)
-        return "def function(a, b, c):\n" + "".join(
-            f"    {name} = {line[for_torch]}\n" for name, line in zip(names, self.lines)
-        ) + f"    return {loss if self.smooth else ', '.join(names)}\n"
+        body = "".join(f"    {name} = {line[for_torch]}\n" for name, line in zip(names, self.lines))
+        return f"def function(a, b, c):\n{body}    return {loss if self.smooth else ', '.join(names)}\n"
 
     def function(self, library):
         scope = {"np": library}
@@ -147,8 +147,8 @@ class RandomFunctions(unittest.TestCase):
                 writer = Writer(seed, smooth)
                 function = writer.function(np)
                 with self.subTest(seed=seed, source=writer.source()):
-                    got, wanted = uir.jit(function,
-                                          backend=backend_for(seed))(*writer.inputs), function(*writer.inputs)
+                    got = uir.jit(function, backend=backend_for(seed))(*writer.inputs)
+                    wanted = function(*writer.inputs)
                     for own, other in [(got, wanted)] if smooth else zip(got, wanted, strict=True):
                         assert_same(own, other, 1e-9 if smooth else 1e-6)
 
@@ -157,10 +157,10 @@ class RandomFunctions(unittest.TestCase):
             writer = Writer(seed, smooth=True)
             tensors = [torch.tensor(array, requires_grad=True) for array in writer.inputs]
             with self.subTest(seed=seed, source=writer.source()):
-                wanted = torch.autograd.grad(
-                    writer.function(torch)(*tensors), tensors, materialize_grads=True)
-                got = uir.grad(uir.jit(writer.function(np), backend=backend_for(seed)),
-                               (0, 1, 2))(*writer.inputs)
+                loss = writer.function(torch)(*tensors)
+                wanted = torch.autograd.grad(loss, tensors, materialize_grads=True)
+                jitted = uir.jit(writer.function(np), backend=backend_for(seed))
+                got = uir.grad(jitted, (0, 1, 2))(*writer.inputs)
                 for own, other in zip(got, wanted):
                     np.testing.assert_allclose(own, other, rtol=1e-7, atol=1e-7)
 

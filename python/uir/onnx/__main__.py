@@ -70,8 +70,8 @@ def _kernel(model: Model, arguments: argparse.Namespace) -> Kernel:
     firsts = [own[0] for own in dimensions.values() if len(own) > 1]
     met = {size: (free | fixed).get(size, [1 if size in firsts else TYPICAL])[0]
            for own in dimensions.values() for size in own if isinstance(size, str)}
-    assumed = Assumptions(met, fixed,
-                          {size: numbers[1] for size, numbers in free.items() if len(numbers) > 1})
+    limits = {size: numbers[1] for size, numbers in free.items() if len(numbers) > 1}
+    assumed = Assumptions(met, fixed, limits)
     assumed.guessed = met.keys() - fixed.keys() - free.keys()
     try:
         variant = model.traced(dimensions, assumed, {}, constants)
@@ -84,15 +84,13 @@ def _kernel(model: Model, arguments: argparse.Namespace) -> Kernel:
         if size in assumed.equals:
             print(f"{size} is {assumed.equals[size]}")
         elif low == high and size not in fixed:
-            print(
-                f"{size} is fixed at {low}, since the graph does not let it be free; -D {size}=N chooses another"
-            )
+            print(f"{size} is fixed at {low}, since the graph does not let it be free; "
+                  f"-D {size}=N chooses another")
         elif low != high:
             print(f"{size} is free from {low} to {high}, and planned for {assumed.met[size]}")
     if variant.trace.messages:
-        print(
-            "%bad_index is 0 unless an index from the inputs was outside its axis, and the outputs are then wrong"
-        )
+        print("%bad_index is 0 unless an index from the inputs was outside its axis, "
+              "and the outputs are then wrong")
     return variant.trace.kernel
 
 

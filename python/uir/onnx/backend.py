@@ -22,8 +22,8 @@ class Prepared(base.BackendRep):
             outputs = self.model(**inputs)
         else:
             outputs = self.model(*inputs) if isinstance(inputs, Sequence) else self.model(inputs)
-        return base.namedtupledict("Outputs",
-                                   self.model.outputs)(*(outputs[name] for name in self.model.outputs))
+        names = self.model.outputs
+        return base.namedtupledict("Outputs", names)(*(outputs[name] for name in names))
 
 
 class Backend(base.Backend):
@@ -40,16 +40,16 @@ class Backend(base.Backend):
         """It takes uir's options, and ignores what else a test runner passes."""
         if not cls.supports_device(device):
             raise UsageError(f"the device is CPU, and not {device}")
-        return Prepared(
-            load(model, **{key: value for key, value in kwargs.items() if key in Options.__annotations__}))
+        options = {key: value for key, value in kwargs.items() if key in Options.__annotations__}
+        return Prepared(load(model, **options))
 
     @classmethod
     def run_node(cls, node: onnx.NodeProto, inputs: Any, device: str = "CPU", outputs_info: Any = None,
                  **kwargs: Any) -> tuple[Any, ...]:
         arrays = dict(zip(filter(None, node.input), map(np.asarray, inputs)))
-        declared = [
-            onnx.helper.make_tensor_value_info(name, onnx.helper.np_dtype_to_tensor_dtype(array.dtype),
-                                               array.shape) for name, array in arrays.items()]
+        element_type = onnx.helper.np_dtype_to_tensor_dtype
+        declared = [onnx.helper.make_tensor_value_info(name, element_type(array.dtype), array.shape)
+                    for name, array in arrays.items()]
         outputs = [onnx.helper.make_empty_tensor_value_info(name) for name in node.output if name]
         opset = onnx.helper.make_opsetid("", kwargs.get("opset_version", onnx.defs.onnx_opset_version()))
         model = onnx.helper.make_model(onnx.helper.make_graph([node], node.op_type, declared, outputs),

@@ -68,7 +68,7 @@ def _external(tensor: onnx.TensorProto, dtype: DType, model: Path | None) -> Arr
         raise ValueError(f"its file {location!r} is missing from the model's folder")
     count, offset = math.prod(tensor.dims), int(entries.get("offset", 0))
     wanted = count * dtype.itemsize
-    if min(offset, count) < 0 or int(entries.get("length",
-                                                 wanted)) != wanted or offset + wanted > path.stat().st_size:
+    length = int(entries.get("length", wanted))
+    if min(offset, count) < 0 or length != wanted or offset + wanted > path.stat().st_size:
         raise ValueError(f"its file {location!r} does not have {wanted} bytes for it at {offset}")
     return np.fromfile(path, dtype, count, offset=offset).reshape(tensor.dims)

@@ -1,7 +1,8 @@
 """The values that decide shapes, and constants.
 
-No operator is written twice. Its function traces it, and whoever needs the value runs those lines: over formulas
-if only free sizes go into it, and else as a kernel, whose result becomes a condition for using this trace.
+No operator is written twice. Its function traces it, and whoever needs the value runs those lines: over
+formulas if only free sizes go into it, and else as a kernel, whose result becomes a condition for using this
+trace.
 """
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -115,6 +116,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "cmpeq": lambda a, b: a == b, "cmpne": lambda a, b: a != b, "cmplt": lambda a, b: a < b,
     "cmple": lambda a, b: a <= b, "where": lambda condition, a, b: a if condition else b,
 }
+_MOVEMENTS = ("reshape", "expand", "concat", "shrink", "gather", "flip", "permute")
 _LOGIC: dict[str, Callable[..., Any]] = {
     "and": lambda a, b: a and b, "or": lambda a, b: a or b, "not": lambda a: not a}
 
@@ -140,8 +142,7 @@ def _over_formulas(value: Value, done: dict[Value, Array]) -> Any:
         return None
     op, attributes, shape = statement.op, statement.attributes, [int(extent) for extent in value.shape]
     rules = _ARITHMETIC | (_LOGIC if value.dtype == bool else {})
-    if op not in (*rules, "cast", "reshape", "expand", "concat", "shrink", "gather", "flip", "permute",
-                  "reduce"):
+    if op not in (*rules, *_MOVEMENTS, "cast", "reduce"):
         return None
     operands = [_formulas(operand, done) for operand in statement.operands]
     x = operands[0]
@@ -156,17 +157,16 @@ def _over_formulas(value: Value, done: dict[Value, Array]) -> Any:
         case "concat":
             return np.concatenate(operands, axes)
         case "shrink":
-            return x[tuple(
-                slice(int(start),
-                      int(start) + count) for start, count in zip(operands[1:], shape))]
+            starts = map(int, operands[1:])
+            return x[tuple(slice(start, start + count) for start, count in zip(starts, shape))]
         case "gather":
             indices = tuple(index.astype(np.int64) for index in operands[1:])
             return x[indices] if axes is None else np.take(x, indices[0], axes)
         case "flip" | "permute":
             return np.flip(x, axes) if op == "flip" else np.transpose(x, axes)
         case "reduce":
-            return np.reshape(np.frompyfunc(rules[str(attributes["op"])], 2, 1).reduce(
-                np.moveaxis(x, axes, range(len(axes))).reshape(-1, *shape)), shape)
+            terms = np.moveaxis(x, axes, range(len(axes))).reshape(-1, *shape)
+            return np.reshape(np.frompyfunc(rules[str(attributes["op"])], 2, 1).reduce(terms), shape)
     return _each(rules[op], operands)
 
 

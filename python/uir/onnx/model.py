@@ -20,7 +20,7 @@ from ..trace.tensor import Tensor
 from .census import lacking
 from .files import dtype_for, read_model
 from .functions import opsets_of
-from .known import ModelGraph
+from .known import Guard, ModelGraph
 from .ranges import Assumptions
 from .registry import Unsupported
 from .translate import Misfit, Translator, weights_of
@@ -47,17 +47,14 @@ class Variant(_core.Dispatcher):
 
     def takes(self, arrays: Mapping[str, Any]) -> bool:
         shapes = [type_of(array)[1] for array in arrays.values()]
-        if list(arrays) != list(self._shapes) or list(map(len, shapes)) != list(
-                map(len, self._shapes.values())):
+        ranks = [len(own) for own in self._shapes.values()]
+        if list(arrays) != list(self._shapes) or list(map(len, shapes)) != ranks:
             return False
         sizes, ranges = self._sizes(shapes), self.assumed.ranges
-        return (all(ranges[name][0] <= value <= ranges[name][1] for name, value in sizes.items())
-                and shapes == [
-                    tuple(value_at(extent, sizes) for extent in own) for own in self._shapes.values()]
-                and all(
-                    _same(guard.compute({name: as_numpy(arrays[name])
-                                         for name in guard.inputs}, sizes), guard.expected)
-                    for guard in self.guards))
+        if not all(ranges[name][0] <= value <= ranges[name][1] for name, value in sizes.items()):
+            return False
+        wanted = [tuple(value_at(extent, sizes) for extent in own) for own in self._shapes.values()]
+        return shapes == wanted and all(_holds(guard, arrays, sizes) for guard in self.guards)
 
     def _plan(self, form: Hashable, arrays: list[Any]) -> _core.Plan:
         outputs = self._outputs
@@ -65,8 +62,9 @@ class Variant(_core.Dispatcher):
                                lambda results: dict(zip(outputs, results)))
 
 
-def _same(a: Array, b: Array) -> bool:
-    return a.shape == b.shape and a.tobytes() == b.tobytes()
+def _holds(guard: Guard, arrays: Mapping[str, Any], sizes: Mapping[str, int]) -> bool:
+    found = guard.compute({name: as_numpy(arrays[name]) for name in guard.inputs}, sizes)
+    return found.shape == guard.expected.shape and found.tobytes() == guard.expected.tobytes()
 
 
 class Model:
@@ -121,8 +119,8 @@ class Model:
 
     def size_named(self, name: str) -> str:
         """From the model's name for a dimension, or from ours."""
-        sizes = {
-            each for own in self._declared for each in self.dimensions_of(own, 0) if isinstance(each, str)}
+        dimensions = [each for own in self._declared for each in self.dimensions_of(own, 0)]
+        sizes = {each for each in dimensions if isinstance(each, str)}
         if (size := self._dimension_names.get(name, name)) not in sizes:
             raise UsageError(
                 f"the model has no dimension {name!r}; it has {', '.join(sorted(sizes)) or 'none'}")
@@ -130,16 +128,15 @@ class Model:
 
     def _bind(self, args: Sequence[object], kwargs: Mapping[str, object]) -> dict[str, Any]:
         given = dict(zip(self.inputs, args))
-        if len(args) > len(
-                self.inputs) or given.keys() & kwargs.keys() or kwargs.keys() - self._declared.keys():
+        repeated, unknown = given.keys() & kwargs.keys(), kwargs.keys() - self._declared.keys()
+        if len(args) > len(self.inputs) or repeated or unknown:
             raise UsageError(
                 f"{self!r} cannot take {len(args)} inputs by position and {list(kwargs)} by name")
         given.update(kwargs)
         if missing := [name for name in self.inputs if name not in given]:
             raise UsageError(f"the model needs the input {', '.join(map(repr, missing))}")
-        arrays = {
-            name: adopted(given[name], repr(name), self.dtype_of(name)) for name in self._declared
-            if name in given}
+        arrays = {name: adopted(given[name], repr(name), self.dtype_of(name))
+                  for name in self._declared if name in given}
         for name, array in arrays.items():
             dtype, shape = type_of(array)
             wanted = self.dimensions_of(name, len(shape))
@@ -156,13 +153,13 @@ class Model:
                 return variant
         with self._lock:
             met: dict[str, int] = {}
-            dimensions = {
-                name: self.dimensions_of(name, len(type_of(array)[1])) for name, array in arrays.items()}
+            dimensions = {name: self.dimensions_of(name, len(type_of(array)[1]))
+                          for name, array in arrays.items()}
             for name, own in dimensions.items():
                 for axis, extent in enumerate(type_of(arrays[name])[1]):
                     size = own[axis]
-                    if isinstance(size, str) and met.setdefault(size,
-                                                                extent) != extent:  # exporters reuse names
+                    if isinstance(size, str) and met.setdefault(size, extent) != extent:
+                        # Exporters reuse names.
                         size = own[axis] = self._size_for((name, axis), f"{name}_{axis}")
                         met[size] = extent
             variant = self.traced(dimensions, Assumptions(met, self._fixed, self._limits),
@@ -212,10 +209,9 @@ def _shown(text: str) -> str:
 
 
 def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
-    """Before opset 7, ONNX broadcast in a way of its own. What cannot be converted is refused by its attributes."""
-    if opsets_of(proto.opset_import).get("", 7) >= 7 or any(
-            node.op_type == "PRelu"
-            for node in proto.graph.node):  # the converter would lay its slope on another axis
+    """Before opset 7, ONNX broadcast in a way of its own. What stays so is refused by its attributes."""
+    has_slope = any(node.op_type == "PRelu" for node in proto.graph.node)  # the converter would misplace it
+    if opsets_of(proto.opset_import).get("", 7) >= 7 or has_slope:
         return proto
     try:
         return onnx.version_converter.convert_version(proto, 7)
@@ -225,7 +221,7 @@ def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
 
 def load(model: str | os.PathLike[str] | onnx.ModelProto, *, fixed: Collection[str] = (),
          limits: Mapping[str, int] = {}, **options: Unpack[Options]) -> Model:
-    """The dimensions in `fixed` are compiled for each value met. `limits` has the most that some are to be free to."""
+    """The dimensions in `fixed` are compiled for each value met. `limits` lowers the maxima of others."""
     if isinstance(model, onnx.ModelProto):
         return Model(model, None, fixed, limits, options)
     path = Path(model).absolute()

@@ -1,7 +1,7 @@
 """What a trace assumes of a model's named dimensions.
 
-Each starts as a free size with a wide range. When the tracer needs an answer that does not hold all over the ranges,
-it takes the one at the values met. The ranges shrink until that is proved, and the trace starts again.
+Each starts as a free size with a wide range. When the tracer needs an answer that does not hold all over the
+ranges, it takes the one at the values met. The ranges shrink until that is proved, and it starts again.
 """
 import math
 from collections.abc import Iterable, Mapping
@@ -57,10 +57,10 @@ class Assumptions:
 
     def halve(self, names: Iterable[str]) -> bool:
         """Lowers their maxima. Gives whether any was above its value here."""
-        lower = {
-            name: (self.ranges[name][0], max(self.ranges[name][1] // 2, self.met[name])) for name in names}
         before = dict(self.ranges)
-        self.ranges.update(lower)
+        for name in names:
+            low, high = before[name]
+            self.ranges[name] = (low, max(high // 2, self.met[name]))
         return self.ranges != before
 
     def settle(self, question: Undecided) -> None:
@@ -99,8 +99,8 @@ class Assumptions:
                 good, bad = 1.0, 2.0**31
                 for _ in range(48):
                     middle = math.sqrt(good * bad)
-                    good, bad = (middle, bad) if never_negative(claim, shrunk(middle, *ends)) else (good,
-                                                                                                    middle)
+                    holds = never_negative(claim, shrunk(middle, *ends))
+                    good, bad = (middle, bad) if holds else (good, middle)
                 before = dict(self.ranges)
                 self.ranges.update(shrunk(good, *ends))
                 return self.ranges != before

@@ -27,7 +27,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Operator:
-    """The function's positional arguments are the inputs, and its keywords are all the attributes that it knows."""
+    """The function's positional arguments are the inputs, and its keywords the attributes that it knows."""
     function: Callable[..., Tensor | Sequence[Any]]
     keywords: frozenset[str]
 

@@ -37,8 +37,7 @@ class Misfit(Exception):
 class Scope:
     opsets: Opsets
     values: ChainMap[str, Any] = field(default_factory=ChainMap)  # a weight is a function, until it is used
-    attributes: Mapping[str,
-                        onnx.AttributeProto] = field(default_factory=dict)  # of the function that this is in
+    attributes: Mapping[str, onnx.AttributeProto] = field(default_factory=dict)  # of the enclosing function
     prefix: str = ""
     depth: int = 0
 
@@ -62,8 +61,8 @@ class Translator:
 
     def _add_weights(self, scope: Scope, weights: Mapping[str, Array]) -> None:
         def weight(name: str, array: Array) -> Tensor:
-            return Tensor(
-                self._graph.constant(array, name, is_weight=array.ndim > 0 and array.dtype.kind not in "biu"))
+            is_weight = array.ndim > 0 and array.dtype.kind not in "biu"
+            return Tensor(self._graph.constant(array, name, is_weight))
 
         for name, array in weights.items():
             scope.values[name] = functools.cache(functools.partial(weight, name, array))
@@ -96,12 +95,12 @@ class Translator:
         except Unsupported as error:
             raise Unsupported(f"uir does not support {site}, with {error}") from None
         except (ValueError, IndexError, TypeError, ZeroDivisionError, Rejected) as error:
-            if isinstance(error, Undecided) or (isinstance(error, Error)
-                                                and not isinstance(error, (Rejected, TraceError))):
+            is_final = isinstance(error, Error) and not isinstance(error, (Rejected, TraceError))
+            if is_final or isinstance(error, Undecided):
                 raise
             sizes = {name for each in tensors for name in each.value.sources & graph.free_sizes.keys()}
-            raise Misfit(site, error,
-                         sizes | sizes_in(extent for each in tensors for extent in each.shape)) from error
+            sizes |= sizes_in(extent for each in tensors for extent in each.shape)
+            raise Misfit(site, error, sizes) from error
 
         # Folding must not turn a few numbers into a large table.
         most_bytes = max(1024, sum(each.value.data.nbytes for each in tensors if each.value.data is not None))
@@ -138,8 +137,8 @@ class Translator:
                       ChainMap(dict.fromkeys(body.input) | dict(zip(body.input, inputs))),
                       {each.name: each for each in body.attribute_proto} | attributes,
                       self._graph.stem + "/", scope.depth + 1)
-        return self._run(body.node, [own if name else "" for own, name in zip(body.output, node.output)],
-                         inner)
+        outputs = [own if name else "" for own, name in zip(body.output, node.output)]
+        return self._run(body.node, outputs, inner)
 
     def _attribute(self, attribute: onnx.AttributeProto, scope: Scope) -> object:
         def plain(value: Any) -> object:

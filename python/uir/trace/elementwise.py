@@ -26,8 +26,8 @@ def arithmetic(op: str, *operands: Operand, dtype: DType | None = None) -> Tenso
     numbers = [each.value.data if not each.ndim else None for each in values]
     if all(number is not None for number in numbers):
         numbers[0] = None
-    return emit(op, *conditions,
-                *(each if number is None else number for each, number in zip(values, numbers)))
+    written = [each if number is None else number for each, number in zip(values, numbers)]
+    return emit(op, *conditions, *written)
 
 
 def float_dtype(*operands: Operand) -> DType:
@@ -49,13 +49,17 @@ def _on_floats(op: str, *originals: object) -> Unary:
 
 
 def _rounding(op: str, *originals: object) -> Unary:
-    return implements(*originals)(
-        lambda x: arithmetic(op, x) if is_float(joint_dtype(x)) else as_tensor(x).copy())
+    def rounded(x: Operand) -> Tensor:
+        return arithmetic(op, x) if is_float(joint_dtype(x)) else as_tensor(x).copy()
+
+    return implements(*originals)(rounded)
 
 
 def _binary(op: str, on_bools: str, *originals: object) -> Binary:
-    return implements(
-        *originals)(lambda a, b: arithmetic(on_bools if joint_dtype(a, b) == BOOL else op, a, b))
+    def combine(a: Operand, b: Operand) -> Tensor:
+        return arithmetic(on_bools if joint_dtype(a, b) == BOOL else op, a, b)
+
+    return implements(*originals)(combine)
 
 
 def _logical(op: str, *originals: object) -> Binary:

@@ -28,8 +28,8 @@ class Trace:
             for number, (is_bad, _) in reversed(list(enumerate(graph.checks, 1))):
                 first = where(Tensor(is_bad), number, first)
             outputs = [*outputs, ("bad_index", first)]
-        written = [
-            None if each.is_empty else graph.param(wish, each.dtype, each.shape) for wish, each in outputs]
+        written = [None if each.is_empty else graph.param(wish, each.dtype, each.shape)
+                   for wish, each in outputs]
         stores = [graph.add("store", param, each.value, name=f"{param.name}_stored")
                   for param, (_, each) in zip(written, outputs) if param]
         read = [next(each.value.statement.uses()) if each.value.statement else None for each in inputs]

@@ -1,4 +1,4 @@
-"""NumPy's element-wise functions that the language has no op for. Each is written so that it does not cancel."""
+"""NumPy's element-wise functions that the language has no op for, written so that they do not cancel."""
 import functools
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The lines of a program that is being traced. The compiler types each as it is added, and has all shape rules."""
+"""The lines of a program that is being traced. The compiler, which has all shape rules, types each."""
 import contextlib
 import linecache
 import os
@@ -37,7 +37,7 @@ class Site:
 
 @dataclass(eq=False, repr=False)
 class Value:
-    """A name of the program. An array with no elements has no statement, since the language has no such thing."""
+    """A name of the program. An array with no elements has no statement, since the language has none."""
     graph: "Graph"
     dtype: DType
     shape: Shape
@@ -60,8 +60,8 @@ class Statement:
 
     def uses(self) -> Iterator[Value]:
         for item in (*self.operands, *self.attributes.values()):
-            yield from (each for each in (item if isinstance(item, list) else [item])
-                        if isinstance(each, Value))
+            listed = item if isinstance(item, list) else [item]
+            yield from (each for each in listed if isinstance(each, Value))
 
     def text(self, name: Callable[[Value], str]) -> str:
         def spelt(item: Any) -> str:
@@ -87,7 +87,7 @@ def _word(item: Any) -> str:
 
 
 def identifier(name: str) -> str:
-    """The name, in the letters that the language allows. A bare number would look like a slot to `uirc run`."""
+    """The name, in the letters that the language allows. `uirc run` would take a bare number for a slot."""
     word = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[-200:]
     return word if word and not word.isdecimal() else "v" + word
 
@@ -178,13 +178,13 @@ class Graph:
             total: Value | int = 0
             for scale, factors in sorted(terms, key=lambda term: term[0] < 0):
                 term = self._combined("mul", [*map(self._factor, factors), *[abs(scale)][:abs(scale) != 1]])
-                total = term if total == 0 and scale > 0 else self._combined("add" if scale > 0 else "sub",
-                                                                             [total, term])
+                op = "add" if scale > 0 else "sub"
+                total = term if total == 0 and op == "add" else self._combined(op, [total, term])
             if constant:
                 total = self._combined("add" if constant > 0 else "sub", [total, abs(constant)])
             assert isinstance(total, Value)
-            total.size, total.name = size, identifier(
-                re.sub(r"[-+*/]", lambda sign: _SIGNS[sign[0]], repr(size)))
+            in_words = re.sub(r"[-+*/]", lambda sign: _SIGNS[sign[0]], repr(size))
+            total.size, total.name = size, identifier(in_words)
             self._formulas[repr(size)] = total
         return self._formulas[repr(size)]
 
@@ -210,7 +210,7 @@ class Graph:
         return self.add("load", param, name=f"{name}_in")
 
     def constant(self, array: Array, name: str = "", is_weight: bool = False) -> Value:
-        """A number or a short list of integers is a const, whose interval the proofs can use. All else is a param."""
+        """A param, or for a number or a short list of integers a const, whose interval the proofs can use."""
         name = name or f"{self.stem}_constant"
         if array.size == 0:
             value = Value(self, array.dtype, array.shape)
@@ -234,7 +234,7 @@ class Graph:
         return value
 
     def freeze_changed(self) -> None:
-        """Where the function itself has changed an array since it used it, the kernel gets what it held then."""
+        """Where the function has changed an array since it used it, the kernel gets what it held then."""
         for _, snapshot, value in self._captured.values():
             for param in value.statement.uses() if value.statement else ():
                 if self.weights[param].tobytes() != snapshot.tobytes():

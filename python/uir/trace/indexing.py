@@ -9,7 +9,8 @@ from ..errors import TraceError
 from .elementwise import arithmetic, clip, where
 from .graph import axis_in, current
 from .shaping import block, broadcast_to, flip, iota, moveaxis, pad, ravel, reshape, windows
-from .sizes import Extent, Shape, Size, clamped, extent_of, is_extent, joint_shape, never_negative, product, same
+from .sizes import (Extent, Shape, Size, clamped, extent_of, is_extent, joint_shape, never_negative, product,
+                    same)
 from .tensor import Operand, Tensor, as_tensor, constant, converted, emit, empty, has_elements, implements
 
 I32 = np.dtype(np.int32)
@@ -80,7 +81,7 @@ def take_along_axis(arr: Operand, indices: Operand, axis: int | None = -1) -> Te
 
 
 def scattered(x: Tensor, indices: Sequence[Tensor], values: Tensor, op: str | None = None) -> Tensor:
-    """x with values put at indices that are inside, or folded in with an op. Of two for one place, the last stays."""
+    """x with values put at indices that are inside, or folded in by an op. For one place, the last stays."""
     shape = joint_shape(values.shape, *(index.shape for index in indices))
     if not has_elements(shape):
         return x.copy()
@@ -151,8 +152,8 @@ def _sliced(x: Tensor, spans: Sequence[tuple[Extent, Extent, int]]) -> Tensor:
     counts, steps = [count for _, count, _ in spans], [abs(step) for _, _, step in spans]
     if not has_elements(tuple(counts)):
         return empty(tuple(counts), x.dtype)
-    x = block(x, [start for start, _, _ in spans],
-              [(count - 1) * step + 1 for count, step in zip(counts, steps)])
+    reaches = [(count - 1) * step + 1 for count, step in zip(counts, steps)]
+    x = block(x, [start for start, _, _ in spans], reaches)
     if strided := [axis for axis, step in enumerate(steps) if step > 1]:
         x = reshape(windows(x, [1] * (x.ndim - strided[0]), steps[strided[0]:]), counts)
     backwards = [axis for axis, (_, _, step) in enumerate(spans) if step < 0]
@@ -191,16 +192,16 @@ def with_item(x: Tensor, key: Any, values: Operand) -> Tensor:
     values = converted(values, x.dtype)
     if (isinstance(key, Tensor) or is_array(key)) and as_tensor(key).dtype == bool and not values.ndim:
         mask = as_tensor(key)
-        return where(broadcast_to(reshape(mask, mask.shape + (1, ) * (x.ndim - mask.ndim)), x.shape), values,
-                     x)
+        mask = reshape(mask, mask.shape + (1,) * (x.ndim - mask.ndim))
+        return where(broadcast_to(mask, x.shape), values, x)
     parts = _parts_of(key, x.ndim)
     spans = _spans(x, parts)
     places = reshape(iota([x.size], 0), x.shape)[key]
     while values.ndim > places.ndim and same(values.shape[0], 1):
         values = values[0]
     values = broadcast_to(values, places.shape)
-    if any(isinstance(each, Tensor) for each in parts) or any(step != 1
-                                                              for _, _, step in spans) or places.is_empty:
+    is_block = not any(isinstance(each, Tensor) for each in parts) and all(step == 1 for _, _, step in spans)
+    if not is_block or places.is_empty:
         return reshape(scattered(ravel(x), [places], values), x.shape)
     counts = [count for _, count, _ in spans]
     if all(map(same, counts, x.shape)):

@@ -20,8 +20,8 @@ def iterate(count: Extent, start: Sequence[Tensor], step: Step) -> tuple[list[Te
     views = [add("after", view, counter) for view in views]
     state, rows = step(Tensor(counter), [Tensor(add("load", view)) for view in views])
     stacks = [add("alloc", dtype=row.dtype, shape=(count, *row.shape)) for row in rows]
-    views += [
-        add("shrink", stack, counter, *[0] * row.ndim, shape=row.shape) for stack, row in zip(stacks, rows)]
+    views += [add("shrink", stack, counter, *[0] * row.ndim, shape=row.shape)
+              for stack, row in zip(stacks, rows)]
     stores = [add("store", view, each.value) for view, each in zip(views, [*state, *rows], strict=True)]
     done = add("end", add("group", *stores), counter)
     results = [Tensor(add("load", add("after", buffer, done))) for buffer in buffers + stacks]

@@ -39,8 +39,8 @@ def tensordot(a: Operand, b: Operand, axes: int | tuple[Axes, Axes] = 2) -> Tens
     left, right = list(range(a.ndim)), list(range(a.ndim, a.ndim + b.ndim))
     for own, other in summed:
         right[other] = own
-    return _contracted(a, left, b, right,
-                       [label for label in left + right if (left + right).count(label) == 1])
+    labels = left + right
+    return _contracted(a, left, b, right, [label for label in labels if labels.count(label) == 1])
 
 
 @implements(np.dot)
@@ -105,8 +105,8 @@ def einsum(subscripts: str, *operands: Operand, optimize: object = False) -> Ten
             del labels[repeated[0]]
         terms.append((x.astype(dtype), labels))
     if not arrow:
-        output = "..." + "".join(sorted(each
-                                        for each in inputs if each.isalpha() and inputs.count(each) == 1))
+        single = [letter for letter in inputs if letter.isalpha() and inputs.count(letter) == 1]
+        output = "..." + "".join(sorted(single))
     wanted = _labels(output, -min([0, *(label for _, labels in terms for label in labels)]))
     result, labels = terms[0]
     for k, (x, own) in enumerate(terms[1:], 2):

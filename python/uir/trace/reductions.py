@@ -32,8 +32,8 @@ def fold(op: str, x: Tensor, axis: Axis, keep: bool) -> Tensor:
 def _as_total(a: Operand, dtype: DTypeLike | None) -> Tensor:
     """NumPy adds integers in 64 bits."""
     a = as_tensor(a)
-    return a.astype(dtype
-                    or (a.dtype if is_float(a.dtype) else np.uint64 if a.dtype.kind == "u" else np.int64))
+    usual = a.dtype if is_float(a.dtype) else np.uint64 if a.dtype.kind == "u" else np.int64
+    return a.astype(dtype or usual)
 
 
 def _as_real(a: Operand, dtype: DTypeLike | None = None) -> Tensor:

@@ -115,8 +115,9 @@ def broadcast_to(array: Operand, shape: Extent | Iterable[Extent]) -> Tensor:
     array, wanted = as_tensor(array), shape_of(shape)
     if not same_shape(joint_shape(array.shape, wanted), wanted):
         raise ValueError(f"the shape {list(array.shape)} does not broadcast to {list(wanted)}")
-    return array.view_of(array) if same_shape(array.shape, wanted) else _moved(
-        array, wanted, "expand", shape=wanted)
+    if same_shape(array.shape, wanted):
+        return array.view_of(array)
+    return _moved(array, wanted, "expand", shape=wanted)
 
 
 @implements(np.flip)
@@ -142,13 +143,13 @@ def concatenate(arrays: Iterable[Operand], axis: int | None = 0) -> Tensor:
     dtype, first = joint_dtype(*(each.copy() for each in tensors)), tensors[0]
     axis = axis_in(axis or 0, first.ndim)
     for other in tensors:
-        if other.ndim != first.ndim or any(other.shape[k] != first.shape[k]
-                                           for k in range(first.ndim) if k != axis):
+        off_axis = [k for k in range(first.ndim) if k != axis]
+        if other.ndim != first.ndim or any(other.shape[k] != first.shape[k] for k in off_axis):
             raise ValueError(f"the shapes {list(first.shape)} and {list(other.shape)} differ off axis {axis}")
     filled = [each.astype(dtype) for each in tensors if not each.is_empty]
     if not filled:
-        return empty(
-            (*first.shape[:axis], sum(each.shape[axis] for each in tensors), *first.shape[axis + 1:]), dtype)
+        length = sum(each.shape[axis] for each in tensors)
+        return empty((*first.shape[:axis], length, *first.shape[axis + 1:]), dtype)
     return emit("concat", *filled, axis=axis) if len(filled) > 1 else filled[0]
 
 
@@ -177,9 +178,8 @@ def split(ary: Operand, indices_or_sections: int | Sequence[Extent], axis: int =
         if length % cuts != 0:
             raise ValueError(f"an axis of {length} cannot be split into {cuts} equal parts")
         cuts = [length // cuts * k for k in range(1, cuts)]
-    return [
-        ary[(slice(None), ) * axis + (slice(start, stop), )]
-        for start, stop in zip([0, *cuts], [*cuts, None])]
+    earlier = [slice(None)] * axis
+    return [ary[*earlier, start:stop] for start, stop in zip([0, *cuts], [*cuts, None])]
 
 
 def _repeated(x: Tensor, counts: Sequence[Extent], whole: bool) -> Tensor:
@@ -188,16 +188,16 @@ def _repeated(x: Tensor, counts: Sequence[Extent], whole: bool) -> Tensor:
     split_axes = [[(1, count), (extent, extent)][::1 if whole else -1] for count, extent in pairs]
     before, after = ([pair[k] for both in split_axes for pair in both if not same(pair[1], 1)]
                      for k in (0, 1))
-    return reshape(broadcast_to(reshape(x, before), after),
-                   [count * extent for count, extent in pairs]).copy()
+    repeated = broadcast_to(reshape(x, before), after)
+    return reshape(repeated, [count * extent for count, extent in pairs]).copy()
 
 
 @implements(np.tile)
 def tile(A: Operand, reps: Extent | Iterable[Extent]) -> Tensor:
     x, counts = as_tensor(A), shape_of(reps)
     rank = max(x.ndim, len(counts))
-    return _repeated(reshape(x, (1, ) * (rank - x.ndim) + x.shape), (1, ) * (rank - len(counts)) + counts,
-                     whole=True)
+    x = reshape(x, (1,) * (rank - x.ndim) + x.shape)
+    return _repeated(x, (1,) * (rank - len(counts)) + counts, whole=True)
 
 
 @implements(np.repeat)
@@ -269,10 +269,11 @@ def sliding_window_view(x: Operand, window_shape: Axes, axis: Axes | None = None
 
 
 def iota(shape: Sequence[Extent], axis: int) -> Tensor:
-    """Each element's index along the axis, as i32. It has only the axes from there on, and 1 for the later ones."""
+    """Each element's index along the axis, as i32. Earlier axes are left out, and later ones are 1."""
     extents = (shape[axis], *[1] * (len(shape) - 1 - axis_in(axis, len(shape))))
-    return emit("iota", shape=extents, axis=0) if has_elements(extents) else empty(
-        extents, np.dtype(np.int32))
+    if not has_elements(extents):
+        return empty(extents, np.dtype(np.int32))
+    return emit("iota", shape=extents, axis=0)
 
 
 def _triangle(m: Operand, keeps: Callable[[Tensor], Tensor]) -> Tensor:
@@ -303,8 +304,8 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DTypeLike | None 
 
 def full(shape: Extent | Iterable[Extent], fill_value: Operand, dtype: DTypeLike | None = None) -> Tensor:
     """Like NumPy's, and its shape may depend on free sizes."""
-    return broadcast_to(converted(fill_value, joint_dtype(fill_value) if dtype is None else np.dtype(dtype)),
-                        shape).copy()
+    fill = converted(fill_value, joint_dtype(fill_value) if dtype is None else np.dtype(dtype))
+    return broadcast_to(fill, shape).copy()
 
 
 def zeros(shape: Extent | Iterable[Extent], dtype: DTypeLike = float) -> Tensor:

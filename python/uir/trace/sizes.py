@@ -19,7 +19,7 @@ class Dim:
 
 
 class Undecided(TraceError):
-    """The tracer had to know something that holds at some sizes only: `a <= b`, `a == b`, or the value of `a`."""
+    """The tracer had to know what holds at some sizes only: `a <= b`, `a == b`, or the value of `a`."""
 
     def __init__(self, a: "Extent", relation: Literal["<=", "==", "is"], b: "Extent" = 0) -> None:
         question = f"the value of {a}" if relation == "is" else f"whether {a} {relation} {b}"
@@ -55,8 +55,10 @@ def _remainder(a: "Extent", b: "Extent") -> "Extent":
 
 def _comparison(op: Callable[[Any, Any], Any],
                 decide: Callable[["Extent", "Extent"], bool]) -> Callable[["Size", Any], Any]:
-    return lambda size, other: decide(size, extent_of(other)) if is_extent(other) else op(
-        size.traced(), other)
+    def method(size: "Size", other: Any) -> Any:
+        return decide(size, extent_of(other)) if is_extent(other) else op(size.traced(), other)
+
+    return method
 
 
 def _at_most(a: "Extent", b: "Extent") -> bool:
@@ -66,7 +68,7 @@ def _at_most(a: "Extent", b: "Extent") -> bool:
 
 
 class Size:
-    """An int that depends on free sizes. A comparison gives what holds at all of them, or raises Undecided."""
+    """An int that depends on free sizes. A comparison gives what always holds, or raises Undecided."""
 
     def __init__(self, formula: _core.Formula) -> None:
         self.formula = formula
@@ -186,6 +188,6 @@ def joint_shape(*shapes: Shape) -> Shape:
             if same(joint[axis], 1):
                 joint[axis] = extent
             elif not same(extent, 1) and extent != joint[axis]:
-                raise ValueError(
-                    f"the shapes {' and '.join(str(list(each)) for each in shapes)} do not broadcast")
+                listed = " and ".join(str(list(each)) for each in shapes)
+                raise ValueError(f"the shapes {listed} do not broadcast")
     return tuple(joint)

@@ -68,8 +68,7 @@ class Tensor:
         self._value = value
         self.is_weak = is_weak  # it stands for a Python number, so it takes the dtype of what it meets
         self.is_given = False   # its memory is the caller's
-        self._view: tuple[Tensor, Value,
-                          Any] | None = None  # the base, its value then, and the key, if there is one
+        self._view: tuple[Tensor, Value, Any] | None = None  # the base, its value then, and any key
 
     def view_of(self, base: "Tensor", key: object = None) -> "Tensor":
         """The same elements, as what NumPy would make a view of `base`."""
@@ -136,9 +135,8 @@ class Tensor:
 
     def __setitem__(self, key: Any, values: Operand) -> None:
         if self.is_given:
-            raise TraceError(
-                "a traced function cannot change an array that it was given; change a .copy() of it, "
-                "and return that")
+            raise TraceError("a traced function cannot change an array that it was given; "
+                             "change a .copy() of it, and return that")
         changed = _apply(np.ndarray.__setitem__, self.copy(), key, values)
         if self._view:
             base, _, own_key = self._view
@@ -164,17 +162,15 @@ class Tensor:
                          "use np.where, with &, | and ~ for conditions")
 
     def _unknown(self, *args: object, **kwargs: object) -> NoReturn:
-        raise TraceError(
-            f"the elements of {self!r} are not known until the kernel runs, so it cannot become a "
-            "Python number or a NumPy array; use NumPy's or uir's functions on it")
+        raise TraceError(f"the elements of {self!r} are not known until the kernel runs, so it cannot become "
+                         "a Python number or a NumPy array; use NumPy's or uir's functions on it")
 
     __float__ = __int__ = __index__ = __array__ = item = tolist = _unknown
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: object, **options: object) -> Any:
         if "out" in options:
-            raise TraceError(
-                "a traced value cannot be written into a NumPy array; write a = a + b for a += b, or "
-                "start from uir.zeros")
+            raise TraceError("a traced value cannot be written into a NumPy array; "
+                             "write a = a + b for a += b, or start from uir.zeros")
         if method != "__call__":
             raise TraceError(f"uir cannot trace np.{ufunc.__name__}.{method}")
         return self.__array_function__(ufunc, (), inputs, options)

@@ -1,5 +1,6 @@
 """A function for each of ONNX's operators. One that the standard defines by others is expanded instead."""
-from . import control, elementwise, images, indexing, layers, linear, quantized, recurrent, reductions, shapes, sliding
+from . import (control, elementwise, images, indexing, layers, linear, quantized, recurrent, reductions,
+               shapes, sliding)
 
 __all__ = ["control", "elementwise", "images", "indexing", "layers", "linear", "quantized", "recurrent",
            "reductions", "shapes", "sliding"]

@@ -12,53 +12,27 @@ from ..files import dtype_for
 from ..registry import operator, require
 
 _SAME_AS_NUMPY: dict[str, Callable[..., Tensor]] = {
-    "Abs": each.absolute,
-    "Neg": each.negative,
-    "Sign": each.sign,
-    "Sqrt": each.sqrt,
-    "Reciprocal": each.reciprocal,
-    "Floor": each.floor,
-    "Ceil": each.ceil,
-    "Round": each.round,
-    "Exp": each.exp,
-    "Expm1": each.expm1,
-    "Log": each.log,
-    "Log1p": each.log1p,
-    "Sin": each.sin,
-    "Cos": each.cos,
-    "Tan": formulas.tan,
-    "Asin": formulas.arcsin,
-    "Acos": formulas.arccos,
-    "Atan": formulas.arctan,
-    "Sinh": formulas.sinh,
-    "Cosh": formulas.cosh,
-    "Tanh": each.tanh,
-    "Asinh": formulas.arcsinh,
-    "Acosh": formulas.arccosh,
-    "Atanh": formulas.arctanh,
-    "IsNaN": each.isnan,
-    "Not": each.logical_not,
-    "BitwiseNot": each.invert,
-    "Add": each.add,
-    "Sub": each.subtract,
-    "Mul": each.multiply,
-    "And": each.logical_and,
-    "Or": each.logical_or,
-    "Xor": each.logical_xor,
-    "BitwiseAnd": each.bitwise_and,
-    "BitwiseOr": each.bitwise_or,
-    "BitwiseXor": each.bitwise_xor,
-    "Equal": each.equal,
-    "Less": each.less,
-    "LessOrEqual": each.less_equal,
-    "Greater": each.greater,
-    "GreaterOrEqual": each.greater_equal,
-    "Where": each.where, }
+    "Abs": each.absolute, "Neg": each.negative, "Sign": each.sign,
+    "Sqrt": each.sqrt, "Reciprocal": each.reciprocal,
+    "Floor": each.floor, "Ceil": each.ceil, "Round": each.round,
+    "Exp": each.exp, "Expm1": each.expm1, "Log": each.log, "Log1p": each.log1p,
+    "Sin": each.sin, "Cos": each.cos, "Tan": formulas.tan,
+    "Asin": formulas.arcsin, "Acos": formulas.arccos, "Atan": formulas.arctan,
+    "Sinh": formulas.sinh, "Cosh": formulas.cosh, "Tanh": each.tanh,
+    "Asinh": formulas.arcsinh, "Acosh": formulas.arccosh, "Atanh": formulas.arctanh,
+    "Add": each.add, "Sub": each.subtract, "Mul": each.multiply,
+    "Not": each.logical_not, "And": each.logical_and, "Or": each.logical_or, "Xor": each.logical_xor,
+    "BitwiseNot": each.invert, "BitwiseAnd": each.bitwise_and,
+    "BitwiseOr": each.bitwise_or, "BitwiseXor": each.bitwise_xor,
+    "Less": each.less, "LessOrEqual": each.less_equal,
+    "Greater": each.greater, "GreaterOrEqual": each.greater_equal,
+    "Equal": each.equal, "IsNaN": each.isnan, "Where": each.where,
+}
 for _name, _function in _SAME_AS_NUMPY.items():
     operator(_name)(_function)
-for _name, _function in {"Sum": each.add, "Max": each.maximum, "Min": each.minimum}.items():
-    operator(_name)(functools.partial(lambda function, *inputs: functools.reduce(function, inputs),
-                                      _function))
+operator("Sum")(lambda *inputs: functools.reduce(each.add, inputs))
+operator("Max")(lambda *inputs: functools.reduce(each.maximum, inputs))
+operator("Min")(lambda *inputs: functools.reduce(each.minimum, inputs))
 
 
 @operator("Mean")

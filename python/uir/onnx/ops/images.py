@@ -30,8 +30,8 @@ def _tent(distance: Tensor) -> Tensor:
 
 def _cubic(distance: Tensor, a: float = -0.75) -> Tensor:
     d = absolute(distance)
-    return where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, where(d < 2, a * (((d - 5) * d + 8) * d - 4),
-                                                                    0))
+    near, far = ((a + 2) * d - (a + 3)) * d * d + 1, a * (((d - 5) * d + 8) * d - 4)
+    return where(d <= 1, near, where(d < 2, far, 0))
 
 
 @dataclass(frozen=True)
@@ -133,8 +133,9 @@ def resize(x: Tensor, *given: Tensor | None, antialias: int = 0, axes: list[int]
     y = x if mode == "nearest" or x.dtype in (np.float32, np.float64) else x.astype(np.float32)
     for k, axis in enumerate(chosen):
         if crops or not (isinstance(steps[k], float) and steps[k] == 1):
-            ends: Sequence[Operand] = (region[k],
-                                       region[k + len(chosen)]) if crops and region is not None else (0, 1)
+            ends: Sequence[Operand] = (0, 1)
+            if crops and region is not None:
+                ends = (region[k], region[k + len(chosen)])
             y = how.along_axis(y, axis, new[k], steps[k], ends)
     return (y if is_float(x.dtype) or mode == "nearest" else rint(y)).astype(x.dtype)
 
@@ -196,11 +197,12 @@ def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transforma
     def samples(start: Tensor, end: Tensor, bins: int, length: Extent) -> tuple[Tensor, Tensor, Tensor]:
         """The indices and the weights as [box, bin, tap], and how many samples a bin has."""
         step = ((end - start if is_centred else maximum(end - start, 1)) / bins)[:, None, None]
-        count = maximum(ceil(step), 1) if not sampling_ratio else broadcast_to(
-            converted(sampling_ratio, x.dtype), step.shape)
+        count = maximum(ceil(step), 1)
+        if sampling_ratio:
+            count = broadcast_to(converted(sampling_ratio, x.dtype), step.shape)
         within = arange(sampling_ratio or int(known(count.max())), dtype=x.dtype)
-        at = start[:, None,
-                   None] + arange(bins, dtype=x.dtype)[:, None] * step + (within + 0.5) * step / count
+        edges = start[:, None, None] + arange(bins, dtype=x.dtype)[:, None] * step
+        at = edges + (within + 0.5) * step / count
         counts, at = (within < count) & (at >= -1) & (at <= length), clip(at, 0, length - 1)
         taps = stack([floor(at), floor(at) + 1], -1)
         weights = where(counts[..., None], _tent(taps - at[..., None]), 0)
@@ -215,9 +217,8 @@ def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transforma
     terms = values * down[as_rows] * across[as_columns]
     if mode == "avg":
         return terms.sum((4, 5)) / (row_count * column_count)[..., None]
-    is_sample = [
-        (iota(each.shape, -1) < 2 * count) for each, count in ((down, row_count), (across, column_count))]
-    return where(is_sample[0][as_rows] & is_sample[1][as_columns], terms, -np.inf).max((4, 5))
+    is_row, is_column = iota(down.shape, -1) < 2 * row_count, iota(across.shape, -1) < 2 * column_count
+    return where(is_row[as_rows] & is_column[as_columns], terms, -np.inf).max((4, 5))
 
 
 @operator("NonMaxSuppression")

@@ -93,8 +93,8 @@ def places_of(mask: Tensor) -> Tensor:
     if not count:
         return zeros(0, np.int32)
     ranks = inside(reductions.cumsum(mask, 0, np.int32) - 1, count)
-    return inside(emit("scatter", ranks, where(mask, iota(mask.shape, 0), 0), shape=[count], op="max"),
-                  mask.shape[0])
+    places = emit("scatter", ranks, where(mask, iota(mask.shape, 0), 0), shape=[count], op="max")
+    return inside(places, mask.shape[0])
 
 
 def unravelled(places: Tensor, like: Tensor) -> list[Tensor]:

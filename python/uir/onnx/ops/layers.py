@@ -121,8 +121,8 @@ def instance_norm(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: float = 1e
 @operator("GroupNormalization")
 def group_norm(x: Tensor, scale: Tensor, bias: Tensor, *, num_groups: int, epsilon: float = 1e-5,
                stash_type: int = 1) -> Tensor:
-    scale, bias = (each.repeat(x.shape[1] // each.shape[0])
-                   for each in (scale, bias))  # once, one for each group
+    # Before opset 21 they have one element for each group, and since then one for each channel.
+    scale, bias = (each.repeat(x.shape[1] // each.shape[0]) for each in (scale, bias))
     return _apply(std.group_norm, x, groups=num_groups, weight=scale, bias=bias, eps=epsilon)
 
 

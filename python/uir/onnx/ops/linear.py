@@ -53,9 +53,9 @@ def determinant(x: Tensor) -> Tensor:
 
 
 def _transform(x: Tensor, length: Extent, count: Extent, inverse: bool) -> Tensor:
-    """The first `count` outputs for [..., samples, 1 or 2], as a product with a table of the n * n factors."""
-    angles = (arange(x.shape[-2])[:, None] * arange(count) % length) * (
-        (2 if inverse else -2) * math.pi) / length
+    """The first `count` outputs for [..., samples, 1 or 2], as a product with a table of the factors."""
+    turn = (2 if inverse else -2) * math.pi
+    angles = (arange(x.shape[-2])[:, None] * arange(count) % length) * turn / length
     real, imaginary = (folded(wave(angles).astype(x.dtype)) for wave in (cos, sin))
     parts = [x[..., 0] @ real, x[..., 0] @ imaginary]
     if x.shape[-1] == 2:
@@ -70,17 +70,15 @@ def dft(x: Tensor, given_length: Tensor | None = None, given_axis: Tensor | None
     axis = axis_in(axis, x.ndim)
     x = moveaxis(x, axis, -2)
     to_real = inverse and onesided
-    length = extents(given_length)[0] if given_length is not None else (x.shape[-2]
-                                                                        - 1) * 2 if to_real else x.shape[-2]
+    usual = (x.shape[-2] - 1) * 2 if to_real else x.shape[-2]
+    length = usual if given_length is None else extents(given_length)[0]
     if to_real:  # each bin also stands for its mirror image
         x = x[..., :length // 2 + 1, :]
         bins = iota(x.shape, -2)
-        return moveaxis(
-            _transform(where((bins == 0) | (2 * bins == length), x, 2 * x), length, length, True)[..., :1],
-            -2, axis)
-    return moveaxis(
-        _transform(x[..., :length, :], length, length // 2 + 1 if onesided else length, bool(inverse)), -2,
-        axis)
+        y = _transform(where((bins == 0) | (2 * bins == length), x, 2 * x), length, length, True)[..., :1]
+    else:
+        y = _transform(x[..., :length, :], length, length // 2 + 1 if onesided else length, bool(inverse))
+    return moveaxis(y, -2, axis)
 
 
 @operator("STFT")
@@ -89,5 +87,5 @@ def stft(signal: Tensor, step: Tensor, window: Tensor | None = None, given_lengt
     length = window.shape[0] if window is not None else signal.shape[1]
     length = length if given_length is None else extents(given_length)[0]
     frames = windows(signal.mT, [length], integers(step)).transpose(0, 2, 3, 1)
-    return _transform(frames if window is None else frames * window[:, None], length,
-                      length // 2 + 1 if onesided else length, False)
+    frames = frames if window is None else frames * window[:, None]
+    return _transform(frames, length, length // 2 + 1 if onesided else length, False)

@@ -10,7 +10,7 @@ from ...trace.sizes import same
 from ...trace.tensor import Tensor
 from ..files import dtype_for
 from ..registry import operator
-from .sliding import conv
+from .sliding import Ints, conv
 
 
 def _spread(x: Tensor, parameter: Tensor, axis: int, block_size: int) -> Tensor:
@@ -27,15 +27,16 @@ def _for_std(x: Tensor, scale: Tensor, block_size: int) -> bool:
 @operator("QuantizeLinear")
 def quantize(x: Tensor, scale: Tensor, zero: Tensor | None = None, *, axis: int = 1, block_size: int = 0,
              output_dtype: int = 0, precision: int = 0, saturate: int = 1) -> Tensor:
-    dtype = zero.dtype if zero is not None else dtype_for(output_dtype) if output_dtype else np.dtype(
-        np.uint8)
+    dtype = dtype_for(output_dtype) if output_dtype else np.dtype(np.uint8)
+    dtype = dtype if zero is None else zero.dtype
     if _for_std(x, scale, block_size) and not precision:
         return std.quantize(x, scale, 0 if zero is None else zero, dtype=dtype,
                             axis=0 if same(scale.size, 1) else axis)
     working = dtype_for(precision) if precision else scale.dtype
     steps = rint(x.astype(working) / _spread(x, scale, axis, block_size).astype(working)).astype(np.float32)
-    return (steps if zero is None else steps
-            + _spread(x, zero, axis, block_size).astype(np.float32)).astype(dtype)
+    if zero is not None:
+        steps = steps + _spread(x, zero, axis, block_size).astype(np.float32)
+    return steps.astype(dtype)
 
 
 @operator("DequantizeLinear")
@@ -83,23 +84,19 @@ def quantized_matmul(a: Tensor, a_scale: Tensor, a_zero: Tensor, b: Tensor, b_sc
 
 
 @operator("ConvInteger")
-def conv_integer(
-    x: Tensor, weight: Tensor, x_zero: Tensor | None = None, weight_zero: Tensor | None = None, *,
-    auto_pad: str = "NOTSET", dilations: Sequence[int] = (), group: int = 1, kernel_shape: Sequence[int] = (),
-    pads: Sequence[int] = (), strides: Sequence[int] = ()
-) -> Tensor:
+def conv_integer(x: Tensor, weight: Tensor, x_zero: Tensor | None = None, weight_zero: Tensor | None = None,
+                 *, auto_pad: str = "NOTSET", dilations: Ints = (), group: int = 1, kernel_shape: Ints = (),
+                 pads: Ints = (), strides: Ints = ()) -> Tensor:
     weight = _centred(weight, None if weight_zero is None else _spread(weight, weight_zero, 0, 0))
     return conv(_centred(x, x_zero), weight, auto_pad=auto_pad, dilations=dilations, group=group, pads=pads,
                 strides=strides)
 
 
 @operator("QLinearConv")
-def quantized_conv(
-    x: Tensor, x_scale: Tensor, x_zero: Tensor, weight: Tensor, weight_scale: Tensor, weight_zero: Tensor,
-    y_scale: Tensor, y_zero: Tensor, bias: Tensor | None = None, *, auto_pad: str = "NOTSET",
-    dilations: Sequence[int] = (), group: int = 1, kernel_shape: Sequence[int] = (), pads: Sequence[int] = (),
-    strides: Sequence[int] = ()
-) -> Tensor:
+def quantized_conv(x: Tensor, x_scale: Tensor, x_zero: Tensor, weight: Tensor, weight_scale: Tensor,
+                   weight_zero: Tensor, y_scale: Tensor, y_zero: Tensor, bias: Tensor | None = None, *,
+                   auto_pad: str = "NOTSET", dilations: Ints = (), group: int = 1, kernel_shape: Ints = (),
+                   pads: Ints = (), strides: Ints = ()) -> Tensor:
     total = conv_integer(x, weight, x_zero, weight_zero, auto_pad=auto_pad, dilations=dilations, group=group,
                          pads=pads, strides=strides)
     total = total if bias is None else total + along(bias, 1, x.ndim)

@@ -37,8 +37,10 @@ def _gated(own: Direction, gates: Tensor, state: list[Tensor]) -> list[Tensor]:
     [hidden], (f, g) = state, own.activations
     given, weights, biases = (split(each, 3, -1) for each in (gates, own.recurrence, own.bias))
     update, reset = (f(given[k] + hidden @ weights[k] + biases[k]) for k in (0, 1))
-    carried = reset * (hidden @ weights[2]
-                       + biases[2]) if own.flag else (reset * hidden) @ weights[2] + biases[2]
+    if own.flag:
+        carried = reset * (hidden @ weights[2] + biases[2])
+    else:
+        carried = (reset * hidden) @ weights[2] + biases[2]
     return [(1 - update) * g(given[2] + carried) + update * hidden]
 
 
@@ -58,11 +60,9 @@ def _activation(name: str, alphas: Iterator[float], betas: Iterator[float], clip
     require(name, "activations", "Relu", "Tanh", "Sigmoid", "LeakyRelu", "ThresholdedRelu", "HardSigmoid",
             "Elu", "Softsign", "Softplus")
     own = OPERATORS[name]
-    given = {
-        key: next(values, None) for key, values in (("alpha", alphas), ("beta", betas))
-        if key in own.keywords}
-    function: Activation = functools.partial(own.function, **{
-        key: value for key, value in given.items() if value is not None})  # type: ignore[assignment]
+    given = {key: value for key, values in (("alpha", alphas), ("beta", betas))
+             if key in own.keywords and (value := next(values, None)) is not None}
+    function: Activation = functools.partial(own.function, **given)  # type: ignore[assignment]
     return function if clip is None else lambda x: function(clipped(x, -clip, clip))
 
 

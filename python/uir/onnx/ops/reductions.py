@@ -37,8 +37,8 @@ _FOLDS: dict[str, Fold] = {
 def _reduce(how: Fold, x: Tensor, given: Tensor | None = None, *, axes: Sequence[int] = (), keepdims: int = 1,
             noop_with_empty_axes: int = 0) -> Tensor:
     listed = axes if given is None else integers(given)
-    return how(x, axes_in(listed if listed or noop_with_empty_axes else None, x.ndim),
-               bool(keepdims)).astype(x.dtype)
+    chosen = axes_in(listed if listed or noop_with_empty_axes else None, x.ndim)
+    return how(x, chosen, bool(keepdims)).astype(x.dtype)
 
 
 def _arg_extreme(find: Callable[..., Tensor], x: Tensor, *, axis: int = 0, keepdims: int = 1,

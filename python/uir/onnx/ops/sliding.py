@@ -81,8 +81,8 @@ def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, how: Sliding, grou
         raise ValueError(
             f"the weight {list(weight.shape)} does not fit {x.shape[1]} channels in {groups} groups")
     if len(how.taps) <= 2:
-        is_even = same_shape(how.before, how.after) and all(
-            isinstance(each, int) and each >= 0 for each in how.before)
+        is_plain = all(isinstance(each, int) and each >= 0 for each in how.before)
+        is_even = is_plain and same_shape(how.before, how.after)
         return (std.conv1d, std.conv2d)[len(how.taps) - 1](
             x if is_even else how.pad(x), weight, bias=bias, stride=_one_or_list(how.strides, 1),
             padding=_one_or_list(how.before, 0) if is_even else None, dilation=_one_or_list(how.dilations, 1),
@@ -97,8 +97,8 @@ def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, how: Sliding, grou
 def conv(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, auto_pad: str = "NOTSET",
          dilations: Ints = (), group: int = 1, kernel_shape: Ints = (), pads: Ints = (),
          strides: Ints = ()) -> Tensor:
-    return convolved(x, weight, bias,
-                     Sliding.over(x.shape[2:], weight.shape[2:], strides, dilations, pads, auto_pad), group)
+    how = Sliding.over(x.shape[2:], weight.shape[2:], strides, dilations, pads, auto_pad)
+    return convolved(x, weight, bias, how, group)
 
 
 @operator("ConvTranspose")
@@ -109,18 +109,16 @@ def conv_transpose(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, aut
     lengths = x.shape[2:]
     how = Sliding.over(lengths, weight.shape[2:], strides, dilations, pads, auto_pad)
     extra = output_padding or [0] * len(lengths)
+    stretched = [length * stride for length, stride in zip(lengths, how.strides)]
     if output_shape or auto_pad.startswith("SAME"):
-        wanted = output_shape[-len(lengths):] or [
-            length * stride for length, stride in zip(lengths, how.strides)]
-        totals = [
-            (length - 1) * stride + more + reach - own
-            for length, stride, more, reach, own in zip(lengths, how.strides, extra, how.reaches, wanted)]
+        wanted = output_shape[-len(lengths):] or stretched
+        totals = [whole - stride + more + reach - own for whole, stride, more, reach, own
+                  in zip(stretched, how.strides, extra, how.reaches, wanted)]
         how.share([total if total > 0 else 0 for total in totals], auto_pad == "SAME_UPPER")
         how.after = [total - before for total, before in zip(totals, how.before)]
     spread = x.reshape(*x.shape[:2], *(each for length in lengths for each in (length, 1)))
     gaps = [0, 0, *(each for stride in how.strides for each in (0, stride - 1))]
-    spread = padded(spread, [0] * spread.ndim, gaps).reshape(
-        *x.shape[:2], *(length * stride for length, stride in zip(lengths, how.strides)))
+    spread = padded(spread, [0] * spread.ndim, gaps).reshape(*x.shape[:2], *stretched)
     plain = Sliding(how.taps, [1] * len(lengths), how.dilations,
                     [reach - 1 - before for reach, before in zip(how.reaches, how.before)],
                     [reach - stride - after + more
@@ -155,16 +153,16 @@ def max_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mo
 
 
 @operator("AveragePool")
-def average_pool(
-    x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0,
-    count_include_pad: int = 0, dilations: Ints = (), pads: Ints = (), strides: Ints = ()) -> Tensor:
+def average_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mode: int = 0,
+                 count_include_pad: int = 0, dilations: Ints = (), pads: Ints = (),
+                 strides: Ints = ()) -> Tensor:
     stated, how = (_pooling(x, kernel_shape, strides, dilations, pads, auto_pad, mode)
                    for mode in (0, ceil_mode))
     if all(each <= 0 for each in how.before + how.after):
         return how.windows(x).mean(how.axes)
     counted = stated.pad(ones(x.shape[2:], np.int32), count_include_pad)
-    counted = padded(counted, [0] * counted.ndim,
-                     [own - given for own, given in zip(how.after, stated.after)])
+    added = [own - given for own, given in zip(how.after, stated.after)]
+    counted = padded(counted, [0] * counted.ndim, added)
     counts = windows(counted, how.taps, how.strides, how.dilations).sum(how.axes)
     return (how.windows(widened(x)).sum(how.axes) / folded(counts.astype(widened(x).dtype))).astype(x.dtype)
 
@@ -189,10 +187,9 @@ operator("GlobalMaxPool")(lambda x: x.max(range(2, x.ndim), keepdims=True))
 def max_unpool(x: Tensor, indices: Tensor, output_shape: Tensor | None = None, *, kernel_shape: Ints,
                pads: Ints = (), strides: Ints = (), node: Node) -> Tensor:
     how = Sliding.over(x.shape[2:], kernel_shape, strides, (), pads)
-    shape = [
-        *x.shape[:2],
-        *((length - 1) * stride + taps - before - after for length, stride, taps, before, after in zip(
-            x.shape[2:], how.strides, how.taps, how.before, how.after))]
+    shape = list(x.shape[:2])
+    for length, stride, taps, before, after in zip(x.shape[2:], how.strides, how.taps, how.before, how.after):
+        shape.append((length - 1) * stride + taps - before - after)
     if output_shape is not None and extents(output_shape) != shape:
         if node.version < 22:
             raise Unsupported("an output_shape of its own, which ONNX's releases read in two ways")
@@ -205,8 +202,8 @@ def columns_to_image(x: Tensor, image_shape: Tensor, block_shape: Tensor, *, dil
                      pads: Ints = (), strides: Ints = ()) -> Tensor:
     lengths = extents(image_shape)
     how, area = Sliding.over(lengths, integers(block_shape), strides, dilations, pads), product(lengths)
-    pixels = how.windows(iota([area], 0).reshape(lengths) + 1).reshape(-1, product(
-        how.taps)).T  # 0 is the padding
+    numbers = iota([area], 0).reshape(lengths) + 1  # 0 is the padding
+    pixels = how.windows(numbers).reshape(-1, product(how.taps)).T
     columns = x.reshape(-1, *pixels.shape)
     places = [iota(columns.shape, 0), broadcast_to(inside(pixels, area + 1), columns.shape)]
     sums = scattered(zeros((columns.shape[0], area + 1), x.dtype), places, columns, "add")
