@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "emit_c/scratch.h"
 #include "oracle/oracle.h"
 #include "runtime/compiled.h"
 #include "runtime/handle.h"
@@ -56,9 +57,16 @@ Runnable for_oracle(const Analysis& program, const BackendOptions& /*options*/) 
   }};
 }
 
+// Outermost allocs of tuned code share their memory, so their sum would be too much.
+double scratch_of(const Analysis& loops) {
+  const ScratchPlan plan = plan_scratch(loops);
+  return loops.is_tuned() ? static_cast<double>((plan.shared_bytes + plan.thread_bytes).constant)
+                          : loops.scratch_bytes();
+}
+
 Runnable for_cpu(const Analysis& loops, const BackendOptions& options) {
   const CompiledKernel kernel(options.source ? *options.source : emit_c(loops), loops.params.size(),
-                              count_of_numbers(loops), loops.free_sizes.empty() ? loops.scratch_bytes() : 0);
+                              count_of_numbers(loops), loops.free_sizes.empty() ? scratch_of(loops) : 0);
   if (!kernel.has_its_threads())
     note(options, "the C compiler has no OpenMP, so the parallel loops run on one thread");
   return {kernel, kernel.compile_ms()};

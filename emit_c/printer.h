@@ -33,6 +33,7 @@ class Printer {
   std::string value(Id id);
   void spell(Id id, std::string text) { names_[id] = std::move(text); }  // for a value that gets no variable
   Operation operation(Id id) const;
+  bool is_displacement(Id id) const;
   bool is_folded_away(Id id) const { return is_displacement(id) && !used_[id]; }
 
   // The array that a view, or a shrink of a const, is part of, and its position there.
@@ -63,7 +64,6 @@ class Printer {
  private:
   std::string sum_text(const Affine<Id>& sum, const std::function<std::string(Id)>& offset);
   bool fits_32_bits(const Affine<Id>& sum) const;
-  bool is_displacement(Id id) const;
   void print_loop(Id range);
   std::string threading_pragma(Id range);
   void print_store(Id id);

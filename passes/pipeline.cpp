@@ -69,10 +69,16 @@ void lower_tensors(Compilation& job) {
 
 void follow_schedule(Compilation& job) {
   apply_schedule(job.tree, *job.source, job.schedule.value(), job.options);
+  job.tree.notes.insert(job.schedule.value().notes.begin(), job.schedule.value().notes.end());
 }
 void dissolve(Exprs& exprs, Block& body) { body = Rewriter(exprs).dissolve_single_iterations()(body); }
 void demote_masks(Block& body) { demote_atomics(body, false); }
 void demote_all(Block& body) { demote_atomics(body, true); }
+// The C emitter gives outermost buffers the same memory, whatever their shapes.
+void share_scratch(Compilation& job) {
+  if (job.options.gpu || !job.tree.tuned) return share_buffers(*job.tree.exprs, job.tree.body);
+  for (Node& node : job.tree.body) share_buffers(*job.tree.exprs, node.body);
+}
 void fit_vectors(Compilation& job) { fit_vector_loops(*job.tree.exprs, job.tree.body, job.options.target); }
 
 // clang-format off
@@ -111,7 +117,7 @@ constexpr auto kPasses = std::to_array<PassInfo>({
    "make one loop of two that step through memory as one"},
   {"share_buffers",              Phase::Settle,  when::plain,         on_tree<share_buffers>, ""},
 
-  {"share_buffers",              Phase::Finish,  when::scheduled,     on_tree<share_buffers>,
+  {"share_buffers",              Phase::Finish,  when::scheduled,     share_scratch,
    "give one buffer to stages whose lifetimes do not overlap"},
   {"dissolve_single_iterations", Phase::Finish,  when::plain_or_gpu,  on_tree<dissolve>,
    "replace each loop that runs once with its body"},

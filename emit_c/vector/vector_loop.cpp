@@ -116,6 +116,40 @@ class VectorLoop {
     printer_.annotate(id);
   }
 
+  // The clamped index that may show the lanes' elements to be neighbours, if there is one.
+  Id clamp_of_neighbours(Id view) const {
+    const bool may_be_whole = element_count(place_of(analysis_, view, Within::Leaf).frame.most()) >= lanes_ &&
+                              !forms_.is_private(view) && analysis_.dtype(view) != DType::Bool;
+    return may_be_whole ? forms_.clamped_index(view) : Id::None;
+  }
+
+  // Whether the gate is open for all lanes if it is for the first and the last.
+  bool is_open_between_its_ends(Id gate) const {
+    const Statement& test = analysis_[gate];
+    const auto all_operands = [&](auto passes) {
+      return std::ranges::all_of(test.operands, passes, &Operand::id);
+    };
+    if (forms_.is_uniform(gate)) return true;
+    if (test.op == Op::And) return all_operands([&](Id id) { return is_open_between_its_ends(id); });
+    return (test.op == Op::CmpLt || test.op == Op::CmpLe) &&
+           all_operands([&](Id id) { return forms_.is_uniform(id) || steps_by(forms_.offsets(id), 1); });
+  }
+
+  // A masked tail gates every store, and most of them are whole.
+  void print_whole_store_if_open(Id store, const Lanes& value) {
+    const Id view = analysis_[store].operand(0);
+    const Id gate = analysis_[store].gate();
+    const Id index = clamp_of_neighbours(view);
+    if (gate == Id::None || index == Id::None || analysis_.is_sparse(store) ||
+        !is_open_between_its_ends(gate))
+      return;
+    code_.open("if ({0}[0] && {0}[{2}] && {1}[{2}] - {1}[0] == {2})", lanes_of(gate).vector,
+               printer_.name(index), lanes_ - 1);
+    code_.line("const int uir_l = 0;");
+    ops_.store("&" + lane_element(view), analysis_.dtype(view), value, false);
+    code_.close(" else");
+  }
+
   void print_load(Id id) {
     if (run_of_.contains(id)) return print_part_of_run(id);
     const Id view = view_read_by(analysis_, id);
@@ -125,11 +159,7 @@ class VectorLoop {
       return code_.line("{} {} = {};", ops_.type(dtype), printer_.name(id), first_element(view));
     if (!forms_.is_private(view) && dtype != DType::Bool && forms_.is_compact(view))
       return ops_.define_by_load(printer_.name(id), dtype, "&" + first_element(view), *offsets);
-    // With fixed sizes, borders have copies of their own whose lanes lie at known distances.
-    const bool may_be_whole = !analysis_.free_sizes.empty() &&
-                              element_count(place_of(analysis_, view, Within::Leaf).frame.most()) >= lanes_ &&
-                              !forms_.is_private(view) && dtype != DType::Bool;
-    if (const Id index = may_be_whole ? forms_.clamped_index(view) : Id::None; index != Id::None)
+    if (const Id index = clamp_of_neighbours(view); index != Id::None)
       return ops_.define_by_clamped_load(printer_.name(id), dtype, lane_element(view), printer_.name(index));
     ops_.define_by_lane(
         printer_.name(id), dtype,
@@ -164,6 +194,7 @@ class VectorLoop {
     if (analysis_.is_sparse(id)) tests.push_back(activation_test(printer_, id));
     if (!tests.empty()) code_.open("if ({})", join(tests, " && "));
     if (by_lane) {
+      print_whole_store_if_open(id, value);
       const std::string test = gate == Id::None ? "" : fmt::format("if ({}) ", lanes_of(gate).lane);
       ops_.for_each_lane(fmt::format("{}{} = {}{}", test, lane_element(view),
                                      forms_.is_private(view) && dtype == DType::Bool ? "-" : "", value.lane));

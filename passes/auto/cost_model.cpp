@@ -89,10 +89,9 @@ bool is_short(const Node& loop) {
   return !any_node(only(loop), is_long) && work_in(only(loop)) <= kLargestUnrolled;
 }
 
-double vector_cost(const Node& loop, Nodes body, int lanes, const Buffer* panel) {
+double vector_cost(const Node& loop, Nodes body, int lanes) {
   double cost = work_in(body);
   for (const Access& access : accesses_in(body)) {
-    if (access.place->buffer == panel) continue;
     double times = 1;
     for (const Node* inner : access.loops) times *= static_cast<double>(inner->most_iterations());
     const std::optional<double> stride = place_stride(access.place, loop.variable);

@@ -9,9 +9,8 @@ namespace uir {
 // A loop that is best written out in full, with all the loops inside it.
 bool is_short(const Node& loop);
 
-// The cost of one iteration of `loop`, which is `body` in the end, if `lanes` of them run as one vector. A
-// `panel` is read through a copy that is laid out to suit.
-double vector_cost(const Node& loop, Nodes body, int lanes, const Buffer* panel = nullptr);
+// The cost of one iteration of `loop`, which is `body` in the end, if `lanes` of them run as one vector.
+double vector_cost(const Node& loop, Nodes body, int lanes);
 
 struct Tile {
   int rows = 1;

@@ -1,13 +1,57 @@
 #include "passes/auto/draft.h"
 
 #include <cctype>
+#include <map>
 
+#include "passes/stages/stages.h"
 #include "passes/tree/measure.h"
 
 namespace uir {
 
+namespace {
+
+constexpr int kMostRefusals = 48;
+
+// Gives false if `arrange` still throws after many of the directives have gone.
+bool drop_refused(Directives& directives, const std::function<void()>& arrange) {
+  for (int refusals = 0; refusals < kMostRefusals; refusals++) {
+    for (size_t k = 0; k < directives.size(); k++) directives[k].where.line = static_cast<uint32_t>(k);
+    try {
+      arrange();
+      return true;
+    } catch (const ScheduleError& error) {
+      directives.erase(directives.begin() + error.diagnostic.where.line);
+    }
+  }
+  return false;
+}
+
+// The loops of several nests may have one name, and then one directive serves them all.
+void add_new(const Directives& more, Directives& directives, std::set<std::vector<std::string>>& kept) {
+  for (const Directive& directive : more) {
+    std::vector<std::string> key = directive.names();
+    const auto* region = directive.as<verb::AlignRegion>();
+    key.push_back(fmt::format("{} {} {}", directive.action.index(),
+                              directive.part ? static_cast<int>(*directive.part) : -1,
+                              region ? region->axis : 0));
+    if (kept.insert(std::move(key)).second) directives.push_back(directive);
+  }
+}
+
+Directives without_repeats(const Directives& directives) {
+  Directives distinct;
+  std::set<std::vector<std::string>> kept;
+  add_new(directives, distinct, kept);
+  return distinct;
+}
+
+}  // namespace
+
 std::optional<LoopTree> Draft::attempt(const Directives& more) {
-  if (trials_left_ == 0 || !has_room_for(more)) return std::nullopt;
+  if (trials_left_ == 0) {
+    note("-O ran out of trials, so some stages are not fused");
+    return std::nullopt;
+  }
   trials_left_--;
   Draft trial = *this;
   trial.keep(more);
@@ -18,35 +62,97 @@ std::optional<LoopTree> Draft::attempt(const Directives& more) {
   }
 }
 
-bool Draft::has_room_for(const Directives& more) const {
-  return schedule_.directives.size() + more.size() <= kMostDirectives;
+LoopTree Draft::arranged_apart(const LoopTree& tree, const std::vector<const Nest*>& nests,
+                               const Directives& directives) const {
+  LoopTree part{.exprs = tree.exprs,
+                .sizes = tree.sizes,
+                .params = tree.params,
+                .body = {},
+                .stages = {},
+                .tuned = true,
+                .looks_up_leaves = tree.looks_up_leaves};
+  for (const Nest* nest : nests) {
+    if (nest->buffer) part.body.push_back(make_alloc(nest->buffer));
+    part.body.push_back(*nest->node);
+  }
+  // The rest of the program reads what the last one stores, or that would be removed as dead.
+  for (Buffer* buffer : nests.back()->use.stored) {
+    if (nests.back()->use.allocated.contains(buffer)) continue;
+    const Expr first = tree.exprs->element(buffer, std::vector(buffer->shape.size(), tree.exprs->integer(0)));
+    part.body.push_back(make_let(tree.exprs->variable_for(buffer->name, first), first));
+  }
+  for_each_node(part.body, [&](const Node& node) {
+    if (node.is_stage()) part.stages.push_back(node.loop.stage);
+  });
+  apply_schedule(part, analysis, {without_repeats(directives)}, options);
+  skip_stale_slices(*part.exprs, part.body);
+  return part;
 }
 
-void Draft::keep(const Directives& more) {
-  if (!has_room_for(more)) return;
-  for (const Directive& directive : more) {
-    const auto is_same = [&](const Directive& other) {
-      const auto* region = directive.as<verb::AlignRegion>();
-      return other.action.index() == directive.action.index() && other.part == directive.part &&
-             other.names() == directive.names() &&
-             (!region || other.as<verb::AlignRegion>()->axis == region->axis);
-    };
-    if (std::ranges::none_of(schedule_.directives, is_same)) schedule_.directives.push_back(directive);
+void Draft::keep(const Directives& more) { add_new(more, schedule_.directives, kept_); }
+
+void Draft::keep_all_of(const Draft& other) {
+  keep(other.schedule_.directives);
+  schedule_.notes = other.schedule_.notes;
+  groups_ = other.groups_;
+}
+
+size_t Draft::placings() const {
+  return std::ranges::count_if(whole().directives, &Directive::as<verb::ComputeAt>);
+}
+
+// As many groups as can be read back.
+Schedule Draft::whole() const {
+  Schedule all = schedule_;
+  std::set<std::vector<std::string>> kept = kept_;
+  for (const Group& group : groups_) {
+    if (all.directives.size() + group.directives.size() > kMostDirectives) {
+      all.notes.insert(fmt::format(
+          "-O reached the limit of {} directives, so some loops are left as they are", kMostDirectives));
+    } else {
+      add_new(group.directives, all.directives, kept);
+    }
+  }
+  return all;
+}
+
+LoopTree Draft::mended() {
+  LoopTree tree;
+  if (drop_refused(schedule_.directives, [&] { tree = arranged(); })) return tree;
+  schedule_.directives.clear();
+  return arranged();
+}
+
+void Draft::mend_groups() {
+  if (groups_.empty()) return;
+  const LoopTree tree = mended();
+  const std::vector<Nest> nests = nests_of(tree);
+  std::map<std::string, const Nest*> named;
+  for (const Nest& nest : nests) named[nest.node->name()] = &nest;
+  for (Group& group : groups_) {
+    std::vector<const Nest*> own;
+    for (const std::string& name : group.nests) {
+      if (named.contains(name)) own.push_back(named[name]);
+    }
+    std::ranges::sort(own);
+    group.directives = without_repeats(group.directives);
+    if (own.empty() || !drop_refused(group.directives, [&] { arranged_apart(tree, own, group.directives); }))
+      group.directives.clear();
   }
 }
 
 Schedule Draft::finished() {
-  Directives& directives = schedule_.directives;
-  for (int tries = 0; tries < kMostTrials; tries++) {
-    for (size_t k = 0; k < directives.size(); k++) directives[k].where.line = static_cast<uint32_t>(k);
-    try {
-      arranged();
-      return schedule_;
-    } catch (const ScheduleError& error) {
-      directives.erase(directives.begin() + error.diagnostic.where.line);
-    }
+  Schedule all = whole();
+  const auto arrange = [&] { loops_after(Phase::Arrange, analysis, &all, options); };
+  try {
+    arrange();
+    return all;
+  } catch (const ScheduleError&) {
+    mend_groups();
+    all = whole();
   }
-  return {};
+  if (drop_refused(all.directives, arrange)) return all;
+  return {.notes = {"too many of -O's directives were refused, so the loops are left as they are"}};
 }
 
 std::vector<Nest> nests_of(const LoopTree& tree) {
@@ -62,9 +168,9 @@ std::vector<Nest> nests_of(const LoopTree& tree) {
   return nests;
 }
 
-double work_of(const LoopTree& tree, const std::string& stage) {
+double work_of(Nodes nodes, StageId stage) {
   double work = 0;
-  for_each_execution(tree.body, tree.exprs->stage(stage),
+  for_each_execution(nodes, stage,
                      [&](const Node& statement, const std::vector<const Node*>& /*loops*/, double times) {
                        work += times * (operations_in(statement) + 1);
                      });

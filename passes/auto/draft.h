@@ -11,36 +11,6 @@ inline void extend(Directives& directives, const Directives& more) {
   directives.insert(directives.end(), more.begin(), more.end());
 }
 
-class Draft {
- public:
-  Draft(const Analysis& analysis, const PassOptions& options) : analysis(analysis), options(options) {}
-
-  LoopTree arranged() const { return loops_after(Phase::Arrange, analysis, &schedule_, options); }
-
-  // The tree with these directives too. Nothing if one is refused, or if the trials have run out.
-  std::optional<LoopTree> attempt(const Directives& more);
-  bool has_half_its_trials() const { return trials_left_ > kMostTrials / 2; }
-  void grant_trials(int count) { trials_left_ += count; }
-
-  // Unless the schedule would grow too long to be read back.
-  void keep(const Directives& more);
-
-  // Each nest is planned by itself, so now and then a directive is refused in the company of the others. It
-  // is dropped here.
-  Schedule finished();
-
-  const Analysis& analysis;
-  const PassOptions& options;
-
- private:
-  static constexpr int kMostTrials = 48;
-
-  bool has_room_for(const Directives& more) const;
-
-  Schedule schedule_;
-  int trials_left_ = kMostTrials;
-};
-
 // An outermost nest, with the stage's buffer that it fills, if any.
 struct Nest {
   const Node* node;
@@ -50,8 +20,56 @@ struct Nest {
 
 std::vector<Nest> nests_of(const LoopTree& tree);
 
+// Nests that run together, with the directives for their loops. No other directive bears on those, so a group
+// is tried out by itself, and the time to plan grows only as the program does.
+struct Group {
+  std::set<std::string> nests;
+  Directives directives;
+};
+
+class Draft {
+ public:
+  Draft(const Analysis& analysis, const PassOptions& options) : analysis(analysis), options(options) {}
+
+  // With the directives that are in no group.
+  LoopTree arranged() const { return loops_after(Phase::Arrange, analysis, &schedule_, options); }
+
+  // The same, once those that are refused have been dropped.
+  LoopTree mended();
+
+  // The whole tree with these directives too. Nothing if one is refused, or if the trials have run out.
+  std::optional<LoopTree> attempt(const Directives& more);
+  void grant_trials(int count) { trials_left_ += count; }
+
+  // Some nests of the arranged tree alone, under these directives. Throws a ScheduleError.
+  LoopTree arranged_apart(const LoopTree& tree, const std::vector<const Nest*>& nests,
+                          const Directives& directives) const;
+
+  void keep(const Directives& more);
+  void keep(Group group) { groups_.push_back(std::move(group)); }
+  void keep_all_of(const Draft& other);
+  void note(std::string text) { schedule_.notes.insert(std::move(text)); }
+  size_t placings() const;
+
+  // Each nest is planned by itself, so now and then a directive is refused in the company of the others, or
+  // at other sizes. It is dropped here.
+  Schedule finished();
+
+  const Analysis& analysis;
+  const PassOptions& options;
+
+ private:
+  Schedule whole() const;
+  void mend_groups();
+
+  Schedule schedule_;
+  std::set<std::vector<std::string>> kept_;  // what tells each of its directives from the others
+  std::vector<Group> groups_;
+  int trials_left_ = 0;
+};
+
 // The operations of one stage, wherever it has been placed.
-double work_of(const LoopTree& tree, const std::string& stage);
+double work_of(Nodes nodes, StageId stage);
 
 // A name for a new loop, from that of the stage or range that it comes from.
 std::string new_loop_name(const Node& loop, const std::string& role);

@@ -8,12 +8,15 @@
 #include <cmath>
 
 #include "passes/auto/fold_plans.h"
+#include "passes/auto/product_plans.h"
 #include "passes/auto/tile_plans.h"
 #include "passes/finish/finish.h"
 #include "passes/tree/measure.h"
 
 namespace uir {
 namespace {
+
+constexpr double kLargestOnce = 64;
 
 class NestPlanner {
  public:
@@ -32,16 +35,19 @@ class NestPlanner {
         }
         writer_.part = std::nullopt;
       } else if (is_short(node)) {
-        writer_.unroll_all(only(node));
+        // Code that runs once gains nothing by being long.
+        if (is_repeated_ || work_in(only(node)) <= kLargestOnce) writer_.unroll_all(only(node));
       } else {
+        const bool was_repeated = std::exchange(is_repeated_, true);
         plan_band(node, threads);
+        is_repeated_ = was_repeated;
       }
     }
   }
 
  private:
   // What running the loop as vectors costs, as a share of what it costs as it is.
-  double vector_share(const Node& loop, Nodes body, const Buffer* panel = nullptr) const {
+  double vector_share(const Node& loop, Nodes body) const {
     const auto is_uneven = [&](const Node& inner) {
       return inner.is_loop() && (mentions(inner.value, loop.variable) || inner.value->is_data);
     };
@@ -49,7 +55,7 @@ class NestPlanner {
     if (loop.most_iterations() < 4 || any_node(loop.body, is_uneven) || any_node(loop.body, is_large) ||
         !writer_.is_free(loop))
       return INFINITY;
-    return vector_cost(loop, body, writer_.lanes_of(loop), panel) / std::max(vector_cost(loop, body, 1), 1.0);
+    return vector_cost(loop, body, writer_.lanes_of(loop)) / std::max(vector_cost(loop, body, 1), 1.0);
   }
 
   double best_share_inside(Nodes nodes) const {
@@ -58,19 +64,6 @@ class NestPlanner {
       if (node.is_loop() && !is_short(node)) best = std::min(best, vector_share(node, node.body));
     });
     return best;
-  }
-
-  // Whether the band's outputs are dot products of rows with rows. Their lanes would lie far apart, but once
-  // one side is transposed into panels, they are tiled as any matrix product is.
-  bool pays_to_transpose(const Loops& band) const {
-    if (band.size() < 2 || writer_.role != Role::Alone) return false;
-    const Node& row = **(band.rbegin() + 1);
-    const Node& column = *band.back();
-    if (!walks_rows(column, column.body) || !can_jam(row, column.body) || !can_jam(column, column.body))
-      return false;
-    const Buffer* panel = panel_for(row, column, column.body, writer_.target);
-    return panel && !is_short(column) && writer_.is_free(row) &&
-           vector_share(column, column.body, panel) < 0.5;
   }
 
   // Tiles would straddle leaves, so the loops keep their order. split_at_leaves makes them dense later.
@@ -115,7 +108,9 @@ class NestPlanner {
     if (goes_by_leaves(first)) return plan_sparse(first, threads);
     Loops band = band_from(first);
     if (threads && partitions(band)) return;
-    if (pays_to_transpose(band)) return plan_tile(writer_, band, *band.back(), threads);
+    if (const auto product =
+            writer_.role == Role::Producer ? std::nullopt : best_product(writer_, band, threads))
+      return plan_product(writer_, band, *product);
     const Node* column = std::ranges::min(Loops(band.rbegin(), band.rend()), {}, [&](const Node* loop) {
       return vector_share(*loop, band.back()->body);
     });
@@ -165,6 +160,7 @@ class NestPlanner {
   }
 
   NestWriter& writer_;
+  bool is_repeated_ = writer_.role == Role::Producer;  // what is being planned lies in a long loop
 };
 
 }  // namespace

@@ -13,8 +13,9 @@ struct NestPlan {
   std::string strip;  // a thread's share
   std::string rows;   // steps through the strip
 
-  bool fills_lines = false;  // it stores whole cache lines at a time
-  double cost = 0;           // in cycles, roughly
+  bool fills_lines = false;       // it stores whole cache lines at a time
+  Expr product_column = nullptr;  // the counter along which the lanes lie, if the nest is a product
+  double cost = 0;                // in cycles, roughly
 };
 
 enum class Role : uint8_t {
@@ -28,6 +29,7 @@ struct PlanningContext {
   Conflicts& conflicts;
   const PassOptions& options;
   const Knobs& knobs;
+  const std::set<std::string>& free_loops;  // whose bounds are others at other sizes
 };
 
 // `nest` is a stage, or an outermost loop of the program's own.

@@ -112,27 +112,4 @@ int registers_a_vector(const Node& column, Nodes body, const Target& target) {
   return registers;
 }
 
-const Buffer* panel_for(const Node& row, const Node& column, Nodes body, const Target& target) {
-  const std::vector<Access> accesses = accesses_in(body);
-  const BufferUse use = buffer_use(body);
-  for (const Access& access : accesses) {
-    Buffer* buffer = access.place->buffer;
-    const bool alone =
-        std::ranges::count(accesses, buffer, [](const Access& other) { return other.place->buffer; }) == 1;
-    if (access.loops.empty() || !alone || use.stored.contains(buffer) || buffer->shape.size() < 2 ||
-        mentions(access.place, row.variable))
-      continue;
-    const Node& sum = *access.loops.back();
-    const std::span<const Expr> matrix = std::span(access.place->operands).last(2);
-    if (std::ranges::count(matrix, column.variable) != 1 || std::ranges::count(matrix, sum.variable) != 1 ||
-        row.most_iterations() < 32)
-      continue;
-    const bool transposed = matrix[0] == column.variable;
-    if (transposed ||
-        sum.most_iterations() * buffer->shape.back().typical() * bytes_of(buffer->dtype) > target.l1_bytes)
-      return buffer;
-  }
-  return nullptr;
-}
-
 }  // namespace uir

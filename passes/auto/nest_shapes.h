@@ -42,7 +42,4 @@ bool gathers_along(const Node& column, Nodes body);
 // which hides the latency of long chains such as exp's.
 int registers_a_vector(const Node& column, Nodes body, const Target& target);
 
-// A matrix that every row of outputs reads again, if there is one. It is worth copying into dense panels.
-const Buffer* panel_for(const Node& row, const Node& column, Nodes body, const Target& target);
-
 }  // namespace uir

@@ -1,7 +1,5 @@
 #include "passes/auto/tile_plans.h"
 
-#include <fmt/core.h>
-
 #include "passes/finish/finish.h"
 #include "passes/tree/measure.h"
 
@@ -31,9 +29,7 @@ class TilePlanner {
     std::ranges::copy_if(band, std::back_inserter(outer_),
                          [&](const Node* loop) { return loop != &column_; });
     if (!outer_.empty() && writer_.is_free(*outer_.back())) row_ = outer_.back();
-    const Buffer* panel =
-        row_ && writer_.role == Role::Alone ? panel_for(*row_, column_, body_, target_) : nullptr;
-    const bool crosses_rows = !panel && walks_rows(column_, body_);  // more lanes would only crowd the cache
+    const bool crosses_rows = walks_rows(column_, body_);  // more lanes would only crowd the cache
     lanes_ = writer_.lanes_of(column_, knobs_.lane_factor > 0 ? knobs_.lane_factor
                                        : crosses_rows         ? 1
                                                               : registers_a_vector(column_, body_, target_));
@@ -50,9 +46,7 @@ class TilePlanner {
     if (int64_t{lanes_} * tile_.columns * 4 >= 64) writer_.plan.fills_lines = true;
     writer_.plan.cost += tile_.cost * work_in(only(*band[0])) / std::max(work_in(body_), 1.0) / lanes_;
     threads = threads && writer_.is_worth_threads(*band[0]);
-    if (panel && tile_.rows > 1) {
-      plan_panels(*band[0], *panel, threads);
-    } else if (tile_.rows == 1 && can_jam(column_, body_) && strides_down(column_, body_)) {
+    if (tile_.rows == 1 && can_jam(column_, body_) && strides_down(column_, body_)) {
       plan_row_sums(threads);
     } else {
       plan_strips(threads);
@@ -93,12 +87,11 @@ class TilePlanner {
   }
 
   // Splits `label`, the column loop or a part of it, into tiles of vectors, and orders the whole nest.
-  void finish_tile(const std::string& label, Tail tail, const std::string& between = "") {
+  void finish_tile(const std::string& label, Tail tail) {
     writer_.add(verb::Split{label, name("tile"), name("lane"), int64_t{lanes_} * tile_.columns,
                             tail == Tail::Peel ? verb::MaybeTail() : tail});
     if (tile_.columns > 1) writer_.add(verb::Split{name("lane"), name("column"), name("lane"), lanes_});
     order_.push_back(name("tile"));
-    if (!between.empty()) order_.push_back(between);
     order_.push_back(name("lane"));
     std::vector<std::string> unrolled;
     if (tile_.rows > 1) unrolled.push_back(name("row"));
@@ -156,28 +149,6 @@ class TilePlanner {
                              ? tail_for(column_)
                              : Tail::Peel);
     if (threads && !writer_.plan.strip.empty()) writer_.add(verb::Parallel{writer_.plan.strip});
-  }
-
-  // As a matrix product does: each tile of columns first copies its part of `source` into a dense panel.
-  void plan_panels(const Node& first, const Buffer& source, bool threads) {
-    const std::string panel = "%" + name("panel");
-    const std::string tile = name("tile");
-    const Node* shared = threads ? shared_loop() : nullptr;
-    writer_.add(
-        verb::Stage{"%" + source.name, first.loop.stage ? first.loop.stage.name() : first.name(), panel});
-    for (const Node* loop : std::span(outer_).first(outer_.size() - 1)) order_.push_back(loop->name());
-    finish_tile(column_.name(), Tail::Peel, split_rows());
-    if (threads) writer_.add(verb::Parallel{shared && shared != row_ ? shared->name() : tile});
-    writer_.add(verb::ComputeAt{panel, tile});
-    const std::vector<Access> reads = accesses_in(body_);
-    const Expr read =
-        std::ranges::find(reads, &source, [](const Access& access) { return access.place->buffer; })->place;
-    const auto number = [&](size_t from_end) {
-      return static_cast<int64_t>(source.number_of(source.shape.size() - from_end));
-    };
-    if (read->operands.back() == column_.variable)
-      return writer_.add(verb::Vectorize{fmt::format("{}.{}", panel, number(1))});
-    writer_.add(verb::ReorderStorage{panel, {number(1), number(2)}});
   }
 
   // The sum goes outside a run of outputs, so that memory is read in order. The run's totals then live in

@@ -4,6 +4,7 @@
 #include "passes/loops/blocked_sums.h"
 #include "passes/refusal.h"
 #include "passes/schedule/pieces.h"
+#include "passes/stages/stages.h"
 #include "text/strings.h"
 #include "uir/gpu.h"
 
@@ -69,6 +70,15 @@ class LoopEditor {
   void apply(const verb::Partition& owners) {
     replace_loops(body_, copies_of(subject_),
                   [&](Node loop) { return block_of(partition(exprs_, std::move(loop), owners.rows)); });
+  }
+  void apply(const verb::Pack& panels) {
+    size_t made = 0;
+    replace_loops(body_, copies_of(subject_), [&](Node loop) {
+      Block packed = pack(exprs_, std::move(loop));
+      made += packed.size() - 1;
+      return packed;
+    });
+    if (made == 0) throw refusal("no fold in {} has an operand that all its iterations share", panels.loop);
   }
   void apply(const verb::GpuBlocks& blocks) { set_kinds(blocks.loops, LoopKind::Block); }
   void apply(const verb::GpuThreads& threads) { set_kinds(threads.loops, LoopKind::Thread); }

@@ -12,7 +12,7 @@
 namespace uir {
 
 inline constexpr int kScheduleVersion = 1;
-inline constexpr size_t kMostDirectives = 2000;
+inline constexpr size_t kMostDirectives = 100'000;
 
 struct Directive {
   template <class Verb, class = decltype(Verb::kInfo)>
@@ -40,6 +40,7 @@ struct Directive {
 
 struct Schedule {
   std::vector<Directive> directives = {};
+  std::set<std::string> notes = {};        // for the user, on what -O left undone
   std::vector<std::string> comments = {};  // printed below the version line
 };
 

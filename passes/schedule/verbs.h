@@ -92,6 +92,12 @@ struct Partition {
   void words(auto visit) { visit(loop, rows); }
 };
 
+struct Pack {
+  static constexpr Info kInfo = {"pack", "LOOP"};
+  Name loop;
+  void words(auto visit) { visit(loop); }
+};
+
 struct ComputeWith {
   static constexpr Info kInfo = {"compute_with", "LOOP LOOP"};
   Name loop, other;
@@ -207,7 +213,7 @@ struct Stream {
   void words(auto visit) { visit(param); }
 };
 
-using Any = std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, Partition,
+using Any = std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, Partition, Pack,
                          ComputeWith, GpuBlocks, GpuThreads, GpuBlockSize, GpuFold, Inline, ComputeRoot,
                          ComputeAt, StoreAt, StoreRoot, Stage, Clone, AlignRegion, GpuJoin, ReorderStorage,
                          AlignStorage, SplitStorage, Stream>;

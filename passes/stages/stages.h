@@ -39,6 +39,17 @@ void skip_stale_slices(Exprs& exprs, Block& block);
 enum class Duplicate : uint8_t { Copy, Clone };
 void duplicate(LoopTree& tree, Duplicate how, const NamedBuffer& source, LoopId consumer, StageId made);
 
+// Works out, before the loop, each operand of a fold inside it that all its iterations share. Gives the loop
+// alone if there is none.
+//
+//   for i: for j: for k: y[i, j] += a[i, k] * b[j, k]   =>   for k: for j: p[k, j] = b[j, k]
+//                                                            for i: for j: for k: y[i, j] += a[i, k] * p[k,
+//                                                            j]
+Block pack(Exprs& exprs, Node loop);
+
+// Whether packing this load is a transpose: the terms are neighbours, and the lanes are not.
+bool transposes_along(Expr load, const Node& term, const Node& lane);
+
 // Layouts. Axes are numbered as in the value.
 void reorder_storage(LoopTree& tree, const NamedBuffer& named, const std::vector<int64_t>& axes);
 void align_storage(LoopTree& tree, const NamedBuffer& named, int64_t axis, int64_t multiple);

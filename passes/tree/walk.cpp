@@ -95,6 +95,18 @@ std::vector<Expr> parts_in(Nodes nodes) {
   return parts_of(roots);
 }
 
+std::vector<Expr> largest_parts(Expr value, const std::function<bool(Expr)>& test) {
+  std::vector<Expr> parts;
+  std::unordered_set<Expr> seen;
+  const std::function<void(Expr)> visit = [&](Expr part) {
+    if (!part->is_data || !seen.insert(part).second) return;
+    if (test(part)) return parts.push_back(part);
+    if (part->op != Op::Load) std::ranges::for_each(part->operands, visit);
+  };
+  visit(value);
+  return parts;
+}
+
 bool reads_memory(Expr expr) {
   return expr->is_data && std::ranges::any_of(parts_of({expr}), [](Expr part) {
            return part->op == Op::Load && part->buffer->op != Op::Const;

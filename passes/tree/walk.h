@@ -33,6 +33,9 @@ std::vector<Expr> parts_of(const std::vector<Expr>& roots);
 // The same for everything in some nodes, inner ones included.
 std::vector<Expr> parts_in(Nodes nodes);
 
+// The largest parts of a value that depend on data and pass the test. It does not look into indices.
+std::vector<Expr> largest_parts(Expr value, const std::function<bool(Expr)>& test);
+
 bool reads_memory(Expr expr);
 bool mentions(Expr expr, Expr variable);
 bool mentions_any(Expr expr, const ExprSet& variables);

@@ -135,7 +135,10 @@ class ScheduleWriter {
       case 11: return attempt({verb::GpuThreads{{loop}}});
       case 12:
         return attempt({verb::GpuFold{loop, random_.one_in(2) ? std::optional<int64_t>(2) : std::nullopt}});
-      case 13: attempt({verb::Partition{loop, factor}}); [[fallthrough]];
+      case 13:
+        attempt({verb::Partition{loop, factor}});
+        attempt({verb::Pack{loop}});
+        [[fallthrough]];
       default: return attempt({{verb::Split{loop, fresh(), fresh(), factor, tail}, part}});
     }
   }

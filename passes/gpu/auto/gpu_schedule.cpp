@@ -10,7 +10,7 @@
 namespace uir {
 namespace {
 
-constexpr int kTrialsForKernels = 400;
+constexpr int kTrialsForKernels = 424;
 constexpr double kMostInlinedWork = 3;
 constexpr size_t kMostOutputs = 8;
 constexpr double kWorthKernel = 4096;

@@ -122,7 +122,8 @@ class KernelFuser {
       const std::string& stage = nest->node->name();
       const std::optional<Member> producer = member_of(context_.conflicts, *nest);
       const auto recomputes_little = [&](const LoopTree& trial) {
-        return work_of(trial, stage) <= allowance * work_of(tree_, stage);
+        return work_of(trial.body, trial.exprs->stage(stage)) <=
+               allowance * work_of(tree_.body, tree_.exprs->stage(stage));
       };
       // A long sum for each of a tile's few rows would leave most threads idle.
       const bool fills_block =

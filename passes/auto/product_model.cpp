@@ -1,0 +1,306 @@
+// For a choice of column and row, each value of a statement is of one of three kinds. One that no row changes
+// is loaded once for each vector of the tile, from a panel if there is one. One that no column changes is
+// worked out once for each row, and broadcast. The rest are worked out for each vector of each row.
+#include "passes/auto/product_model.h"
+
+#include <cmath>
+
+#include "passes/finish/finish.h"
+#include "passes/finish/interior.h"
+#include "passes/stages/stages.h"
+#include "passes/tree/measure.h"
+#include "uir/math/recipe.h"
+
+namespace uir {
+namespace {
+
+constexpr double kPerCycle = 2;     // loads, and again operations
+constexpr double kFoldLatency = 5;  // cycles for a step of a fold, which only other folds can hide
+constexpr double kTileStart = 12;   // cycles to enter and leave its loops
+constexpr double kFork = 3000;
+constexpr double kBytesFromFar = 12;  // a cycle, from beyond the second-level cache
+
+struct Instructions {
+  double loads = 0;
+  double operations = 0;
+
+  Instructions& add(const Instructions& other, double times) {
+    loads += other.loads * times;
+    operations += other.operations * times;
+    return *this;
+  }
+  double cycles() const {
+    return (std::max(loads, operations) + 0.15 * std::min(loads, operations)) / kPerCycle;
+  }
+};
+
+// One statement of the body.
+struct Step {
+  double times = 1;  // for each output
+  bool is_fold = false;
+  bool is_in_a_loop = false;  // which will not be unrolled
+  std::vector<Expr> for_columns = {};
+  Instructions unpacked = {};  // those, for one vector
+  Instructions packing = {};
+  Instructions for_row = {};
+  Instructions for_output = {};
+};
+
+class Counter {
+ public:
+  Counter(const Node& column, const Node& row, Nodes body, int lanes)
+      : column_(column), row_(row), lanes_(lanes), written_(buffer_use(body).stored) {
+    for_each_execution(body, {}, [&](const Node& statement, const Loops& loops, double times) {
+      steps.push_back(step_for(statement, loops, times));
+    });
+  }
+
+  std::vector<Step> steps;
+
+ private:
+  // Of one vector from or to this place.
+  double access_cost(Expr place) const {
+    const std::optional<double> stride = place_stride(place, column_.variable);
+    const bool has_border = std::ranges::any_of(parts_of(place->operands), [&](Expr part) {
+      return is_test(part) && mentions(part, column_.variable);
+    });
+    const double near_border =
+        has_border ? std::min(2.0 * lanes_ / static_cast<double>(column_.most_iterations()), 1.0) : 0;
+    const double usual = !stride                   ? 3.0 * lanes_
+                         : std::fabs(*stride) <= 1 ? 1
+                         : std::fabs(*stride) <= 4 ? 1.5 * std::fabs(*stride)
+                                                   : 2.0 * lanes_;
+    return usual + near_border * 2 * lanes_;
+  }
+
+  // Down to the parts that are counted elsewhere. A product goes into its sum at no cost.
+  Instructions count(Expr root, const std::vector<Expr>& elsewhere, const Node* term = nullptr) const {
+    Instructions total;
+    std::set<Expr> seen(elsewhere.begin(), elsewhere.end());
+    const std::function<void(Expr, bool)> visit = [&](Expr part, bool is_added) {
+      if (!part->is_data || part->is_variable() || !seen.insert(part).second) return;
+      if (part->op == Op::Load) {
+        total.loads += part->operands.empty()                           ? 0
+                       : term && transposes_along(part, *term, column_) ? 0.6 * lanes_
+                                                                        : access_cost(part);
+        return;
+      }
+      const bool is_extreme = (part->op == Op::Min || part->op == Op::Max) && is_float(part->dtype);
+      total.operations += has_recipe(part->op)                          ? 20
+                          : part->op == Op::Div || part->op == Op::Sqrt ? 8
+                          : is_extreme                                  ? 3
+                          : part->op == Op::Mul && is_added             ? 0
+                                                                        : 1;
+      for (const Expr operand : part->operands) visit(operand, part->op == Op::Add);
+    };
+    visit(root, false);
+    return total;
+  }
+
+  Step step_for(const Node& statement, const Loops& loops, double times) const {
+    Step step{times, statement.is_update() && !loops.empty(), !loops.empty() && !is_short(*loops[0])};
+    const auto is_free_of = [&](const Node& loop) {
+      return [&](Expr part) {
+        return !mentions(part, loop.variable) && std::ranges::none_of(parts_of({part}), [&](Expr each) {
+          return written_.contains(each->buffer);
+        });
+      };
+    };
+    std::vector<Expr> shared = largest_parts(statement.value, is_free_of(column_));
+    for (const Expr part : shared) step.for_row.add(count(part, {}), 1);
+    for (const Expr part : largest_parts(statement.value, is_free_of(row_))) {
+      if (!mentions(part, column_.variable)) continue;
+      step.unpacked.add(count(part, {}), 1);
+      step.packing.add(count(part, {}, loops.empty() ? nullptr : loops.back()), 1).loads += 1;
+      step.for_columns.push_back(part);
+      shared.push_back(part);
+    }
+    step.for_output = count(statement.value, shared);
+    if (statement.is_store() && !statement.place->operands.empty())
+      step.for_output.loads += 2 * access_cost(statement.place);
+    return step;
+  }
+
+  const Node& column_;
+  const Node& row_;
+  int lanes_;
+  std::set<Buffer*> written_;
+};
+
+double iterations(const Node& loop) { return static_cast<double>(loop.most_iterations()); }
+
+class Chooser {
+ public:
+  Chooser(const NestWriter& writer, const Loops& band, bool threads)
+      : writer_(writer), target_(writer.target), band_(band), body_(band.back()->body), threads_(threads) {}
+
+  std::optional<ProductTile> run() {
+    for (const Node* column : band_) {
+      const int lanes = std::min<int>(lanes_for(*column, target_),
+                                      std::bit_ceil(static_cast<uint64_t>(column->most_iterations())));
+      for (auto row = band_.rbegin(); row != band_.rend() && lanes >= 4; ++row) {
+        if (*row != column) consider({.column = column, .row = *row, .lanes = lanes});
+      }
+    }
+    return best_is_product_ ? best_ : std::nullopt;
+  }
+
+ private:
+  void consider(ProductTile product) {
+    steps_ = Counter(*product.column, *product.row, body_, product.lanes).steps;
+    std::vector<Expr> operands;
+    double terms = 0;
+    double panel_bytes = 0;  // for one column
+    bool is_long = false;
+    for (const Step& step : steps_) {
+      for (const Expr operand : step.is_fold ? step.for_columns : std::vector<Expr>()) {
+        operands.push_back(operand);
+        panel_bytes += step.times * bytes_of(operand->dtype);
+      }
+      terms += step.is_fold ? step.times : 0;
+      is_long |= step.is_in_a_loop;
+    }
+    std::ranges::copy_if(band_, std::back_inserter(product.sharing), [&](const Node* loop) {
+      return loop == product.row || (loop != product.column && std::ranges::none_of(operands, [&](Expr each) {
+                                       return mentions(each, loop->variable);
+                                     }));
+    });
+    product.has_one_panel =
+        panel_bytes * iterations(*product.column) <= static_cast<double>(target_.l1_bytes);
+    const int folds = static_cast<int>(std::ranges::count_if(steps_, &Step::is_fold));
+    const Knobs& knobs = writer_.context.knobs;
+    for (product.rows = 1;
+         product.rows <= std::min<int64_t>(product.row->most_iterations(), is_long ? 14 : 4);
+         product.rows++) {
+      for (product.columns = 1; product.columns <= (is_long ? 4 : 1); product.columns++) {
+        const int accumulators = product.rows * product.columns * (is_long ? 1 : folds);
+        if (accumulators + product.columns + 2 > target_.vector_registers ||
+            product.width() >= product.column->most_iterations() + product.lanes ||
+            (knobs.rows > 0 && product.rows > knobs.rows) ||
+            (knobs.columns > 0 && product.columns > knobs.columns))
+          continue;
+        for (const bool packs : {false, true}) {
+          product.packs = packs;
+          if (packs ? operands.empty() || panel_bytes * static_cast<double>(product.width()) > 1 << 24
+                    : !is_near(operands, terms, product))
+            continue;
+          price(product, panel_bytes);
+          if (best_ && product.cycles >= 0.99 * best_->cycles) continue;
+          best_ = product;
+          best_is_product_ = !operands.empty();
+        }
+      }
+    }
+  }
+
+  // Whether the operands, as they lie, stay in the first-level cache as a panel would.
+  bool is_near(const std::vector<Expr>& operands, double terms, const ProductTile& product) const {
+    return std::ranges::all_of(parts_of(operands), [&](Expr part) {
+      return part->op != Op::Load || part->operands.empty() ||
+             std::min(terms * static_cast<double>(part->buffer->shape.back().typical()),
+                      static_cast<double>(part->buffer->elements())) *
+                     bytes_of(part->dtype) <=
+                 static_cast<double>(target_.l1_bytes) ||
+             product.rows == product.row->most_iterations();
+    });
+  }
+
+  double cycles_of_tile(const ProductTile& product, int rows) const {
+    double cycles = kTileStart;
+    for (const Step& step : steps_) {
+      Instructions all = Instructions().add(step.for_row, rows).add(step.for_output, rows * product.columns);
+      all.add(step.is_fold && product.packs ? Instructions{static_cast<double>(step.for_columns.size())}
+                                            : step.unpacked,
+              product.columns);
+      cycles += step.times * std::max(all.cycles(), step.is_in_a_loop ? kFoldLatency : 0);
+    }
+    return cycles;
+  }
+
+  void price(ProductTile& product, double panel_bytes) const {
+    const int64_t extent = product.row->most_iterations();
+    const auto whole_tiles = static_cast<double>(extent / product.rows);  // NOLINT(bugprone-integer-division)
+    const int left_over = static_cast<int>(extent % product.rows);
+    const double tiles = std::ceil(iterations(*product.column) / static_cast<double>(product.width()));
+    double panels = tiles;
+    double uses = 1;  // of a panel, by all the rows
+    for (const Node* loop : band_) {
+      if (loop != product.column && loop != product.row)
+        (std::ranges::count(product.sharing, loop) > 0 ? uses : panels) *= iterations(*loop);
+    }
+    double packing = 0;
+    for (const Step& step : steps_)
+      packing += step.is_fold && product.packs ? step.times * step.packing.cycles() * product.columns : 0;
+    const double bytes = panel_bytes * static_cast<double>(product.width());
+    const double least = 2 * bytes > static_cast<double>(target_.l2_bytes) ? bytes / kBytesFromFar : 0;
+    const double rows = uses * (whole_tiles * std::max(cycles_of_tile(product, product.rows), least) +
+                                (left_over > 0 ? std::max(cycles_of_tile(product, left_over), least) : 0));
+    product.shared = nullptr;
+    product.cycles = panels * (packing + rows);
+    for (const Node* loop : threads_ ? band_ : Loops()) {
+      const bool is_inside = std::ranges::count(product.sharing, loop) > 0;
+      const double count = loop == product.column ? tiles
+                           : loop == product.row  ? whole_tiles
+                                                  : iterations(*loop);
+      const double share = std::ceil(count / target_.cores) / count;
+      const double cycles = panels * (is_inside ? packing + share * rows : share * (packing + rows)) +
+                            kFork * forks(product, *loop, tiles);
+      if (cycles >= product.cycles) continue;
+      product.cycles = cycles;
+      product.shared = loop;
+    }
+  }
+
+  // How often the loop is entered.
+  double forks(const ProductTile& product, const Node& loop, double tiles) const {
+    double count = 1;
+    for (const Node* outer : loops_in_order(product, band_)) {
+      if (outer == &loop) break;
+      count *= outer == product.column ? tiles
+               : outer == product.row  ? std::ceil(iterations(*outer) / product.rows)
+                                       : iterations(*outer);
+    }
+    return count;
+  }
+
+  const NestWriter& writer_;
+  const Target& target_;
+  const Loops& band_;
+  Nodes body_;
+  bool threads_;
+  std::vector<Step> steps_;  // for the column and the row in hand
+  std::optional<ProductTile> best_;
+  bool best_is_product_ = false;  // if not, a stencil's plan suits the nest better
+};
+
+}  // namespace
+
+Loops loops_in_order(const ProductTile& product, const Loops& band) {
+  Loops order = band;
+  std::erase_if(order, [&](const Node* loop) {
+    return loop == product.column || std::ranges::count(product.sharing, loop) > 0;
+  });
+  if (!product.has_one_panel) order.push_back(product.column);
+  order.insert(order.end(), product.sharing.begin(), product.sharing.end());
+  if (product.has_one_panel) order.push_back(product.column);
+  return order;
+}
+
+std::optional<ProductTile> best_product(const NestWriter& writer, const Loops& band, bool threads) {
+  constexpr size_t kLargestBody = 400;
+  const Nodes body = band.back()->body;
+  const auto is_obstacle = [&](const Node& node) {
+    return node.kind == Node::Kind::Let || node.is_stage() || node.gate || node.update.term ||
+           (node.buffer && !node.buffer->shape.empty()) ||
+           (node.is_loop() && (!node.is_static_loop() || !node.loop.id));
+  };
+  const auto is_plain = [&](const Node* loop) {
+    return loop->is_static_loop() && loop->most_iterations() > 1 && writer.is_free(*loop);
+  };
+  if (band.size() < 2 || !any_node(body, &Node::is_loop) || any_node(body, is_obstacle) ||
+      size_of(body) > kLargestBody || !std::ranges::all_of(band, is_plain))
+    return std::nullopt;
+  return Chooser(writer, band, threads).run();
+}
+
+}  // namespace uir

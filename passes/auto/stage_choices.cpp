@@ -1,0 +1,228 @@
+#include "passes/auto/stage_choices.h"
+
+#include <map>
+
+#include "passes/auto/nest_shapes.h"
+#include "passes/finish/interior.h"
+#include "passes/tree/measure.h"
+
+namespace uir {
+namespace {
+
+constexpr double kCacheTrip = 3;  // cycles for a vector to go out to the second-level cache and back
+
+std::map<const Buffer*, std::vector<const Nest*>> readers_among(const std::vector<Nest>& nests) {
+  std::map<const Buffer*, std::vector<const Nest*>> readers;
+  for (const Nest& nest : nests) {
+    for (const Buffer* buffer : nest.use.loaded) readers[buffer].push_back(&nest);
+  }
+  return readers;
+}
+
+class Inliner {
+ public:
+  Inliner(Draft& draft, const PlanOf& plan, const Target& target, double eagerness)
+      : draft_(draft), plan_(plan), target_(target), eagerness_(eagerness) {}
+
+  // Decides for each stage whose neighbours it has not changed. Gives whether it has inlined any.
+  bool round(const LoopTree& tree) {
+    const std::vector<Nest> nests = nests_of(tree);
+    auto readers = readers_among(nests);
+    std::set<const Nest*> changed;
+    for (auto producer = nests.rbegin(); producer != nests.rend(); ++producer) {
+      if (!producer->buffer || producer->buffer->bytes() <= target_.l1_bytes ||
+          decided_.contains(producer->node->name()))
+        continue;
+      std::vector<const Nest*> affected = readers[producer->buffer];
+      affected.push_back(&*producer);
+      if (std::ranges::any_of(affected, [&](const Nest* nest) { return changed.contains(nest); })) {
+        changed.insert(&*producer);  // so that stages are still decided from the last to the first
+        continue;
+      }
+      decided_.insert(producer->node->name());
+      if (!pays(tree, nests, affected)) continue;
+      draft_.keep({verb::Inline{producer->node->name()}});
+      changed.insert(affected.begin(), affected.end());
+    }
+    return !changed.empty();
+  }
+
+ private:
+  // The producer is the last of the affected. Equal layers get one trial between them.
+  bool pays(const LoopTree& tree, const std::vector<Nest>& nests, const std::vector<const Nest*>& affected) {
+    std::vector<double> likeness;
+    for (const Nest* nest : affected) {
+      if (plan_(tree, *nest->node, Role::Alone).product_column) return false;
+      likeness.insert(likeness.end(),
+                      {work_in(only(*nest->node)), static_cast<double>(size_of(only(*nest->node)))});
+    }
+    const auto [verdict, is_new] = verdicts_.try_emplace(likeness, false);
+    const std::optional<LoopTree> trial =
+        is_new ? draft_.attempt({verb::Inline{affected.back()->node->name()}}) : std::nullopt;
+    if (!trial) return verdict->second;
+    std::set<std::string> others;
+    for (const Nest& nest : nests) others.insert(nest.node->name());
+    double before = 0;
+    double work = 0;
+    for (const Nest* nest : affected) {
+      others.erase(nest->node->name());
+      before += cost_of(tree, *nest);
+      work += work_in(only(*nest->node));
+    }
+    std::vector<Nest> changed = nests_of(*trial);
+    std::erase_if(changed, [&](const Nest& nest) { return others.contains(nest.node->name()); });
+    double after = 0;
+    for (const Nest& nest : changed) {
+      if (work_in(only(*nest.node)) > 8 * work) return false;
+      after += cost_of(*trial, nest);
+    }
+    return verdict->second = after <= eagerness_ * before;
+  }
+
+  // Only a nest that fills no buffer is sure to get a tile of several rows.
+  double cost_of(const LoopTree& tree, const Nest& nest) const {
+    if (!nest.buffer) return plan_(tree, *nest.node, Role::Consumer).cost;
+    return plan_(tree, *nest.node, Role::Producer).cost +
+           kCacheTrip * static_cast<double>(nest.buffer->bytes()) / target_.vector_bytes;
+  }
+
+  Draft& draft_;
+  const PlanOf& plan_;
+  const Target& target_;
+  double eagerness_;
+  std::set<std::string> decided_;
+  std::map<std::vector<double>, bool> verdicts_;
+};
+
+// The pad under the windows that a statement takes, or Id::None.
+Id pad_under(const Analysis& analysis, Id id) {
+  bool has_windows = false;
+  for (; info(analysis[id].op).op_class == OpClass::Movement || analysis[id].op == Op::Cast;
+       id = analysis[id].operand(0)) {
+    if (analysis[id].op == Op::Pad) return has_windows ? id : Id::None;
+    has_windows |= analysis[id].op == Op::Window;
+  }
+  return Id::None;
+}
+
+// The nearest value under some movement ops that is not merely loaded, or Id::None.
+Id computed_under(const Analysis& analysis, Id id) {
+  const auto does_nothing = [&] {
+    return analysis[id].op == Op::Cast && analysis.dtype(id) == analysis.operand_dtype(id);
+  };
+  while ((info(analysis[id].op).op_class == OpClass::Movement && analysis[id].op != Op::Concat &&
+          !analysis[id].operands.empty()) ||
+         does_nothing())
+    id = analysis[id].operand(0);
+  return is_arithmetic(analysis[id].op) || analysis[id].op == Op::Reduce ? id : Id::None;
+}
+
+using Channels = std::map<const Buffer*, size_t>;  // the axis, of each buffer that has them
+
+// The counter of a convolution's channels: the one output loop on which its weights depend.
+Expr channel_counter(const Nest& nest) {
+  if (!nest.node->is_stage() || nest.node->body.size() != 1 || !nest.node->body[0].is_loop()) return nullptr;
+  const Loops band = band_from(nest.node->body[0]);
+  for (const Access& access : band.size() < 3 ? std::vector<Access>() : accesses_in(band.back()->body)) {
+    const auto is_mentioned = [&](const Node* loop) { return mentions(access.place, loop->variable); };
+    if (std::ranges::any_of(access.loops, is_mentioned) && std::ranges::count_if(band, is_mentioned) == 1)
+      return (*std::ranges::find_if(band, is_mentioned))->variable;
+  }
+  return nullptr;
+}
+
+// Buffers that a nest indexes by the same counter have the same channels.
+void spread_channels(const Nest& nest, Channels& channels) {
+  const std::vector<Access> accesses = accesses_in(only(*nest.node));
+  ExprSet counters;
+  if (const Expr own = channel_counter(nest)) counters.insert(own);
+  for (const Access& access : accesses) {
+    if (const auto found = channels.find(access.place->buffer); found != channels.end())
+      counters.insert(access.place->operands[found->second]);
+  }
+  for (const Access& access : accesses) {
+    const std::vector<Expr>& indices = access.place->operands;
+    const auto axis = std::ranges::find_if(indices, [&](Expr index) { return counters.contains(index); });
+    if (access.place->buffer->stage && indices.size() >= 3 && axis != indices.end())
+      channels.try_emplace(access.place->buffer, axis - indices.begin());
+  }
+}
+
+}  // namespace
+
+void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Target& target,
+                     double eagerness) {
+  constexpr size_t kTrialsTimesSize = 1'000'000;  // a trial lowers the whole program
+  draft.grant_trials(
+      static_cast<int>(std::clamp<size_t>(kTrialsTimesSize / (size_of(tree.body) + 1), 24, 200)));
+  for (Inliner inliner(draft, plan, target, eagerness); inliner.round(tree);) tree = draft.mended();
+}
+
+void store_borders(Draft& draft, LoopTree& tree) {
+  constexpr int64_t kManyUses = 64;
+  const Analysis& analysis = draft.analysis;
+  Directives stored;
+  for (const Id id : analysis.placement.order) {
+    if (!is_arithmetic(analysis[id].op) || analysis.placement.loop_of[id] != Id::None) continue;
+    for (const Operand& operand : analysis[id].operands) {
+      const Id pad = analysis.facts[operand.id].from_load ? pad_under(analysis, operand.id) : Id::None;
+      if (pad == Id::None || analysis.shape(pad) == analysis.shape(analysis[pad].operand(0)) ||
+          analysis.has_sparse())
+        continue;
+      const int64_t uses = element_count(analysis.shape(id));
+      if (uses < 8 * element_count(analysis.shape(operand.id)) ||
+          uses < kManyUses * element_count(analysis.shape(pad)))
+        continue;
+      stored.emplace_back(verb::ComputeRoot{analysis.program.spelling(pad)});
+      // Or it would be computed for the border too.
+      if (const Id source = computed_under(analysis, analysis[pad].operand(0)); source != Id::None)
+        stored.emplace_back(verb::ComputeRoot{analysis.program.spelling(source)});
+    }
+  }
+  if (stored.empty()) return;
+  draft.keep(stored);
+  tree = draft.mended();
+}
+
+void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan) {
+  constexpr int64_t kAliasing = 512;  // bytes; pixels so far apart share a few sets of the cache
+  const std::vector<Nest> nests = nests_of(tree);
+  Channels channels;
+  for (const Nest& nest : nests) spread_channels(nest, channels);
+  for (auto nest = nests.rbegin(); nest != nests.rend(); ++nest) spread_channels(*nest, channels);
+  Directives layouts;
+  std::set<std::string> moved;
+  for (const Nest& nest : nests) {
+    const auto found = channels.find(nest.buffer);
+    if (found == channels.end() || found->second + 1 == nest.buffer->shape.size()) continue;
+    const auto number = [&](size_t axis) { return static_cast<int64_t>(nest.buffer->number_of(axis)); };
+    const int64_t count = nest.buffer->shape[found->second].typical();
+    if (count < 8) continue;
+    std::vector<int64_t> axes;
+    for (size_t axis = found->second + 1; axis < nest.buffer->shape.size(); axis++)
+      axes.push_back(number(axis));
+    axes.push_back(number(found->second));
+    layouts.emplace_back(verb::ReorderStorage{nest.node->name(), axes});
+    if (count * bytes_of(nest.buffer->dtype) % kAliasing == 0)
+      layouts.emplace_back(
+          verb::AlignStorage{nest.node->name(), axes.back(), count + 64 / bytes_of(nest.buffer->dtype)});
+    moved.insert(nest.buffer->name);
+  }
+  if (layouts.empty()) return;
+  const auto cost_of = [&](const LoopTree& candidate) {
+    double cost = 0;
+    for (const Nest& nest : nests_of(candidate)) {
+      const auto is_moved = [&](const Buffer* buffer) { return moved.contains(buffer->name); };
+      if (std::ranges::any_of(nest.use.loaded, is_moved) || std::ranges::any_of(nest.use.stored, is_moved))
+        cost += plan(candidate, *nest.node, Role::Alone).cost;
+    }
+    return cost;
+  };
+  draft.grant_trials(1);
+  std::optional<LoopTree> trial = draft.attempt(layouts);
+  if (!trial || cost_of(*trial) >= cost_of(tree)) return;
+  draft.keep(layouts);
+  tree = std::move(*trial);
+}
+
+}  // namespace uir

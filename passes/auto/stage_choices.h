@@ -1,0 +1,26 @@
+// What -O decides before any loop: which values get buffers, and how those are laid out.
+#pragma once
+
+#include "passes/auto/draft.h"
+#include "passes/auto/nest_planner.h"
+
+namespace uir {
+
+// Plans a nest of some tree.
+using PlanOf = std::function<NestPlan(const LoopTree&, const Node&, Role)>;
+
+// Each keeps its directives in the draft, and leaves the tree as they make it.
+
+// Recomputes a stage in its readers' registers, where that is cheaper than a trip through the cache. An
+// `eagerness` above 1 accepts a loss.
+void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Target& target,
+                     double eagerness);
+
+// Gives a buffer to each padded operand of a long fold, so that the border is dealt with once and not for
+// each term.
+void store_borders(Draft& draft, LoopTree& tree);
+
+// Puts channels last in the images between convolutions, if that makes the whole cheaper.
+void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan);
+
+}  // namespace uir
