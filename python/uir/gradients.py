@@ -6,9 +6,10 @@ from typing import Any, overload
 import numpy as np
 
 from .arrays import Array, as_numpy, converter_like, is_float, type_of
-from .errors import UsageError
+from .errors import TraceError, UsageError
 from .jitted import Jitted, is_traced_argument
 from .kernel import Kernel
+from .trace.graph import is_tracing
 from .trees import LEAF, flattened
 
 
@@ -36,6 +37,8 @@ def _of_function(function: Jitted, wrt: Sequence[int | str], is_one: bool,
 
     @functools.wraps(function.function, updated=())
     def gradient(*args: object, **kwargs: object) -> Any:
+        if is_tracing():
+            raise TraceError("a function from uir.grad cannot be called inside a traced function")
         tree, leaves = function.flatten(args, kwargs)
         arrays = function.adopt(tree, leaves)
         traced, sizes = function.traced(tree, arrays)
@@ -50,10 +53,13 @@ def _of_function(function: Jitted, wrt: Sequence[int | str], is_one: bool,
         params = [param for param, owner in zip(trace.input_names, owners) if owner in names and param]
         given = {param: array for param, array in zip(trace.input_names, arrays) if param}
         seed = {str(trace.output_names[0]): np.ones((), trace.types[0][0])}
-        stored, found = pulled_back(trace.kernel, given, trace.stated(sizes), seed, params,
-                                    with_results or bool(trace.messages))
+        if params:
+            stored, found = pulled_back(trace.kernel, given, trace.stated(sizes), seed, params,
+                                        with_results or bool(trace.messages))
+            results = trace.results(stored, sizes) if stored else []
+        else:  # arrays with no elements have no params
+            results, found = trace.run([as_numpy(array) for array in arrays], sizes), []
         convert, by_param = converter_like(arrays) or np.asarray, dict(zip(params, found))
-        results = trace.results(stored, sizes) if stored else []
         gradients = tuple(
             flattened(bound[name], is_traced_argument, []).filled(
                 convert(by_param[param] if param else np.zeros_like(as_numpy(array)))

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from .arrays import as_numpy, to_torch
+from .arrays import as_numpy, is_torch, to_torch
 from .errors import UsageError
 from .gradients import pulled_back
 from .jitted import Jitted
@@ -60,6 +60,8 @@ class _Operator(torch.autograd.Function):
     def forward(context: Any, call: _Call, *given: Any) -> tuple[Any, ...]:
         context.call = call
         context.save_for_backward(*(each for each in given if isinstance(each, torch.Tensor)))
+        if any(context.needs_input_grad):  # PyTorch would not notice a change to another library's array
+            context.arrays = [each if is_torch(each) else as_numpy(each).copy() for each in call.arrays]
         results = tuple(map(to_torch, call.run()))
         context.mark_non_differentiable(*(each for each in results if not each.is_floating_point()))
         return results
@@ -71,7 +73,7 @@ class _Operator(torch.autograd.Function):
         _ = context.saved_tensors  # raises if one has been changed in place since
         needed = context.needs_input_grad[1:]
         wrt = [name for name, is_needed in zip(call.inputs, needed) if is_needed and name]
-        given = {name: array for name, array in zip(call.inputs, call.arrays) if name}
+        given = {name: array for name, array in zip(call.inputs, context.arrays) if name}
         seeds = {name: seed for name, seed in zip(call.outputs, incoming) if name}
         found = dict(zip(wrt, pulled_back(call.kernel, given, call.sizes, seeds, wrt)[1])) if wrt else {}
         return None, *(to_torch(found[name]) if name in found else None for name in call.inputs)

@@ -56,6 +56,21 @@ class Grad(unittest.TestCase):
         with self.assertRaises(IndexError):
             gradient(normal(3), np.array([3]))
 
+    def test_slopes_at_zeros_are_pytorchs(self):
+        functions = [lambda x, lib=np: lib.fmod(x, 2.0).sum(), lambda x, lib=np: lib.remainder(x, 2.0).sum(),
+                     lambda x, lib=np: lib.linalg.norm(x[:1]), lambda x, lib=np: lib.std(x[:2])]
+        for number, function in enumerate(functions):
+            x = torch.tensor([0.0, 0.0, 4.0, -2.0], requires_grad=True)
+            function(x, torch).backward()
+            with self.subTest(number):
+                assert_same(uir.grad(uir.jit(function, backend="oracle"))(x.detach()), x.grad)
+
+    def test_of_an_array_with_no_elements(self):
+        loss = uir.jit(lambda x, y: x.sum() + y.sum(), backend="oracle")
+        value, gradient = uir.grad(loss, with_results=True)(normal(0, 3), normal(1))
+        assert_same(value, normal(1).sum())
+        assert_same(gradient, normal(0, 3))
+
     def test_refusals(self):
         for message, function, wrt in (("one float scalar", lambda x, n: x, 0),
                                        ("n has no gradient", lambda x, n: x.sum(), 1),
@@ -91,6 +106,18 @@ class Autograd(unittest.TestCase):
                 optimizer.step()
             weights.append(model.weight.detach())
         assert_same(*weights, 1e-5)
+
+    def test_a_numpy_argument_may_change_before_the_backward_pass(self):
+        x, weight = leaf(3), np.array(2.0)
+        y = uir.torch.function(uir.parse(SCALE, backend="oracle")).apply(x, weight)
+        weight[...] = 5
+        y.sum().backward()
+        assert_same(x.grad, torch.autograd.grad((2 * x * x).sum(), x)[0])
+
+    def test_a_captured_tensor_that_requires_a_gradient_is_refused(self):
+        weight = leaf(3)
+        with self.assertRaisesRegex(uir.UsageError, "captured value requires a gradient"):
+            uir.torch.function(lambda x: x * weight).apply(leaf(3))
 
     def test_an_input_that_was_changed_since_is_an_error(self):
         x = leaf(3) * 1

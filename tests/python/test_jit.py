@@ -32,6 +32,11 @@ def counted(function, **options):
     return uir.jit(noting, **options), traces
 
 
+def len_of(x):
+    """len() must give an int, and this may give a free size."""
+    return x.shape[0]
+
+
 class Functions(CommandTest):
     def test_attention_on_each_library_and_as_text(self):
         @uir.jit
@@ -133,6 +138,42 @@ class Functions(CommandTest):
 
         assert_same(uir.jit(function)(normal(5, 4)), function(normal(5, 4)))
 
+    def test_an_array_of_rank_0_changes_in_place(self):
+        def function(x):
+            y, total = x.copy(), np.zeros_like(x[0])
+            alias, cell = total, y[1, ...]
+            total += x.astype(float).max()
+            cell += 1
+            return alias, total, y
+
+        for got, wanted in zip(on_oracle(function)(normal(3)), function(normal(3))):
+            assert_same(got, wanted)
+
+    def test_corners_of_numpy(self):
+        x, huge = normal(2, 3), np.uint64([2**63 + 1, 2**53 + 1, 5])
+        cases = [
+            (lambda a, b: np.stack([a == b, a > b, b >= a]), huge, np.int64([2**63 - 1, 2**53, -1])),
+            (lambda x, by: x * abs(by) * +by, x, -2.0),
+            (lambda x, by: x * ((by > 1) + (by > 2)), x, 3.0),
+            (lambda x: x.astype(float, copy=False).diagonal() + x.trace(), x),
+            (lambda x: x.argmax(1), x[:0]),
+            (lambda x: np.pad(x, ((0, 0), (1, 2)), "edge"), x[:0]),
+            (lambda x: np.lib.stride_tricks.sliding_window_view(x, 2, 1), x[:0]),
+        ]
+        for number, (function, *arguments) in enumerate(cases):
+            with self.subTest(number):
+                assert_same(on_oracle(function)(*arguments), function(*arguments))
+
+    def test_a_free_size_computes_as_an_int_does(self):
+        functions = [
+            lambda x: x * (len_of(x) * 10**9), lambda x: x * (len_of(x) ** 2 + len_of(x) * 2**31),
+            lambda x: x * (len_of(x) * len_of(x) * 10**9 // (10**9 + 7)), lambda x: x * len_of(x) ** -1,
+            lambda x: x * 2 ** len_of(x), lambda x: x * (len_of(x) == 2.0), lambda x: x[:-2**63:-1],
+            lambda x: x[-2**70:2**70]]
+        for (number, function), n in itertools.product(enumerate(functions), (2, 50)):
+            with self.subTest(number, n=n):
+                assert_same(on_oracle(function, free={"x": {0: N}})(normal(n)), function(normal(n)), 1e-6)
+
     def test_an_index_from_data_is_checked(self):
         look_up, table = uir.jit(lambda table, ids: table[ids]), normal(5, 2)
         assert_same(look_up(table, np.array([4, -5])), table[[4, -5]])
@@ -172,6 +213,9 @@ class Refusals(unittest.TestCase):
             ("cannot branch", lambda x: x if x.sum() > 0 else -x),  # here
             ("cannot become a Python number", lambda x: float(x[0])),  # here
             ("cannot trace np.median", lambda x: np.median(x)),  # here
+            ("cannot become a Python number", lambda x: x.sum(x.argmax())),  # here
+            ("np.sum with these arguments", lambda x: x.sum(where=x > 0)),  # here
+            ("cannot be called inside", lambda x: uir.grad(np.sum)(x)),  # here
             ("a mask cannot pick", lambda x: x[x > 0]),  # here
             (r"error\[type\]", lambda x: x & x),  # here
             (r"error\[shape\]", lambda x: uir.linear(x, normal(2, 4))),  # here
@@ -187,6 +231,30 @@ class Refusals(unittest.TestCase):
             line = int(re.search(r"at test_jit.py:(\d+)", str(caught.exception))[1])
             self.assertTrue(lines[line - 1].endswith("# here"), message)
             self.assertLessEqual(line - function.__code__.co_firstlineno, 4)
+
+    def test_every_view_of_a_changed_array_is_stale(self):
+        def function(x, view_of):
+            y = x.copy()
+            view = view_of(y)
+            y[0] = 1
+            return view
+
+        for view_of in (np.diagonal, lambda y: np.einsum("ij->ji", y), lambda y: y[0, 0, ...]):
+            self.assertIsNotNone(function(normal(2, 2), view_of).base)
+            with self.subTest(view_of), self.assertRaisesRegex(uir.TraceError, "has been changed"):
+                on_oracle(function)(normal(2, 2), view_of)
+
+    def test_writes_that_numpy_refuses(self):
+        def masked(y):
+            y[y[:1] > 0] = 0
+
+        def grown(y):
+            y += y[None]
+
+        for write, error in ((masked, IndexError), (grown, ValueError)):
+            for wrap in (lambda function: function, on_oracle):
+                with self.subTest(write), self.assertRaises(error):
+                    wrap(lambda x: write(x.copy()))(normal(2, 3))
 
     def test_what_depends_on_a_free_size(self):
         with self.assertRaisesRegex(uir.TraceError, r"whether n <= 9, which depends on a free size"):

@@ -103,6 +103,12 @@ class Models(CommandTest):
         self.assertEqual(len(self.compare(proto, inputs, "c")), 1)
         self.assertEqual(len(self.compare(proto, inputs, fixed=["h"])), 3)
 
+    def test_a_convolution_with_no_padding_only_raises_the_least_size(self):
+        proto = parsed("(float[n, 2, h, 4] x) => (float[n, 3, a, 2] y) { y = Conv(x, w) }",
+                       w=normal(3, 2, 3, 3))
+        inputs = [{"x": normal(n, 2, h, 4)} for n, h in ((2, 8), (1, 3), (3, 11))]
+        self.assertEqual(len(self.compare(proto, inputs)), 1)
+
     def test_a_size_that_the_graph_does_not_let_be_free_is_compiled_for_each_value(self):
         broadcast = parsed("(float[a] x, float[b] y) => (float[c] z) { z = Add(x, y) }")
         lengths = ((1, 1), (1, 4), (4, 1), (3, 3), (1, 5))
@@ -146,6 +152,39 @@ class Models(CommandTest):
         self.compare(parsed("""(float[n, 4] x) => (int32[n, 3] y) {
             q, scale, zero = DynamicQuantizeLinear(x)  y = MatMulInteger(q, w, zero) }""",
                             w=np.arange(12, dtype=np.uint8).reshape(4, 3)), [{"x": normal(5, 4)}])
+
+    def compare_node(self, node, x, opset=18, **weights):
+        """Every axis of x is free."""
+        axes = ", ".join("abcd"[:x.ndim])
+        proto = parsed(f"(float[{axes}] x) => (float y) {{ y = {node} }}", opset, **weights)
+        proto.graph.output[0].ClearField("type")
+        with self.subTest(node):
+            self.compare(proto, [{"x": x}])
+
+    def test_a_slice_of_a_free_axis_may_end_at_the_least_int64(self):
+        for step in (1, -1, -2):
+            self.compare_node("Slice(x, start, end, axis, step)", normal(5), start=[-1], end=[-2**63],
+                              axis=[0], step=[step])
+
+    def test_nearest_neighbours(self):
+        asymmetric = 'coordinate_transformation_mode = "asymmetric", nearest_mode = "floor"'
+        for scale in (0.6, 0.7, 1.1, 1.2):
+            scales = np.float32([1, 1, 1, scale])
+            self.compare_node("Resize(x, scales)", normal(1, 1, 1, 23), 10, scales=scales)
+            self.compare_node(f"Resize<{asymmetric}>(x, , scales)", normal(1, 1, 1, 23), scales=scales)
+
+    def test_a_box_with_no_area_has_no_samples(self):
+        for mode in ("avg", "max"):
+            self.compare_node(f'RoiAlign<mode = "{mode}">(x, boxes, images)', normal(1, 2, 5, 7),
+                              boxes=np.float32([[2, 2, 2, 2], [1, 1, 4, 1], [0, 0, 4, 3]]), images=[0, 0, 0])
+
+    def test_a_batch_may_be_empty(self):
+        for node in ("Conv<strides = [2, 1]>(x, w)", "ConvTranspose(x, w)"):
+            self.compare_node(node, normal(0, 4, 6, 6), w=normal(4, 4, 3, 3))
+        for node in ("MaxPool<kernel_shape = [2, 2]>(x)", "Hardmax(x)",
+                     "AveragePool<kernel_shape = [2, 2], pads = [1, 1, 1, 1]>(x)",
+                     "DepthToSpace<blocksize = 2>(x)", "SpaceToDepth<blocksize = 2>(x)"):
+            self.compare_node(node, normal(0, 4, 6, 6), 11)
 
     def test_the_backend_runs_under_onnxs_runner(self):
         with warnings.catch_warnings(action="ignore"):
@@ -236,6 +275,10 @@ class Writing(CommandTest):
         self.call("gcc", "-std=c11", "-fsyntax-only", "model.c")
         self.uirc("fmt", "--check", "out/model.uir")
 
+    def test_a_free_size_is_at_least_1(self):
+        onnx.save(parsed("(float[n] x) => (float[n] y) { y = Neg(x) }"), "model.onnx")
+        self.assertIn("at least 1", self.write("--free", "n=0:4", status=2).stderr)
+
     def test_names_stay_text(self):
         names = ['x\n%evil = param slot=9 */ "', "größe", "a.b", "a/b", "../../up", "0"]
         nodes = [onnx.helper.make_node("Add", names[:2], ["t"], name="n\nuse \"/etc/passwd\"\u202e"),
@@ -259,6 +302,8 @@ class Writing(CommandTest):
     def test_an_input_that_decides_a_shape_must_become_a_constant(self):
         onnx.save(parsed("(float[6] x, int64[2] to) => (float[a, b] y) { y = Reshape(x, to) }"), "model.onnx")
         self.assertIn("depends on the values of 'to'", self.write(status=2).stderr)
+        self.assertIn("is i64[2], but its array is i64[1, 2]",
+                      self.write("--in", "to=[[3, 2]]", status=2).stderr)
         self.assertFalse(Path("out").exists())
         self.write("--in", "to=[3, 2]")
         self.assertEqual(self.uirc("run", "out/model.uir"), "y = [[0.0, 0.0], [0.0, 0.0], [0.0, 0.0]]\n")

@@ -24,7 +24,7 @@ class NodeCases(unittest.TestCase):
         self.check([case for kind in kinds for case in debian_cases(kind)], "oracle", 132)
 
     def test_the_newest_on_the_oracle(self):
-        self.check(newest_cases(), "oracle", 1940, DISPUTED)
+        self.check(newest_cases(), "oracle", 1944, DISPUTED)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from ..arrays import Array, adopted
+from ..arrays import Array
 from ..errors import Error, UsageError
 from ..kernel import Kernel
 from .known import NeedsValues
@@ -46,6 +46,8 @@ def _numbers(model: Model, flag: str, settings: Sequence[str], most: int) -> dic
         found[model.size_named(name)] = numbers = list(map(int, words))
         if numbers[0] > numbers[-1]:
             raise UsageError(f"{flag} {setting}: the typical value is above the most")
+        if flag == "--free" and not numbers[0]:
+            raise UsageError(f"{flag} {setting}: a free size is at least 1; -D can fix it at 0")
     return found
 
 
@@ -59,7 +61,7 @@ def _constants(model: Model, settings: Sequence[str]) -> dict[str, Array]:
             value = np.load(source).tolist() if source.endswith(".npy") else json.loads(source)
         except (OSError, ValueError, EOFError) as error:
             raise UsageError(f"--in {setting}: it is no .npy file and no list: {error}") from None
-        constants[name] = adopted(value, repr(name), model.dtype_of(name))
+        constants[name] = model.adopt(name, value)
     return constants
 
 

@@ -135,17 +135,19 @@ class Model:
         given.update(kwargs)
         if missing := [name for name in self.inputs if name not in given]:
             raise UsageError(f"the model needs the input {', '.join(map(repr, missing))}")
-        arrays = {name: adopted(given[name], repr(name), self.dtype_of(name))
-                  for name in self._declared if name in given}
-        for name, array in arrays.items():
-            dtype, shape = type_of(array)
-            wanted = self.dimensions_of(name, len(shape))
-            if dtype != self.dtype_of(name) or len(shape) != len(wanted) or any(
-                    isinstance(own, int) and own != extent for own, extent in zip(wanted, shape)):
-                raise UsageError(
-                    f"the input {name!r} is {dtype_name(self.dtype_of(name))}"
-                    f"[{', '.join(map(str, wanted))}], but its array is {dtype_name(dtype)}{list(shape)}")
-        return arrays
+        return {name: self.adopt(name, given[name]) for name in self._declared if name in given}
+
+    def adopt(self, name: str, value: object) -> Any:
+        """The value as an array, which must have the input's dtype and shape."""
+        array = adopted(value, repr(name), self.dtype_of(name))
+        dtype, shape = type_of(array)
+        wanted = self.dimensions_of(name, len(shape))
+        fits = all(isinstance(own, str) or own == extent for own, extent in zip(wanted, shape))
+        if dtype != self.dtype_of(name) or len(shape) != len(wanted) or not fits:
+            declared = f"{dtype_name(self.dtype_of(name))}[{', '.join(map(str, wanted))}]"
+            raise UsageError(
+                f"the input {name!r} is {declared}, but its array is {dtype_name(dtype)}{list(shape)}")
+        return array
 
     def _variant(self, arrays: Mapping[str, Any]) -> Variant:
         for variant in tuple(self._variants):

@@ -71,7 +71,12 @@ def _comparison(op: str, original: object, exchanged: bool = False) -> Binary:
         dtype = joint_dtype(a, b)
         if dtype.kind in "iu" and any(is_weak(each) and not _holds(dtype, each) for each in (a, b)):
             dtype = DTYPES["i64" if dtype != np.uint64 else "f64"]
-        return arithmetic(op, b, a, dtype=dtype) if exchanged else arithmetic(op, a, b, dtype=dtype)
+        a, b = (b, a) if exchanged else (a, b)
+        result = arithmetic(op, a, b, dtype=dtype)
+        if is_float(dtype) and all(not is_weak(each) and joint_dtype(each).kind in "iu" for each in (a, b)):
+            # u64 meets a signed dtype in f64, which rounds. That only matters where neither is negative.
+            return where(less(a, 0) | less(b, 0), result, arithmetic(op, a, b, dtype=DTYPES["u64"]))
+        return result
 
     return implements(original)(compare)
 

@@ -144,9 +144,9 @@ def power(x: Operand, exponent: Operand) -> Tensor:
 
 
 def _float_remainder(a: Tensor, b: Tensor) -> Tensor:
-    """Of |a| by |b|, exactly. Each step takes off up to 50 bits of the quotient, which an f64 holds."""
+    """Of a >= 0 by |b|, exactly. Each step takes off up to 50 bits of the quotient, which an f64 holds."""
     spread = 2100 if a.dtype == F64 else 280
-    rest, divisors = absolute(a.astype(F64)), [absolute(b.astype(F64))]
+    rest, divisors = a.astype(F64), [absolute(b.astype(F64))]
     while 50 * len(divisors) < spread:
         divisors.append(divisors[-1] * 2.0**50)
     for divisor in reversed(divisors):
@@ -159,8 +159,7 @@ def _float_remainder(a: Tensor, b: Tensor) -> Tensor:
 def fmod(a: Operand, b: Operand) -> Tensor:
     a, b = (converted(each, joint_dtype(a, b)) for each in (a, b))
     if is_float(a.dtype):
-        rest = _float_remainder(a, b)
-        return where(signbit(a), -rest, rest)
+        return _odd(a, functools.partial(_float_remainder, b=b))
     rest = arithmetic("mod", a, b)
     return rest if b.value.interval[0] > 0 else where(b == 0, 0, rest)
 
@@ -181,7 +180,10 @@ def remainder(a: Operand, b: Operand) -> Tensor:
     if _never_negative(a, b):
         return rest
     rest = where(_falls_short(rest, b), rest + b, rest)
-    return where(rest == 0, copysign(0, b), rest) if is_float(a.dtype) else rest
+    if not is_float(a.dtype):
+        return rest
+    # A zero takes the sign of b, and keeps its slope.
+    return where(rest == 0, copysign(0, b) - (detach(rest) - rest), rest)
 
 
 @implements(np.floor_divide)

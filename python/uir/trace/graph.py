@@ -188,6 +188,24 @@ class Graph:
             self._formulas[repr(size)] = total
         return self._formulas[repr(size)]
 
+    def number(self, extent: Extent) -> Value:
+        """As data, it may be too large for the i32 of a shape. It is then computed in i64."""
+        if isinstance(extent, int):
+            return self.constant(np.array(extent, np.int64))
+        if extent.fits_i32():
+            return self.formula(extent)
+
+        def wide(factor: Any) -> Value:
+            if isinstance(factor, _core.Formula | int):
+                return self.add("cast", self.number(wrapped(factor)), dtype=np.int64)
+            if isinstance(factor, str):
+                return self.add("cast", self.free_sizes[factor], dtype=np.int64)
+            return self.add(factor[0], wide(factor[1]), wide(factor[2]))
+
+        constant, terms = extent.formula.parts()
+        products = [self._combined("mul", [*map(wide, factors), scale]) for scale, factors in terms]
+        return self.add("add", self._combined("add", products), constant)
+
     def _factor(self, factor: str | tuple[str, "_core.Formula | int", "_core.Formula | int"]) -> object:
         if isinstance(factor, str):
             return self.free_sizes[factor]

@@ -102,6 +102,8 @@ def span_of(key: slice, length: Extent) -> tuple[Extent, Extent, int]:
         if given is None:
             return default
         at = extent_of(given)
+        if isinstance(at, int):  # no axis is this long, and formulas have only 64 bits
+            at = max(-2**32, min(at, 2**32))
         return clamped(at + length if at < 0 else at, -(step < 0), length - (step < 0))
 
     if step > 0:
@@ -170,7 +172,11 @@ def item_of(x: Tensor, key: Any) -> Tensor:
     result = reshape(sliced, [extent for _, extent in kept])
     chosen = [axis for axis, (each, _) in enumerate(kept) if isinstance(each, Tensor)]
     if not chosen:
-        return result.view_of(x, key) if result.ndim else result.copy()
+        if not result.ndim and not any(each is ... for each in parts):
+            return result.copy()
+        view = result.view_of(x, key)
+        view.is_scalar = False
+        return view
 
     # The indices' axes stand where they did if the indices are side by side, and else first.
     indices = [checked(*kept[axis]) for axis in chosen]
@@ -192,6 +198,8 @@ def with_item(x: Tensor, key: Any, values: Operand) -> Tensor:
     values = converted(values, x.dtype)
     if (isinstance(key, Tensor) or is_array(key)) and as_tensor(key).dtype == bool and not values.ndim:
         mask = as_tensor(key)
+        if mask.shape != x.shape[:mask.ndim]:
+            raise IndexError(f"a mask of shape {list(mask.shape)} does not fit an array of {list(x.shape)}")
         mask = reshape(mask, mask.shape + (1,) * (x.ndim - mask.ndim))
         return where(broadcast_to(mask, x.shape), values, x)
     parts = _parts_of(key, x.ndim)
@@ -215,4 +223,4 @@ def diagonal(a: Operand, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Ten
     square = moveaxis(a, [axis1, axis2], [-2, -1])[..., max(-offset, 0):, max(offset, 0):]
     count = square.shape[-1] if square.shape[-1] <= square.shape[-2] else square.shape[-2]
     shape = (*square.shape[:-2], count)
-    return gathered(square, [*(iota(shape, k) for k in range(len(shape))), iota(shape, -1)])
+    return gathered(square, [*(iota(shape, k) for k in range(len(shape))), iota(shape, -1)]).view_of(square)

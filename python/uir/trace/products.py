@@ -113,4 +113,6 @@ def einsum(subscripts: str, *operands: Operand, optimize: object = False) -> Ten
         later = {*wanted, *(label for _, others in terms[k:] for label in others)}
         kept = [label for label in dict.fromkeys(labels + own) if label in later]
         result, labels = _contracted(result, labels, x, own, kept), kept
-    return _arranged(result, labels, wanted).copy()
+    is_view = len(terms) == 1 and len(wanted) == len(labels) > 0
+    result = _arranged(result, labels, wanted)
+    return result.view_of(as_tensor(operands[0])) if is_view else result.copy()

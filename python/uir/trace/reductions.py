@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from ..arrays import DType, is_float
 from ..errors import TraceError
-from .elementwise import BOOL, absolute, extremes, sqrt
+from .elementwise import BOOL, absolute, extremes, sqrt, where
 from .graph import axes_in, axis_in
 from .indexing import diagonal
 from .shaping import Axes, full, part, ravel
@@ -102,10 +102,16 @@ def var(a: Operand, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: 
     return _statistic("var", _as_real(a, dtype), axis, keepdims, correction=ddof)
 
 
+def _root(squares: Tensor) -> Tensor:
+    """Its slope at 0 is 0, as that of PyTorch's norms is."""
+    is_zero = squares == 0
+    return where(is_zero, 0, sqrt(where(is_zero, 1, squares)))
+
+
 @implements(np.std)
 def std(a: Operand, axis: Axis = None, dtype: DTypeLike | None = None, *, ddof: int = 0,
         keepdims: bool = False) -> Tensor:
-    return sqrt(var(a, axis, dtype, ddof=ddof, keepdims=keepdims))
+    return _root(var(a, axis, dtype, ddof=ddof, keepdims=keepdims))
 
 
 @implements(np.linalg.norm)
@@ -114,7 +120,7 @@ def norm(x: Operand, ord: float | None = None, axis: Axis = None, keepdims: bool
     if ord is not None and (len(axes_in(axis, x.ndim)) != 1 or ord not in (1, 2, np.inf)):
         raise TraceError("uir traces np.linalg.norm with no ord, or with 1, 2 or inf along one axis")
     if ord in (None, 2):
-        return sqrt(fold("add", x * x, axis, keepdims))
+        return _root(fold("add", x * x, axis, keepdims))
     return fold("add" if ord == 1 else "max", absolute(x), axis, keepdims)
 
 
@@ -158,6 +164,8 @@ def _ordered(function: str, a: Operand, axis: int | None, dtype: DTypeLike | Non
     a, along = _along_one(a, axis)
     if a.is_empty and "keep" not in attributes:
         return a.astype(dtype or a.dtype)
+    if a.is_empty:
+        return _extreme("max", a, along, attributes["keep"]).astype(dtype or a.dtype)
     numbers = a.astype(np.uint8) if a.dtype == BOOL else a
     return emit(f"call {function}", numbers, axis=along, **attributes).astype(dtype or a.dtype)
 

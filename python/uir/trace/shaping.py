@@ -234,13 +234,16 @@ def pad(array: Operand, pad_width: Any, mode: str = "constant", *, constant_valu
         raise ValueError("an amount of padding cannot be negative")
     if all(same(width, 0) for width in before + after):
         return x.copy()
+    padded = tuple(sum(three) for three in zip(before, x.shape, after))
+    if x.is_empty and not has_elements(padded):
+        return empty(padded, x.dtype)
     if mode != "constant":
         return emit("pad", x, before=before, after=after, mode=mode)
     fill = converted(constant_values, x.dtype)
     if fill.ndim:
         raise TraceError("uir traces np.pad with one constant value only")
     if x.is_empty:
-        return full([sum(three) for three in zip(before, x.shape, after)], fill)
+        return full(padded, fill)
     if (number := fill.value.data) is None:
         return where(pad(ones(x.shape, bool), widths), pad(x, widths), fill)
     return emit("pad", x, before=before, after=after, **({"value": number} if any(number.tobytes()) else {}))
@@ -249,9 +252,14 @@ def pad(array: Operand, pad_width: Any, mode: str = "constant", *, constant_valu
 def windows(x: Tensor, shape: Sequence[Extent], stride: Sequence[int] = (),
             dilation: Sequence[int] = ()) -> Tensor:
     """The op `window`, along the last axes."""
-    for extent, taps, step in zip(x.shape[x.ndim - len(shape):], shape, dilation or [1] * len(shape)):
-        if extent < (taps - 1) * step + 1:
-            raise ValueError(f"a window of {list(shape)} does not fit in an array of shape {list(x.shape)}")
+    first, ones = x.ndim - len(shape), [1] * len(shape)
+    rooms = [extent - (taps - 1) * step - 1
+             for extent, taps, step in zip(x.shape[first:], shape, dilation or ones)]
+    if any(room < 0 for room in rooms):
+        raise ValueError(f"a window of {list(shape)} does not fit in an array of shape {list(x.shape)}")
+    if x.is_empty:
+        counts = [room // step + 1 for room, step in zip(rooms, stride or ones)]
+        return empty((*x.shape[:first], *counts, *shape), x.dtype)
     steps = {key: list(each) for key, each in (("stride", stride), ("dilation", dilation)) if set(each) - {1}}
     return emit("window", x, shape=shape, **steps)
 
@@ -305,7 +313,9 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DTypeLike | None 
 def full(shape: Extent | Iterable[Extent], fill_value: Operand, dtype: DTypeLike | None = None) -> Tensor:
     """Like NumPy's, and its shape may depend on free sizes."""
     fill = converted(fill_value, joint_dtype(fill_value) if dtype is None else np.dtype(dtype))
-    return broadcast_to(fill, shape).copy()
+    filled = broadcast_to(fill, shape).copy()
+    filled.is_scalar = False
+    return filled
 
 
 def zeros(shape: Extent | Iterable[Extent], dtype: DTypeLike = float) -> Tensor:

@@ -78,6 +78,14 @@ class Size:
         from .tensor import as_tensor
         return as_tensor(self)
 
+    def fits_i32(self) -> bool:
+        """Whether it always does, and so do the operands of its quotients."""
+        _, terms = self.formula.parts()
+        factors = [factor for _, term in terms for factor in term if not isinstance(factor, str)]
+        operands = [wrapped(each) for factor in factors for each in factor[1:]]
+        return (never_negative(self + 2**31) and never_negative(2**31 - 1 - self)
+                and all(each.fits_i32() for each in operands if isinstance(each, Size)))
+
     __add__ = __radd__ = _arithmetic(operator.add, _exactly(_core.add))
     __mul__ = __rmul__ = _arithmetic(operator.mul, _exactly(_core.mul))
     __sub__ = _arithmetic(operator.sub, _exactly(_core.sub))
@@ -88,7 +96,7 @@ class Size:
     __rmod__ = _arithmetic(operator.mod, _remainder, reflected=True)
     __truediv__ = _arithmetic(operator.truediv)
     __rtruediv__ = _arithmetic(operator.truediv, reflected=True)
-    __pow__ = _arithmetic(operator.pow)
+    __rpow__ = _arithmetic(operator.pow, reflected=True)
     __le__ = _comparison(operator.le, _at_most)
     __lt__ = _comparison(operator.lt, lambda a, b: _at_most(a + 1, b))
     __ge__ = _comparison(operator.ge, lambda a, b: _at_most(b, a))
@@ -97,9 +105,18 @@ class Size:
     def __neg__(self) -> "Size":
         return Size(_core.sub(0, self.formula))  # type: ignore[arg-type]
 
+    def __pow__(self, exponent: Any) -> Any:
+        is_fraction = isinstance(exponent, int) and exponent < 0
+        return self.traced() ** (float(exponent) if is_fraction else exponent)
+
+    def __ne__(self, other: Any) -> Any:
+        equal = self.__eq__(other)
+        return equal if equal is NotImplemented else equal ^ True
+
     def __eq__(self, other: Any) -> Any:
         if not is_extent(other):
-            return NotImplemented
+            is_numeric = isinstance(other, float) or hasattr(other, "dtype")
+            return self.traced() == other if is_numeric else NotImplemented
         gap = self - other
         if isinstance(gap, int) or never_negative(gap - 1) or never_negative(-gap - 1):
             return same(gap, 0)

@@ -34,8 +34,11 @@ def _apply(original: object, *operands: object, **options: object) -> "Tensor":
 
 def _operator(ufunc: np.ufunc, reflected: bool = False) -> Binary:
     def method(tensor: "Tensor", other: Operand) -> "Tensor":
+        are_numbers = is_weak(tensor) and is_weak(other)
+        if are_numbers and tensor.dtype == bool and ufunc in (np.add, np.subtract):  # True + True is 2
+            tensor = tensor.astype(np.int64)
         result = _apply(ufunc, other, tensor) if reflected else _apply(ufunc, tensor, other)
-        return Tensor(result.value, is_weak(tensor) and is_weak(other))
+        return Tensor(result.value, are_numbers)
 
     return method
 
@@ -43,8 +46,10 @@ def _operator(ufunc: np.ufunc, reflected: bool = False) -> Binary:
 def _in_place(ufunc: np.ufunc) -> Binary:
     def method(tensor: "Tensor", other: Operand) -> "Tensor":
         result = _operator(ufunc)(tensor, other)
-        if not tensor.ndim:  # NumPy would mostly have a scalar here, and those are immutable
+        if tensor.is_scalar:
             return result
+        if result.ndim > tensor.ndim:
+            raise ValueError(f"the result is {result!r}, which cannot be written into {tensor!r}")
         if not np.can_cast(result.dtype, tensor.dtype, "same_kind") and not is_float(tensor.dtype):
             raise TraceError(f"the result is {result.dtype}, which cannot be written into {tensor.dtype}")
         tensor[...] = result
@@ -58,7 +63,11 @@ def _operators(ufunc: np.ufunc) -> tuple[Binary, Binary, Binary]:
 
 
 def _method(original: object) -> Callable[..., "Tensor"]:
-    return lambda tensor, *operands, **options: _apply(original, tensor, *operands, **options)
+    return lambda *operands, **options: operands[0].__array_function__(original, (), operands, options)
+
+
+def _unary(ufunc: np.ufunc) -> Callable[["Tensor"], "Tensor"]:
+    return lambda tensor: Tensor(_apply(ufunc, tensor).value, tensor.is_weak)
 
 
 class Tensor:
@@ -68,6 +77,7 @@ class Tensor:
         self._value = value
         self.is_weak = is_weak  # it stands for a Python number, so it takes the dtype of what it meets
         self.is_given = False   # its memory is the caller's
+        self.is_scalar = not value.shape  # like NumPy's scalars, it is replaced by += and not changed
         self._view: tuple[Tensor, Value, Any] | None = None  # the base, its value then, and any key
 
     def view_of(self, base: "Tensor", key: object = None) -> "Tensor":
@@ -111,9 +121,11 @@ class Tensor:
     def mT(self) -> "Tensor":
         return _apply(np.swapaxes, self, -1, -2)
 
-    def astype(self, dtype: DTypeLike) -> "Tensor":
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> "Tensor":
         """A float saturates as it becomes an integer."""
         wanted = DTYPES[dtype_name(dtype)]
+        if wanted == self.dtype and not copy:
+            return self
         if self.is_empty:
             return empty(self.shape, wanted)
         return self.copy() if wanted == self.dtype else emit("cast", self, dtype=wanted)
@@ -152,6 +164,8 @@ class Tensor:
         return int(self.shape[0])
 
     def __iter__(self) -> Iterator["Tensor"]:
+        if not self.ndim:  # it was given as an axis or a shape
+            self._unknown()
         return (self[row] for row in range(len(self)))
 
     def __repr__(self) -> str:
@@ -185,10 +199,8 @@ class Tensor:
                 f"uir cannot trace np.{original.__name__} with these arguments: {error}") from None
         return _IMPLEMENTED[original](*args, **kwargs)
 
-    def __neg__(self) -> "Tensor":
-        return Tensor(_apply(np.negative, self).value, self.is_weak)
-
-    __pos__, __abs__, __invert__ = _method(np.positive), _method(np.absolute), _method(np.invert)
+    __neg__, __pos__ = _unary(np.negative), _unary(np.positive)
+    __abs__, __invert__ = _unary(np.absolute), _unary(np.invert)
     __add__, __radd__, __iadd__ = _operators(np.add)
     __sub__, __rsub__, __isub__ = _operators(np.subtract)
     __mul__, __rmul__, __imul__ = _operators(np.multiply)
@@ -213,6 +225,7 @@ class Tensor:
     cumsum, cumprod, std, dot = _method(np.cumsum), _method(np.cumprod), _method(np.std), _method(np.dot)
     ravel, squeeze, swapaxes = _method(np.ravel), _method(np.squeeze), _method(np.swapaxes)
     clip, round, take, repeat = _method(np.clip), _method(np.round), _method(np.take), _method(np.repeat)
+    diagonal, trace = _method(np.diagonal), _method(np.trace)
 
 
 def emit(op: str, /, *operands: object, **attributes: Any) -> Tensor:
@@ -242,15 +255,19 @@ def is_weak(operand: object) -> bool:
     return operand.is_weak if isinstance(operand, Tensor) else type(operand) in (bool, int, float, Size)
 
 
+def _elements(array: object) -> Array:
+    return as_numpy(adopted(array, "a captured value"))
+
+
 def as_tensor(operand: Any) -> Tensor:
     if isinstance(operand, Tensor):
         return operand
     if isinstance(operand, Size):
-        return Tensor(emit("cast", operand, dtype=np.int64).value, is_weak=True)
+        return Tensor(converted(operand, DTYPES["i64"]).value, is_weak=True)
     if isinstance(operand, (list, tuple)) and any(isinstance(item, (Tensor, Size)) for item in operand):
         return _apply(np.stack, operand)
     if is_array(operand) and not isinstance(operand, np.generic):
-        captured = Tensor(current().captured(operand, as_numpy(adopted(operand, "a captured value"))))
+        captured = Tensor(current().captured(operand, _elements(operand)))
         captured.is_given = True
         return captured
     return Tensor(constant(np.array(adopted(operand, "an operand"))).value, is_weak(operand))
@@ -260,7 +277,7 @@ def joint_dtype(*operands: Any) -> DType:
     """By NumPy's rules, under which a Python number adapts to an array of its kind or a wider kind."""
     typed = [each if hasattr(each, "dtype") or type(each) in (bool, int, float) else as_tensor(each)
              for each in operands]
-    dtypes = [as_numpy(each).dtype if is_array(each) else np.dtype(getattr(each, "dtype", type(each)))
+    dtypes = [_elements(each).dtype if is_array(each) else np.dtype(getattr(each, "dtype", type(each)))
               for each in typed]
     strong = [dtype for dtype, each in zip(dtypes, typed) if not is_weak(each)]
     joint = np.result_type(*strong or dtypes)
@@ -275,5 +292,5 @@ def converted(operand: Any, dtype: DType) -> Tensor:
         with np.errstate(over="ignore"):
             return constant(operand, dtype)
     if isinstance(operand, Size):
-        return Tensor(current().formula(operand)).astype(dtype)
+        return Tensor(current().number(operand)).astype(dtype)
     return as_tensor(operand).astype(dtype)

@@ -3,7 +3,7 @@ import functools
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -67,9 +67,10 @@ class Resizing:
         old = x.shape[axis]
         at = self.sources(old, new, scale, region)
         if self.mode == "nearest":
-            nearest = {
-                "round_prefer_floor": lambda: ceil(at - 0.5), "round_prefer_ceil": lambda: floor(at + 0.5),
-                "floor": lambda: floor(at), "ceil": lambda: ceil(at)}[self.nearest_mode]()
+            # A scale such as 1.1 is an f32, and 11 / 1.1 is whole only in that precision.
+            place = at.astype(np.float32)
+            nearest = {"round_prefer_floor": ceil(place - 0.5), "round_prefer_ceil": floor(place + 0.5),
+                       "floor": floor(place), "ceil": ceil(place)}[self.nearest_mode]
             y = taken(x, inside(folded(nearest.astype(np.int32)), old), axis)
         else:
             squeeze = min(float(known(converted(scale, F64))), 1) if self.antialias else 1
@@ -113,7 +114,7 @@ def resize(x: Tensor, *given: Tensor | None, antialias: int = 0, axes: list[int]
             "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric",
             "tf_half_pixel_for_nn", "tf_crop_and_resize")
     if node.version < 11:
-        given, coordinate_transformation_mode, nearest_mode = (None, *given), "asymmetric", "floor"
+        given, coordinate_transformation_mode = (None, *given), "asymmetric"
     region, factors, sizes = (None if each is None or each.is_empty else each
                               for each in (*given, *[None] * 3)[:3])
     chosen = axes_in(axes, x.ndim)
@@ -136,6 +137,8 @@ def resize(x: Tensor, *given: Tensor | None, antialias: int = 0, axes: list[int]
             ends: Sequence[Operand] = (0, 1)
             if crops and region is not None:
                 ends = (region[k], region[k + len(chosen)])
+            if node.version < 11:
+                how = replace(how, nearest_mode="ceil" if listed[k] < 1 else "floor")
             y = how.along_axis(y, axis, new[k], steps[k], ends)
     return (y if is_float(x.dtype) or mode == "nearest" else rint(y)).astype(x.dtype)
 
@@ -197,12 +200,12 @@ def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transforma
     def samples(start: Tensor, end: Tensor, bins: int, length: Extent) -> tuple[Tensor, Tensor, Tensor]:
         """The indices and the weights as [box, bin, tap], and how many samples a bin has."""
         step = ((end - start if is_centred else maximum(end - start, 1)) / bins)[:, None, None]
-        count = maximum(ceil(step), 1)
+        count = maximum(ceil(step), 0)
         if sampling_ratio:
             count = broadcast_to(converted(sampling_ratio, x.dtype), step.shape)
-        within = arange(sampling_ratio or int(known(count.max())), dtype=x.dtype)
+        within = arange(sampling_ratio or max(int(known(count.max())), 1), dtype=x.dtype)
         edges = start[:, None, None] + arange(bins, dtype=x.dtype)[:, None] * step
-        at = edges + (within + 0.5) * step / count
+        at = edges + (within + 0.5) * step / maximum(count, 1)
         counts, at = (within < count) & (at >= -1) & (at <= length), clip(at, 0, length - 1)
         taps = stack([floor(at), floor(at) + 1], -1)
         weights = where(counts[..., None], _tent(taps - at[..., None]), 0)
@@ -215,10 +218,12 @@ def roi_align(x: Tensor, boxes: Tensor, images: Tensor, *, coordinate_transforma
     values = gathered(x, [along(checked(images, x.shape[0]), 0, 6), iota((*shape, 1, 1), 1), rows[as_rows],
                           columns[as_columns]])
     terms = values * down[as_rows] * across[as_columns]
+    count = (row_count * column_count)[..., None]  # 0 for a box with no area
     if mode == "avg":
-        return terms.sum((4, 5)) / (row_count * column_count)[..., None]
+        return terms.sum((4, 5)) / maximum(count, 1)
     is_row, is_column = iota(down.shape, -1) < 2 * row_count, iota(across.shape, -1) < 2 * column_count
-    return where(is_row[as_rows] & is_column[as_columns], terms, -np.inf).max((4, 5))
+    greatest = where(is_row[as_rows] & is_column[as_columns], terms, -np.inf).max((4, 5))
+    return where(count == 0, 0, greatest)
 
 
 @operator("NonMaxSuppression")

@@ -13,7 +13,7 @@ from ...trace.shaping import flip, full, iota, part
 from ...trace.tensor import Tensor
 from ..known import extents, integers
 from ..registry import Node, operator
-from .shapes import padded
+from .shapes import flatten, padded
 
 Fold = Callable[[Tensor, list[int], bool], Tensor]
 
@@ -81,7 +81,7 @@ def top_k(x: Tensor, given: Tensor | None = None, *, k: int = 0, axis: int = -1,
 @operator("Hardmax")
 def hardmax(x: Tensor, *, axis: int | None = None, node: Node) -> Tensor:
     if node.version < 13:
-        rows = x.reshape(*x.shape[:1 if axis is None else axis], -1)
+        rows = flatten(x, axis=1 if axis is None else axis)
         return hardmax(rows, node=Node(13, 1)).reshape(x.shape)
     axis = -1 if axis is None else axis
     return (iota(x.shape, axis) == reductions.argmax(x, axis, keepdims=True)).astype(x.dtype)

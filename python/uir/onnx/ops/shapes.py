@@ -147,12 +147,13 @@ def pad(x: Tensor, given: Tensor | None = None, fill: Tensor | None = None, axes
 @operator("DepthToSpace")
 def depth_to_space(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
     require(mode, "mode", "DCR", "CRD")
-    n, _, height, width = x.shape
+    n, channels, height, width = x.shape
+    depth = channels // blocksize**2
     if mode == "DCR":
-        blocks = x.reshape(n, blocksize, blocksize, -1, height, width).transpose(0, 3, 4, 1, 5, 2)
+        blocks = x.reshape(n, blocksize, blocksize, depth, height, width).transpose(0, 3, 4, 1, 5, 2)
     else:
-        blocks = x.reshape(n, -1, blocksize, blocksize, height, width).transpose(0, 1, 4, 2, 5, 3)
-    return blocks.reshape(n, -1, height * blocksize, width * blocksize)
+        blocks = x.reshape(n, depth, blocksize, blocksize, height, width).transpose(0, 1, 4, 2, 5, 3)
+    return blocks.reshape(n, depth, height * blocksize, width * blocksize)
 
 
 @operator("SpaceToDepth")
@@ -161,7 +162,8 @@ def space_to_depth(x: Tensor, *, blocksize: int, mode: str = "DCR") -> Tensor:
     n, channels, height, width = x.shape
     blocks = x.reshape(n, channels, height // blocksize, blocksize, width // blocksize, blocksize)
     order = (0, 3, 5, 1, 2, 4) if mode == "DCR" else (0, 1, 3, 5, 2, 4)
-    return blocks.transpose(order).reshape(n, -1, height // blocksize, width // blocksize)
+    depth = channels * blocksize**2
+    return blocks.transpose(order).reshape(n, depth, height // blocksize, width // blocksize)
 
 
 @operator("Trilu")

@@ -80,7 +80,11 @@ def convolved(x: Tensor, weight: Tensor, bias: Tensor | None, how: Sliding, grou
     if x.shape[1] != weight.shape[1] * groups:
         raise ValueError(
             f"the weight {list(weight.shape)} does not fit {x.shape[1]} channels in {groups} groups")
-    if len(how.taps) <= 2:
+    # Asking here narrows a free size's range. If std found the misfit, every size would become fixed.
+    lengths = [sum(three) for three in zip(how.before, x.shape[2:], how.after)]
+    if any(length < reach for length, reach in zip(lengths, how.reaches)):
+        raise ValueError(f"a window of {how.reaches} does not fit in an array of shape {list(x.shape)}")
+    if len(how.taps) <= 2 and not x.is_empty:
         is_plain = all(isinstance(each, int) and each >= 0 for each in how.before)
         is_even = is_plain and same_shape(how.before, how.after)
         return (std.conv1d, std.conv2d)[len(how.taps) - 1](
@@ -146,7 +150,7 @@ def max_pool(x: Tensor, *, kernel_shape: Ints, auto_pad: str = "NOTSET", ceil_mo
         return [greatest]
     order = [0, 1, *reversed(range(2, x.ndim))] if storage_order else range(x.ndim)
     numbers = arange(x.size).reshape([x.shape[axis] for axis in order]).transpose(list(order))
-    places = how.windows(numbers, -1).reshape(*greatest.shape, -1)
+    places = how.windows(numbers, -1).reshape(*greatest.shape, product(how.taps))
     is_greatest = (cells.reshape(places.shape) == greatest[..., None]) & (places >= 0)
     first = inside(reductions.argmax(is_greatest, -1), places.shape[-1])
     return [greatest, gathered(places, [*(iota(greatest.shape, axis) for axis in range(x.ndim)), first])]
