@@ -69,7 +69,7 @@ Runnable for_cpu(const Analysis& loops, const BackendOptions& options) {
                               count_of_numbers(loops), loops.free_sizes.empty() ? scratch_of(loops) : 0);
   if (!kernel.has_its_threads())
     note(options, "the C compiler has no OpenMP, so the parallel loops run on one thread");
-  return {kernel, kernel.compile_ms()};
+  return {kernel, kernel.compile_ms(), std::nullopt, kernel.line_ms()};
 }
 
 Runnable for_simulator(const Analysis& loops, const BackendOptions& options) {

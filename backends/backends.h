@@ -27,6 +27,7 @@ struct Runnable {
   std::function<void(void* const* arguments)> run;  // on the host's memory; runtime/call.h has their form
   double compile_ms = 0;                            // 0 if it came from the cache
   std::optional<GpuKernel> on_gpu = {};  // which also takes device pointers, and can be timed there
+  const double* line_ms = nullptr;       // of all runs so far, if the source was emitted for a profile
 
   void operator()(std::vector<Tensor>& slots, const CallNumbers& numbers = {}) const;
 

@@ -67,17 +67,33 @@ void get_scratch(Printer& printer) {
   printer.code.line("if (!uir_scratch) return 1;");
 }
 
+void start_clock(Printer& printer) {
+  printer.prelude.include("time.h");
+  printer.prelude.define("uir_lap", [&] {
+    return fmt::format(R"(double uir_line_ms[{}];
+static double uir_lap(struct timespec *last) {{
+  const struct timespec before = *last;
+  timespec_get(last, TIME_UTC);
+  return (double)(last->tv_sec - before.tv_sec) * 1e3 + (double)(last->tv_nsec - before.tv_nsec) / 1e6;
+}})",
+                       last_line_of(printer.analysis) + 1);
+  });
+  printer.code.line("struct timespec uir_clock = {{0, 0}};");
+  printer.code.line("uir_lap(&uir_clock);");
+}
+
 void print_statements(Printer& printer, Outliner& outliner) {
-  const Placement& placement = printer.analysis.placement;
-  if (!outliner.is_wanted()) return printer.print(placement.order);
-  for (size_t k = 0; k < placement.order.size(); k++) {
-    const Id id = placement.order[k];
-    if (printer.analysis[id].op == Op::Range) {
-      outliner.print_call(id);
-      k += placement.inside(id).size() + 1;
-    } else {
-      printer.print_statement(id);
-    }
+  const Analysis& analysis = printer.analysis;
+  const Placement& placement = analysis.placement;
+  if (!outliner.is_wanted() && !printer.options.profile) return printer.print(placement.order);
+  for (std::span<const Id> rest = placement.order; !rest.empty();) {
+    const Id id = rest[0];
+    const bool is_loop = analysis[id].op == Op::Range;
+    const std::span<const Id> whole = rest.first(is_loop ? placement.inside(id).size() + 2 : 1);
+    rest = rest.subspan(whole.size());
+    is_loop&& outliner.is_wanted() ? outliner.print_call(whole) : printer.print(whole);
+    if (printer.options.profile && (is_loop || analysis[id].op == Op::Alloc))
+      printer.code.line("uir_line_ms[{}] += uir_lap(&uir_clock);", analysis.program.line(id));
   }
 }
 
@@ -94,6 +110,12 @@ void print_body(Printer& printer, Outliner& outliner) {
 }
 
 }  // namespace
+
+uint32_t last_line_of(const Analysis& analysis) {
+  uint32_t last = 0;
+  for (const Id id : analysis.placement.order) last = std::max(last, analysis.program.line(id));
+  return last;
+}
 
 std::string emit_c(const Analysis& analysis, const EmitOptions& options) {
   check_name(options.function);
@@ -113,6 +135,7 @@ std::string emit_c(const Analysis& analysis, const EmitOptions& options) {
   }
   if (analysis.has_sparse()) code.line("int uir_status = 0;");
   if (!printer.scratch.spots.empty()) get_scratch(printer);
+  if (options.profile) start_clock(printer);
   Outliner outliner(printer);
   print_body(printer, outliner);
   if (printer.streams) code.line("UIR_FENCE();");

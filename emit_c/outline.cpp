@@ -37,10 +37,7 @@ std::vector<Id> Outliner::taken_from_outside(Id range) const {
   return taken;
 }
 
-void Outliner::print_call(Id range) {
-  const std::span<const Id> loop =
-      std::span(analysis_.placement.order)
-          .subspan(analysis_.placement.position[range], analysis_.placement.inside(range).size() + 2);
+void Outliner::print_call(std::span<const Id> loop) {
   std::vector<std::pair<Id, std::string>> old_names;
   const auto rename = [&](Id id, char prefix) {
     old_names.emplace_back(id, printer_.name(id));
@@ -56,7 +53,7 @@ void Outliner::print_call(Id range) {
   for (const Id id : loop) {
     if (analysis_[id].op == Op::Store) stored.insert(analysis_.facts[id].buffer);
   }
-  for (const Id id : taken_from_outside(range)) {
+  for (const Id id : taken_from_outside(loop[0])) {
     const std::string argument = printer_.name(id);
     const bool is_array = is_buffer(analysis_[id].op) || analysis_[id].op == Op::Const;
     if (!analysis_[id].find(Attr::Strided)) rename(id, 'v');  // its strides are named after it

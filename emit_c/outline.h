@@ -13,7 +13,8 @@ class Outliner {
   // Whether the program has enough of them, and nothing that speaks against it.
   bool is_wanted() const { return is_wanted_; }
 
-  void print_call(Id range);
+  // `loop` is all from a range to its end.
+  void print_call(std::span<const Id> loop);
   const std::string& functions() const { return functions_; }
 
  private:

@@ -4,6 +4,7 @@
 #include "inspect/contributors.h"
 #include "inspect/loop_facts.h"
 #include "inspect/values.h"
+#include "passes/schedule/schedule.h"
 
 namespace uir {
 
@@ -18,6 +19,7 @@ struct Sheet {
   const Analysis& analysis;
   std::vector<ValueFacts> values;
   LoopFacts loops;
+  std::vector<Estimate> estimates = {};  // of -O
   std::vector<std::pair<Element, Contributors>> elements = {};
   std::optional<Comparison> comparison = {};
 

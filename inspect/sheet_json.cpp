@@ -67,6 +67,11 @@ std::string sheet_json(const Sheet& sheet) {
          {"bytes_stored", number(stage.bytes_stored)},
          {"operations", number(stage.operations)}});
   }
+  for (const Estimate& estimate : sheet.estimates) {
+    json["estimates"].push_back({{"stage", estimate.stage},
+                                 {"cycles", number(std::round(estimate.cycles))},
+                                 {"reason", estimate.reason}});
+  }
   for (const BufferFacts& buffer : sheet.loops.buffers) {
     json["buffers"].push_back({{"name", buffer.name},
                                {"dtype", name_of(buffer.dtype)},

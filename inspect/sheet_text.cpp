@@ -59,6 +59,14 @@ std::string stages_text(const Sheet& sheet) {
   return section("Work and traffic", rows, "lrrrrrr");
 }
 
+std::string estimates_text(const Sheet& sheet) {
+  Rows rows = {{"stage", "cycles", "plan"}};
+  for (const Estimate& estimate : sheet.estimates)
+    rows.push_back(
+        {estimate.stage, estimate.cycles > 0 ? fmt::format("{:.0f}", estimate.cycles) : "", estimate.reason});
+  return rows.size() > 1 ? section("What -O estimates, and why each plan won", rows, "lrl") : "";
+}
+
 std::string buffers_text(const Sheet& sheet) {
   Rows rows;
   for (const BufferFacts& buffer : sheet.loops.buffers) {
@@ -109,7 +117,7 @@ std::string sheet_text(const Sheet& sheet) {
   std::string text = values_text(sheet) + "Loops\n";
   const std::string nest = sheet.loops.nest();
   for (std::string_view line : split(nest, '\n')) text += line.empty() ? "\n" : fmt::format("  {}\n", line);
-  text += accesses_text(sheet) + stages_text(sheet) + buffers_text(sheet);
+  text += accesses_text(sheet) + stages_text(sheet) + estimates_text(sheet) + buffers_text(sheet);
   for (const auto& [element, contributors] : sheet.elements)
     text += "\n" + contributors_text(sheet.analysis, element, contributors);
   return sheet.comparison ? text + "\n" + comparison_text(sheet, *sheet.comparison) : text;

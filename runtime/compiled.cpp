@@ -67,6 +67,7 @@ CompiledKernel::CompiledKernel(const std::string& source, size_t slots, size_t n
   compile_ms_ = library.compile_ms();
   entry_ = reinterpret_cast<decltype(entry_)>(library.find("uir_entry"));
   if (!entry_) throw fault("the compiled kernel cannot be loaded: it has no entry point");
+  line_ms_ = static_cast<const double*>(library.find("uir_line_ms"));
   has_its_threads_ = !threads || library.find("uir_has_openmp") != nullptr;
   if (has_its_threads_) library.keep();
 }

@@ -23,8 +23,12 @@ class CompiledKernel {
   // False if the source has parallel loops and the compiler has no OpenMP.
   bool has_its_threads() const { return has_its_threads_; }
 
+  // Null unless the source was emitted for a profile.
+  const double* line_ms() const { return line_ms_; }
+
  private:
   int (*entry_)(void* const*) = nullptr;
+  const double* line_ms_ = nullptr;
   double scratch_bytes_;
   bool has_leaves_;
   double compile_ms_ = 0;

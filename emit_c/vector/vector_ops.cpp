@@ -107,6 +107,9 @@ void VectorOps::define(const std::string& name, const Operation& operation, cons
     declare(name, operation.result, *value);
     return;
   }
+  if (const std::optional<std::string> macro = rounding_macro(operation))
+    return code_.line("{}({}, {});", *macro, name,
+                      declare("uir_" + name + "_in", operation.result, in[0].vector).vector);
   std::vector<std::string> elements;
   elements.reserve(in.size());
   for (const Lanes& operand : in) elements.push_back(operand.lane);
@@ -145,6 +148,63 @@ std::string VectorOps::fma_macro(DType dtype) {
                        bits == 512 ? "__AVX512F__" : "__FMA__", head, vector, info(dtype).x86_letter, call,
                        fallback);
   });
+}
+
+// Clang finds these instructions in a loop over the lanes. gcc, whose vectorizer is off, must be told.
+std::optional<std::string> VectorOps::rounding_macro(const Operation& operation) {
+  constexpr std::array kOps = {Op::Round, Op::Floor, Op::Ceil, Op::Trunc, Op::Sqrt};  // by rounding mode
+  const DType dtype = operation.result;
+  const int bits = bits_of(dtype) * lanes_;
+  const auto mode = std::ranges::find(kOps, operation.op) - kOps.begin();
+  if (mode == std::ssize(kOps) || !is_float(dtype) || is_half(dtype) || bits < 128 || bits > 512)
+    return std::nullopt;
+  const std::string macro = fmt::format("UIR_{}_{}x{}", name_of(operation.op), name_of(dtype), lanes_);
+  const std::string vector = type(dtype);
+  const std::string element = scalar_expression(prelude_, operation, {"(a)[uir_l]"});
+  return prelude_.define(macro, [&] {
+    const bool is_root = operation.op == Op::Sqrt;
+    const std::string call = fmt::format("{}p{}{}(a{}{})",
+                                         is_root       ? "sqrt"
+                                         : bits == 512 ? "rndscale"
+                                                       : "round",
+                                         info(dtype).x86_letter,
+                                         bits == 256   ? "256"
+                                         : bits == 128 ? ""
+                                         : is_root     ? "512_mask"
+                                                       : "_mask",
+                                         is_root ? "" : fmt::format(", {}", 8 + mode),
+                                         bits == 512 ? fmt::format(", a, {}, 4", (1 << lanes_) - 1) : "");
+    return fmt::format(R"c(#if defined {0} && !defined __clang__
+#define {1}(v, a) {2} v = __builtin_ia32_{3}
+#else
+#define {1}(v, a) {2} v = {{0}}; _Pragma("GCC unroll 64") for (int uir_l = 0; uir_l < {4}; uir_l++) v[uir_l] = {5}
+#endif)c",
+                       bits == 512 ? "__AVX512F__" : "__AVX__", macro, vector, call, lanes_, element);
+  });
+}
+
+// The same goes for the least or greatest of two integers.
+std::string VectorOps::integer_extreme(Op op, DType dtype, const std::string& a, const std::string& b) {
+  const auto by_comparing = [&](const std::string& x, const std::string& y) {
+    return select(dtype, fmt::format("{} {} {}", x, op == Op::Min ? "<" : ">", y), x, y);
+  };
+  if (dtype == DType::Bool || bytes_of(dtype) == 8 || bytes_of(dtype) * lanes_ != 32)
+    return by_comparing(a, b);
+  const std::string macro = fmt::format("UIR_{}_{}x{}", name_of(op), name_of(dtype), lanes_);
+  const std::string usual = by_comparing("(a)", "(b)");
+  prelude_.define(macro, [&] {
+    const int width = bytes_of(dtype) / 2;
+    return fmt::format(R"(#if defined __AVX2__ && !defined __clang__
+#define {0}(a, b) (({1})__builtin_ia32_p{2}{3}{4}256( \
+  ({5} __attribute__((vector_size(32))))(a), ({5} __attribute__((vector_size(32))))(b)))
+#else
+#define {0}(a, b) {6}
+#endif)",
+                       macro, type(dtype), name_of(op), is_signed(dtype) ? 's' : 'u',
+                       std::string_view("bwd").at(width), std::array{"char", "short", "int"}.at(width),
+                       usual);
+  });
+  return fmt::format("{}(({}), ({}))", macro, a, b);
 }
 
 void VectorOps::follow_recipe(const std::string& name, const Operation& operation,
@@ -248,8 +308,7 @@ std::string VectorOps::extreme(Op op, DType dtype, const Lanes& a, const Lanes& 
   if (a.constant && !b.constant) return extreme(op, dtype, b, a);
   const char* beats = op == Op::Min ? "<" : ">";
   if (a.vector == b.vector) return a.vector;
-  if (!is_float(dtype))
-    return select(dtype, fmt::format("{} {} {}", a.vector, beats, b.vector), a.vector, b.vector);
+  if (!is_float(dtype)) return integer_extreme(op, dtype, a.vector, b.vector);
   if (b.constant && !is_nan(dtype, *b.constant)) {
     // One comparison is enough: a NaN fails it and stays, and it is known which zero should win a tie.
     const double limit = to_double(dtype, *b.constant);

@@ -67,6 +67,8 @@ class VectorOps {
   void follow_recipe(const std::string& name, const Operation& operation,
                      const std::vector<Lanes>& arguments);
   std::string fma_macro(DType dtype);
+  std::optional<std::string> rounding_macro(const Operation& operation);
+  std::string integer_extreme(Op op, DType dtype, const std::string& a, const std::string& b);
   std::vector<std::string> riffle(const std::string& name, DType dtype, std::vector<std::string> vectors);
   std::vector<std::string> deinterleave(const std::string& name, DType dtype,
                                         const std::vector<std::string>& vectors);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "passes/auto/stage_choices.h"
+#include "passes/auto/stored_operands.h"
 #include "passes/gpu/auto/gpu_schedule.h"
 #include "passes/tree/measure.h"
 #include "verifier/at_sizes.h"
@@ -43,8 +44,18 @@ class Placer {
       for (const Buffer* buffer : nest.use.loaded) hosts_reading[buffer].insert(host);
     }
     for (auto host = hosts_.rbegin(); host != hosts_.rend(); ++host) {
-      Group group{{}, std::move(host->second.plan.directives)};
-      for (const Nest* nest : host->second.members) group.nests.insert(nest->node->name());
+      NestPlan& plan = host->second.plan;
+      const Nest* last = host->second.members.back();
+      Group group{{}, std::move(plan.directives)};
+      for (const Nest* nest : host->second.members) {
+        group.nests.insert(nest->node->name());
+        if (nest != last)
+          draft_.explain(
+              {nest->node->name(), alone_[nest - nests_.data()].cost,
+               fmt::format("computed in parts inside {}, its only reader, so it stays in the cache",
+                           last->node->name())});
+      }
+      draft_.explain({last->node->name(), plan.cost, plan.reason});
       draft_.keep(std::move(group));
     }
   }
@@ -155,10 +166,10 @@ void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& fr
   LoopTree tree = draft.arranged();
   if (options.gpu && size_of(tree.body) > kLargestForGpu)
     return draft.note(fmt::format("-O plans no kernels for a program of over {} statements", kLargestForGpu));
+  if (!options.gpu) store_operands(draft, tree);
   if (knobs.recompute != false)
     choose_inlining(draft, tree, plan, machine.target, knobs.recompute == true ? 1.5 : 1);
   if (options.gpu) return plan_kernels(draft, std::move(tree));
-  store_borders(draft, tree);
   choose_layouts(draft, tree, plan);
   Placer(draft, tree, plan, knobs).run();
 }

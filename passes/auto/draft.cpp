@@ -26,15 +26,19 @@ bool drop_refused(Directives& directives, const std::function<void()>& arrange) 
   return false;
 }
 
+std::vector<std::string> key_of(const Directive& directive) {
+  std::vector<std::string> key = directive.names();
+  const auto* region = directive.as<verb::AlignRegion>();
+  key.push_back(fmt::format("{} {} {}", directive.action.index(),
+                            directive.part ? static_cast<int>(*directive.part) : -1,
+                            region ? region->axis : 0));
+  return key;
+}
+
 // The loops of several nests may have one name, and then one directive serves them all.
 void add_new(const Directives& more, Directives& directives, std::set<std::vector<std::string>>& kept) {
   for (const Directive& directive : more) {
-    std::vector<std::string> key = directive.names();
-    const auto* region = directive.as<verb::AlignRegion>();
-    key.push_back(fmt::format("{} {} {}", directive.action.index(),
-                              directive.part ? static_cast<int>(*directive.part) : -1,
-                              region ? region->axis : 0));
-    if (kept.insert(std::move(key)).second) directives.push_back(directive);
+    if (kept.insert(key_of(directive)).second) directives.push_back(directive);
   }
 }
 
@@ -94,7 +98,12 @@ void Draft::keep(const Directives& more) { add_new(more, schedule_.directives, k
 void Draft::keep_all_of(const Draft& other) {
   keep(other.schedule_.directives);
   schedule_.notes = other.schedule_.notes;
+  schedule_.estimates = other.schedule_.estimates;
   groups_ = other.groups_;
+}
+
+bool Draft::stores(const std::string& value) const {
+  return kept_.contains(key_of(verb::ComputeRoot{value}));
 }
 
 size_t Draft::placings() const {

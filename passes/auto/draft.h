@@ -49,6 +49,8 @@ class Draft {
   void keep(Group group) { groups_.push_back(std::move(group)); }
   void keep_all_of(const Draft& other);
   void note(std::string text) { schedule_.notes.insert(std::move(text)); }
+  void explain(Estimate estimate) { schedule_.estimates.push_back(std::move(estimate)); }
+  bool stores(const std::string& value) const;  // with a compute_root
   size_t placings() const;
 
   // Each nest is planned by itself, so now and then a directive is refused in the company of the others, or

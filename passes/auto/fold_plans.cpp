@@ -58,7 +58,7 @@ bool folds_side_by_side(NestWriter& writer, Loops outputs, const Loops& terms, b
   for (const Node* loop : std::span(few).last(unrolled)) writer.add(verb::Unroll{loop->name()});
   writer.part = part;
   writer.unroll_all(fold.body);
-  writer.plan.cost += work / writer.lanes_of(fold);
+  writer.account(work / writer.lanes_of(fold), "folds side by side, since they read the same data");
   return true;
 }
 
@@ -81,9 +81,11 @@ bool folds_across_lanes(NestWriter& writer, const Loops& band, bool threads) {
       shared_out && writer.factored && &fold == band[0] ? writer.fresh(fold, "term") : fold.name();
   writer.add(verb::Split{terms, writer.fresh(fold, "step"), writer.fresh(fold, "lane"), lanes});
   writer.add(verb::Rfactor{writer.fresh(fold, "lane")});
-  writer.add(verb::Vectorize{writer.fresh(fold, "lane")});
+  writer.add(verb::Vectorize{writer.fresh(fold, "lane"), writer.lanes_of(fold)});
+  writer.add(verb::Unroll{writer.fresh(fold, "lane")});
   writer.unroll_all(body);
-  writer.plan.cost += work_in(only(*band[0])) / writer.lanes_of(fold);
+  writer.account(work_in(only(*band[0])) / writer.lanes_of(fold),
+                 "a fold across the lanes, since its order is free");
   return true;
 }
 
@@ -120,7 +122,7 @@ bool overlaps_blocks(NestWriter& writer, const Loops& band, bool threads) {
   writer.add(verb::Unroll{chain});
   if (threads && (terms[0] == band[0] || !writer.share_out(band)) && writer.is_worth_threads(*terms[0]))
     writer.add(verb::Parallel{order[0]});
-  writer.plan.cost += work_in(only(*band[0]));
+  writer.account(work_in(only(*band[0])), "the blocks of a long sum side by side, since it has few outputs");
   return true;
 }
 

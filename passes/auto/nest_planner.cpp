@@ -81,7 +81,7 @@ class NestPlanner {
     if (!is_taken && !writer_.factored && last.is_static_loop() && long_loops_in(last.body).empty() &&
         std::ranges::all_of(accesses_in(last.body), runs_along) && writer_.is_free(last))
       writer_.add(verb::Vectorize{last.name()});
-    writer_.plan.cost += work_in(only(first));
+    writer_.account(work_in(only(first)), "leaf by leaf, since it is sparse");
     visit(last.body, threads && !shared_out);
   }
 
@@ -141,7 +141,8 @@ class NestPlanner {
       return plan_tile(writer_, band, *column, threads);
 
     if (overlaps_blocks(writer_, band, threads)) return;
-    if (!std::isfinite(inside)) writer_.plan.cost += work_in(only(first));
+    if (!std::isfinite(inside))
+      writer_.account(work_in(only(first)), "scalar, since no loop makes a cheaper vector");
     const bool shared_out = threads && writer_.share_out(band);
     if (!std::isfinite(inside)) overlap_sums(writer_, band, body, shared_out);
     if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1)

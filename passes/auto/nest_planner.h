@@ -16,6 +16,7 @@ struct NestPlan {
   bool fills_lines = false;       // it stores whole cache lines at a time
   Expr product_column = nullptr;  // the counter along which the lanes lie, if the nest is a product
   double cost = 0;                // in cycles, roughly
+  std::string reason;             // for the plan of its main band
 };
 
 enum class Role : uint8_t {

@@ -102,7 +102,6 @@ int registers_a_vector(const Node& column, Nodes body, const Target& target) {
   const std::vector<Expr> parts = parts_in(body);
   const bool gathers = gathers_along(column, body);
   const bool long_chains = std::ranges::any_of(parts, [](Expr part) { return has_recipe(part->op); });
-  // gcc keeps a wide vector in memory from one iteration to the next, so running sums stay narrow.
   const bool has_sums = !long_loops_in(body).empty();
   int registers = gathers || (has_sums && !long_chains) ? 1
                   : long_chains                         ? 2

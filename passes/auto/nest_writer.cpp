@@ -14,6 +14,11 @@ void NestWriter::add(Directive directive) {
   plan.directives.push_back(std::move(directive));
 }
 
+void NestWriter::account(double cycles, const std::string& reason) {
+  if (plan.reason.empty() || cycles > plan.cost) plan.reason = reason;
+  plan.cost += cycles;
+}
+
 std::string NestWriter::fresh(const Node& loop, const std::string& purpose) const {
   return new_loop_name(loop, part == Part::Init ? "init_" + purpose : purpose);
 }

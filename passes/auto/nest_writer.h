@@ -13,6 +13,9 @@ class NestWriter {
 
   void add(Directive directive);
 
+  // Adds the cycles of a band.
+  void account(double cycles, const std::string& reason);
+
   // A name for a loop that is made from `loop`.
   std::string fresh(const Node& loop, const std::string& purpose) const;
 

@@ -3,7 +3,7 @@
 // worked out once for each row, and broadcast. The rest are worked out for each vector of each row.
 #include "passes/auto/product_model.h"
 
-#include <cmath>
+#include <map>
 
 #include "passes/finish/finish.h"
 #include "passes/finish/interior.h"
@@ -142,7 +142,12 @@ class Chooser {
         if (*row != column) consider({.column = column, .row = *row, .lanes = lanes});
       }
     }
-    return best_is_product_ ? best_ : std::nullopt;
+    if (!best_is_product_) return std::nullopt;
+    least_by_column_.erase(best_.value().column);
+    for (const auto& [column, cycles] : least_by_column_)
+      best_->next_best = std::min(best_->next_best, cycles);
+    best_->packs_rows = best_->packs && has_scattered_rows(*best_);
+    return best_;
   }
 
  private:
@@ -185,12 +190,34 @@ class Chooser {
                     : !is_near(operands, terms, product))
             continue;
           price(product, panel_bytes);
+          double& least = least_by_column_.try_emplace(product.column, INFINITY).first->second;
+          least = std::min(least, product.cycles);
           if (best_ && product.cycles >= 0.99 * best_->cycles) continue;
           best_ = product;
           best_is_product_ = !operands.empty();
         }
       }
     }
+  }
+
+  // Whether the rows' operand costs a cache line or a division for each term, and a copy would be no larger.
+  bool has_scattered_rows(const ProductTile& product) const {
+    if (product.has_one_panel || product.rows == 1 || product.column->most_iterations() < 8 * product.width())
+      return false;
+    double rows = 1;
+    for (const Node* loop : product.sharing) rows *= iterations(*loop);
+    return std::ranges::any_of(accesses_in(body_), [&](const Access& access) {
+      const Expr place = access.place;
+      if (access.loops.size() != 1 || is_short(*access.loops[0]) ||
+          mentions(place, product.column->variable) || !mentions(place, product.row->variable) ||
+          place->buffer->bytes() <= target_.l1_bytes)
+        return false;
+      const Expr term = access.loops[0]->variable;
+      const auto divides = [&](Expr part) { return part->op == Op::Div && mentions(part, term); };
+      return rows * iterations(*access.loops[0]) <= static_cast<double>(place->buffer->elements()) &&
+             (place_stride(place, term).value_or(0) * bytes_of(place->dtype) >= 1024 ||
+              std::ranges::any_of(parts_of(place->operands), divides));
+    });
   }
 
   // Whether the operands, as they lie, stay in the first-level cache as a panel would.
@@ -270,6 +297,7 @@ class Chooser {
   bool threads_;
   std::vector<Step> steps_;  // for the column and the row in hand
   std::optional<ProductTile> best_;
+  std::map<const Node*, double> least_by_column_;
   bool best_is_product_ = false;  // if not, a stencil's plan suits the nest better
 };
 

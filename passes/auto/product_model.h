@@ -2,6 +2,8 @@
 // channels, a table of distances. This finds its best register tile, from strides and counts alone.
 #pragma once
 
+#include <cmath>
+
 #include "passes/auto/nest_writer.h"
 
 namespace uir {
@@ -15,9 +17,11 @@ struct ProductTile {
   int columns = 1;  // in vectors
 
   bool packs = false;
+  bool packs_rows = false;       // too, once for all the tiles of columns
   bool has_one_panel = false;    // for all the columns, so that the tiles of columns are the inner loop
   const Node* shared = nullptr;  // the loop that threads share; the column stands for its tiles
   double cycles = 0;             // of the whole nest, on all cores
+  double next_best = INFINITY;   // the same, with the lanes along another loop
 
   int64_t width() const { return int64_t{lanes} * columns; }
 };

@@ -23,11 +23,13 @@ void plan_product(NestWriter& writer, const Loops& band, const ProductTile& prod
   const bool is_whole = !writer.is_free_size(column) && column.most_iterations() % product.width() == 0;
   writer.add(verb::Split{column.name(), name("tile"), name("lane"), product.width(),
                          may_mask && !is_whole ? verb::MaybeTail(Tail::Mask) : std::nullopt});
+  std::vector<std::string> inner = {name("lane")};
   std::vector<std::string> unrolled;
-  if (product.columns > 1)
-    writer.add(verb::Split{name("lane"), unrolled.emplace_back(name("column")), name("lane"), product.lanes});
-  std::vector<std::string> inner = unrolled;
-  inner.push_back(name("lane"));
+  if (product.columns > 1) {
+    writer.add(verb::Split{name("lane"), name("column"), name("lane"), product.lanes});
+    writer.add(verb::Unroll{name("column")});
+    inner.insert(inner.begin(), unrolled.emplace_back(name("column")));
+  }
   writer.add(verb::Vectorize{name("lane")});
   if (product.packs) {
     reorder(false, inner);
@@ -35,9 +37,7 @@ void plan_product(NestWriter& writer, const Loops& band, const ProductTile& prod
   }
   if (splits_rows) {
     unrolled.insert(unrolled.begin(), name("row"));
-    writer.add(
-        verb::Split{row.name(), name("rows"), name("row"), product.rows,
-                    may_mask && writer.is_free_size(row) ? verb::MaybeTail(Tail::Mask) : std::nullopt});
+    writer.add(verb::Split{row.name(), name("rows"), name("row"), product.rows});
   }
 
   // Short folds are written out, and the outputs then share their loads.
@@ -48,12 +48,22 @@ void plan_product(NestWriter& writer, const Loops& band, const ProductTile& prod
   });
   inner.insert(inner.end(), unrolled.begin(), unrolled.end());
   reorder(splits_rows, inner);
-  for (const std::string& loop : unrolled) writer.add(verb::Unroll{loop});
+  if (splits_rows) writer.add(verb::Unroll{name("row")});
   if (!is_long) writer.unroll_all(body);
   const auto is_parallel = [](const Node* loop) { return loop->loop.kind == LoopKind::Parallel; };
   if (product.shared && std::ranges::none_of(band, is_parallel))
     writer.add(verb::Parallel{label(product.shared, splits_rows)});
-  writer.plan.cost += product.cycles * (product.shared ? writer.target.cores : 1);
+  if (product.packs_rows) writer.add(verb::Pack{name("tile")});
+  writer.account(
+      product.cycles * (product.shared ? writer.target.cores : 1),
+      fmt::format("a product in tiles of {} x {} along {} and {}{}{}", product.rows, product.width(),
+                  row.name(), column.name(),
+                  product.packs_rows ? ", from panels of both operands"
+                  : product.packs    ? ", from a panel"
+                                     : "",
+                  std::isfinite(product.next_best)
+                      ? fmt::format("; other lanes would take {:.2f}x", product.next_best / product.cycles)
+                      : ""));
   writer.plan.product_column = column.variable;
 }
 

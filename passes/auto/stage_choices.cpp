@@ -31,7 +31,7 @@ class Inliner {
     std::set<const Nest*> changed;
     for (auto producer = nests.rbegin(); producer != nests.rend(); ++producer) {
       if (!producer->buffer || producer->buffer->bytes() <= target_.l1_bytes ||
-          decided_.contains(producer->node->name()))
+          decided_.contains(producer->node->name()) || draft_.stores(producer->node->name()))
         continue;
       std::vector<const Nest*> affected = readers[producer->buffer];
       affected.push_back(&*producer);
@@ -42,6 +42,8 @@ class Inliner {
       decided_.insert(producer->node->name());
       if (!pays(tree, nests, affected)) continue;
       draft_.keep({verb::Inline{producer->node->name()}});
+      draft_.explain({producer->node->name(), 0,
+                      "inlined: its readers recompute it for less than a trip through the cache"});
       changed.insert(affected.begin(), affected.end());
     }
     return !changed.empty();
@@ -94,29 +96,6 @@ class Inliner {
   std::map<std::vector<double>, bool> verdicts_;
 };
 
-// The pad under the windows that a statement takes, or Id::None.
-Id pad_under(const Analysis& analysis, Id id) {
-  bool has_windows = false;
-  for (; info(analysis[id].op).op_class == OpClass::Movement || analysis[id].op == Op::Cast;
-       id = analysis[id].operand(0)) {
-    if (analysis[id].op == Op::Pad) return has_windows ? id : Id::None;
-    has_windows |= analysis[id].op == Op::Window;
-  }
-  return Id::None;
-}
-
-// The nearest value under some movement ops that is not merely loaded, or Id::None.
-Id computed_under(const Analysis& analysis, Id id) {
-  const auto does_nothing = [&] {
-    return analysis[id].op == Op::Cast && analysis.dtype(id) == analysis.operand_dtype(id);
-  };
-  while ((info(analysis[id].op).op_class == OpClass::Movement && analysis[id].op != Op::Concat &&
-          !analysis[id].operands.empty()) ||
-         does_nothing())
-    id = analysis[id].operand(0);
-  return is_arithmetic(analysis[id].op) || analysis[id].op == Op::Reduce ? id : Id::None;
-}
-
 using Channels = std::map<const Buffer*, size_t>;  // the axis, of each buffer that has them
 
 // The counter of a convolution's channels: the one output loop on which its weights depend.
@@ -156,32 +135,6 @@ void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Tar
   draft.grant_trials(
       static_cast<int>(std::clamp<size_t>(kTrialsTimesSize / (size_of(tree.body) + 1), 24, 200)));
   for (Inliner inliner(draft, plan, target, eagerness); inliner.round(tree);) tree = draft.mended();
-}
-
-void store_borders(Draft& draft, LoopTree& tree) {
-  constexpr int64_t kManyUses = 64;
-  const Analysis& analysis = draft.analysis;
-  Directives stored;
-  for (const Id id : analysis.placement.order) {
-    if (!is_arithmetic(analysis[id].op) || analysis.placement.loop_of[id] != Id::None) continue;
-    for (const Operand& operand : analysis[id].operands) {
-      const Id pad = analysis.facts[operand.id].from_load ? pad_under(analysis, operand.id) : Id::None;
-      if (pad == Id::None || analysis.shape(pad) == analysis.shape(analysis[pad].operand(0)) ||
-          analysis.has_sparse())
-        continue;
-      const int64_t uses = element_count(analysis.shape(id));
-      if (uses < 8 * element_count(analysis.shape(operand.id)) ||
-          uses < kManyUses * element_count(analysis.shape(pad)))
-        continue;
-      stored.emplace_back(verb::ComputeRoot{analysis.program.spelling(pad)});
-      // Or it would be computed for the border too.
-      if (const Id source = computed_under(analysis, analysis[pad].operand(0)); source != Id::None)
-        stored.emplace_back(verb::ComputeRoot{analysis.program.spelling(source)});
-    }
-  }
-  if (stored.empty()) return;
-  draft.keep(stored);
-  tree = draft.mended();
 }
 
 void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan) {

@@ -16,10 +16,6 @@ using PlanOf = std::function<NestPlan(const LoopTree&, const Node&, Role)>;
 void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Target& target,
                      double eagerness);
 
-// Gives a buffer to each padded operand of a long fold, so that the border is dealt with once and not for
-// each term.
-void store_borders(Draft& draft, LoopTree& tree);
-
 // Puts channels last in the images between convolutions, if that makes the whole cheaper.
 void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan);
 

@@ -30,9 +30,10 @@ class TilePlanner {
                          [&](const Node* loop) { return loop != &column_; });
     if (!outer_.empty() && writer_.is_free(*outer_.back())) row_ = outer_.back();
     const bool crosses_rows = walks_rows(column_, body_);  // more lanes would only crowd the cache
-    lanes_ = writer_.lanes_of(column_, knobs_.lane_factor > 0 ? knobs_.lane_factor
-                                       : crosses_rows         ? 1
-                                                              : registers_a_vector(column_, body_, target_));
+    lanes_ = writer_.lanes_of(column_, !can_jam(column_, body_) ? 1
+                                       : knobs_.lane_factor > 0 ? knobs_.lane_factor
+                                       : crosses_rows           ? 1
+                                                      : registers_a_vector(column_, body_, target_));
     // A gather is put together a lane at a time, and each lane costs more in a 64-byte register.
     if (knobs_.lane_factor == 0 && target_.vector_bytes > 32 && gathers_along(column_, body_))
       lanes_ = std::min(lanes_, lanes_for(column_, target_) * 32 / target_.vector_bytes);
@@ -44,7 +45,9 @@ class TilePlanner {
     }
     if (tile_.cost == 0) tile_.cost = vector_cost(column_, body_, lanes_) * lanes_;
     if (int64_t{lanes_} * tile_.columns * 4 >= 64) writer_.plan.fills_lines = true;
-    writer_.plan.cost += tile_.cost * work_in(only(*band[0])) / std::max(work_in(body_), 1.0) / lanes_;
+    writer_.account(tile_.cost * work_in(only(*band[0])) / std::max(work_in(body_), 1.0) / lanes_,
+                    fmt::format("tiles of {} x {} along {}, whose vectors are the cheapest", tile_.rows,
+                                lanes_ * tile_.columns, column_.name()));
     threads = threads && writer_.is_worth_threads(*band[0]);
     if (tile_.rows == 1 && can_jam(column_, body_) && strides_down(column_, body_)) {
       plan_row_sums(threads);
@@ -90,12 +93,15 @@ class TilePlanner {
   void finish_tile(const std::string& label, Tail tail) {
     writer_.add(verb::Split{label, name("tile"), name("lane"), int64_t{lanes_} * tile_.columns,
                             tail == Tail::Peel ? verb::MaybeTail() : tail});
-    if (tile_.columns > 1) writer_.add(verb::Split{name("lane"), name("column"), name("lane"), lanes_});
+    // gcc compares a vector that is wider than a register a lane at a time, so such a one becomes columns.
+    const int lanes = std::min(lanes_, writer_.lanes_of(column_));
+    const bool has_columns = lanes_ * tile_.columns > lanes;
+    if (has_columns) writer_.add(verb::Split{name("lane"), name("column"), name("lane"), lanes});
     order_.push_back(name("tile"));
     order_.push_back(name("lane"));
     std::vector<std::string> unrolled;
     if (tile_.rows > 1) unrolled.push_back(name("row"));
-    if (tile_.columns > 1) unrolled.push_back(name("column"));
+    if (has_columns) unrolled.push_back(name("column"));
     if (!unrolled.empty()) std::ranges::copy(long_loops_in(body_), std::back_inserter(order_));
     std::ranges::copy(unrolled, std::back_inserter(order_));
     writer_.add(verb::Reorder{order_});
@@ -178,7 +184,7 @@ class TilePlanner {
     }
     writer_.add(verb::Reorder{order_});
     if (sum) writer_.add(verb::Unroll{name("term")});
-    writer_.add(verb::Vectorize{run, lanes_});
+    writer_.add(verb::Vectorize{run, writer_.lanes_of(column_)});
     if (threads && !shared_out) writer_.add(verb::Parallel{tile});
   }
 
@@ -221,7 +227,7 @@ void plan_blocks(NestWriter& writer, const Loops& band, bool stores_along_inner,
       (band.size() == 2 || !writer.share_out({band.begin(), band.end() - 2})))
     writer.add(verb::Parallel{names[0]});
   writer.unroll_all(band.back()->body);
-  writer.plan.cost += work_in(only(*band[0]));
+  writer.account(work_in(only(*band[0])), "blocks, since it reads along one loop and writes along another");
 }
 
 }  // namespace uir

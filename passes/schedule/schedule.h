@@ -38,10 +38,18 @@ struct Directive {
   std::vector<int64_t*> numbers();
 };
 
+// What -O's model says of a stage.
+struct Estimate {
+  std::string stage;
+  double cycles;  // summed over the cores; 0 if they are counted with another stage
+  std::string reason;
+};
+
 struct Schedule {
   std::vector<Directive> directives = {};
   std::set<std::string> notes = {};        // for the user, on what -O left undone
   std::vector<std::string> comments = {};  // printed below the version line
+  std::vector<Estimate> estimates = {};
 };
 
 // Reports each line that it cannot read.

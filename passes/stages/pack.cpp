@@ -51,8 +51,13 @@ Block transposing_copy(Exprs& exprs, Axes terms, Axes outputs, Block copy) {
 }
 
 Block copying_loops(Exprs& exprs, const Axes& terms, Axes outputs, const Node& copy) {
-  if (outputs.empty() || outputs.back()->loop.kind != LoopKind::Vector)
-    return wrapped(terms, wrapped(outputs, block_of(copy)));
+  if (outputs.empty() || outputs.back()->loop.kind != LoopKind::Vector) {
+    Block tile = block_of(copy);
+    for (auto loop = outputs.rbegin(); loop != outputs.rend(); ++loop)
+      tile =
+          wrapped(**loop, std::move(tile), (*loop)->is_static_loop() ? (*loop)->loop.kind : LoopKind::Serial);
+    return wrapped(terms, std::move(tile));
+  }
   const Node& lane = *outputs.back();
   if (std::ranges::any_of(parts_of({copy.value}),
                           [&](Expr part) { return transposes_along(part, *terms.back(), lane); }))
@@ -120,8 +125,13 @@ class Packer {
     rewrite.edit(update);
   }
 
-  // The terms' axes come first, so a tile's operands for one term lie side by side.
-  Expr panel_for(Expr operand, const Axes& terms, const Axes& outputs) {
+  // The loops that are written out or vectors come last, so a tile's operands for one term lie side by side.
+  Expr panel_for(Expr operand, Axes terms, Axes outputs) {
+    const auto tile = std::ranges::find_if(outputs, [](const Node* loop) {
+      return loop->loop.kind == LoopKind::Unroll || loop->loop.kind == LoopKind::Vector;
+    });
+    Axes tiles(outputs.begin(), tile);
+    outputs.erase(outputs.begin(), tile);
     Buffer* buffer = exprs_.buffer({.op = Op::Alloc,
                                     .name = counter_name(loop_.name()) + "_panel",
                                     .dtype = operand->dtype,
@@ -129,7 +139,7 @@ class Packer {
                                     .written_before_read = true,
                                     .line = loop_.line});
     std::vector<Expr> counters;
-    for (const Axes* axes : {&terms, &outputs}) {
+    for (const Axes* axes : {&tiles, &terms, &outputs}) {
       for (const Node* loop : *axes) {
         buffer->shape.push_back(greater(loop->value->reach().hi(), 1));
         counters.push_back(loop->variable);
@@ -141,7 +151,9 @@ class Packer {
     Node copy = make_store(exprs_.element(buffer, counters), operand);
     copy.line = loop_.line;
     panels.push_back(make_alloc(buffer));
-    append(panels, Rewriter(exprs_)(copying_loops(exprs_, terms, outputs, copy)));
+    Block copying = wrapped(tiles, copying_loops(exprs_, terms, outputs, copy));
+    if (!tiles.empty() && loop_.loop.kind == LoopKind::Parallel) copying[0].loop.kind = LoopKind::Parallel;
+    append(panels, Rewriter(exprs_)(copying));
     return copy.place;
   }
 

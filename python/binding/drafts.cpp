@@ -57,6 +57,12 @@ class Draft {
   Analysis analysis_;
 };
 
+// Python's integers have no limit, so none of a formula's may wrap on its way there.
+nb::object python_integer(Wide number) {
+  return (nb::int_(static_cast<int64_t>(number >> 64)) << nb::int_(64)) +
+         nb::int_(static_cast<uint64_t>(number));
+}
+
 // Each term is a scale and its factors. A factor is a size's name, or an op with two extents.
 nb::tuple parts_of(const Formula& formula) {
   nb::list terms;
@@ -67,9 +73,9 @@ nb::tuple parts_of(const Formula& formula) {
                                   : nb::make_tuple(name_of(factor->op), python_extent(factor->a),
                                                    python_extent(factor->b)));
     }
-    terms.append(nb::make_tuple(static_cast<int64_t>(scale), factors));
+    terms.append(nb::make_tuple(python_integer(scale), factors));
   }
-  return nb::make_tuple(static_cast<int64_t>(formula.constant), terms);
+  return nb::make_tuple(python_integer(formula.constant), terms);
 }
 
 using Ranges = std::map<std::string, std::pair<int64_t, int64_t>>;
@@ -86,7 +92,7 @@ SizeLimits limits_for(const Formula& formula, const Ranges& ranges) {
 }  // namespace
 
 nb::object python_extent(const Formula& formula) {
-  return formula.is_constant() ? nb::cast(static_cast<int64_t>(formula.constant)) : nb::cast(formula);
+  return formula.is_constant() ? python_integer(formula.constant) : nb::cast(formula);
 }
 
 void bind_drafts(nb::module_& module) {
@@ -95,10 +101,8 @@ void bind_drafts(nb::module_& module) {
       .def("__str__",
            [](const Formula& a) { return a.text([](const FreeSize& size) { return size.name; }, ""); })
       .def("parts", parts_of)
-      .def("value",
-           [](const Formula& a, const Ranges& points) {
-             return static_cast<int64_t>(a.range(limits_for(a, points)).lo);
-           })
+      .def("value", [](const Formula& a,
+                       const Ranges& points) { return python_integer(a.range(limits_for(a, points)).lo); })
       .def("is_never_negative",
            [](const Formula& a, const Ranges& ranges) { return at_most(0, a, limits_for(a, ranges)); })
       .def("sizes", [](const Formula& a) {

@@ -111,7 +111,7 @@ class Programs(LimitTest):
 
     def test_schedules(self):
         Path("a.uir").write_text(RIGHT)
-        for text, cause in (("unroll %i\n" * 1_000_000, "the limit is 2000 directives"),
+        for text, cause in (("unroll %i\n" * 1_000_000, "the limit is 100000 directives"),
                             ("#" * SOURCE + "\nunroll %i\n", "the limit is 16 MiB")):
             Path("a.sched").write_text("uir-schedule 1\n" + text)
             self.past(["emit", "a.uir", "--schedule", "a.sched"], cause, status=1)

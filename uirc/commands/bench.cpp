@@ -4,6 +4,7 @@
 #include "text/strings.h"
 #include "tuner/limits.h"
 #include "uirc/gpu.h"
+#include "uirc/profile.h"
 
 namespace uir {
 namespace {
@@ -14,6 +15,7 @@ struct Rival {
   double passes_ms = 0;
   double compile_ms = 0;  // of the C or CUDA compiler; 0 if the cache had it
   Timing timing = {};
+  std::vector<StageTime> profile = {};
 };
 
 // What the rivals are measured against, and what else there is to say of the machine.
@@ -38,6 +40,7 @@ class Bench : public Command {
     options.choice("--backend", backend_, {"c", "oracle", "cuda", "cuda-sim"},
                    "C by default; cuda times on a GPU");
     options.flag("--plain", plain_, "Also time the program with no schedule");
+    options.flag("--profile", profile_, "Also time each stage");
     options.seconds("--time", seconds_, "How long to time each; 0.5 by default");
     options.count("--seed", seed_, "For the random data in params that have no input");
     options.flag("--no-limits", no_limits_, "Do not measure the machine's limits, or a copy on the GPU");
@@ -50,6 +53,7 @@ class Bench : public Command {
       throw input_error(
           "the simulator's time says nothing of a GPU's; uirc run --backend cuda-sim --counts gives the "
           "transactions and bank conflicts");
+    if (profile_ && backend_ != "c") throw input_error("--profile times the stages of the C back end alone");
     if (backend_ == "cuda") {
       flags_.gpu = true;
       gpu_ = GpuTarget::find(flags_.arch);
@@ -87,6 +91,7 @@ class Bench : public Command {
     if (program.on_gpu) kernels_.push_back(*program.on_gpu);
     rival.compile_ms = program.compile_ms;
     rival.call = program.bound_to(slots, session.numbers());
+    if (profile_) rival.profile = profile_of(session.general(), loops, slots, session.numbers(), seconds_);
     return rival;
   }
 
@@ -145,6 +150,7 @@ class Bench : public Command {
                      {"compile_ms", rival.passes_ms + rival.compile_ms},
                      {"passes_ms", rival.passes_ms}});
       if (yardstick.ms) all.back()[yardstick.key] = rival.timing.median_ms() / *yardstick.ms;
+      if (profile_) all.back()["stages"] = profile_json(rival.profile);
     }
     Json report = all[0];
     report["backend"] = backend_;
@@ -165,12 +171,16 @@ class Bench : public Command {
                       rival.compile_ms > 0 ? fmt::format("{:.0f}", rival.compile_ms) : "-",
                       yardstick.ms ? fmt::format("{:.2f}x", timing.median_ms() / *yardstick.ms) : ""});
     }
-    return table_text(rows, "lrrrrrrr") + yardstick.text;
+    std::string text = table_text(rows, "lrrrrrrr") + yardstick.text;
+    for (const Rival& rival : profile_ ? rivals : std::vector<Rival>())
+      text += fmt::format("\n{}, by stage:\n{}", printable(rival.name), profile_text(rival.profile));
+    return text;
   }
 
   ProgramFlags flags_;
   std::string backend_ = "c";
   bool plain_ = false;
+  bool profile_ = false;
   bool no_limits_ = false;
   bool json_ = false;
   double seconds_ = 0.5;

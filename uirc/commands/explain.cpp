@@ -35,7 +35,9 @@ class Explain : public Command {
   Exit run() override {
     Session session(flags_);
     const Analysis& analysis = session.analysis();
-    Sheet sheet{analysis, value_facts(analysis), loop_facts(analysis, session.tree(session.schedule()))};
+    const std::optional<LoadedSchedule> schedule = session.schedule();
+    Sheet sheet{analysis, value_facts(analysis), loop_facts(analysis, session.tree(schedule))};
+    if (schedule) sheet.estimates = schedule->schedule.estimates;
     if (!elements_.empty() || !other_.empty()) {
       const std::vector<Tensor> slots = session.slots(0);
       const Analysis loops = session.here(session.loops(std::nullopt));
