@@ -68,7 +68,7 @@ def defines(sizes: Mapping[str, int]) -> list[str]:
 
 def rounds_in_turn(rivals: Mapping[str, Callable[[], object]], rounds: int,
                    batch_s: float = 0.1) -> dict[str, list[float]]:
-    """Each rival's median milliseconds in each round. The order rotates, so that none always follows another."""
+    """Each rival's median milliseconds in each round. The order rotates, so none always follows another."""
     def samples(run: Callable[[], object], seconds: float, least: int) -> list[float]:
         times: list[float] = []
         while len(times) < least or sum(times) < seconds:

@@ -95,7 +95,7 @@ class VectorLoop {
   void print(Id id) {
     const auto origin = printer_.printing(id);
     const Statement& statement = analysis_[id];
-    if (statement.op == Op::Range) return printer_.open_loop(id);
+    if (statement.op == Op::Range) return open_loop(id);
     if (statement.op == Op::End) return code_.close();
     if (statement.op == Op::Alloc) {
       code_.line("{0} {1}[{2}] = {{{{0}}}}; (void){1};", ops_.type(analysis_.dtype(id)), printer_.name(id),
@@ -178,6 +178,16 @@ class VectorLoop {
       for (size_t k = 0; k < run.size(); k++) fetched_[run[k]] = vectors[k];
     }
     ops_.declare(printer_.name(id), analysis_.dtype(id), fetched_[id]);
+  }
+
+  // Clang would unroll a short loop around a register tile, share the copies' loads, and run out of
+  // registers.
+  void open_loop(Id range) {
+    const auto is_store = [&](Id id) { return analysis_[id].op == Op::Store; };
+    if (analysis_.interval(range).hi < 32 &&
+        std::ranges::count_if(analysis_.placement.inside(range), is_store) >= 8)
+      code_.line("#pragma GCC unroll 1");
+    printer_.open_loop(range);
   }
 
   void print_store(Id id) {

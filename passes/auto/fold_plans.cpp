@@ -70,7 +70,7 @@ bool folds_across_lanes(NestWriter& writer, const Loops& band, bool threads) {
       std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
   const Node& fold = inner == body.end() ? *band.back() : *band_from(*inner).back();
   if (long_loops_in(body).size() > 2 || !long_loops_in(fold.body).empty() || !fold.is_static_loop() ||
-      !reads_in_order(fold))
+      !reads_in_order(fold, inner == body.end() ? 4 : 1))
     return false;
   if (inner != body.end() && folds_side_by_side(writer, band, band_from(*inner), threads)) return true;
   const int lanes = writer.lanes_of(fold, 4);

@@ -56,13 +56,16 @@ bool walks_rows(const Node& column, Nodes body) {
   });
 }
 
-bool reads_in_order(const Node& fold) {
+bool reads_in_order(const Node& fold, double longest_step) {
   const std::vector<Access> accesses = accesses_in(fold.body);
-  const auto stride = [&](const Access& access) { return place_stride(access.place, fold.variable); };
-  return std::ranges::any_of(accesses, [&](const Access& access) { return stride(access) == 1.0; }) &&
-         std::ranges::all_of(accesses, [&](const Access& access) {
-           return access.is_store ? access.place->operands.empty()
-                                  : stride(access) == 1.0 || stride(access) == 0.0;
+  const auto stride = [&](const Access& access) {
+    return place_stride(access.place, fold.variable).value_or(-1);
+  };
+  const auto advances = [&](const Access& access) {
+    return stride(access) >= 1 && stride(access) <= longest_step;
+  };
+  return std::ranges::any_of(accesses, advances) && std::ranges::all_of(accesses, [&](const Access& access) {
+           return access.is_store ? access.place->operands.empty() : advances(access) || stride(access) == 0;
          });
 }
 

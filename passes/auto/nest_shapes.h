@@ -27,7 +27,7 @@ bool strides_down(const Node& column, Nodes body);
 bool walks_rows(const Node& column, Nodes body);
 
 // Whether the loop only updates scalars, from elements that follow each other in memory.
-bool reads_in_order(const Node& fold);
+bool reads_in_order(const Node& fold, double longest_step = 1);
 
 // Whether all iterations of the loop read the same run of memory, in a fold inside it.
 bool shares_a_stream(const Node& loop, const Node& fold);

@@ -54,16 +54,16 @@ void plan_product(NestWriter& writer, const Loops& band, const ProductTile& prod
   if (product.shared && std::ranges::none_of(band, is_parallel))
     writer.add(verb::Parallel{label(product.shared, splits_rows)});
   if (product.packs_rows) writer.add(verb::Pack{name("tile")});
-  writer.account(
-      product.cycles * (product.shared ? writer.target.cores : 1),
-      fmt::format("a product in tiles of {} x {} along {} and {}{}{}", product.rows, product.width(),
-                  row.name(), column.name(),
-                  product.packs_rows ? ", from panels of both operands"
-                  : product.packs    ? ", from a panel"
-                                     : "",
-                  std::isfinite(product.next_best)
-                      ? fmt::format("; other lanes would take {:.2f}x", product.next_best / product.cycles)
-                      : ""));
+  writer.account(product.cycles * (product.shared ? writer.target.cores : 1),
+                 fmt::format("a product in tiles of {} x {} along {} and {}{}{}", product.rows,
+                             product.width(), row.name(), column.name(),
+                             product.packs_rows ? ", from panels of both operands"
+                             : product.packs    ? ", from a panel"
+                                                : "",
+                             std::isfinite(product.next_best)
+                                 ? fmt::format("; lanes along another loop would cost {:.2f}x",
+                                               product.next_best / product.cycles)
+                                 : ""));
   writer.plan.product_column = column.variable;
 }
 

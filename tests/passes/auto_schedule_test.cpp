@@ -62,8 +62,7 @@ TEST_CASE("dot products of rows with rows get a transposed panel and a register 
 %done = store %out %dots)";
   for (const Target& target : known_targets()) {
     const std::string schedule = checked_schedule(text, target);
-    CHECK_HAS(schedule, "stage %b in %done");
-    CHECK_HAS(schedule, "reorder_storage %done_panel");
+    CHECK_HAS(schedule, "pack %done.");
     CHECK_HAS(schedule, "unroll done_row");
   }
 }
@@ -91,8 +90,95 @@ TEST_CASE("the automatic schedule of a program with very many loops still reads 
   }
   const Schedule schedule = automatic_schedule(verified(text), {target_named("avx2")});
   Diagnostics diagnostics;
-  CHECK(parse_schedule(schedule_text(schedule), diagnostics).directives.size() > kMostDirectives - 10);
+  const Schedule read = parse_schedule(schedule_text(schedule), diagnostics);
   CHECK(diagnostics.error_count() == 0);
+  CHECK(std::ranges::count_if(read.directives, &Directive::as<verb::Vectorize>) == 450);
+}
+
+TEST_CASE("a product has one plan, however its operand is spelt") {
+  const auto plan_for = [](const std::string& shape, const std::string& spelling) {
+    return checked_schedule(fmt::format(R"(%a = param slot=0 dtype=f32 shape=[50, 96, 1]
+%b = param slot=1 dtype=f32 shape={}
+%out = param slot=2 dtype=f32 shape=[50, 100]
+%left = load %a
+%flat = load %b
+%right = {}
+%terms = mul %left %right
+%dots = reduce %terms op=add axes=[1]
+%done = store %out %dots)",
+                                        shape, spelling),
+                            target_named("avx2"));
+  };
+  const std::string plain = plan_for("[96, 100]", "detach %flat");
+  CHECK_HAS(plain, "pack %done.0");
+  CHECK(plan_for("[9600]", "reshape %flat shape=[96, 100]") == plain);
+  CHECK(plan_for("[8, 12, 100]", "reshape %flat shape=[96, 100]") == plain);
+}
+
+TEST_CASE("rows whose terms lie far apart get a panel of their own") {
+  const std::string text = R"(%a = param slot=0 dtype=f32 shape=[70, 260]
+%out = param slot=1 dtype=f32 shape=[260, 260]
+%v = load %a
+%left = reshape %v shape=[70, 260, 1]
+%right = reshape %v shape=[70, 1, 260]
+%terms = mul %left %right
+%dots = reduce %terms op=add axes=[0]
+%done = store %out %dots)";
+  CHECK_HAS(checked_schedule(text, target_named("avx2")), "pack done_tile");
+}
+
+TEST_CASE("the images between convolutions have their channels last, and a pooled one has a buffer") {
+  const std::string text = R"(use std
+%x = param slot=0 dtype=f32 shape=[1, 16, 7, 7]
+%w = param slot=1 dtype=f32 shape=[16, 16, 3, 3]
+%out = param slot=2 dtype=f32 shape=[1, 16]
+%image = load %x
+%weights = load %w
+%first = call conv2d %image %weights padding=1
+%kept = max %first 0.0
+%second = call conv2d %kept %weights padding=1
+%last = max %second 0.0
+%pooled = reduce %last op=add axes=[2, 3]
+%done = store %out %pooled)";
+  const std::string schedule = checked_schedule(text, target_named("avx2"));
+  CHECK_HAS(schedule, "compute_root %last");
+  CHECK_HAS(schedule, "reorder_storage %last 2 3 1");
+}
+
+TEST_CASE("a stencil under a gather has a buffer, unless little of it is read") {
+  const auto plan_for = [](int count) {
+    return checked_schedule(fmt::format(R"(%x = param slot=0 dtype=f32 shape=[260]
+%at = param slot=1 dtype=u8 shape=[{0}]
+%out = param slot=2 dtype=f32 shape=[{0}]
+%v = load %x
+%places = load %at
+%fives = window %v shape=[5]
+%sums = reduce %fives op=add axes=[1]
+%picked = gather %sums %places
+%done = store %out %picked)",
+                                        count),
+                            target_named("avx2"));
+  };
+  CHECK_HAS(plan_for(200), "compute_root %sums");
+  CHECK(!has(plan_for(20), "compute_root"));
+}
+
+TEST_CASE("no vector is wider than a register, even in a fold over every other element") {
+  const std::string text = R"(%x = param slot=0 dtype=f32 shape=[1000, 2]
+%y = param slot=1 dtype=f32 shape=[1000, 2]
+%top = param slot=2 dtype=f32 shape=[]
+%v = load %x
+%grown = exp %v
+%done = store %y %grown
+%evens = shrink %v 0 0 shape=[1000, 1]
+%most = reduce %evens op=max axes=[0, 1]
+%also = store %top %most)";
+  CHECK_HAS(checked_schedule(text, target_named("avx2")), "vectorize most_lane");
+  const Schedule schedule = automatic_schedule(verified(text), {target_named("avx2")});
+  const Analysis loops = compile(verified(text), &schedule, {target_named("avx2")}).analysis;
+  for (const Id id : loops.placement.order) {
+    if (loops[id].op == Op::Range && loops[id].kind() == LoopKind::Vector) CHECK(loops.interval(id).hi < 8);
+  }
 }
 
 }  // namespace

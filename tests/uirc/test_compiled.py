@@ -62,6 +62,26 @@ class Timing(CommandTest):
             self.assertTrue(0 < entry["min_ms"] <= entry["median_ms"])
             self.assertGreater(entry["compile_ms"], 0)
 
+    def test_a_profile_and_the_estimates_name_each_stage(self):
+        Path("two.uir").write_text(
+            "use std\n%a = param slot=0 dtype=f32 shape=[96, 96]\n%y = param slot=1 dtype=f32 shape=[96, 96]\n"
+            "%v = load %a\n%square = call matmul %v %v\n%kept = max %square 0.0\n"
+            "%cube = call matmul %kept %v\n%done = store %y %cube\n")
+        bench = ["bench", "two.uir", "-O", "--profile", "--time", "0.01", "--no-limits"]
+        stages = json.loads(self.uirc(*bench, "--json"))["stages"]
+        self.assertEqual({(stage["line"], stage["name"]) for stage in stages}, {(6, "%kept"), (8, "%done")})
+        self.assertTrue(stages[0]["ms"] >= stages[1]["ms"] > 0)
+        self.assertRegex(self.uirc(*bench), r"6 +%kept +[\d.]+ +[\d.]+%")
+        self.refused([*bench, "--backend", "oracle"], "--profile")
+
+        explain = ["explain", "two.uir", "-O", "--cpu", "avx2"]
+        estimates = json.loads(self.uirc(*explain, "--json"))["estimates"]
+        self.assertEqual({estimate["stage"] for estimate in estimates}, {"%kept", "%done"})
+        for estimate in estimates:
+            self.assertGreater(estimate["cycles"], 96**3 / 16)  # two vectors of eight terms a cycle, at best
+            self.assertIn(estimate["reason"], self.uirc(*explain))
+            self.assertIn("a product in tiles of", estimate["reason"])
+
     def test_a_printed_schedule_gives_the_code_of_O(self):
         for cpu in ("sse2", "avx2", "avx512", "neon"):
             self.uirc("schedule", *BLUR, "--cpu", cpu, "-o", "auto.sched")

@@ -1,11 +1,12 @@
 """Emitted C and its header, built into another program."""
+import re
 import subprocess
 import unittest
 from pathlib import Path
 
 import numpy as np
 
-from harness import WORKLOADS, CommandTest
+from harness import UIRC, WORKLOADS, CommandTest
 
 CALLER = Path(__file__).resolve().with_name("caller.c")
 STRIPS = """uir-schedule 1
@@ -84,6 +85,44 @@ class Edges(CommandTest):
         self.assertIn("4 lanes at once", Path("table.c").read_text())
         for compiler in ("clang", "gcc"):
             self.call(compiler, "-std=c11", "-Wall", "-Wextra", "-Werror", "-c", "table.c")
+
+    def agrees_under_both_compilers(self, dtype, statements, x, expected):
+        Path("ops.uir").write_text(
+            f"%x = param slot=0 dtype={dtype} shape=[{len(x)}]\n%y = param slot=1 dtype={dtype} shape=[{len(x)}]\n"
+            f"%v = load %x\n{statements}\n%done = store %y %w\n")
+        np.save("x.npy", x)
+        for compiler in ("clang", "gcc"):
+            self.call(UIRC, "run", "ops.uir", "-O", "--backend", "c", "--in", "x=x.npy", "--out", "y=y.npy",
+                      CC=compiler)
+            np.testing.assert_array_equal(np.load("y.npy"), expected, f"{statements} under {compiler}")
+
+    def test_the_instructions_that_gcc_is_told_to_use(self):
+        reals = np.tile([0.5, 1.5, 2.5, -0.5, -1.5, -2.7, 2.7, 1e20, np.inf, np.nan, 0, 9], 8)
+        for op, function in (("round", np.rint), ("floor", np.floor), ("ceil", np.ceil), ("trunc", np.trunc),
+                             ("sqrt", np.sqrt)):
+            for dtype, x in (("f32", reals.astype(np.float32)), ("f64", reals)):
+                with np.errstate(invalid="ignore"):
+                    self.agrees_under_both_compilers(dtype, f"%w = {op} %v", x, function(x))
+        for dtype in ("i8", "u8", "i16", "u16", "i32", "u32"):
+            x = np.frombuffer(np.random.default_rng(1).bytes(512), f"{dtype[0]}{int(dtype[1:]) // 8}")
+            self.agrees_under_both_compilers(
+                dtype, "%u = flip %v axes=[0]\n%high = max %u %v\n%low = min %u %v\n%w = sub %high %low", x,
+                np.maximum(x, x[::-1]) - np.minimum(x, x[::-1]))
+        self.uirc("emit", "ops.uir", "-O", "--cpu", "avx2", "-o", "ops.c")
+        self.assertIn("vpmaxud", self.call("gcc", "-O2", "-mavx2", "-S", "ops.c", "-o", "-").stdout)
+
+    def test_equal_layers_share_their_code_and_their_scratch(self):
+        def emitted(layers):
+            lines = ["use std", "%x = param slot=0 dtype=f32 shape=[64, 64]",
+                     "%y = param slot=1 dtype=f32 shape=[64, 64]", "%h0 = load %x"]
+            for k in range(layers):
+                lines += [f"%w{k} = param slot={k + 2} dtype=f32 shape=[64, 64]", f"%v{k} = load %w{k}",
+                          f"%p{k} = call matmul %h{k} %v{k}", f"%h{k + 1} = max %p{k} 0.0"]
+            Path("layers.uir").write_text("\n".join([*lines, f"%done = store %y %h{layers}\n"]))
+            text = self.uirc("emit", "layers.uir", "-O", "--cpu", "avx2")
+            return text.count("for ("), re.search(r"aligned_alloc.*", text)[0]
+
+        self.assertEqual(emitted(6), emitted(60))
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ class Explain : public Command {
     const std::optional<LoadedSchedule> schedule = session.schedule();
     Sheet sheet{analysis, value_facts(analysis), loop_facts(analysis, session.tree(schedule))};
     if (schedule) sheet.estimates = schedule->schedule.estimates;
+    std::ranges::stable_sort(sheet.estimates, std::greater(), &Estimate::cycles);
     if (!elements_.empty() || !other_.empty()) {
       const std::vector<Tensor> slots = session.slots(0);
       const Analysis loops = session.here(session.loops(std::nullopt));
