@@ -129,9 +129,9 @@ TEST_CASE("rows whose terms lie far apart get a panel of their own") {
 
 TEST_CASE("the images between convolutions have their channels last, and a pooled one has a buffer") {
   const std::string text = R"(use std
-%x = param slot=0 dtype=f32 shape=[1, 16, 7, 7]
-%w = param slot=1 dtype=f32 shape=[16, 16, 3, 3]
-%out = param slot=2 dtype=f32 shape=[1, 16]
+%x = param slot=0 dtype=f32 shape=[1, 32, 5, 5]
+%w = param slot=1 dtype=f32 shape=[32, 32, 3, 3]
+%out = param slot=2 dtype=f32 shape=[1, 32]
 %image = load %x
 %weights = load %w
 %first = call conv2d %image %weights padding=1

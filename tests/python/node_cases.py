@@ -2,10 +2,12 @@
 
     node_cases.py debian|newest [oracle|c] [PATTERN]
 """
+import functools
 import multiprocessing
 import re
 import sys
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -95,8 +97,8 @@ def outcome(case, backend):
 def outcomes(cases, backend):
     """For each of passed, refused, wrong and failed: the cases, and what was said of each."""
     found = {kind: {} for kind in ("passed", "refused", "wrong", "failed")}
-    with multiprocessing.get_context("spawn").Pool() as pool:
-        for name, kind, said in pool.starmap(outcome, [(case, backend) for case in cases], chunksize=4):
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        for name, kind, said in pool.map(functools.partial(outcome, backend=backend), cases, chunksize=4):
             found[kind][name] = said
     return found
 

@@ -1,7 +1,7 @@
 """ONNX's own cases, read where Debian's libonnx-testdata and the onnx package have them."""
+import sys
 import unittest
 
-import support  # noqa: F401
 from node_cases import DISPUTED, debian_cases, newest_cases, outcomes
 
 
@@ -28,4 +28,4 @@ class NodeCases(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(argv=sys.argv[:1])

@@ -20,7 +20,8 @@ class Wheel(OutsideTest):
         del self.env["PYTHONPATH"]
         # Clang without optimization makes for the shortest build.
         self.call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "-w", "wheels",
-                  "-Ccmake.build-type=None", "git+" + self.commit_working_tree(), CXX="clang++")
+                  "--config-settings=cmake.build-type=None", "git+" + self.commit_working_tree(),
+                  CXX="clang++")
         self.call(sys.executable, "-m", "venv", "fresh")
         self.call("fresh/bin/pip", "install", "--no-index", "--no-deps", *Path("wheels").iterdir())
         [site] = Path("fresh").resolve().glob("lib/*/site-packages")

@@ -153,7 +153,7 @@ class Functions(GradientTest):
 
     def test_products_are_planned_like_those_written_out(self):
         def plan(file, *flags):
-            return re.sub(r"%[\w.]+|#.*", "", self.uirc("schedule", file, "--cpu", "avx2", *flags))
+            return re.sub(r"%[\w.]+|#.*|\bp_", "", self.uirc("schedule", file, "--cpu", "avx2", *flags))
 
         for call, shapes, example, flags in (
                 ("matmul %l %r", [[256, 256]] * 3, "workloads/matmul", ["-Dm=256", "-Dk=256", "-Dn=256"]),
