@@ -32,8 +32,15 @@ bool fields(const Compilation& job) {
   return source_has(job, [](const Statement& line) { return is_packing(line.op) || line.find(Attr::Mask); });
 }
 bool sparse(const Compilation& job) { return source_has(job, std::mem_fn(&Statement::is_sparse)); }
-bool scatters(const Compilation& job) {
-  return source_has(job, [](const Statement& line) { return line.op == Op::Scatter; });
+bool fills(const Compilation& job) {
+  return source_has(job, [&](const Statement& line) {
+    return line.op == Op::Scatter || (line.op == Op::Scan && scheduled_cpu(job));
+  });
+}
+bool loaded_bounds(const Compilation& job) {
+  return scheduled_cpu(job) && source_has(job, [&](const Statement& line) {
+           return line.op == Op::Range && job.source->facts[line.operand(0)].from_load;
+         });
 }
 bool layouts(const Compilation& job) { return fields(job) || sparse(job); }
 bool atomics(const Compilation& job) {
@@ -96,6 +103,8 @@ constexpr auto kPasses = std::to_array<PassInfo>({
    "make one store of those to the fields of a word"},
   {"fuse_multiply_adds",         Phase::Arrange, when::relaxed,       on_tree<fuse_multiply_adds>,
    "round a multiply and its add once, under --relaxed-math"},
+  {"hoist_bounds",               Phase::Arrange, when::loaded_bounds, on_tree<hoist_bounds>,
+   "load a bound that cannot change once, before all loops"},
   {"keep_accumulators",          Phase::Arrange, when::scheduled,     on_tree<keep_accumulators>,
    "give an element that a loop keeps updating a scalar of its own"},
   {"fit_gpu_kinds",              Phase::Arrange, when::scheduled_cpu, on_tree<fit_gpu_kinds>,
@@ -107,8 +116,8 @@ constexpr auto kPasses = std::to_array<PassInfo>({
    "have a sliding window compute only what is new"},
 
   {"remove_dead_scratch",        Phase::Settle,  when::plain,         on_tree<remove_dead_scratch>, ""},
-  {"scatter_in_place",           Phase::Settle,  when::scatters,      on_tree<scatter_in_place>,
-   "scatter straight into the param that gets the result"},
+  {"fill_in_place",              Phase::Settle,  when::fills,         on_tree<fill_in_place>,
+   "scatter or scan straight into the param that gets the result"},
   {"block_sums",                 Phase::Settle,  when::always,        on_tree<block_sums>,
    "cut long float sums into their blocks"},
   {"split_flattened_axes",       Phase::Settle,  when::plain,         on_tree<split_flattened_axes>,

@@ -108,9 +108,10 @@ class NestPlanner {
     if (goes_by_leaves(first)) return plan_sparse(first, threads);
     Loops band = band_from(first);
     if (threads && partitions(band)) return;
+    const Loops outputs = band_from(first, true);
     if (const auto product =
-            writer_.role == Role::Producer ? std::nullopt : best_product(writer_, band, threads))
-      return plan_product(writer_, band, *product);
+            writer_.role == Role::Producer ? std::nullopt : best_product(writer_, outputs, threads))
+      return plan_product(writer_, outputs, *product);
     const Node* column = std::ranges::min(Loops(band.rbegin(), band.rend()), {}, [&](const Node* loop) {
       return vector_share(*loop, band.back()->body);
     });

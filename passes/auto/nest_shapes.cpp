@@ -9,13 +9,14 @@
 
 namespace uir {
 
-Loops band_from(const Node& first) {
+Loops band_from(const Node& first, bool with_loaded_bounds) {
   Loops band = {&first};
   ExprSet counters = {first.variable};
   while (band.back()->body.size() == 1) {
     const Node& inner = band.back()->body[0];
-    if (!inner.is_loop() || inner.is_stage() || inner.value->is_data || mentions_any(inner.value, counters) ||
-        (is_short(inner) && inner.loop.reduces))
+    if (!inner.is_loop() || inner.is_stage() ||
+        (inner.value->is_data && !(with_loaded_bounds && inner.is_fixed_loop())) ||
+        mentions_any(inner.value, counters) || (is_short(inner) && inner.loop.reduces))
       break;
     band.push_back(&inner);
     counters.insert(inner.variable);

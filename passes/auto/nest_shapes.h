@@ -11,7 +11,7 @@ namespace uir {
 using Loops = std::vector<const Node*>;
 
 // The perfectly nested loops from `first` on, whose bounds do not depend on each other.
-Loops band_from(const Node& first);
+Loops band_from(const Node& first, bool with_loaded_bounds = false);
 
 // The labels of the loops that will not be unrolled.
 std::vector<std::string> long_loops_in(Nodes body);

@@ -320,10 +320,10 @@ std::optional<ProductTile> best_product(const NestWriter& writer, const Loops& b
   const auto is_obstacle = [&](const Node& node) {
     return node.kind == Node::Kind::Let || node.is_stage() || node.gate || node.update.term ||
            (node.buffer && !node.buffer->shape.empty()) ||
-           (node.is_loop() && (!node.is_static_loop() || !node.loop.id));
+           (node.is_loop() && (!node.is_fixed_loop() || !node.loop.id));
   };
   const auto is_plain = [&](const Node* loop) {
-    return loop->is_static_loop() && loop->most_iterations() > 1 && writer.is_free(*loop);
+    return loop->is_fixed_loop() && loop->most_iterations() > 1 && writer.is_free(*loop);
   };
   if (band.size() < 2 || !any_node(body, &Node::is_loop) || any_node(body, is_obstacle) ||
       size_of(body) > kLargestBody || !std::ranges::all_of(band, is_plain))

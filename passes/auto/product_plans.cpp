@@ -20,7 +20,8 @@ void plan_product(NestWriter& writer, const Loops& band, const ProductTile& prod
 
   // A masked tail needs no code of its own: the panel has the clamps, and only the stores are gated.
   const bool may_mask = can_repeat(writer.context.conflicts, column);
-  const bool is_whole = !writer.is_free_size(column) && column.most_iterations() % product.width() == 0;
+  const bool is_whole = column.is_static_loop() && !writer.is_free_size(column) &&
+                        column.most_iterations() % product.width() == 0;
   writer.add(verb::Split{column.name(), name("tile"), name("lane"), product.width(),
                          may_mask && !is_whole ? verb::MaybeTail(Tail::Mask) : std::nullopt});
   std::vector<std::string> inner = {name("lane")};
@@ -37,7 +38,8 @@ void plan_product(NestWriter& writer, const Loops& band, const ProductTile& prod
   }
   if (splits_rows) {
     unrolled.insert(unrolled.begin(), name("row"));
-    writer.add(verb::Split{row.name(), name("rows"), name("row"), product.rows});
+    writer.add(verb::Split{row.name(), name("rows"), name("row"), product.rows,
+                           may_mask && row.value->is_data ? verb::MaybeTail(Tail::Mask) : std::nullopt});
   }
 
   // Short folds are written out, and the outputs then share their loads.

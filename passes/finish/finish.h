@@ -44,6 +44,6 @@ void share_buffers(Exprs& exprs, Block& block);
 // Turns a float multiply that feeds an add into an fma. This changes results: it is for --relaxed-math alone.
 void fuse_multiply_adds(Exprs& exprs, Block& block);
 
-void scatter_in_place(LoopTree& tree);
+void fill_in_place(LoopTree& tree);
 
 }  // namespace uir

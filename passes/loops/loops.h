@@ -81,4 +81,7 @@ Expr folded_place(const Node& loop);
 //                                 y[i] = s
 void keep_accumulators(Exprs& exprs, Block& block);
 
+// Gives a variable to each bound that comes only from params that nothing stores to. Its loop can then move.
+void hoist_bounds(Exprs& exprs, Block& block);
+
 }  // namespace uir

@@ -51,19 +51,19 @@ Buffer* Lowerer::declare(Id buffer) {
                                            .blocks = analysis_.blocks(buffer)});
 }
 
-// The param, if all that the program does with it or with the scatter is to store the one to the other.
-Id Lowerer::destination_of(Id scatter) const {
+// The param, if all that the program does with it or with the value is to store the one to the other.
+Id Lowerer::destination_of(Id value) const {
   std::vector<Id> users;
   std::map<Id, int> accesses;
   for (const Id id : analysis_.placement.order) {
-    if (std::ranges::count(analysis_[id].operands, scatter, &Operand::id) > 0) users.push_back(id);
+    if (std::ranges::count(analysis_[id].operands, value, &Operand::id) > 0) users.push_back(id);
     if (analysis_[id].op == Op::Load || analysis_[id].op == Op::Store) accesses[analysis_.facts[id].buffer]++;
   }
   if (users.size() != 1 || !analysis_.overwrites(users[0]) || analysis_[users[0]].gate() != Id::None)
     return Id::None;
   const Id param = analysis_.facts[analysis_[users[0]].operand(0)].base;
   const bool suits = analysis_[param].op == Op::Param && !analysis_.is_sparse(param) &&
-                     accesses[param] == 1 && analysis_.extents(param) == analysis_.extents(scatter) &&
+                     accesses[param] == 1 && analysis_.extents(param) == analysis_.extents(value) &&
                      analysis_.placement.loop_of[users[0]] == Id::None;
   return suits ? param : Id::None;
 }
@@ -195,7 +195,9 @@ void Lowerer::keep_tensor(Id id) {
   const Statement& statement = analysis_[id];
   const Extents shape = analysis_.extents(id);
   Buffer* buffer = allocate(id, statement.name, shape, statement.op == Op::Scatter);
-  if (const Id param = statement.op == Op::Scatter ? destination_of(id) : Id::None; param != Id::None)
+  if (const Id param =
+          statement.op == Op::Scatter || statement.op == Op::Scan ? destination_of(id) : Id::None;
+      param != Id::None)
     buffer->destination = buffers_[param];
   stage(id, statement.name, buffer, [&] {
     if (statement.op == Op::Scan) return lower_scan(id, buffer);

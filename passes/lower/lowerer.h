@@ -28,7 +28,7 @@ class Lowerer {
   LoopInfo axis_loop(const std::string& name, const Extents& shape, size_t axis) const;
   LoopInfo reduction_loop(Id fold, size_t axis) const;
   Buffer* declare(Id buffer);
-  Id destination_of(Id scatter) const;
+  Id destination_of(Id value) const;
   Buffer* allocate(Id value, const std::string& name, const Extents& shape, bool of_totals = false);
   Expr accumulator(Id fold);
   void fold_into(Expr place, Id fold, Expr term);

@@ -66,6 +66,10 @@ Block copying_loops(Exprs& exprs, const Axes& terms, Axes outputs, const Node& c
   return wrapped(terms, wrapped(outputs, wrapped(lane, block_of(copy), LoopKind::Vector)));
 }
 
+// At some free size a loop may not run, and only that keeps its loads in bounds. A loaded bound proves
+// nothing.
+bool may_read_ahead_of(const Node& loop) { return loop.value->interval.lo > 0 || loop.value->is_data; }
+
 class Packer {
  public:
   Packer(Exprs& exprs, const Node& loop)
@@ -73,7 +77,7 @@ class Packer {
 
   void visit(Block& block) {
     for (Node& node : block) {
-      if (node.is_sized_loop()) {
+      if (node.is_fixed_loop() && !inner_.contains(node.value)) {
         around_.push_back(&node);
         visit(node.body);
         around_.pop_back();
@@ -116,7 +120,7 @@ class Packer {
         if (mentions(operand, loop->variable)) {
           (is_output ? outputs : terms).push_back(loop);
         } else {
-          is_always_read &= loop->value->interval.lo > 0;
+          is_always_read &= may_read_ahead_of(*loop);
         }
       }
       if (!terms.empty() && is_always_read && std::ranges::count(indices, operand) == 0)
@@ -173,7 +177,7 @@ bool transposes_along(Expr load, const Node& term, const Node& lane) {
 
 Block pack(Exprs& exprs, Node loop) {
   Packer packer(exprs, loop);
-  if (loop.value->interval.lo > 0 && !goes_by_leaves(loop)) packer.visit(loop.body);
+  if (may_read_ahead_of(loop) && !goes_by_leaves(loop)) packer.visit(loop.body);
   Block result = std::move(packer.panels);
   result.push_back(std::move(loop));
   return result;

@@ -35,7 +35,7 @@ struct Buffer {
 
   std::vector<size_t> strided = {};  // of a param
   std::vector<Shape> blocks = {};    // of a sparse buffer
-  Buffer* destination = nullptr;     // the param that a scatter is only copied to
+  Buffer* destination = nullptr;     // the param that a scatter or scan is only copied to
 
   bool is_sparse() const { return !blocks.empty(); }
 

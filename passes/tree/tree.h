@@ -79,6 +79,9 @@ struct Node {
   bool needs_host() const { return lists_leaves() || (buffer && buffer->is_sparse()); }
   bool is_static_loop() const { return is_loop() && value->is_constant(); }
   bool is_sized_loop() const { return is_loop() && (value->is_constant() || value->is_free_size_formula()); }
+  bool is_fixed_loop() const {
+    return is_sized_loop() || (is_loop() && value->is_variable() && value->is_data);
+  }
 
   // At least 1, and at least its iterations. It is a constant if that is small.
   Formula room() const {

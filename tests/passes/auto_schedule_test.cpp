@@ -129,7 +129,7 @@ TEST_CASE("rows whose terms lie far apart get a panel of their own") {
 
 TEST_CASE("the images between convolutions have their channels last, and a pooled one has a buffer") {
   const std::string text = R"(use std
-%x = param slot=0 dtype=f32 shape=[1, 32, 5, 5]
+%x = param slot=0 dtype=f32 shape=[1, 32, 9, 9]
 %w = param slot=1 dtype=f32 shape=[32, 32, 3, 3]
 %out = param slot=2 dtype=f32 shape=[1, 32]
 %image = load %x
@@ -143,6 +143,49 @@ TEST_CASE("the images between convolutions have their channels last, and a poole
   const std::string schedule = checked_schedule(text, target_named("avx2"));
   CHECK_HAS(schedule, "compute_root %last");
   CHECK_HAS(schedule, "reorder_storage %last 2 3 1");
+}
+
+TEST_CASE("a product whose bounds are loaded gets a register tile") {
+  for (const char* least : {"0", "37", "100"}) {  // so that the random bound is not always at an end
+    const std::string text = fmt::format(R"(%a = param slot=0 dtype=f32 shape=[100, 100]
+%y = param slot=1 dtype=f32 shape=[100, 100]
+%n = param slot=2 dtype=u8 shape=[]
+%given = load %n
+%wide = cast %given dtype=i32
+%few = and %wide 15
+%wanted = add %few {}
+%m = min %wanted 100
+%i = range %m
+%j = range %m
+%at = shrink %y %i %j shape=[]
+%zero = store %at 0.0
+%total = after %at %zero
+%k = range %m
+%left_at = shrink %a %i %k shape=[]
+%right_at = shrink %a %k %j shape=[]
+%left = load %left_at
+%right = load %right_at
+%term = mul %left %right
+%old = load %total
+%new = add %old %term
+%added = store %total %new
+%ek = end %added %k
+%ej = end %ek %j
+%ei = end %ej %i)",
+                                         least);
+    CHECK_HAS(checked_schedule(text, target_named("avx2")), "_row\n");
+  }
+}
+
+TEST_CASE("a scan is made in the param that gets it") {
+  const std::string text = R"(%x = param slot=0 dtype=i32 shape=[20, 70]
+%y = param slot=1 dtype=i32 shape=[20, 70]
+%v = load %x
+%sums = scan %v op=add axis=0
+%done = store %y %sums)";
+  checked_schedule(text, target_named("avx2"));
+  const Schedule schedule = automatic_schedule(verified(text), {target_named("avx2")});
+  CHECK(!has(program_text(compile(verified(text), &schedule, {}).analysis.program), "shape=[20, 70] zeroed"));
 }
 
 TEST_CASE("a stencil under a gather has a buffer, unless little of it is read") {

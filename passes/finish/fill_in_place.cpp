@@ -1,4 +1,4 @@
-// A scatter that is only copied to a param is done in that param.
+// A scatter or a scan that is only copied to a param is done in that param.
 //
 //   for b: bins[b] = 0               for b: y[b] = 0
 //   for i: bins[x[i]] += 1      =>   for i: y[x[i]] += 1
@@ -8,7 +8,7 @@
 
 namespace uir {
 
-void scatter_in_place(LoopTree& tree) {
+void fill_in_place(LoopTree& tree) {
   for (size_t k = 0; k + 1 < tree.body.size(); k++) {
     Buffer* bins = tree.body[k].buffer;
     if (!bins || !bins->destination || !tree.body[k + 1].is_stage() ||
