@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -47,6 +48,21 @@ class CodeText {
   // Puts a line that only a compiler with OpenMP should see at an earlier place in the text.
   void insert_if_openmp(size_t at, const std::string& line) {
     text_.insert(at, "#ifdef _OPENMP\n" + std::string(2 * depth_, ' ') + line + mark_ + "\n#endif\n");
+  }
+
+  // Has the lines from `first` up to `second` take turns with those from `second` on.
+  void weave(size_t first, size_t second) {
+    std::array parts = {std::string_view(text_).substr(first, second - first),
+                        std::string_view(text_).substr(second)};
+    std::string woven;
+    while (!parts[0].empty() || !parts[1].empty()) {
+      for (std::string_view& part : parts) {
+        const std::string_view next = part.substr(0, part.find('\n') + 1);
+        woven += next;
+        part.remove_prefix(next.size());
+      }
+    }
+    text_.replace(first, woven.size(), woven);
   }
 
   // Adds a comment to the last line.

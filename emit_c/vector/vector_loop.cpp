@@ -9,6 +9,7 @@
 #include "emit_c/vector/lane_analysis.h"
 #include "emit_c/vector/vector_ops.h"
 #include "text/strings.h"
+#include "uir/math/recipe.h"
 
 namespace uir {
 namespace {
@@ -49,8 +50,18 @@ class VectorLoop {
     for (const GatherRun& run : gather_runs(printer_, forms_, range_, lanes_)) {
       for (Id id : run) run_of_[id] = run;
     }
+    Id waiting = Id::None;  // a recipe that has just been printed, whose steps can take turns with another's
+    size_t its_start = 0;
     for (Id id : instruction_order(analysis_, range_, [&](Id id) { return !forms_.offsets(id); })) {
-      if (!forms_.known(id) && !printer_.is_folded_away(id)) print(id);
+      if (forms_.known(id) || printer_.is_folded_away(id)) continue;
+      const size_t start = code_.text().size();
+      print(id);
+      const bool is_recipe = has_recipe(analysis_[id].op) && !forms_.offsets(id);
+      const bool is_second = is_recipe && waiting != Id::None &&
+                             std::ranges::count(analysis_[id].operands, waiting, &Operand::id) == 0;
+      if (is_second) code_.weave(its_start, start);
+      waiting = is_recipe && !is_second ? id : Id::None;
+      its_start = start;
     }
     printer_.close_loop(range_);
   }
