@@ -35,6 +35,13 @@ class Inliner {
         continue;
       std::vector<const Nest*> affected = readers[producer->buffer];
       affected.push_back(&*producer);
+      const auto is_product = [&](const Nest* nest) {
+        return !changed.contains(nest) && plan_(tree, *nest->node, Role::Alone).product_column;
+      };
+      if (std::ranges::any_of(affected, is_product)) {
+        decided_.insert(producer->node->name());
+        continue;
+      }
       if (std::ranges::any_of(affected, [&](const Nest* nest) { return changed.contains(nest); })) {
         changed.insert(&*producer);  // so that stages are still decided from the last to the first
         continue;
@@ -54,9 +61,9 @@ class Inliner {
   bool pays(const LoopTree& tree, const std::vector<Nest>& nests, const std::vector<const Nest*>& affected) {
     std::vector<double> likeness;
     for (const Nest* nest : affected) {
-      if (plan_(tree, *nest->node, Role::Alone).product_column) return false;
       likeness.insert(likeness.end(),
-                      {work_in(only(*nest->node)), static_cast<double>(size_of(only(*nest->node)))});
+                      {work_in(only(*nest->node)), static_cast<double>(size_of(only(*nest->node))),
+                       nest->buffer ? 1.0 : 0.0});
     }
     const auto [verdict, is_new] = verdicts_.try_emplace(likeness, false);
     const std::optional<LoopTree> trial =

@@ -265,6 +265,7 @@ std::vector<const Directive*> apply_to_loops(const LoopContext& context,
                                              const std::vector<Directive>& directives,
                                              const std::function<void(const Directive&)>& starting) {
   std::vector<const Directive*> applied;
+  if (std::ranges::none_of(directives, &Directive::is_about_loops)) return applied;
   try {
     Pieces pieces(context.tree.body, context.stage);
     for (const Directive& directive : directives) {

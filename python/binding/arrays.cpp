@@ -24,7 +24,8 @@ std::optional<DType> dtype_for(nb::dlpack::dtype given) {
 
 bool is_torch_tensor(nb::handle object) {
   static const nb::handle mark = interned("is_neg");
-  return nb::hasattr(object.type(), mark);
+  // A missing attribute is slow to find, and what has a buffer, as NumPy's arrays do, is no tensor.
+  return PyObject_CheckBuffer(object.ptr()) == 0 && nb::hasattr(object.type(), mark);
 }
 
 // A tensor's own __dlpack__ is written in Python, and takes longer than a small kernel. None if it is
