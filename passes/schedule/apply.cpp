@@ -25,6 +25,8 @@ class Scheduler {
 
   void run() try {
     each([&](const Directive& directive) {
+      if (directive.is_about_loops()) for_loops_.push_back({exprs_.loop(directive.subject()), &directive});
+      if (directive.as<verb::GpuJoin>()) joins_.push_back(&directive);
       if (const auto* stage = directive.as<verb::Stage>()) add_stage(Duplicate::Copy, *stage);
       if (const auto* clone = directive.as<verb::Clone>()) add_stage(Duplicate::Clone, *clone);
     });
@@ -97,14 +99,15 @@ class Scheduler {
     if (placing.is_moved()) move(stage, placing);
     const auto blame = [&](const Directive& directive) { current_ = &directive; };
     const std::vector<const Directive*> applied =
-        apply_to_loops({tree_, conflicts_, options_.relaxed_math, stage}, directives_, blame);
+        apply_to_loops({tree_, conflicts_, options_.relaxed_math, stage}, for_loops_, blame);
     applied_.insert(applied.begin(), applied.end());
-    each([&](const Directive& directive) {
-      const auto* join = directive.as<verb::GpuJoin>();
-      if (!join || exprs_.stage(join->guest) != stage) return;
+    for (const Directive* directive : joins_) {
+      const auto* join = directive->as<verb::GpuJoin>();
+      if (exprs_.stage(join->guest) != stage) continue;
+      current_ = directive;
       join_kernels(exprs_, tree_.body, exprs_.loop(join->guest), exprs_.loop(join->host));
-      applied_.insert(&directive);
-    });
+      applied_.insert(directive);
+    }
   }
 
   void refuse_if_idle(const Directive& directive) const {
@@ -129,6 +132,8 @@ class Scheduler {
   Exprs& exprs_;
   const Analysis& analysis_;
   const std::vector<Directive>& directives_;
+  std::vector<LoopDirective> for_loops_;
+  std::vector<const Directive*> joins_;
   const PassOptions& options_;
   std::map<std::string, Placing> placings_;
   Conflicts conflicts_;

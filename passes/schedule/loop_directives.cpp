@@ -262,17 +262,16 @@ class LoopEditor {
 }  // namespace
 
 std::vector<const Directive*> apply_to_loops(const LoopContext& context,
-                                             const std::vector<Directive>& directives,
+                                             const std::vector<LoopDirective>& directives,
                                              const std::function<void(const Directive&)>& starting) {
   std::vector<const Directive*> applied;
-  if (std::ranges::none_of(directives, &Directive::is_about_loops)) return applied;
+  if (directives.empty()) return applied;
   try {
     Pieces pieces(context.tree.body, context.stage);
-    for (const Directive& directive : directives) {
-      if (!directive.is_about_loops() || !pieces.know(context.tree.exprs->loop(directive.subject())))
-        continue;
-      starting(directive);
-      if (LoopEditor(context, pieces, directive).run()) applied.push_back(&directive);
+    for (const auto& [subject, directive] : directives) {
+      if (!pieces.know(subject)) continue;
+      starting(*directive);
+      if (LoopEditor(context, pieces, *directive).run()) applied.push_back(directive);
     }
   } catch (const MissingLoop& error) {
     if (!any_node(context.tree.body, [&](const Node& node) { return node.loop.id == error.missing; }))

@@ -5,6 +5,11 @@
 
 namespace uir {
 
+struct LoopDirective {
+  LoopId subject;
+  const Directive* directive;
+};
+
 struct LoopContext {
   LoopTree& tree;
   Conflicts& conflicts;
@@ -15,7 +20,7 @@ struct LoopContext {
 // Goes through the directives, and applies each to those of the stage's loops that bear its first name.
 // Gives the ones that found a loop. `starting` is told of each first, since it may throw a Refusal.
 std::vector<const Directive*> apply_to_loops(const LoopContext& context,
-                                             const std::vector<Directive>& directives,
+                                             const std::vector<LoopDirective>& directives,
                                              const std::function<void(const Directive&)>& starting);
 
 // Says that no loop has this name, and which do exist.

@@ -81,7 +81,7 @@ NOT_RUN = {
     "scp -r build/gpu-kit gpu-machine:": (KIT, "bench/gpu_kit.py --help | grep build/gpu-kit"),
     "ssh gpu-machine gpu-kit/run": (KIT, "bench/kit/run --help"),
     # These need Halide.
-    "./dev bench --rounds 9 --chart docs/ratios.svg": (None, BENCH_HELP),
+    "./dev bench --rounds 5 --chart docs/ratios.svg": (None, BENCH_HELP),
     "./dev bench --json times.json --chart ratios.svg": (None, BENCH_HELP),
     "./dev bench blur3 matmul --only best --rounds 3": (None, BENCH_HELP),
     # These need the network or VS Code.

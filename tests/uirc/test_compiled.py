@@ -64,7 +64,8 @@ class Timing(CommandTest):
 
     def test_a_profile_and_the_estimates_name_each_stage(self):
         Path("two.uir").write_text(
-            "use std\n%a = param slot=0 dtype=f32 shape=[96, 96]\n%y = param slot=1 dtype=f32 shape=[96, 96]\n"
+            "use std\n%a = param slot=0 dtype=f32 shape=[96, 96]\n"
+            "%y = param slot=1 dtype=f32 shape=[96, 96]\n"
             "%v = load %a\n%square = call matmul %v %v\n%kept = max %square 0.0\n"
             "%cube = call matmul %kept %v\n%done = store %y %cube\n")
         bench = ["bench", "two.uir", "-O", "--profile", "--time", "0.01", "--no-limits"]

@@ -88,7 +88,8 @@ class Edges(CommandTest):
 
     def agrees_under_both_compilers(self, dtype, statements, x, expected):
         Path("ops.uir").write_text(
-            f"%x = param slot=0 dtype={dtype} shape=[{len(x)}]\n%y = param slot=1 dtype={dtype} shape=[{len(x)}]\n"
+            f"%x = param slot=0 dtype={dtype} shape=[{len(x)}]\n"
+            f"%y = param slot=1 dtype={dtype} shape=[{len(x)}]\n"
             f"%v = load %x\n{statements}\n%done = store %y %w\n")
         np.save("x.npy", x)
         for compiler in ("clang", "gcc"):
