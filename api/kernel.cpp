@@ -36,6 +36,7 @@ struct Kernel::Compiled {
   std::vector<bool> stored = {};
   Runnable program = {};
   std::vector<std::string> notes = {};
+  std::unique_ptr<detail::LastPlan> last_plan = std::make_unique<detail::LastPlan>();
 };
 
 Kernel::Kernel(Program program, const Config& config, const Pass& pipeline) {
@@ -66,7 +67,7 @@ void Kernel::launch(std::span<const Array> arrays, const std::map<std::string, i
   if (on_gpu && compiled_->loops.has_sparse())
     throw bad_launch("a program with sparse buffers takes arrays on the host");
   const std::vector<void*> arguments =
-      detail::checked_arguments(compiled_->loops, compiled_->stored, arrays, sizes, on_gpu);
+      compiled_->last_plan->checked_arguments(compiled_->loops, compiled_->stored, arrays, sizes, on_gpu);
   detail::for_library(
       [&] { on_gpu ? program.on_gpu.value().launch(arguments.data()) : program.run(arguments.data()); });
 }

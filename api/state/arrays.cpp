@@ -162,10 +162,19 @@ void CallPlan::check_addresses(std::span<void* const> addresses) const {
   }
 }
 
-std::vector<void*> checked_arguments(const Analysis& program, const std::vector<bool>& stored,
-                                     std::span<const Array> arrays,
-                                     const std::map<std::string, int32_t>& sizes, bool on_gpu) {
-  const CallPlan plan(program, stored, arrays, sizes, on_gpu);
+std::vector<void*> LastPlan::checked_arguments(const Analysis& program, const std::vector<bool>& stored,
+                                               std::span<const Array> arrays,
+                                               const std::map<std::string, int32_t>& sizes, bool on_gpu) {
+  const auto form = [](const Array& array) {
+    return std::tie(array.dtype, array.shape, array.strides, array.is_const, array.is_sparse, array.on_gpu);
+  };
+  const std::scoped_lock lock(mutex_);
+  if (!plan_ || sizes != sizes_ || !std::ranges::equal(arrays, arrays_, {}, form, form)) {
+    plan_.emplace(program, stored, arrays, sizes, on_gpu);
+    arrays_.assign(arrays.begin(), arrays.end());
+    sizes_ = sizes;
+  }
+  const CallPlan& plan = plan_.value();
   std::vector<void*> pointers;
   pointers.reserve(arrays.size() + plan.numbers().size());
   for (const Slot& slot : plan.slots()) {

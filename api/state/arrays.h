@@ -1,6 +1,8 @@
 // The checks that stand between the caller's arrays and the compiled code.
 #pragma once
 
+#include <mutex>
+
 #include "api/state/state.h"
 #include "runtime/call.h"
 #include "uir/v1/kernel.h"
@@ -39,9 +41,19 @@ class CallPlan {
   CallNumbers numbers_;
 };
 
-// As runtime/call.h describes them. No array may have a misfit.
-std::vector<void*> checked_arguments(const Analysis& program, const std::vector<bool>& stored,
-                                     std::span<const Array> arrays,
-                                     const std::map<std::string, int32_t>& sizes, bool on_gpu);
+// A kernel is mostly called on arrays like the last ones, so this keeps their plan. Threads may share it.
+class LastPlan {
+ public:
+  // As runtime/call.h describes them. No array may have a misfit.
+  std::vector<void*> checked_arguments(const Analysis& program, const std::vector<bool>& stored,
+                                       std::span<const Array> arrays,
+                                       const std::map<std::string, int32_t>& sizes, bool on_gpu);
+
+ private:
+  std::mutex mutex_;
+  std::optional<CallPlan> plan_;
+  std::vector<Array> arrays_;
+  std::map<std::string, int32_t> sizes_;
+};
 
 }  // namespace uir::v1::detail

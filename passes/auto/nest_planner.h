@@ -13,7 +13,7 @@ struct NestPlan {
   std::string strip;  // a thread's share
   std::string rows;   // steps through the strip
 
-  bool fills_lines = false;       // it stores whole cache lines at a time
+  bool fills_lines = false;       // each store is a whole cache line, so it may be streamed
   Expr product_column = nullptr;  // the counter along which the lanes lie, if the nest is a product
   double cost = 0;                // in cycles, roughly
   std::string reason;             // for the plan of its main band

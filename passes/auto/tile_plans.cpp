@@ -44,7 +44,7 @@ class TilePlanner {
       if (knobs_.columns > 0) tile_.columns = knobs_.columns;
     }
     if (tile_.cost == 0) tile_.cost = vector_cost(column_, body_, lanes_) * lanes_;
-    if (int64_t{lanes_} * tile_.columns * 4 >= 64) writer_.plan.fills_lines = true;
+    if (writer_.lanes_of(column_) * 4 >= 64) writer_.plan.fills_lines = true;
     writer_.account(tile_.cost * work_in(only(*band[0])) / std::max(work_in(body_), 1.0) / lanes_,
                     fmt::format("tiles of {} x {} along {}, whose vectors are the cheapest", tile_.rows,
                                 lanes_ * tile_.columns, column_.name()));
