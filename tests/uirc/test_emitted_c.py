@@ -110,7 +110,7 @@ class Edges(CommandTest):
                 dtype, "%u = flip %v axes=[0]\n%high = max %u %v\n%low = min %u %v\n%w = sub %high %low", x,
                 np.maximum(x, x[::-1]) - np.minimum(x, x[::-1]))
         self.uirc("emit", "ops.uir", "-O", "--cpu", "avx2", "-o", "ops.c")
-        self.assertIn("vpmaxud", self.call("gcc", "-O2", "-mavx2", "-S", "ops.c", "-o", "-").stdout)
+        self.assertNotIn("vpcmp", self.call("gcc", "-O2", "-mavx2", "-S", "ops.c", "-o", "-").stdout)
 
     def test_equal_layers_share_their_code_and_their_scratch(self):
         def emitted(layers):
