@@ -36,7 +36,7 @@ class LoweredText(UircTest):
 
     def test_each_finding_is_an_attribute(self):
         blur = EXAMPLES / "blur.uir"
-        text = self.round_trip(blur, ["-O", "--cpu", "avx2", "-D", "h=8192", "-D", "w=4096"])
+        text = self.round_trip(blur, ["-O", "--cpu", "avx512", "-D", "h=8192", "-D", "w=4096"])
         for word in ("zeroed=false", "stream=true", "= tuned"):
             self.assertIn(word, text)
         self.assertIn("threads=256", self.round_trip(blur, ["-O"], ["--target", "cuda"]))
