@@ -36,9 +36,10 @@ class LoweredText(UircTest):
 
     def test_each_finding_is_an_attribute(self):
         blur = EXAMPLES / "blur.uir"
-        text = self.round_trip(blur, ["-O", "--cpu", "avx512", "-D", "h=8192", "-D", "w=4096"])
-        for word in ("zeroed=false", "stream=true", "= tuned"):
-            self.assertIn(word, text)
+        for cpu, words in (("avx2", ["zeroed=false", "= tuned"]), ("avx512", ["stream=true"])):
+            text = self.round_trip(blur, ["-O", "--cpu", cpu, "-D", "h=8192", "-D", "w=4096"])
+            for word in words:
+                self.assertIn(word, text)
         self.assertIn("threads=256", self.round_trip(blur, ["-O"], ["--target", "cuda"]))
 
     def test_an_alloc_whose_zeros_are_read_keeps_them(self):
