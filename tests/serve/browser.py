@@ -8,7 +8,8 @@ import shutil
 import tempfile
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException, TimeoutException
+from selenium.common.exceptions import (ElementClickInterceptedException, StaleElementReferenceException,
+                                        TimeoutException)
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import WebDriverWait
@@ -59,9 +60,25 @@ class Browser:
         return self.wait(lambda: self.script(match, selector, text), f"{selector} with {text!r}")
 
     def click(self, selector, text=""):
-        element = self.find(selector, text)
-        self.script("arguments[0].scrollIntoView({block: 'center'})", element)
-        element.click()
+        """An answer from the server can move the element just as the pointer comes down. Such a click is
+        kept from whatever it hit, and made again."""
+        def lands():
+            element = self.find(selector, text)
+            self.script("""const [element] = arguments;
+                element.scrollIntoView({block: 'center'});
+                window.aim = new AbortController();
+                addEventListener('click', (event) => {
+                  if (element.contains(event.target)) return window.aim.abort();
+                  event.preventDefault();
+                  event.stopImmediatePropagation();
+                }, {capture: true, signal: window.aim.signal});""", element)
+            with contextlib.suppress(ElementClickInterceptedException, StaleElementReferenceException):
+                element.click()
+            return self.script("""const hit = window.aim?.signal.aborted ?? true;
+                window.aim?.abort();
+                return hit;""")
+
+        self.wait(lands, f"a click to land on {selector} with {text!r}")
 
     def press(self, *keys, holding=None):
         """Types into whatever has the focus."""
