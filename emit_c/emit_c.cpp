@@ -91,7 +91,11 @@ void print_statements(Printer& printer, Outliner& outliner) {
     const bool is_loop = analysis[id].op == Op::Range;
     const std::span<const Id> whole = rest.first(is_loop ? placement.inside(id).size() + 2 : 1);
     rest = rest.subspan(whole.size());
-    is_loop&& outliner.is_wanted() ? outliner.print_call(whole) : printer.print(whole);
+    if (is_loop && outliner.is_wanted()) {
+      outliner.print_call(whole);
+    } else {
+      printer.print(whole);
+    }
     if (printer.options.profile && (is_loop || analysis[id].op == Op::Alloc))
       printer.code.line("uir_line_ms[{}] += uir_lap(&uir_clock);", analysis.program.line(id));
   }

@@ -42,6 +42,10 @@ bool loaded_bounds(const Compilation& job) {
            return line.op == Op::Range && job.source->facts[line.operand(0)].from_load;
          });
 }
+bool masks_on_cpu(const Compilation& job) {
+  return scheduled_cpu(job) &&
+         source_has(job, [](const Statement& line) { return line.op == Op::Where || line.op == Op::Concat; });
+}
 bool layouts(const Compilation& job) { return fields(job) || sparse(job); }
 bool atomics(const Compilation& job) {
   return fields(job) || source_has(job, std::mem_fn(&Statement::accumulates));
@@ -140,6 +144,8 @@ constexpr auto kPasses = std::to_array<PassInfo>({
    "make a load and a store of each atomic whose word has one owner"},
   {"split_at_leaves",            Phase::Finish,  when::sparse_cpu,    on_tree<split_at_leaves>,
    "cut loops where they pass from one leaf to the next"},
+  {"skip_masked",                Phase::Finish,  when::masks_on_cpu,  on_tree<skip_masked>,
+   "skip the folds and terms that a mask throws away"},
   {"fit_vector_loops",           Phase::Finish,  when::scheduled_cpu, fit_vectors,
    "cut vector loops to the width of the CPU's vectors"},
   {"unroll_loops",               Phase::Finish,  when::scheduled,     on_tree<unroll_loops>,

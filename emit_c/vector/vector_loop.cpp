@@ -14,6 +14,22 @@
 namespace uir {
 namespace {
 
+// The two words, if this is the sum of the products of their halves, as the `pair` directive spells it.
+std::optional<std::pair<Id, Id>> paired_words(const Analysis& analysis, Id sum) {
+  const auto under = [&](Op op, Id id, size_t operand) {
+    const bool is_shift = op == Op::Shl || op == Op::Shr;
+    const bool matches = id != Id::None && analysis[id].op == op && analysis.dtype(id) == DType::I32 &&
+                         (!is_shift || analysis.interval(analysis[id].operand(1)) == Interval::point(16));
+    return matches ? analysis[id].operand(operand) : Id::None;
+  };
+  const auto word = [&](size_t factor) {
+    const Id of_low = under(Op::Shl, under(Op::Shr, under(Op::Mul, under(Op::Add, sum, 0), factor), 0), 0);
+    return of_low == under(Op::Shr, under(Op::Mul, under(Op::Add, sum, 1), factor), 0) ? of_low : Id::None;
+  };
+  return word(0) != Id::None && word(1) != Id::None ? std::optional(std::pair(word(0), word(1)))
+                                                    : std::nullopt;
+}
+
 class VectorLoop {
  public:
   VectorLoop(Printer& printer, Id range, int lanes)
@@ -122,7 +138,11 @@ class VectorLoop {
       std::vector<Lanes> operands;
       operands.reserve(statement.operands.size());
       for (const Operand& operand : statement.operands) operands.push_back(lanes_of(operand.id));
-      ops_.define(printer_.name(id), printer_.operation(id), operands);
+      if (const auto words = paired_words(analysis_, id)) {
+        ops_.define_by_pairs(printer_.name(id), lanes_of(words->first), lanes_of(words->second), operands);
+      } else {
+        ops_.define(printer_.name(id), printer_.operation(id), operands);
+      }
     }
     printer_.annotate(id);
   }
@@ -172,9 +192,61 @@ class VectorLoop {
       return ops_.define_by_load(printer_.name(id), dtype, "&" + first_element(view), *offsets);
     if (const Id index = clamp_of_neighbours(view); index != Id::None)
       return ops_.define_by_clamped_load(printer_.name(id), dtype, lane_element(view), printer_.name(index));
+    if (may_lie_near(view)) return print_near_gather(id);
     ops_.define_by_lane(
         printer_.name(id), dtype,
         dtype == DType::Bool ? fmt::format("({} != 0)", lane_element(view)) : lane_element(view));
+  }
+
+  // Whether a formula of counters picks the lanes' elements, as in a resize, from an array that can be read
+  // beyond them. Where data pick them, the test for their lying near each other would often be mispredicted.
+  bool may_lie_near(Id view) const {
+    const Address address = printer_.address(view);
+    const auto is_formula = [&](const auto& term) {
+      return forms_.is_uniform(term.first) ||
+             (!analysis_.facts[term.first].from_load && analysis_.dtype(term.first) == DType::I32 &&
+              term.second > 0 && term.second <= 4);
+    };
+    const auto has_same_pitch = [&](const auto& part) {
+      return !part.first.strided_axis && std::ranges::all_of(part.second.terms, [&](const auto& term) {
+        return forms_.is_uniform(term.first);
+      });
+    };
+    if (lanes_ != 8 || bytes_of(analysis_.dtype(view)) > 4 || analysis_.dtype(view) == DType::Bool ||
+        address.buffer == Id::None || forms_.is_private(view) || analysis_.is_sparse(view) ||
+        forms_.address_offsets(view) || !analysis_.strided_axes(address.buffer).empty() ||
+        element_count(analysis_.shape(address.buffer)) < 16 ||
+        !std::ranges::all_of(address.dense.terms, is_formula) ||
+        !std::ranges::all_of(address.pitched, has_same_pitch))
+      return false;
+    const Placement& placement = analysis_.placement;
+    for (Id loop = range_; loop != Id::None && !placement.runs_in(loop, address.buffer);
+         loop = placement.loop_of[loop]) {
+      const auto stores_to_it = [&](Id id) {
+        return analysis_[id].op == Op::Store && analysis_.facts[id].buffer == address.buffer;
+      };
+      if (is_concurrent(analysis_[loop].kind()) && std::ranges::any_of(placement.inside(loop), stores_to_it))
+        return false;
+    }
+    return true;
+  }
+
+  void print_near_gather(Id id) {
+    const Id view = view_read_by(analysis_, id);
+    const Address address = printer_.address(view);
+    std::vector<std::string> distances;
+    for (const auto& [term, scale] : address.dense.terms) {
+      if (!forms_.is_uniform(term))
+        distances.push_back(fmt::format("({0} - {0}[0]){1}", lanes_of(term).vector,
+                                        scale == 1 ? "" : fmt::format(" * {}", scale)));
+    }
+    const auto in_first_lane = [&](Id term) {
+      return forms_.offsets(term) ? printer_.value(term) : lanes_of(term).vector + "[0]";
+    };
+    ops_.define_by_near_gather(
+        printer_.name(id), analysis_.dtype(id), lane_element(view),
+        {printer_.array_of(view), printer_.arguments().text(analysis_.extents(address.buffer).product()),
+         printer_.position_of(view, in_first_lane), join(distances, " + ")});
   }
 
   void print_part_of_run(Id id) {

@@ -25,6 +25,23 @@ constexpr std::string_view kStreaming =
 #define UIR_FENCE() (void)0
 #endif)";
 
+constexpr std::string_view kNear =
+    R"(/* Sets v to p[first + at] in each lane, if those lie near each other. The `else` is for when they do not. */
+#ifdef __AVX2__
+#define UIR_WITHIN(at, n) (__builtin_ia32_movmskps256((uir_f32x8)((uir_u32x8)(at) < n)) == 255)
+#define UIR_PICK(W, v, p, at) \
+  (memcpy(&v, p, sizeof v), __builtin_ia32_permvarsi256((uir_i32x8)__builtin_convertvector(v, W), at))
+#define UIR_NEAR(T, W, v, p, count, first, at) \
+  if (UIR_WITHIN(at, 8) && (first) + 8 <= (count)) { \
+    v = __builtin_convertvector((W)UIR_PICK(W, v, (p) + (first), at), T); \
+  } else if (UIR_WITHIN(at, 16) && (first) + 16 <= (count)) { \
+    const uir_i32x8 uir_low = UIR_PICK(W, v, (p) + (first), at), uir_high = UIR_PICK(W, v, (p) + (first) + 8, at); \
+    v = __builtin_convertvector((W)((uir_low & (at < 8)) | (uir_high & (at >= 8))), T); \
+  } else
+#else
+#define UIR_NEAR(T, W, v, p, count, first, at) (void)at;
+#endif)";
+
 // One vector of all the pieces' lanes. They number a power of two.
 std::string joined(std::span<const std::string> pieces, int lanes) {
   if (pieces.size() == 1) return pieces[0];
@@ -68,6 +85,20 @@ void VectorOps::define_by_load(const std::string& name, DType dtype, const std::
     });
   }
   declare(name, dtype, gathered);
+}
+
+void VectorOps::define_by_near_gather(const std::string& name, DType dtype, const std::string& element,
+                                      const Window& window) {
+  prelude_.include("string.h");
+  type(DType::F32);
+  type(DType::U32);
+  declare(name, dtype, "{0}");
+  const Lanes distances = declare("uir_" + name + "_at", DType::I32, window.distances);
+  prelude_.define("UIR_NEAR", [] { return std::string(kNear); });
+  code_.line("UIR_NEAR({}, {}, {}, {}, (int64_t)({}), (int64_t)({}), {})", type(dtype),
+             type(bytes_of(dtype) == 4 ? dtype : DType::I32), name, window.array, window.count, window.first,
+             distances.vector);
+  for_each_lane(fmt::format("{}[uir_l] = {}", name, element));
 }
 
 // A transpose. Each lane's run is loaded into the block that the lane is in, so no shuffle leaves its block.

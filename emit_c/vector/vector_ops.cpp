@@ -70,10 +70,14 @@ std::string VectorOps::select(DType dtype, const std::string& mask, const std::s
 }
 
 // Unless the loop is unrolled, its vectors go through memory.
-void VectorOps::for_each_lane(const std::string& statement) {
+void VectorOps::define_each_lane() {
   prelude_.define("UIR_EACH_LANE", [] {
     return R"c(#define UIR_EACH_LANE(n) _Pragma("GCC unroll 64") for (int uir_l = 0; uir_l < n; uir_l++))c";
   });
+}
+
+void VectorOps::for_each_lane(const std::string& statement) {
+  define_each_lane();
   code_.line("UIR_EACH_LANE({}) {};", lanes_, statement);
 }
 
@@ -114,6 +118,34 @@ void VectorOps::define(const std::string& name, const Operation& operation, cons
   elements.reserve(in.size());
   for (const Lanes& operand : in) elements.push_back(operand.lane);
   define_by_lane(name, operation.result, scalar_expression(prelude_, operation, elements));
+}
+
+// The products are printed for a CPU without the instruction. On any other, the C compiler drops them.
+void VectorOps::define_by_pairs(const std::string& name, const Lanes& a, const Lanes& b,
+                                const std::vector<Lanes>& products) {
+  if (lanes_ < 4 || lanes_ > 16) return define(name, {Op::Add, DType::I32, DType::I32}, products);
+  const std::string macro = fmt::format("UIR_PAIRS{}", lanes_);
+  const std::string vector = type(DType::I32);
+  const std::string halves = VectorOps(prelude_, code_, 2 * lanes_).type(DType::I16);
+  const std::string unsigned_vector = type(DType::U32);
+  prelude_.define(macro, [&] {
+    const auto form = [&](std::string_view test, const std::string& suffix, const std::string& more) {
+      return fmt::format(
+          "{0}\n#define {1}(a, b, low, high) ((void)low, (void)high, __builtin_ia32_pmaddwd{2}(({3})(a), "
+          "({3})(b){4}))\n",
+          test, macro, suffix, halves, more);
+    };
+    const std::string forms = lanes_ == 4 ? form("#ifdef __SSE2__", "128", "")
+                              : lanes_ == 8
+                                  ? form("#ifdef __AVX2__", "256", "")
+                                  : form("#if defined __AVX512BW__ && defined __clang__", "512", "") +
+                                        form("#elif defined __AVX512BW__", "512_mask", ", a, 65535");
+    return fmt::format("{0}#else\n#define {1}(a, b, low, high) (({2})(({3})(low) + ({3})(high)))\n#endif",
+                       forms, macro, vector, unsigned_vector);
+  });
+  declare(
+      name, DType::I32,
+      fmt::format("{}({}, {}, {}, {})", macro, a.vector, b.vector, products[0].vector, products[1].vector));
 }
 
 // The extensions have no fma. This macro uses the target's instruction, or else does each half by itself, and
@@ -161,6 +193,7 @@ std::optional<std::string> VectorOps::rounding_macro(const Operation& operation)
   const std::string macro = fmt::format("UIR_{}_{}x{}", name_of(operation.op), name_of(dtype), lanes_);
   const std::string vector = type(dtype);
   const std::string element = scalar_expression(prelude_, operation, {"(a)[uir_l]"});
+  define_each_lane();
   return prelude_.define(macro, [&] {
     const bool is_root = operation.op == Op::Sqrt;
     const std::string call = fmt::format("{}p{}{}(a{}{})",
@@ -177,7 +210,7 @@ std::optional<std::string> VectorOps::rounding_macro(const Operation& operation)
     return fmt::format(R"c(#if defined {0} && !defined __clang__
 #define {1}(v, a) {2} v = __builtin_ia32_{3}
 #else
-#define {1}(v, a) {2} v = {{0}}; _Pragma("GCC unroll 64") for (int uir_l = 0; uir_l < {4}; uir_l++) v[uir_l] = {5}
+#define {1}(v, a) {2} v = {{0}}; UIR_EACH_LANE({4}) v[uir_l] = {5}
 #endif)c",
                        bits == 512 ? "__AVX512F__" : "__AVX__", macro, vector, call, lanes_, element);
   });

@@ -43,6 +43,19 @@ class VectorOps {
   // The same, but with one load if the vector `index` shows that the elements are neighbours.
   void define_by_clamped_load(const std::string& name, DType dtype, const std::string& element,
                               const std::string& index);
+
+  // The same, but with a load or two and a permute if the elements lie within 16 from lane 0's on.
+  struct Window {
+    std::string array, count;
+    std::string first;      // the position of lane 0's element
+    std::string distances;  // of all lanes from it
+  };
+  void define_by_near_gather(const std::string& name, DType dtype, const std::string& element,
+                             const Window& window);
+
+  // The sum of two `products`, which are those of the halves of two words.
+  void define_by_pairs(const std::string& name, const Lanes& a, const Lanes& b,
+                       const std::vector<Lanes>& products);
   void define_by_load(const std::string& name, DType dtype, const std::string& address,
                       const std::vector<int64_t>& offsets);
   Lanes declare(const std::string& name, DType dtype, const std::string& value);
@@ -66,6 +79,7 @@ class VectorOps {
   std::string f16_cast(const std::string& name, DType from, DType to, const std::string& source);
   void follow_recipe(const std::string& name, const Operation& operation,
                      const std::vector<Lanes>& arguments);
+  void define_each_lane();
   std::string fma_macro(DType dtype);
   std::optional<std::string> rounding_macro(const Operation& operation);
   std::string integer_extreme(Op op, DType dtype, const std::string& a, const std::string& b);

@@ -1,10 +1,11 @@
 // First it is settled which values have buffers, and in what layout (stage_choices.h). Then, from the last
-// nest to the first, each is computed a few rows at a time inside its readers, or gets loops of its own.
+// nest to the first, each is computed a few rows at a time inside its readers, or runs in batches with them
+// (batches.h), or gets loops of its own.
 #include "passes/auto/auto_schedule.h"
 
 #include <map>
 
-#include "passes/auto/stage_choices.h"
+#include "passes/auto/batches.h"
 #include "passes/auto/stored_operands.h"
 #include "passes/gpu/auto/gpu_schedule.h"
 #include "passes/tree/measure.h"
@@ -38,8 +39,8 @@ class Placer {
     for (size_t k = nests_.size(); k-- > 0;) {
       const Nest& nest = nests_[k];
       const std::set<size_t>& readers = hosts_reading[nest.buffer];
-      const bool joins = movable_.contains(nest.buffer) && readers.size() == 1 &&
-                         try_placing(nest, hosts_[*readers.begin()]);
+      const bool joins = batched_.contains(&nest) || (movable_.contains(nest.buffer) && readers.size() == 1 &&
+                                                      try_placing(nest, hosts_[*readers.begin()]));
       const size_t host = joins ? *readers.begin() : start_group(k);
       for (const Buffer* buffer : nest.use.loaded) hosts_reading[buffer].insert(host);
     }
@@ -49,13 +50,13 @@ class Placer {
       Group group{{}, std::move(plan.directives)};
       for (const Nest* nest : host->second.members) {
         group.nests.insert(nest->node->name());
-        if (nest != last)
+        if (nest != last && !batched_.contains(nest))
           draft_.explain(
               {nest->node->name(), alone_[nest - nests_.data()].cost,
                fmt::format("computed in parts inside {}, its only reader, so it stays in the cache",
                            last->node->name())});
       }
-      draft_.explain({last->node->name(), plan.cost, plan.reason});
+      if (!batched_.contains(last)) draft_.explain({last->node->name(), plan.cost, plan.reason});
       draft_.keep(std::move(group));
     }
   }
@@ -75,6 +76,13 @@ class Placer {
 
   size_t start_group(size_t k) {
     const Nest& nest = nests_[k];
+    if (const auto group = knobs_.fusion == Knobs::Fusion::None ? std::nullopt : batches_.best_for(nest)) {
+      hosts_[k].plan.directives = group->directives;
+      hosts_[k].members.assign(group->members.rbegin(), group->members.rend());
+      batched_.insert(group->members.begin(), group->members.end());
+      for (const Estimate& estimate : group->estimates) draft_.explain(estimate);
+      return k;
+    }
     const auto feeds_it = [&](Buffer* buffer) { return buffer != nest.buffer && movable_.contains(buffer); };
     const bool takes_producers = !alone_[k].product_column && std::ranges::any_of(nest.use.loaded, feeds_it);
     Host& host =
@@ -151,6 +159,8 @@ class Placer {
   const std::vector<Nest> nests_;
   const BufferUse use_;
   std::vector<NestPlan> alone_;  // for each nest
+  BatchSearch batches_{draft_, tree_, nests_, alone_, plan_};
+  std::set<const Nest*> batched_;
   std::set<const Buffer*> movable_;
   std::map<size_t, Host> hosts_;
 };
@@ -171,6 +181,7 @@ void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& fr
     choose_inlining(draft, tree, plan, machine.target, knobs.recompute == true ? 1.5 : 1);
   if (options.gpu) return plan_kernels(draft, std::move(tree));
   choose_layouts(draft, tree, plan);
+  choose_pairs(draft, tree, plan);
   Placer(draft, tree, plan, knobs).run();
 }
 

@@ -3,6 +3,7 @@
 #include "passes/auto/cost_model.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "passes/finish/finish.h"
 #include "passes/tree/measure.h"
@@ -71,7 +72,10 @@ Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& 
   for (Expr part : parts_of(values)) {
     if (part->op == Op::Load && !part->operands.empty())
       count.loads += mentions(part, column.variable) ? 1.3 * width : 1;
-    if (is_arithmetic(part->op) && part->is_data && part->op != Op::Where)
+    const bool is_worked_out =
+        part->is_data ||
+        (mentions(part, column.variable) && (is_float(part->dtype) || !stride_along(part, column.variable)));
+    if (is_arithmetic(part->op) && is_worked_out && part->op != Op::Where)
       count.operations += width * (has_recipe(part->op)                         ? 20
                                    : part->op == Op::Min || part->op == Op::Max ? 3
                                                                                 : 1);
@@ -80,6 +84,16 @@ Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& 
 }
 
 }  // namespace
+
+double cycles_a_byte(double size, const Target& target) {
+  return 2 * size > static_cast<double>(target.l2_bytes) ? 1.0 / 12 : 0;
+}
+
+int64_t rows_in_cache(Expr place, Expr counter) {
+  constexpr int64_t kWay = 4096;
+  const auto step = static_cast<int64_t>(place_stride(place, counter).value_or(1) * bytes_of(place->dtype));
+  return step == 0 ? kWay : 8 * kWay / std::gcd(step, kWay);
+}
 
 bool is_short(const Node& loop) {
   const auto is_long = [](const Node& node) {
@@ -139,8 +153,9 @@ Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, 
         continue;
       if (columns == 3 && column.most_iterations() % (int64_t{3} * lanes) != 0) continue;
       const Count count = count_tile(exprs, hot, row, column, {rows, columns}, lanes, width);
-      if (rows > 1 &&
-          count.loads >= rows * count_tile(exprs, hot, row, column, {1, columns}, lanes, width).loads - 0.5)
+      const Count one_row =
+          rows > 1 ? count_tile(exprs, hot, row, column, {1, columns}, lanes, width) : count;
+      if (rows > 1 && count.loads + count.operations >= rows * (one_row.loads + one_row.operations) - 0.5)
         continue;  // they share nothing
       const double cost = cost_of(count, outputs);
       if (cost < 0.95 * best.cost) best = {rows, columns, cost};  // more code must earn its keep

@@ -6,6 +6,15 @@
 
 namespace uir {
 
+inline constexpr double kFork = 3000;  // cycles to hand a loop to the threads, and wait for them
+
+// To read or write a byte of something so large, beyond what that costs in the second-level cache.
+double cycles_a_byte(double size, const Target& target);
+
+// How many iterations can read this place side by side. Rows that lie a multiple of 4 KiB apart all fall in
+// one set of the first-level cache, which has eight ways.
+int64_t rows_in_cache(Expr place, Expr counter);
+
 // A loop that is best written out in full, with all the loops inside it.
 bool is_short(const Node& loop);
 

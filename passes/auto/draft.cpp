@@ -1,7 +1,6 @@
 #include "passes/auto/draft.h"
 
 #include <cctype>
-#include <map>
 
 #include "passes/stages/stages.h"
 #include "passes/tree/measure.h"
@@ -175,6 +174,14 @@ std::vector<Nest> nests_of(const LoopTree& tree) {
                      buffer_use(only(node))});
   }
   return nests;
+}
+
+Readers readers_among(const std::vector<Nest>& nests) {
+  Readers readers;
+  for (const Nest& nest : nests) {
+    for (const Buffer* buffer : nest.use.loaded) readers[buffer].push_back(&nest);
+  }
+  return readers;
 }
 
 double work_of(Nodes nodes, StageId stage) {

@@ -1,6 +1,8 @@
 // A schedule in the making. -O tries its choices out on the real tree, and measures them there.
 #pragma once
 
+#include <map>
+
 #include "passes/pipeline.h"
 
 namespace uir {
@@ -19,6 +21,9 @@ struct Nest {
 };
 
 std::vector<Nest> nests_of(const LoopTree& tree);
+
+using Readers = std::map<const Buffer*, std::vector<const Nest*>>;
+Readers readers_among(const std::vector<Nest>& nests);
 
 // Nests that run together, with the directives for their loops. No other directive bears on those, so a group
 // is tried out by itself, and the time to plan grows only as the program does.

@@ -4,6 +4,7 @@
 
 #include "passes/finish/finish.h"
 #include "passes/loops/blocked_sums.h"
+#include "passes/stages/stages.h"
 #include "passes/tree/measure.h"
 
 namespace uir {
@@ -60,6 +61,22 @@ bool folds_side_by_side(NestWriter& writer, Loops outputs, const Loops& terms, b
   writer.unroll_all(fold.body);
   writer.account(work / writer.lanes_of(fold), "folds side by side, since they read the same data");
   return true;
+}
+
+// How many iterations of the loop can run side by side, if its folds only read along rows of their own.
+std::optional<int64_t> rows_abreast(const Node& loop, const Target& target) {
+  int64_t most = INT64_MAX;
+  for (const Access& access : accesses_in(loop.body)) {
+    if (access.loops.empty() || access.place->operands.empty()) continue;
+    const Node& fold = *access.loops[0];
+    if (access.is_store || access.loops.size() > 1 || !fold.is_static_loop() || is_short(fold) ||
+        work_in(fold.body) > 32 || lanes_for(loop, target) != target.lanes(4))
+      return std::nullopt;
+    if (!mentions(access.place, loop.variable) || !mentions(access.place, fold.variable)) continue;
+    if (!transposes_along(access.place, fold, loop)) return std::nullopt;
+    most = std::min(most, rows_in_cache(access.place, loop.variable));
+  }
+  return most < INT64_MAX ? std::optional(most) : std::nullopt;
 }
 
 }  // namespace
@@ -126,21 +143,41 @@ bool overlaps_blocks(NestWriter& writer, const Loops& band, bool threads) {
   return true;
 }
 
-void overlap_sums(NestWriter& writer, const Loops& band, Nodes body, bool parallel) {
+bool overlaps_sums(NestWriter& writer, const Loops& band, bool parallel) {
   const Node& last = *band.back();
   const auto sum =
-      std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
-  if (sum == body.end() || writer.factored || !can_jam(last, body) ||
-      last.most_iterations() < kSums * (parallel ? writer.target.cores : 1) || !writer.is_free(last))
-    return;
+      std::ranges::find_if(last.body, [](const Node& node) { return node.is_loop() && !is_short(node); });
+  const int64_t most = last.most_iterations() / (parallel ? writer.target.cores : 1);
+  if (sum == last.body.end() || writer.factored || !can_jam(last, last.body) || most < kSums ||
+      !writer.is_free(last))
+    return false;
   if (!any_node(only(*sum), [](const Node& node) { return node.is_store() && is_float(node.place->dtype); }))
-    return;  // the C compiler regroups integers
+    return false;  // the C compiler regroups integers
+  const double work = work_in(only(*band[0]));
+  const std::string rows = writer.fresh(last, "rows");
   const std::string row = writer.fresh(last, "row");
-  writer.add(verb::Split{last.name(), writer.fresh(last, "rows"), row, kSums});
-  std::vector<std::string> order = long_loops_in(body);
+  std::vector<std::string> order = long_loops_in(last.body);
+  const std::optional<int64_t> abreast = rows_abreast(last, writer.target);
+  if (!abreast) {
+    writer.add(verb::Split{last.name(), rows, row, kSums});
+    order.push_back(row);
+    writer.add(verb::Reorder{order});
+    writer.add(verb::Unroll{row});
+    writer.account(work / 4, "scalar sums side by side, since each keeps its order");
+    return true;
+  }
+  const int64_t count = std::min<int64_t>({2 * kSums, *abreast, most >= 2 * kSums ? 2 * kSums : kSums});
+  const std::string lane = writer.fresh(last, "lane");
+  writer.add(verb::Split{last.name(), rows, row, count});
+  writer.add(verb::Split{row, row, lane, std::min<int64_t>(count, writer.lanes_of(last))});
+  order.insert(order.begin(), lane);
   order.push_back(row);
   writer.add(verb::Reorder{order});
+  writer.add(verb::Vectorize{lane});
   writer.add(verb::Unroll{row});
+  for (const std::string& terms : long_loops_in(last.body)) writer.add(verb::Unroll{terms, kNeighbours});
+  writer.account(work / 8, "a sum in each lane, from rows that are transposed in registers");
+  return true;
 }
 
 }  // namespace uir

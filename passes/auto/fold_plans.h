@@ -13,7 +13,8 @@ bool folds_across_lanes(NestWriter& writer, const Loops& band, bool threads);
 // false, and adds nothing, unless the band is such a sum or has only a few of them.
 bool overlaps_blocks(NestWriter& writer, const Loops& band, bool threads);
 
-// Scalar running sums wait for each other's latency, unless several run side by side.
-void overlap_sums(NestWriter& writer, const Loops& band, Nodes body, bool parallel);
+// A float sum waits for each of its additions, unless several run side by side: in the lanes of vectors, if
+// each reads along a row of its own, or else as scalars. Gives false, and adds nothing, for any other nest.
+bool overlaps_sums(NestWriter& writer, const Loops& band, bool parallel);
 
 }  // namespace uir

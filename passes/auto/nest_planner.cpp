@@ -142,10 +142,9 @@ class NestPlanner {
       return plan_tile(writer_, band, *column, threads);
 
     if (overlaps_blocks(writer_, band, threads)) return;
-    if (!std::isfinite(inside))
-      writer_.account(work_in(only(first)), "scalar, since no loop makes a cheaper vector");
     const bool shared_out = threads && writer_.share_out(band);
-    if (!std::isfinite(inside)) overlap_sums(writer_, band, body, shared_out);
+    if (!std::isfinite(inside) && !overlaps_sums(writer_, band, shared_out))
+      writer_.account(work_in(only(first)), "scalar, since no loop makes a cheaper vector");
     if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1)
       writer_.add(verb::Unroll{band.back()->name(), 4});
     if (is_short(*band.back()) && band.size() > 1)
@@ -162,14 +161,14 @@ class NestPlanner {
   }
 
   NestWriter& writer_;
-  bool is_repeated_ = writer_.role == Role::Producer;  // what is being planned lies in a long loop
+  bool is_repeated_ = writer_.is_inner();  // what is being planned lies in a long loop
 };
 
 }  // namespace
 
 NestPlan plan_nest(const PlanningContext& context, const Node& nest, Role role) {
   NestWriter writer(context, role);
-  NestPlanner(writer).visit(only(nest), role != Role::Producer && writer.target.cores > 1);
+  NestPlanner(writer).visit(only(nest), !writer.is_inner() && writer.target.cores > 1);
   return std::move(writer.plan);
 }
 

@@ -22,7 +22,8 @@ struct NestPlan {
 enum class Role : uint8_t {
   Alone,     // runs by itself, on all cores
   Consumer,  // the same, in strips, since producers will be placed in it
-  Producer,  // runs inside another nest
+  Producer,  // runs inside another nest, a row at a time
+  InBatch,   // runs inside another nest, on rows enough for a tile
 };
 
 struct PlanningContext {

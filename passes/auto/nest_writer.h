@@ -22,6 +22,7 @@ class NestWriter {
   // Whether a directive can name the loop, and run its iterations in any order.
   bool is_free(const Node& loop) const;
   bool is_free_size(const Node& loop) const { return context.free_loops.contains(loop.name()); }
+  bool is_inner() const { return role == Role::Producer || role == Role::InBatch; }
   bool is_worth_threads(const Node& loop) const;
 
   // For vectors of `factor` registers, if the loop is that long.

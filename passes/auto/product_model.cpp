@@ -17,8 +17,6 @@ namespace {
 constexpr double kPerCycle = 2;     // loads, and again operations
 constexpr double kFoldLatency = 5;  // cycles for a step of a fold, which only other folds can hide
 constexpr double kTileStart = 12;   // cycles to enter and leave its loops
-constexpr double kFork = 3000;
-constexpr double kBytesFromFar = 12;  // a cycle, from beyond the second-level cache
 
 struct Instructions {
   double loads = 0;
@@ -86,11 +84,11 @@ class Counter {
         return;
       }
       const bool is_extreme = (part->op == Op::Min || part->op == Op::Max) && is_float(part->dtype);
-      total.operations += has_recipe(part->op)                          ? 20
-                          : part->op == Op::Div || part->op == Op::Sqrt ? 8
-                          : is_extreme                                  ? 3
-                          : part->op == Op::Mul && is_added             ? 0
-                                                                        : 1;
+      total.operations += has_recipe(part->op)                                       ? 20
+                          : part->op == Op::Div || part->op == Op::Sqrt              ? 8
+                          : is_extreme                                               ? 3
+                          : part->op == Op::Mul && is_added && is_float(part->dtype) ? 0
+                                                                                     : 1;
       for (const Expr operand : part->operands) visit(operand, part->op == Op::Add);
     };
     visit(root, false);
@@ -146,7 +144,6 @@ class Chooser {
     least_by_column_.erase(best_.value().column);
     for (const auto& [column, cycles] : least_by_column_)
       best_->next_best = std::min(best_->next_best, cycles);
-    best_->packs_rows = best_->packs && has_scattered_rows(*best_);
     return best_;
   }
 
@@ -174,6 +171,7 @@ class Chooser {
         panel_bytes * iterations(*product.column) <= static_cast<double>(target_.l1_bytes);
     const int folds = static_cast<int>(std::ranges::count_if(steps_, &Step::is_fold));
     const Knobs& knobs = writer_.context.knobs;
+    const RowOperand of_rows = row_operand(product);
     for (product.rows = 1;
          product.rows <= std::min<int64_t>(product.row->most_iterations(), is_long ? 14 : 4);
          product.rows++) {
@@ -186,6 +184,10 @@ class Chooser {
           continue;
         for (const bool packs : {false, true}) {
           product.packs = packs;
+          product.packs_rows =
+              packs && of_rows.is_dear && !product.has_one_panel && product.rows > 1 &&
+              product.column->most_iterations() >= (of_rows.is_computed ? 2 : 8) * product.width();
+          if (!product.packs_rows && product.rows > of_rows.most_rows) continue;
           if (packs ? operands.empty() || panel_bytes * static_cast<double>(product.width()) > 1 << 24
                     : !is_near(operands, terms, product))
             continue;
@@ -200,24 +202,34 @@ class Chooser {
     }
   }
 
-  // Whether the rows' operand costs a cache line or a division for each term, and a copy would be no larger.
-  bool has_scattered_rows(const ProductTile& product) const {
-    if (product.has_one_panel || product.rows == 1 || product.column->most_iterations() < 8 * product.width())
-      return false;
-    double rows = 1;
-    for (const Node* loop : product.sharing) rows *= iterations(*loop);
-    return std::ranges::any_of(accesses_in(body_), [&](const Access& access) {
+  struct RowOperand {
+    bool is_computed = false;
+    bool is_dear = false;  // a term costs that, a cache line or a division, and a copy would be no larger
+    int64_t most_rows = INT64_MAX;  // of a tile that reads it where it lies
+  };
+
+  RowOperand row_operand(const ProductTile& product) const {
+    RowOperand operand{std::ranges::any_of(
+        steps_, [](const Step& step) { return step.is_fold && step.for_row.operations > 0; })};
+    for (const Access& access : accesses_) {
       const Expr place = access.place;
-      if (access.loops.size() != 1 || is_short(*access.loops[0]) ||
-          mentions(place, product.column->variable) || !mentions(place, product.row->variable) ||
-          place->buffer->bytes() <= target_.l1_bytes)
-        return false;
+      if (access.loops.empty() || is_short(*access.loops[0]) || mentions(place, product.column->variable) ||
+          !mentions(place, product.row->variable))
+        continue;
+      operand.most_rows = std::min(operand.most_rows, rows_in_cache(place, product.row->variable));
+      double copied = 1;
+      for (const Loops* loops : {&product.sharing, &access.loops}) {
+        for (const Node* loop : *loops) copied *= iterations(*loop);
+      }
       const Expr term = access.loops[0]->variable;
       const auto divides = [&](Expr part) { return part->op == Op::Div && mentions(part, term); };
-      return rows * iterations(*access.loops[0]) <= static_cast<double>(place->buffer->elements()) &&
-             (place_stride(place, term).value_or(0) * bytes_of(place->dtype) >= 1024 ||
-              std::ranges::any_of(parts_of(place->operands), divides));
-    });
+      const bool is_scattered = access.loops.size() == 1 && place->buffer->bytes() > target_.l1_bytes &&
+                                (place_stride(place, term).value_or(0) * bytes_of(place->dtype) >= 1024 ||
+                                 std::ranges::any_of(parts_of(place->operands), divides));
+      operand.is_dear |= (operand.is_computed || is_scattered) &&
+                         copied <= std::min<double>(static_cast<double>(place->buffer->elements()), 1 << 23);
+    }
+    return operand;
   }
 
   // Whether the operands, as they lie, stay in the first-level cache as a panel would.
@@ -235,7 +247,8 @@ class Chooser {
   double cycles_of_tile(const ProductTile& product, int rows) const {
     double cycles = kTileStart;
     for (const Step& step : steps_) {
-      Instructions all = Instructions().add(step.for_row, rows).add(step.for_output, rows * product.columns);
+      Instructions all = Instructions().add(step.for_output, rows * product.columns);
+      all.add(step.is_fold && product.packs_rows ? Instructions{1} : step.for_row, rows);
       all.add(step.is_fold && product.packs ? Instructions{static_cast<double>(step.for_columns.size())}
                                             : step.unpacked,
               product.columns);
@@ -258,8 +271,12 @@ class Chooser {
     double packing = 0;
     for (const Step& step : steps_)
       packing += step.is_fold && product.packs ? step.times * step.packing.cycles() * product.columns : 0;
+    for (const Step& step : product.packs_rows ? std::span(steps_) : std::span<const Step>())
+      packing += step.is_fold
+                     ? step.times * (step.for_row.cycles() + 1) * uses * iterations(*product.row) / tiles
+                     : 0;
     const double bytes = panel_bytes * static_cast<double>(product.width());
-    const double least = 2 * bytes > static_cast<double>(target_.l2_bytes) ? bytes / kBytesFromFar : 0;
+    const double least = bytes * cycles_a_byte(bytes, target_);
     const double rows = uses * (whole_tiles * std::max(cycles_of_tile(product, product.rows), least) +
                                 (left_over > 0 ? std::max(cycles_of_tile(product, left_over), least) : 0));
     product.shared = nullptr;
@@ -294,6 +311,7 @@ class Chooser {
   const Target& target_;
   const Loops& band_;
   Nodes body_;
+  const std::vector<Access> accesses_ = accesses_in(body_);
   bool threads_;
   std::vector<Step> steps_;  // for the column and the row in hand
   std::optional<ProductTile> best_;

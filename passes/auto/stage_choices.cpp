@@ -11,14 +11,6 @@ namespace {
 
 constexpr double kCacheTrip = 3;  // cycles for a vector to go out to the second-level cache and back
 
-std::map<const Buffer*, std::vector<const Nest*>> readers_among(const std::vector<Nest>& nests) {
-  std::map<const Buffer*, std::vector<const Nest*>> readers;
-  for (const Nest& nest : nests) {
-    for (const Buffer* buffer : nest.use.loaded) readers[buffer].push_back(&nest);
-  }
-  return readers;
-}
-
 class Inliner {
  public:
   Inliner(Draft& draft, const PlanOf& plan, const Target& target, double eagerness)
@@ -142,6 +134,28 @@ void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Tar
   draft.grant_trials(
       static_cast<int>(std::clamp<size_t>(kTrialsTimesSize / (size_of(tree.body) + 1), 24, 200)));
   for (Inliner inliner(draft, plan, target, eagerness); inliner.round(tree);) tree = draft.mended();
+}
+
+void choose_pairs(Draft& draft, LoopTree& tree, const PlanOf& plan) {
+  for (Node& nest : tree.body) {
+    const Node* longest = nullptr;
+    for_each_node(only(nest), [&](const Node& node) {
+      if (can_pair(node) && (!longest || node.most_iterations() > longest->most_iterations()))
+        longest = &node;
+    });
+    if (!longest) continue;
+    Node paired = nest;
+    const auto is_chosen = [&](const Node& node) {
+      return node.loop.id == longest->loop.id && !node.is_stage();
+    };
+    if (any_node(only(nest), [&](const Node& node) { return is_chosen(node) && &node != longest; })) continue;
+    replace_loops(paired.body, is_chosen,
+                  [&](Node loop) { return block_of(pair_terms(*tree.exprs, std::move(loop))); });
+    const NestPlan with = plan(tree, paired, Role::Alone);
+    if (!with.product_column || with.cost >= plan(tree, nest, Role::Alone).cost) continue;
+    draft.keep({verb::Pair{longest->name()}});
+    nest = std::move(paired);
+  }
 }
 
 void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan) {

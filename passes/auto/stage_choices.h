@@ -16,6 +16,9 @@ using PlanOf = std::function<NestPlan(const LoopTree&, const Node&, Role)>;
 void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Target& target,
                      double eagerness);
 
+// Takes the terms of a product of narrow integers two at a time, if that is cheaper.
+void choose_pairs(Draft& draft, LoopTree& tree, const PlanOf& plan);
+
 // Puts channels last in the images between convolutions, if that makes the whole cheaper.
 void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan);
 

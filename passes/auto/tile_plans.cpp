@@ -1,13 +1,13 @@
 #include "passes/auto/tile_plans.h"
 
 #include "passes/finish/finish.h"
+#include "passes/stages/stages.h"
 #include "passes/tree/measure.h"
 
 namespace uir {
 namespace {
 
 constexpr int64_t kTermsAPass = 8;
-constexpr int64_t kRun = 4;        // neighbours that a lane fetches at once, where the lanes lie far apart
 constexpr double kSmallBody = 32;  // operations that can be written out several times
 
 // The label of the only long loop in `body`, if it is worth unrolling in part.
@@ -54,7 +54,7 @@ class TilePlanner {
     } else {
       plan_strips(threads);
       if (const std::optional<std::string> sum = sum_of_small_terms(body_); sum && crosses_rows)
-        writer_.add(verb::Unroll{*sum, kRun});
+        writer_.add(verb::Unroll{*sum, kNeighbours});
     }
     writer_.unroll_all(body_);
   }
@@ -218,7 +218,7 @@ void plan_blocks(NestWriter& writer, const Loops& band, bool stores_along_inner,
       verb::Tile{rows.name(), columns.name(), names[0], names[1], names[2], names[3], kRows, kColumns});
   if (work_in(band.back()->body) <= kSmallBody) {
     const std::string run = writer.fresh(rows, "neighbour");
-    writer.add(verb::Split{names[2], names[2], run, kRun});
+    writer.add(verb::Split{names[2], names[2], run, kNeighbours});
     writer.add(verb::Reorder{{names[3], run}});
     writer.add(verb::Unroll{run});
   }

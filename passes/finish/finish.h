@@ -15,6 +15,9 @@ void fit_gpu_kinds(Block& block);
 // How many iterations of the loop fit in a vector, going by the widest value that differs between them.
 int lanes_for(const Node& loop, const Target& target);
 
+// Skips the folds whose results a `where` throws away, and the terms from which on it throws all away.
+void skip_masked(Exprs& exprs, Block& block);
+
 // Replaces each unroll loop with copies of its body, and each loop of one iteration with its body.
 void unroll_loops(Exprs& exprs, Block& block);
 

@@ -53,6 +53,13 @@ void compute_with(Exprs& exprs, Conflicts& conflicts, Block& block, size_t first
 //                                        for o: for b: h[b] += p[o, b]
 void rfactor(Exprs& exprs, Block& block, const std::function<bool(const Node&)>& test, bool relaxed);
 
+// Takes two terms of a sum of narrow products at a time, as the halves of two words. A CPU has one
+// instruction for that, and the words are operands that `pack` can make once.
+//
+//   for k < 8: s += a[k] * b[k]   =>   for k < 4: s += paired_products(a[2k] : a[2k + 1], b[2k] : b[2k + 1])
+Node pair_terms(Exprs& exprs, Node loop);
+bool can_pair(const Node& loop);
+
 // A buffer to which a loop does nothing but `buffer[i] = op(buffer[i], term)`.
 struct Fold {
   Buffer* buffer;

@@ -1,7 +1,6 @@
 // This is where a schedule's names become ids, and its directives become calls of the rewrites.
 #include "passes/schedule/apply.h"
 
-#include <unordered_map>
 #include <utility>
 
 #include "passes/finish/finish.h"

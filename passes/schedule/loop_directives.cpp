@@ -80,6 +80,10 @@ class LoopEditor {
     });
     if (made == 0) throw refusal("no fold in {} has an operand that all its iterations share", panels.loop);
   }
+  void apply(const verb::Pair& /*unused*/) {
+    replace_loops(body_, copies_of(subject_),
+                  [&](Node loop) { return block_of(pair_terms(exprs_, std::move(loop))); });
+  }
   void apply(const verb::GpuBlocks& blocks) { set_kinds(blocks.loops, LoopKind::Block); }
   void apply(const verb::GpuThreads& threads) { set_kinds(threads.loops, LoopKind::Thread); }
 

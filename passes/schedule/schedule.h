@@ -41,7 +41,7 @@ struct Directive {
 // What -O's model says of a stage.
 struct Estimate {
   std::string stage;
-  double cycles;  // summed over the cores; 0 if they are counted with another stage
+  double cycles;  // summed over the cores; 0 for a stage that is inlined
   std::string reason;
 };
 

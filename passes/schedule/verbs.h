@@ -98,6 +98,12 @@ struct Pack {
   void words(auto visit) { visit(loop); }
 };
 
+struct Pair {
+  static constexpr Info kInfo = {"pair", "LOOP"};
+  Name loop;
+  void words(auto visit) { visit(loop); }
+};
+
 struct ComputeWith {
   static constexpr Info kInfo = {"compute_with", "LOOP LOOP"};
   Name loop, other;
@@ -214,7 +220,7 @@ struct Stream {
 };
 
 using Any = std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, Partition, Pack,
-                         ComputeWith, GpuBlocks, GpuThreads, GpuBlockSize, GpuFold, Inline, ComputeRoot,
+                         Pair, ComputeWith, GpuBlocks, GpuThreads, GpuBlockSize, GpuFold, Inline, ComputeRoot,
                          ComputeAt, StoreAt, StoreRoot, Stage, Clone, AlignRegion, GpuJoin, ReorderStorage,
                          AlignStorage, SplitStorage, Stream>;
 

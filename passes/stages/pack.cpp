@@ -14,7 +14,6 @@ namespace {
 using Axes = std::vector<const Node*>;
 
 constexpr int64_t kLargestPanel = int64_t{1} << 24;
-constexpr int64_t kNeighbours = 4;  // that a lane fetches at once, where the lanes lie far apart
 constexpr int64_t kLongestRun = 12;
 
 Block wrapped(const Node& loop, Block body, LoopKind kind = LoopKind::Serial) {
@@ -171,8 +170,10 @@ class Packer {
 }  // namespace
 
 bool transposes_along(Expr load, const Node& term, const Node& lane) {
-  return load->op == Op::Load && place_stride(load, term.variable) == 1.0 &&
-         std::fabs(place_stride(load, lane.variable).value_or(0)) > 4;
+  if (load->op != Op::Load) return false;
+  const std::optional<double> step = place_stride(load, term.variable);
+  const bool goes_by_pairs = step == 2.0 && bytes_of(load->dtype) <= 2;
+  return (step == 1.0 || goes_by_pairs) && std::fabs(place_stride(load, lane.variable).value_or(0)) > 4;
 }
 
 Block pack(Exprs& exprs, Node loop) {

@@ -47,6 +47,8 @@ void duplicate(LoopTree& tree, Duplicate how, const NamedBuffer& source, LoopId 
 //                                                            j]
 Block pack(Exprs& exprs, Node loop);
 
+inline constexpr int64_t kNeighbours = 4;  // that a lane fetches at once, where the lanes lie far apart
+
 // Whether packing this load is a transpose: the terms are neighbours, and the lanes are not.
 bool transposes_along(Expr load, const Node& term, const Node& lane);
 

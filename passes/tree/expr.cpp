@@ -136,6 +136,14 @@ Expr Exprs::field(Expr word, Expr first, int count) {
                  .interval = Packing{count}.range()});
 }
 
+Expr Exprs::paired_products(Expr a, Expr b) {
+  return intern({.op = Op::Reduce,
+                 .dtype = DType::I32,
+                 .operands = {a, b},
+                 .interval = Interval::whole(DType::I32),
+                 .is_data = true});
+}
+
 Expr Exprs::stretch(Expr first, const Formula& count) {
   return intern({.op = Op::Iota,
                  .dtype = DType::I32,
@@ -213,6 +221,7 @@ Expr Exprs::convert(Op op, DType to, Expr operand) {
 Expr Exprs::with_operands(Expr like, std::vector<Expr> operands) {
   if (operands == like->operands) return like;
   if (like->op == Op::Iota) return stretch(operands[0], operands[1]->reach().hi());
+  if (like->op == Op::Reduce) return paired_products(operands[0], operands[1]);
   if (like->op != Op::Load && !is_arithmetic(like->op))
     return intern({like->op, like->dtype, std::move(operands), like->bits, nullptr, like->interval});
   const Expr made = like->op == Op::Load      ? element(like->buffer, std::move(operands))

@@ -54,7 +54,7 @@ using Expr = const ExprNode*;
 struct ExprNode {
   // Literal; Param for a variable, which a free size is too; Load for an element of a buffer, with an i32
   // operand an axis, which is read when the statement that holds it runs; or an arithmetic op. Never Clamp,
-  // which is a min of a max here. The makers of Field, Iota, Leaves and Origin say what those are.
+  // which is a min of a max here. The makers of Field, Iota, Leaves, Origin and Reduce say what those are.
   Op op;
   DType dtype;
   std::vector<Expr> operands = {};
@@ -104,6 +104,9 @@ class Exprs {
 
   // So many bits of a word from one on, as an unsigned number of the word's width.
   Expr field(Expr word, Expr first, int count);
+
+  // Of two i32 words: the product of their low halves plus that of their high halves, each half being signed.
+  Expr paired_products(Expr a, Expr b);
 
   // All of `count` indices from `first` on. It stands in the place of an access that takes a whole box.
   Expr stretch(Expr first, const Formula& count);

@@ -329,6 +329,12 @@ class Converter {
       case Op::Origin:
         return writer_.add_once(statement(Op::Origin, "origin", {typed_value(in[0]), value(in[1])},
                                           {writer_.integers(Attr::Axis, {expr->number()})}, line_));
+      case Op::Reduce: {
+        const auto high = [&](Expr word) { return exprs_.apply(Op::Shr, word, 16); };
+        const auto low = [&](Expr word) { return high(exprs_.apply(Op::Shl, word, 16)); };
+        return value(exprs_.add(exprs_.apply(Op::Mul, {low(in[0]), low(in[1])}),
+                                exprs_.apply(Op::Mul, {high(in[0]), high(in[1])})));
+      }
       case Op::Field:
         if (!is_a_view(expr)) return value(shifted_out(exprs_, expr, true));
         return is_in_memory(in[0]) ? read(in[0], Op::Load, {bits_in(view(in[0]), expr, expr->dtype)})
