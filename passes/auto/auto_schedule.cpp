@@ -6,7 +6,6 @@
 #include <map>
 
 #include "passes/auto/batches.h"
-#include "passes/auto/stored_operands.h"
 #include "passes/gpu/auto/gpu_schedule.h"
 #include "passes/tree/measure.h"
 #include "verifier/at_sizes.h"
@@ -176,7 +175,7 @@ void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& fr
   LoopTree tree = draft.arranged();
   if (options.gpu && size_of(tree.body) > kLargestForGpu)
     return draft.note(fmt::format("-O plans no kernels for a program of over {} statements", kLargestForGpu));
-  if (!options.gpu) store_operands(draft, tree);
+  if (!options.gpu) choose_stores(draft, tree, plan);
   if (knobs.recompute != false)
     choose_inlining(draft, tree, plan, machine.target, knobs.recompute == true ? 1.5 : 1);
   if (options.gpu) return plan_kernels(draft, std::move(tree));

@@ -136,6 +136,10 @@ std::optional<BatchedGroup> BatchSearch::planned(std::vector<const Nest*> member
   if (!inside) return std::nullopt;
 
   const double in_a_batch = bytes_per_row(members, first_of(band, how.depth)) * static_cast<double>(how.rows);
+  std::set<Buffer*> inputs;
+  for (const Nest* nest : members) inputs.insert(nest->use.loaded.begin(), nest->use.loaded.end());
+  for (const Nest* nest : members) inputs.erase(nest->buffer);
+  std::set<const Buffer*> fetched;
   double gain = 0;
   double before = 0;
   how.gain = 0;
@@ -154,10 +158,16 @@ std::optional<BatchedGroup> BatchSearch::planned(std::vector<const Nest*> member
          fmt::format("in batches at {}, which stay in the cache; {}", batch, plan.reason)});
     before += alone(*nest).cost;
     gain += alone(*nest).cost - plan.cost * batches * share * target_.cores;
-    for (const Expr part : parts_in(only(*loop))) {  // what all batches share is fetched for each
-      if (!part->buffer || part->buffer->op != Op::Param || mentions(part, inside->variable)) continue;
+    std::set<const Buffer*> seen;
+    for (const Expr part : parts_in(only(*loop))) {
+      if (!part->buffer || !inputs.contains(part->buffer) || !seen.insert(part->buffer).second) continue;
       const auto bytes = static_cast<double>(part->buffer->bytes());
-      gain -= (static_cast<double>(inside->most_iterations()) - 1) * bytes * cycles_a_byte(bytes, target_);
+      const double fetch = bytes * cycles_a_byte(bytes / target_.cores, target_);
+      if (!mentions(part, inside->variable)) {  // what all batches share is fetched for each
+        gain -= (static_cast<double>(inside->most_iterations()) - 1) * fetch;
+      } else if (!fetched.insert(part->buffer).second) {
+        gain += fetch;
+      }
     }
     if (nest == members[0]) continue;
     const auto bytes = static_cast<double>(nest->buffer->bytes());
@@ -176,7 +186,13 @@ std::optional<BatchedGroup> BatchSearch::best_for(const Nest& host) {
   if (!host.node->is_stage() || !sole_loop(*host.node)) return std::nullopt;
   const Loops band = band_from(*sole_loop(*host.node));
   const auto is_large = [&](const Nest* nest) {
-    return nest != &host && nest->buffer->bytes() > target_.l2_bytes / 2 * target_.cores;
+    const auto is_far = [&](const Buffer* buffer) {
+      return buffer->bytes() > target_.l2_bytes / 2 * target_.cores;
+    };
+    return nest != &host &&
+           (is_far(nest->buffer) || std::ranges::any_of(nest->use.loaded, [&](Buffer* input) {
+              return is_far(input) && host.use.loaded.contains(input);
+            }));
   };
   const auto folds = [](const Nest* nest) {  // stencils do better with sliding windows
     return any_node(only(*nest->node), [](const Node& node) { return node.loop.reduces && !is_short(node); });

@@ -20,6 +20,7 @@ constexpr double kLargestTile = 900;
 struct HotPart {
   std::vector<Expr> values;
   int accumulators = 0;  // that a long loop carries
+  double times = 1;
 };
 
 void gather(Exprs& exprs, Nodes nodes, HotPart& hot) {
@@ -29,6 +30,7 @@ void gather(Exprs& exprs, Nodes nodes, HotPart& hot) {
   if (hottest != nodes.end() && hottest->is_loop() && !is_short(*hottest)) {
     const BufferUse use = buffer_use(hottest->body);
     hot.accumulators = std::max(hot.accumulators, static_cast<int>(use.stored.size() - use.allocated.size()));
+    hot.times *= static_cast<double>(hottest->most_iterations());
     return gather(exprs, hottest->body, hot);
   }
   Block flat(nodes.begin(), nodes.end());
@@ -71,7 +73,8 @@ Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& 
   Count count{stores, stores};
   for (Expr part : parts_of(values)) {
     if (part->op == Op::Load && !part->operands.empty())
-      count.loads += mentions(part, column.variable) ? 1.3 * width : 1;
+      count.loads +=
+          mentions(part, column.variable) ? (0.3 + access_cost(part, column, lanes / width)) * width : 1;
     const bool is_worked_out =
         part->is_data ||
         (mentions(part, column.variable) && (is_float(part->dtype) || !stride_along(part, column.variable)));
@@ -86,7 +89,16 @@ Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& 
 }  // namespace
 
 double cycles_a_byte(double size, const Target& target) {
-  return 2 * size > static_cast<double>(target.l2_bytes) ? 1.0 / 12 : 0;
+  return 2 * size > static_cast<double>(target.l2_bytes) ? 1.0 / 8 : 0;
+}
+
+double access_cost(Expr place, const Node& column, int lanes) {
+  const std::optional<double> stride = place_stride(place, column.variable);
+  const bool by_formula = std::ranges::none_of(place->operands, &ExprNode::is_data);  // so likely a permute
+  return !stride                   ? (by_formula ? 0.75 : 3.0) * lanes
+         : std::fabs(*stride) <= 1 ? 1
+         : std::fabs(*stride) <= 4 ? 1.5 * std::fabs(*stride)
+                                   : 2.0 * lanes;
 }
 
 int64_t rows_in_cache(Expr place, Expr counter) {
@@ -161,6 +173,7 @@ Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, 
       if (cost < 0.95 * best.cost) best = {rows, columns, cost};  // more code must earn its keep
     }
   }
+  best.cost *= hot.times;
   return best;
 }
 

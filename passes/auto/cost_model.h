@@ -11,6 +11,9 @@ inline constexpr double kFork = 3000;  // cycles to hand a loop to the threads, 
 // To read or write a byte of something so large, beyond what that costs in the second-level cache.
 double cycles_a_byte(double size, const Target& target);
 
+// Instructions for one vector along `column`, from or to this place.
+double access_cost(Expr place, const Node& column, int lanes);
+
 // How many iterations can read this place side by side. Rows that lie a multiple of 4 KiB apart all fall in
 // one set of the first-level cache, which has eight ways.
 int64_t rows_in_cache(Expr place, Expr counter);

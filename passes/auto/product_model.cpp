@@ -58,17 +58,12 @@ class Counter {
  private:
   // Of one vector from or to this place.
   double access_cost(Expr place) const {
-    const std::optional<double> stride = place_stride(place, column_.variable);
     const bool has_border = std::ranges::any_of(parts_of(place->operands), [&](Expr part) {
       return is_test(part) && mentions(part, column_.variable);
     });
     const double near_border =
         has_border ? std::min(2.0 * lanes_ / static_cast<double>(column_.most_iterations()), 1.0) : 0;
-    const double usual = !stride                   ? 3.0 * lanes_
-                         : std::fabs(*stride) <= 1 ? 1
-                         : std::fabs(*stride) <= 4 ? 1.5 * std::fabs(*stride)
-                                                   : 2.0 * lanes_;
-    return usual + near_border * 2 * lanes_;
+    return uir::access_cost(place, column_, lanes_) + near_border * 2 * lanes_;
   }
 
   // Down to the parts that are counted elsewhere. A product goes into its sum at no cost.

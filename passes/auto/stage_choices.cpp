@@ -3,13 +3,31 @@
 #include <map>
 
 #include "passes/auto/nest_shapes.h"
-#include "passes/finish/interior.h"
+#include "passes/auto/stored_operands.h"
 #include "passes/tree/measure.h"
 
 namespace uir {
 namespace {
 
 constexpr double kCacheTrip = 3;  // cycles for a vector to go out to the second-level cache and back
+
+// Of the nests of `tree` that `other` does not have as they are, with the trip through their buffers.
+double cost_apart_from(const LoopTree& other, const LoopTree& tree, const PlanOf& plan,
+                       const Target& target) {
+  const auto likeness = [](const Nest& nest) {
+    return std::tuple(nest.node->name(), work_in(only(*nest.node)), size_of(only(*nest.node)));
+  };
+  std::set<std::tuple<std::string, double, size_t>> same;
+  for (const Nest& nest : nests_of(other)) same.insert(likeness(nest));
+  double cost = 0;
+  for (const Nest& nest : nests_of(tree)) {
+    if (same.contains(likeness(nest))) continue;
+    const auto bytes = static_cast<double>(nest.buffer ? nest.buffer->bytes() : 0);
+    cost +=
+        plan(tree, *nest.node, Role::Alone).cost + 2 * bytes * cycles_a_byte(bytes / target.cores, target);
+  }
+  return cost;
+}
 
 class Inliner {
  public:
@@ -127,6 +145,21 @@ void spread_channels(const Nest& nest, Channels& channels) {
 }
 
 }  // namespace
+
+void choose_stores(Draft& draft, LoopTree& tree, const PlanOf& plan) {
+  const StoredOperands operands = operands_to_store(draft.analysis, tree);
+  draft.keep(operands.surely);
+  if (!operands.surely.empty()) tree = draft.mended();
+  draft.grant_trials(static_cast<int>(operands.maybe.size()));
+  const Target& target = draft.options.target;
+  for (const Directive& wish : operands.maybe) {
+    std::optional<LoopTree> trial = draft.attempt({wish});
+    if (!trial || cost_apart_from(tree, *trial, plan, target) >= cost_apart_from(*trial, tree, plan, target))
+      continue;
+    draft.keep({wish});
+    tree = std::move(*trial);
+  }
+}
 
 void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Target& target,
                      double eagerness) {

@@ -11,6 +11,9 @@ using PlanOf = std::function<NestPlan(const LoopTree&, const Node&, Role)>;
 
 // Each keeps its directives in the draft, and leaves the tree as they make it.
 
+// Gives buffers to the operands of products and gathers.
+void choose_stores(Draft& draft, LoopTree& tree, const PlanOf& plan);
+
 // Recomputes a stage in its readers' registers, where that is cheaper than a trip through the cache. An
 // `eagerness` above 1 accepts a loss.
 void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Target& target,

@@ -35,8 +35,11 @@ class OperandFinder {
   void visit(Id id) {
     const Statement& statement = analysis_[id];
     if (is_arithmetic(statement.op)) {
+      if (is_stage(id) && is_regular(id))
+        found.maybe.emplace_back(verb::Inline{analysis_.program.spelling(id)});
       for (const Operand& operand : statement.operands) visit_border(id, operand.id);
-    } else if (statement.op == Op::Reduce || statement.op == Op::Gather) {
+    } else if (statement.op == Op::Gather ||
+               (statement.op == Op::Reduce && count(statement.operand(0)) > count(id))) {
       const Id source = computed_under(analysis_, statement.operand(0));
       if (source == Id::None || count(source) > kLargestStored) return;
       const auto suffers = [&](Id leaf) {
@@ -44,11 +47,18 @@ class OperandFinder {
                (statement.op == Op::Gather ? 8 * count(id) >= count(source)
                                            : count(leaf) >= count(source) && is_product(leaf));
       };
-      if (std::ranges::any_of(leaves_of(source), suffers)) store(source);
+      if (std::ranges::none_of(leaves_of(source), suffers)) return;
+      if (statement.op == Op::Gather &&
+          std::ranges::all_of(std::span(statement.operands).subspan(1),
+                              [&](const Operand& index) { return is_regular(index.id); })) {
+        found.maybe.emplace_back(verb::ComputeRoot{analysis_.program.spelling(source)});
+      } else {
+        store(source);
+      }
     }
   }
 
-  Directives stored;
+  StoredOperands found;
 
  private:
   static constexpr int64_t kLargestStored = 1 << 23;  // elements
@@ -59,7 +69,7 @@ class OperandFinder {
 
   void store(Id id) {
     stages_.insert(analysis_.program.spelling(id));
-    stored.emplace_back(verb::ComputeRoot{analysis_.program.spelling(id)});
+    found.surely.emplace_back(verb::ComputeRoot{analysis_.program.spelling(id)});
   }
 
   // What a value is made from by arithmetic and movement alone.
@@ -78,6 +88,20 @@ class OperandFinder {
       }
     }
     return leaves;
+  }
+
+  // A whole-number formula of counters, as the indices and masks of a window's gradient are.
+  bool is_regular(Id root) const {
+    std::set<Id> seen;
+    for (std::vector<Id> open = {root}; !open.empty();) {
+      const Id id = open.back();
+      open.pop_back();
+      if (analysis_.facts[id].from_load || is_float(analysis_.dtype(id))) return false;
+      for (const Operand& operand : analysis_[id].operands) {
+        if (seen.insert(operand.id).second) open.push_back(operand.id);
+      }
+    }
+    return true;
   }
 
   // Its sums are long, and each element that it reads serves many of them.
@@ -105,16 +129,13 @@ class OperandFinder {
 
 }  // namespace
 
-void store_operands(Draft& draft, LoopTree& tree) {
-  const Analysis& analysis = draft.analysis;
-  if (analysis.has_sparse()) return;
+StoredOperands operands_to_store(const Analysis& analysis, const LoopTree& tree) {
+  if (analysis.has_sparse()) return {};
   OperandFinder finder(analysis, tree);
   for (const Id id : analysis.placement.order) {
     if (analysis.placement.loop_of[id] == Id::None) finder.visit(id);
   }
-  if (finder.stored.empty()) return;
-  draft.keep(finder.stored);
-  tree = draft.mended();
+  return std::move(finder.found);
 }
 
 }  // namespace uir
