@@ -1,11 +1,12 @@
-// First it is settled which values have buffers, and in what layout (stage_choices.h). Then, from the last
-// nest to the first, each is computed a few rows at a time inside its readers, or runs in batches with them
-// (batches.h), or gets loops of its own.
+// First it is settled which values have buffers (stage_choices.h), and in what layout (layout_choices.h).
+// Then, from the last nest to the first, each is computed a few rows at a time inside its readers, or runs in
+// batches with them (batches.h), or gets loops of its own.
 #include "passes/auto/auto_schedule.h"
 
 #include <map>
 
 #include "passes/auto/batches.h"
+#include "passes/auto/layout_choices.h"
 #include "passes/gpu/auto/gpu_schedule.h"
 #include "passes/tree/measure.h"
 #include "verifier/at_sizes.h"
@@ -66,10 +67,9 @@ class Placer {
     std::vector<const Nest*> members;  // in running order, so it is the last
   };
 
-  // A product needs loops of its own, and a region is cut from a buffer before that is laid out.
+  // A product needs loops of its own.
   bool is_movable(const Nest& nest, const NestPlan& alone) const {
     return nest.buffer && knobs_.fusion != Knobs::Fusion::None && !alone.product_column &&
-           std::ranges::is_sorted(nest.buffer->axis_numbers) &&
            nest.buffer->bytes() > draft_.options.target.l2_bytes / 4;
   }
 
@@ -175,11 +175,14 @@ void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& fr
   LoopTree tree = draft.arranged();
   if (options.gpu && size_of(tree.body) > kLargestForGpu)
     return draft.note(fmt::format("-O plans no kernels for a program of over {} statements", kLargestForGpu));
-  if (!options.gpu) choose_stores(draft, tree, plan);
+  if (!options.gpu) {
+    choose_stores(draft, tree, plan);
+    follow_readers(draft, tree, plan);
+  }
   if (knobs.recompute != false)
     choose_inlining(draft, tree, plan, machine.target, knobs.recompute == true ? 1.5 : 1);
   if (options.gpu) return plan_kernels(draft, std::move(tree));
-  choose_layouts(draft, tree, plan);
+  put_channels_last(draft, tree, plan);
   choose_pairs(draft, tree, plan);
   Placer(draft, tree, plan, knobs).run();
 }

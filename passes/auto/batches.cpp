@@ -61,7 +61,6 @@ std::vector<const Nest*> BatchSearch::aligned_with(const Nest& host, const Loops
     nest--;
     const auto readers = readers_.find(nest->buffer);
     if (readers == readers_.end() || !sole_loop(*nest->node) ||
-        !std::ranges::is_sorted(nest->buffer->axis_numbers) ||
         !std::ranges::all_of(readers->second, [&](const Nest* each) { return counters.contains(each); }))
       continue;
     const Loops band = band_from(*sole_loop(*nest->node));

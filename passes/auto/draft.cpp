@@ -92,7 +92,18 @@ LoopTree Draft::arranged_apart(const LoopTree& tree, const std::vector<const Nes
   return part;
 }
 
-void Draft::keep(const Directives& more) { add_new(more, schedule_.directives, kept_); }
+void Draft::keep(const Directives& more) {
+  for (const Directive& directive : more) {
+    if (!directive.as<verb::Inline>()) continue;
+    const std::string& stage = directive.subject();  // which then has no loops and no layout
+    std::erase_if(schedule_.directives, [&](const Directive& old) {
+      const std::string& name = old.subject();
+      return old.as<verb::Reorder>() ? name.substr(0, name.rfind('.')) == stage
+                                     : old.as<verb::ReorderStorage>() && name == stage;
+    });
+  }
+  add_new(more, schedule_.directives, kept_);
+}
 
 void Draft::keep_all_of(const Draft& other) {
   keep(other.schedule_.directives);

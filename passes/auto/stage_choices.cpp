@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "passes/auto/nest_shapes.h"
 #include "passes/auto/stored_operands.h"
 #include "passes/tree/measure.h"
 
@@ -113,37 +112,6 @@ class Inliner {
   std::map<std::vector<double>, bool> verdicts_;
 };
 
-using Channels = std::map<const Buffer*, size_t>;  // the axis, of each buffer that has them
-
-// The counter of a convolution's channels: the one output loop on which its weights depend.
-Expr channel_counter(const Nest& nest) {
-  if (!nest.node->is_stage() || nest.node->body.size() != 1 || !nest.node->body[0].is_loop()) return nullptr;
-  const Loops band = band_from(nest.node->body[0]);
-  for (const Access& access : band.size() < 3 ? std::vector<Access>() : accesses_in(band.back()->body)) {
-    const auto is_mentioned = [&](const Node* loop) { return mentions(access.place, loop->variable); };
-    if (std::ranges::any_of(access.loops, is_mentioned) && std::ranges::count_if(band, is_mentioned) == 1)
-      return (*std::ranges::find_if(band, is_mentioned))->variable;
-  }
-  return nullptr;
-}
-
-// Buffers that a nest indexes by the same counter have the same channels.
-void spread_channels(const Nest& nest, Channels& channels) {
-  const std::vector<Access> accesses = accesses_in(only(*nest.node));
-  ExprSet counters;
-  if (const Expr own = channel_counter(nest)) counters.insert(own);
-  for (const Access& access : accesses) {
-    if (const auto found = channels.find(access.place->buffer); found != channels.end())
-      counters.insert(access.place->operands[found->second]);
-  }
-  for (const Access& access : accesses) {
-    const std::vector<Expr>& indices = access.place->operands;
-    const auto axis = std::ranges::find_if(indices, [&](Expr index) { return counters.contains(index); });
-    if (access.place->buffer->stage && indices.size() >= 3 && axis != indices.end())
-      channels.try_emplace(access.place->buffer, axis - indices.begin());
-  }
-}
-
 }  // namespace
 
 void choose_stores(Draft& draft, LoopTree& tree, const PlanOf& plan) {
@@ -189,47 +157,6 @@ void choose_pairs(Draft& draft, LoopTree& tree, const PlanOf& plan) {
     draft.keep({verb::Pair{longest->name()}});
     nest = std::move(paired);
   }
-}
-
-void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan) {
-  constexpr int64_t kAliasing = 512;  // bytes; pixels so far apart share a few sets of the cache
-  const std::vector<Nest> nests = nests_of(tree);
-  Channels channels;
-  for (const Nest& nest : nests) spread_channels(nest, channels);
-  for (auto nest = nests.rbegin(); nest != nests.rend(); ++nest) spread_channels(*nest, channels);
-  Directives layouts;
-  std::set<std::string> moved;
-  for (const Nest& nest : nests) {
-    const auto found = channels.find(nest.buffer);
-    if (found == channels.end() || found->second + 1 == nest.buffer->shape.size()) continue;
-    const auto number = [&](size_t axis) { return static_cast<int64_t>(nest.buffer->number_of(axis)); };
-    const int64_t count = nest.buffer->shape[found->second].typical();
-    if (count < 8) continue;
-    std::vector<int64_t> axes;
-    for (size_t axis = found->second + 1; axis < nest.buffer->shape.size(); axis++)
-      axes.push_back(number(axis));
-    axes.push_back(number(found->second));
-    layouts.emplace_back(verb::ReorderStorage{nest.node->name(), axes});
-    if (count * bytes_of(nest.buffer->dtype) % kAliasing == 0)
-      layouts.emplace_back(
-          verb::AlignStorage{nest.node->name(), axes.back(), count + 64 / bytes_of(nest.buffer->dtype)});
-    moved.insert(nest.buffer->name);
-  }
-  if (layouts.empty()) return;
-  const auto cost_of = [&](const LoopTree& candidate) {
-    double cost = 0;
-    for (const Nest& nest : nests_of(candidate)) {
-      const auto is_moved = [&](const Buffer* buffer) { return moved.contains(buffer->name); };
-      if (std::ranges::any_of(nest.use.loaded, is_moved) || std::ranges::any_of(nest.use.stored, is_moved))
-        cost += plan(candidate, *nest.node, Role::Alone).cost;
-    }
-    return cost;
-  };
-  draft.grant_trials(1);
-  std::optional<LoopTree> trial = draft.attempt(layouts);
-  if (!trial || cost_of(*trial) >= cost_of(tree)) return;
-  draft.keep(layouts);
-  tree = std::move(*trial);
 }
 
 }  // namespace uir

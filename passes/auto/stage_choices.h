@@ -1,4 +1,4 @@
-// What -O decides before any loop: which values get buffers, and how those are laid out.
+// What -O decides before any loop: which values get buffers, and which terms go in pairs.
 #pragma once
 
 #include "passes/auto/draft.h"
@@ -21,8 +21,5 @@ void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Tar
 
 // Takes the terms of a product of narrow integers two at a time, if that is cheaper.
 void choose_pairs(Draft& draft, LoopTree& tree, const PlanOf& plan);
-
-// Puts channels last in the images between convolutions, if that makes the whole cheaper.
-void choose_layouts(Draft& draft, LoopTree& tree, const PlanOf& plan);
 
 }  // namespace uir

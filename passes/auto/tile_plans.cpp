@@ -167,7 +167,7 @@ class TilePlanner {
         static_cast<int64_t>(
             ceil_div(column_.most_iterations(), int64_t{threads && !shared_out ? target_.cores : 1} * 16)) *
         16;
-    writer_.add(verb::Split{column_.name(), tile, run, std::min(target_.l1_bytes / 16, share)});
+    writer_.add(verb::Split{column_.name(), tile, run, std::min(target_.l1_bytes / 16, share), Tail::Guard});
     for (const Node* loop : outer_) order_.push_back(loop->name());
     order_.push_back(tile);
     std::ranges::copy(long_loops_in(body_), std::back_inserter(order_));

@@ -51,6 +51,8 @@ size_t axis_numbered(const Buffer& buffer, int64_t number) {
 }  // namespace
 
 void reorder_storage(LoopTree& tree, const NamedBuffer& named, const std::vector<int64_t>& axes) {
+  StageId stage;
+  std::vector<int> old_axes;  // in their new order
   change_layout(tree, named, [&](Buffer& buffer) {
     // The named axes take each other's places, and any others stay.
     std::vector<size_t> moved;
@@ -66,7 +68,17 @@ void reorder_storage(LoopTree& tree, const NamedBuffer& named, const std::vector
     };
     buffer.shape = permuted(buffer.shape);
     buffer.axis_numbers = permuted(buffer.axis_numbers);
+    stage = buffer.stage;
+    old_axes.resize(buffer.shape.size());
+    std::iota(old_axes.begin(), old_axes.end(), 0);
+    old_axes = permuted(old_axes);
     return permuted;
+  });
+  for_each_block(tree.body, [&](Block& block) {
+    for (Node& node : block) {
+      if (stage && node.loop.stage == stage && node.loop.axis >= 0)
+        node.loop.axis = static_cast<int>(std::ranges::find(old_axes, node.loop.axis) - old_axes.begin());
+    }
   });
 }
 

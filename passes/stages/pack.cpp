@@ -114,8 +114,9 @@ class Packer {
       Axes outputs;
       bool is_always_read = true;
       for (const Node* loop : around_) {
-        const bool is_output = mentions(update.place, loop->variable) ||
-                               buffer_use(only(*loop)).allocated.contains(update.place->buffer);
+        const bool is_output =
+            mentions(update.place, loop->variable) ||
+            (!loop->loop.reduces && buffer_use(only(*loop)).allocated.contains(update.place->buffer));
         if (mentions(operand, loop->variable)) {
           (is_output ? outputs : terms).push_back(loop);
         } else {
