@@ -16,6 +16,23 @@ namespace {
 constexpr double kLargestUnrolled = 1000;
 constexpr double kLargestTile = 900;
 
+// What some statements store, with their loops written out.
+std::vector<Expr> values_in(Exprs& exprs, Nodes nodes) {
+  Block flat(nodes.begin(), nodes.end());
+  for_each_block(flat, [](Block& block) {
+    for (Node& node : block) node.loop.kind = LoopKind::Unroll;
+  });
+  unroll_loops(exprs, flat);
+  forward_stores(exprs, flat);
+  std::vector<Expr> values;
+  Rewriter expand(exprs);
+  for (const Node& node : flat) {
+    if (node.kind == Node::Kind::Let) expand.replace(node.variable, expand(node.value));
+    if (node.is_store()) values.push_back(expand(node.value));
+  }
+  return values;
+}
+
 // The statements that run most often, with their short loops written out.
 struct HotPart {
   std::vector<Expr> values;
@@ -33,17 +50,7 @@ void gather(Exprs& exprs, Nodes nodes, HotPart& hot) {
     hot.times *= static_cast<double>(hottest->most_iterations());
     return gather(exprs, hottest->body, hot);
   }
-  Block flat(nodes.begin(), nodes.end());
-  for_each_block(flat, [](Block& block) {
-    for (Node& node : block) node.loop.kind = LoopKind::Unroll;
-  });
-  unroll_loops(exprs, flat);
-  forward_stores(exprs, flat);
-  Rewriter expand(exprs);
-  for (const Node& node : flat) {
-    if (node.kind == Node::Kind::Let) expand.replace(node.variable, expand(node.value));
-    if (node.is_store()) hot.values.push_back(expand(node.value));
-  }
+  hot.values = values_in(exprs, nodes);
 }
 
 struct Count {
@@ -115,6 +122,18 @@ bool is_short(const Node& loop) {
   return !any_node(only(loop), is_long) && work_in(only(loop)) <= kLargestUnrolled;
 }
 
+double scalar_cost(Exprs& exprs, const Node& nest) {
+  if (!nest.is_loop()) return work_in(only(nest));
+  double cost = 0;
+  if (is_short(nest)) {
+    const std::vector<Expr> values = values_in(exprs, only(nest));
+    for (const Expr part : parts_of(values)) cost += !part->is_data ? 0 : has_recipe(part->op) ? 20 : 1;
+    return cost + static_cast<double>(values.size());
+  }
+  for (const Node& node : nest.body) cost += scalar_cost(exprs, node);
+  return cost * static_cast<double>(nest.most_iterations());
+}
+
 double vector_cost(const Node& loop, Nodes body, int lanes) {
   double cost = work_in(body);
   for (const Access& access : accesses_in(body)) {
@@ -140,7 +159,7 @@ double vector_cost(const Node& loop, Nodes body, int lanes) {
   return cost / lanes;
 }
 
-Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes,
+Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes, double vectors,
                  const Target& target) {
   const int width = std::max(lanes / lanes_for(column, target), 1);  // registers in a vector
   HotPart hot;
@@ -149,7 +168,9 @@ Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, 
   const auto cost_of = [&](const Count& count, int outputs) {
     constexpr double kLoopOverhead = 1;
     constexpr double kLatency = 12;  // of one step of a running sum, which only other sums can hide
-    return std::max(count.cycles() + kLoopOverhead, hot.accumulators > 0 ? kLatency : 0) / outputs;
+    constexpr double kCode = 50;     // for an instruction's being compiled and fetched
+    return std::max(count.cycles() + kLoopOverhead, hot.accumulators > 0 ? kLatency : 0) / outputs +
+           kCode * (count.loads + count.operations) / (vectors * hot.times);
   };
   Tile best{1, 1, cost_of(single, 1)};
   for (const int rows : {1, 2, 3, 4, 6, 8}) {

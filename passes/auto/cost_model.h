@@ -21,6 +21,9 @@ int64_t rows_in_cache(Expr place, Expr counter);
 // A loop that is best written out in full, with all the loops inside it.
 bool is_short(const Node& loop);
 
+// Its operations, loads and stores, where the iterations of a short loop share what they have in common.
+double scalar_cost(Exprs& exprs, const Node& nest);
+
 // The cost of one iteration of `loop`, which is `body` in the end, if `lanes` of them run as one vector.
 double vector_cost(const Node& loop, Nodes body, int lanes);
 
@@ -31,8 +34,8 @@ struct Tile {
 };
 
 // The best register tile for `body`, which runs for each iteration of `row`, if there is one, and of
-// `column`.
-Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes,
+// `column`. The nest has so many `vectors` of outputs, which must pay for the tile's code.
+Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, int lanes, double vectors,
                  const Target& target);
 
 }  // namespace uir

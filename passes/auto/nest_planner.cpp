@@ -144,13 +144,16 @@ class NestPlanner {
     if (overlaps_blocks(writer_, band, threads)) return;
     const bool shared_out = threads && writer_.share_out(band);
     if (!std::isfinite(inside) && !overlaps_sums(writer_, band, shared_out))
-      writer_.account(work_in(only(first)), "scalar, since no loop makes a cheaper vector");
+      writer_.account(scalar_cost(writer_.context.exprs, first) / 2,
+                      "scalar, since no loop makes a cheaper vector");
     if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1)
       writer_.add(verb::Unroll{band.back()->name(), 4});
     if (is_short(*band.back()) && band.size() > 1)
       return writer_.unroll_all(
           only(**std::ranges::find_if(band, [](const Node* loop) { return is_short(*loop); })));
+    const bool was_repeated = std::exchange(writer_.is_repeated_around, true);
     visit(body, threads && !shared_out);
+    writer_.is_repeated_around = was_repeated;
   }
 
   bool can_fuse(const Node& outer, const Node& inner) const {

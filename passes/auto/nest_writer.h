@@ -39,8 +39,9 @@ class NestWriter {
   const Role role;
 
   NestPlan plan;
-  std::optional<Part> part;  // of the stage, to which the directives are confined
-  bool factored = false;     // share_out has made partial results
+  std::optional<Part> part;                         // of the stage, to which the directives are confined
+  bool is_repeated_around = role == Role::InBatch;  // the band in hand lies in a loop that is not counted
+  bool factored = false;                            // share_out has made partial results
 
  private:
   bool can_factor(const Node& loop) const;

@@ -34,7 +34,9 @@ class OperandFinder {
 
   void visit(Id id) {
     const Statement& statement = analysis_[id];
-    if (is_arithmetic(statement.op)) {
+    if (statement.op == Op::Shrink && analysis_[statement.operand(0)].op == Op::Pad) {
+      if (++taps_[statement.operand(0)] == kManyUses) store(statement.operand(0));
+    } else if (is_arithmetic(statement.op)) {
       if (is_stage(id) && is_regular(id))
         found.maybe.emplace_back(verb::Inline{analysis_.program.spelling(id)});
       for (const Operand& operand : statement.operands) visit_border(id, operand.id);
@@ -125,6 +127,7 @@ class OperandFinder {
 
   const Analysis& analysis_;
   std::set<std::string> stages_;
+  std::map<Id, int64_t> taps_;  // of each pad, that are written out one by one
 };
 
 }  // namespace

@@ -37,15 +37,17 @@ class TilePlanner {
     // A gather is put together a lane at a time, and each lane costs more in a 64-byte register.
     if (knobs_.lane_factor == 0 && target_.vector_bytes > 32 && gathers_along(column_, body_))
       lanes_ = std::min(lanes_, lanes_for(column_, target_) * 32 / target_.vector_bytes);
+    const double vectors = work_in(only(*band[0])) / std::max(work_in(body_), 1.0) / lanes_;
     const bool jams_rows = row_ && can_jam(*row_, body_) && writer_.role != Role::Producer;
     if (can_jam(column_, body_) && !crosses_rows) {
-      tile_ = choose_tile(writer_.context.exprs, jams_rows ? row_ : nullptr, column_, body_, lanes_, target_);
+      tile_ = choose_tile(writer_.context.exprs, jams_rows ? row_ : nullptr, column_, body_, lanes_,
+                          writer_.is_repeated_around ? INFINITY : vectors, target_);
       if (knobs_.rows > 0 && jams_rows) tile_.rows = knobs_.rows;
       if (knobs_.columns > 0) tile_.columns = knobs_.columns;
     }
     if (tile_.cost == 0) tile_.cost = vector_cost(column_, body_, lanes_) * lanes_;
     if (writer_.lanes_of(column_) * 4 >= 64) writer_.plan.fills_lines = true;
-    writer_.account(tile_.cost * work_in(only(*band[0])) / std::max(work_in(body_), 1.0) / lanes_,
+    writer_.account(tile_.cost * vectors,
                     fmt::format("tiles of {} x {} along {}, whose vectors are the cheapest", tile_.rows,
                                 lanes_ * tile_.columns, column_.name()));
     threads = threads && writer_.is_worth_threads(*band[0]);

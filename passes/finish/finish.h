@@ -29,6 +29,7 @@ void drop_zero_adds(Exprs& exprs, Block& block);
 
 // Removes the allocs that nothing loads, with their stores.
 void remove_dead_scratch(Block& block);
+void remove_dead_scratch(Block& block, const std::set<Buffer*>& used_later);  // for a part of a program
 
 // Gives the iterations of a loop in which clamps and masks do nothing a copy of the body without them.
 //

@@ -58,15 +58,18 @@ void forward_stores(Exprs& exprs, Block& block) {
   block = Rewriter(exprs)(block);  // a let has its value's interval, which a load had lost
 }
 
-void remove_dead_scratch(Block& block) {
+void remove_dead_scratch(Block& block) { remove_dead_scratch(block, {}); }
+
+void remove_dead_scratch(Block& block, const std::set<Buffer*>& used_later) {
   for (size_t removed = 1; removed > 0;) {
     removed = 0;
-    const std::set<Buffer*> loaded = buffer_use(block).loaded;
+    const BufferUse use = buffer_use(block);
     for_each_block(block, [&](Block& nodes) {
       removed += std::erase_if(nodes, [&](const Node& node) {
         Buffer* buffer = node.is_store() ? node.place->buffer : node.buffer;
         return node.is_loop() ? node.body.empty()
-                              : buffer && buffer->op == Op::Alloc && !loaded.contains(buffer);
+                              : use.allocated.contains(buffer) && !use.loaded.contains(buffer) &&
+                                    !used_later.contains(buffer);
       });
     });
   }

@@ -7,6 +7,7 @@
 #include "passes/gpu/gpu.h"
 #include "passes/schedule/loop_directives.h"
 #include "passes/schedule/markers.h"
+#include "passes/schedule/segments.h"
 #include "passes/stages/stages.h"
 
 namespace uir {
@@ -24,19 +25,23 @@ class Scheduler {
 
   void run() try {
     each([&](const Directive& directive) {
-      if (directive.is_about_loops()) for_loops_.push_back({exprs_.loop(directive.subject()), &directive});
+      if (directive.is_about_loops()) for_loops_[exprs_.loop(directive.subject())].push_back(&directive);
       if (directive.as<verb::GpuJoin>()) joins_.push_back(&directive);
       if (const auto* stage = directive.as<verb::Stage>()) add_stage(Duplicate::Copy, *stage);
       if (const auto* clone = directive.as<verb::Clone>()) add_stage(Duplicate::Clone, *clone);
     });
+    remove_dead_scratch(tree_.body);
     schedule_stage({});
-    for (size_t k = tree_.stages.size(); k-- > 0;) schedule_stage(tree_.stages[k]);
+    schedule_segments();
     each([&](const Directive& directive) {
       if (!applied_.contains(&directive)) refuse_if_idle(directive);
       lay_out(directive);
     });
   } catch (const Refusal& refused) {
     throw ScheduleError(*current_, refused);
+  } catch (const MissingLoop& error) {
+    reunite();
+    throw ScheduleError(*current_, refusal_for(error, tree_));
   }
 
  private:
@@ -44,14 +49,40 @@ class Scheduler {
     for (const Directive& directive : directives_) visit(*(current_ = &directive));
   }
 
-  NamedBuffer buffer_named(const std::string& name) const {
-    const BufferUse use = buffer_use(tree_.body);
-    NamedBuffer named{name, {}};
-    for (const std::set<Buffer*>* buffers : {&use.loaded, &use.stored, &use.allocated}) {
-      for (const Buffer* buffer : *buffers) {
-        if ("%" + buffer->name == name) named.copies.insert(buffer);
-      }
+  // While a segment is being scheduled, it is the tree's body.
+  void schedule_segments() {
+    segments_ = joins_.empty() ? segments_of(tree_, placings_)
+                               : std::vector<Segment>{{std::exchange(tree_.body, {}), tree_.stages}};
+    for (in_hand_ = segments_.size(); in_hand_-- > 0;) {
+      Segment& segment = segments_[in_hand_];
+      std::swap(tree_.body, segment.body);
+      for (auto stage = segment.stages.rbegin(); stage != segment.stages.rend(); ++stage)
+        schedule_stage(*stage);
+      BufferUse use = buffer_use(tree_.body);
+      used_later_.merge(use.loaded);
+      used_later_.merge(use.stored);
+      size_later_ += size_of(tree_.body);
+      std::swap(tree_.body, segment.body);
     }
+    reunite();
+  }
+
+  void reunite() {
+    if (in_hand_ < segments_.size()) std::swap(tree_.body, segments_[in_hand_].body);
+    for (Segment& segment : std::exchange(segments_, {})) append(tree_.body, std::move(segment.body));
+  }
+
+  NamedBuffer buffer_named(const std::string& name, bool only_scratch = false) const {
+    NamedBuffer named{name, {}};
+    const auto consider = [&](const Buffer* buffer) {
+      if (buffer && name.starts_with('%') && std::string_view(name).substr(1) == buffer->name)
+        named.copies.insert(buffer);
+    };
+    for_each_node(tree_.body, [&](const Node& node) { consider(node.buffer); });
+    if (only_scratch) return named;
+    const BufferUse use = buffer_use(tree_.body);
+    for (const std::set<Buffer*>* buffers : {&use.loaded, &use.stored})
+      std::ranges::for_each(*buffers, consider);
     return named;
   }
 
@@ -67,8 +98,13 @@ class Scheduler {
   LoopId existing_loop(const Directive& directive, const std::string& name) {
     current_ = &directive;
     const LoopId loop = exprs_.loop(name);
-    if (!any_node(tree_.body, [&](const Node& node) { return node.loop.id == loop && !node.is_stage(); }))
-      refuse_unknown_loop(tree_, name);
+    const auto has_it = [&](const Block& body) {
+      return any_node(body, [&](const Node& node) { return node.loop.id == loop && !node.is_stage(); });
+    };
+    if (!has_it(tree_.body) && std::ranges::none_of(segments_, has_it, &Segment::body)) {
+      reunite();
+      throw unknown_loop(tree_, name);
+    }
     return loop;
   }
 
@@ -94,11 +130,11 @@ class Scheduler {
     const Placing placing = placings_[stage.name()];
     // Moving a stage needs to know its true readers, and may leave others with none.
     if (std::exchange(may_have_dead_scratch_, placing.is_moved()) || placing.is_moved())
-      remove_dead_scratch(tree_.body);
+      remove_dead_scratch(tree_.body, used_later_);
     if (placing.is_moved()) move(stage, placing);
     const auto blame = [&](const Directive& directive) { current_ = &directive; };
     const std::vector<const Directive*> applied =
-        apply_to_loops({tree_, conflicts_, options_.relaxed_math, stage}, for_loops_, blame);
+        apply_to_loops({tree_, conflicts_, options_.relaxed_math, stage, size_later_}, for_loops_, blame);
     applied_.insert(applied.begin(), applied.end());
     for (const Directive* directive : joins_) {
       const auto* join = directive->as<verb::GpuJoin>();
@@ -110,7 +146,7 @@ class Scheduler {
   }
 
   void refuse_if_idle(const Directive& directive) const {
-    if (directive.is_about_loops()) refuse_unknown_loop(tree_, directive.subject());
+    if (directive.is_about_loops()) throw unknown_loop(tree_, directive.subject());
     if (directive.as<verb::AlignRegion>())
       throw refusal("{} has no compute_at, and so no region", directive.subject());
     if (directive.as<verb::GpuJoin>()) throw refusal("there is no stage {}", directive.subject());
@@ -118,7 +154,7 @@ class Scheduler {
 
   void lay_out(const Directive& directive) {
     if (directive.info().about != verb::Info::Layout) return;
-    const NamedBuffer buffer = buffer_named(directive.subject());
+    const NamedBuffer buffer = buffer_named(directive.subject(), !directive.as<verb::Stream>());
     if (const auto* order = directive.as<verb::ReorderStorage>()) reorder_storage(tree_, buffer, order->axes);
     if (const auto* rows = directive.as<verb::AlignStorage>())
       align_storage(tree_, buffer, rows->axis, rows->multiple);
@@ -131,13 +167,17 @@ class Scheduler {
   Exprs& exprs_;
   const Analysis& analysis_;
   const std::vector<Directive>& directives_;
-  std::vector<LoopDirective> for_loops_;
+  DirectivesByLoop for_loops_;
   std::vector<const Directive*> joins_;
   const PassOptions& options_;
   std::map<std::string, Placing> placings_;
   Conflicts conflicts_;
   std::set<const Directive*> applied_;
-  bool may_have_dead_scratch_ = true;
+  std::vector<Segment> segments_;
+  size_t in_hand_ = 0;
+  std::set<Buffer*> used_later_;  // by the segments after that one
+  size_t size_later_ = 0;
+  bool may_have_dead_scratch_ = false;
   const Directive* current_ = nullptr;  // the one to blame for a refusal
 };
 

@@ -15,12 +15,6 @@ constexpr int64_t kMostUnrolled = 256;
 constexpr size_t kLargestTree = 200'000;
 constexpr size_t kLargeSplit = 500;  // a smaller one is not worth measuring the whole tree for
 
-// What to say of it depends on the whole tree, which is in pieces when this is thrown.
-struct MissingLoop {
-  LoopId first;  // of the directive
-  LoopId missing;
-};
-
 std::vector<LoopId> ids_of(Exprs& exprs, const std::vector<std::string>& names) {
   std::vector<LoopId> ids(names.size());
   std::ranges::transform(names, ids.begin(), [&](const std::string& name) { return exprs.loop(name); });
@@ -185,7 +179,7 @@ class LoopEditor {
       made += size_of(loops);
       return loops;
     });
-    if (made > kLargeSplit && pieces_.size() > kLargestTree)
+    if (made > kLargeSplit && context_.size_elsewhere + pieces_.size() > kLargestTree)
       throw refusal("the peeled tails have made the program too large; use tail=guard");
   }
 
@@ -265,27 +259,34 @@ class LoopEditor {
 
 }  // namespace
 
-std::vector<const Directive*> apply_to_loops(const LoopContext& context,
-                                             const std::vector<LoopDirective>& directives,
+std::vector<const Directive*> apply_to_loops(const LoopContext& context, const DirectivesByLoop& directives,
                                              const std::function<void(const Directive&)>& starting) {
   std::vector<const Directive*> applied;
   if (directives.empty()) return applied;
-  try {
-    Pieces pieces(context.tree.body, context.stage);
-    for (const auto& [subject, directive] : directives) {
-      if (!pieces.know(subject)) continue;
-      starting(*directive);
-      if (LoopEditor(context, pieces, *directive).run()) applied.push_back(directive);
-    }
-  } catch (const MissingLoop& error) {
-    if (!any_node(context.tree.body, [&](const Node& node) { return node.loop.id == error.missing; }))
-      refuse_unknown_loop(context.tree, error.missing.name());
-    throw refusal("{} and {} are not in the same stage", error.first.name(), error.missing.name());
+  Pieces pieces(context.tree.body, context.stage);
+  std::set<const Directive*> waiting;
+  const auto expect = [&](LoopId loop, const Directive* after) {
+    const auto found = directives.find(loop);
+    if (found != directives.end())
+      waiting.insert(std::ranges::upper_bound(found->second, after), found->second.end());
+  };
+  for (const LoopId loop : pieces.loops()) expect(loop, nullptr);
+  while (!waiting.empty()) {
+    const Directive* directive = waiting.extract(waiting.begin()).value();
+    starting(*directive);
+    if (LoopEditor(context, pieces, *directive).run()) applied.push_back(directive);
+    for (const LoopId loop : ids_of(*context.tree.exprs, directive->names())) expect(loop, directive);
   }
   return applied;
 }
 
-void refuse_unknown_loop(const LoopTree& tree, const std::string& name) {
+Refusal refusal_for(const MissingLoop& error, const LoopTree& tree) {
+  if (!any_node(tree.body, [&](const Node& node) { return node.loop.id == error.missing; }))
+    return unknown_loop(tree, error.missing.name());
+  return refusal("{} and {} are not in the same stage", error.first.name(), error.missing.name());
+}
+
+Refusal unknown_loop(const LoopTree& tree, const std::string& name) {
   std::vector<std::string> known;
   for_each_node(tree.body, [&](const Node& node) {
     if (node.loop.id && !node.is_stage() && known.size() < 40 && std::ranges::count(known, node.name()) == 0)
@@ -296,7 +297,7 @@ void refuse_unknown_loop(const LoopTree& tree, const std::string& name) {
   if (name.find('.') != std::string::npos)
     notes.emplace_back(
         "only a store or a stored value has loops over its axes, and an axis of extent 1 has none");
-  throw Refusal("there is no loop " + excerpt(name), notes);
+  return Refusal("there is no loop " + excerpt(name), notes);
 }
 
 }  // namespace uir

@@ -28,6 +28,13 @@ Pieces::~Pieces() {
   for (auto& [place, piece] : pieces_) append(body_, std::move(piece));
 }
 
+std::vector<LoopId> Pieces::loops() const {
+  std::vector<LoopId> ids;
+  ids.reserve(spans_.size());
+  for (const auto& [id, span] : spans_) ids.push_back(id);
+  return ids;
+}
+
 Block& Pieces::holding(const std::vector<LoopId>& loops) {
   Span all = spans_.at(loops[0]);
   for (LoopId id : loops) {

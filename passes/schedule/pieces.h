@@ -16,8 +16,7 @@ class Pieces {
   Pieces& operator=(const Pieces&) = delete;
   ~Pieces();
 
-  // Whether the stage has, or has had, this loop.
-  bool know(LoopId id) const { return spans_.contains(id); }
+  std::vector<LoopId> loops() const;  // of the stage
 
   // A run of statements with all the stage's copies of these loops, of which the first must be
   // known. The others may be new, and are looked for in the same run from now on.

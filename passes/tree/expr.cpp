@@ -78,7 +78,10 @@ Expr Exprs::integer(const Formula& value, DType dtype) {
   if (value.is_constant()) return integer(value.constant, dtype);
   const bool outer = std::exchange(working_out_, true);
   Expr made = worked_out(value, dtype);
-  if (!made->equals(value) && std::ranges::any_of(parts_of({made}), &ExprNode::may_wrap))
+  const std::vector<Expr> parts = parts_of({made});
+  const auto is_too_wide = [](Expr part) { return !Interval::whole(part->dtype).holds(part->interval); };
+  if ((!made->equals(value) && std::ranges::any_of(parts, &ExprNode::may_wrap)) ||
+      std::ranges::any_of(parts, is_too_wide))
     made = cast(dtype, worked_out(value, DType::I64));
   working_out_ = outer;
   return made;

@@ -64,11 +64,12 @@ struct ExprNode {
   Interval interval = {};
   std::shared_ptr<const Ends> ends = {};
   bool may_wrap = false;
-  bool is_data = false;           // depends on memory, and not on counters and tables alone
-  uint32_t serial = 0;            // in order of making
-  uint64_t variables = 0;         // bit (serial mod 64) of each variable in it, to rule most out quickly
-  mutable std::string name = {};  // what to call it in a program
-  mutable uint32_t line = 0;      // of the source statement that it stands for
+  bool is_data = false;            // depends on memory, and not on counters and tables alone
+  uint32_t serial = 0;             // in order of making
+  uint64_t variables = 0;          // bit (serial mod 64) of each variable in it, to rule most out quickly
+  mutable std::string name = {};   // what to call it in a program
+  mutable uint64_t last_walk = 0;  // that parts_of has listed it in
+  mutable uint32_t line = 0;       // of the source statement that it stands for
 
   bool is_constant() const { return op == Op::Literal; }
   Reach reach() const { return {interval, ends}; }

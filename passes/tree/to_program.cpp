@@ -170,6 +170,13 @@ class Converter {
     changed(buffer);
   }
 
+  // A product of sizes can be beyond what the verifier sees.
+  bool is_provable(Expr index, const Formula& extent) {
+    return extent.is_constant() ||
+           (at_most(1, extent) && (index->reach().is_within(extent - 1) ||
+                                   forced_within(index, extent - 1)->reach().is_within(extent - 1)));
+  }
+
   // A place whose indices come from one flat index is named by that index, through a reshape of the buffer.
   void merge_axes(const Buffer& buffer, Extents& shape, std::vector<Expr>& indices) {
     for (size_t first = 0; first + 1 < shape.size() && divisions_in(indices) > 0; first++) {
@@ -182,7 +189,9 @@ class Converter {
         merged = position_in_rows(exprs_, merged, shape[next], indices[next]);
         extent = extent * shape[next];
         const auto [from, to] = std::pair(static_cast<int64_t>(first), static_cast<int64_t>(next) + 1);
-        if (divisions_in({merged}) >= divisions_in({indices.begin() + from, indices.begin() + to})) continue;
+        if (divisions_in({merged}) >= divisions_in({indices.begin() + from, indices.begin() + to}) ||
+            !is_provable(merged, extent))
+          continue;
         indices.erase(indices.begin() + from + 1, indices.begin() + to);
         shape.erase(shape.begin() + from + 1, shape.begin() + to);
         indices[first] = merged;

@@ -1,11 +1,13 @@
 #include "passes/tree/walk.h"
 
+#include <atomic>
+
 namespace uir {
 namespace {
 
-void collect_parts(Expr expr, std::unordered_set<Expr>& seen, std::vector<Expr>& parts) {
-  if (!seen.insert(expr).second) return;
-  for (Expr operand : expr->operands) collect_parts(operand, seen, parts);
+void collect_parts(Expr expr, uint64_t walk, std::vector<Expr>& parts) {
+  if (std::exchange(expr->last_walk, walk) == walk) return;
+  for (Expr operand : expr->operands) collect_parts(operand, walk, parts);
   parts.push_back(expr);
 }
 
@@ -82,9 +84,10 @@ std::vector<Expr> expressions_of(const Node& node) {
 }
 
 std::vector<Expr> parts_of(const std::vector<Expr>& roots) {
-  std::unordered_set<Expr> seen;
+  static std::atomic<uint64_t> walks = 0;
+  const uint64_t walk = ++walks;
   std::vector<Expr> parts;
-  for (Expr root : roots) collect_parts(root, seen, parts);
+  for (Expr root : roots) collect_parts(root, walk, parts);
   return parts;
 }
 

@@ -1,5 +1,6 @@
 #include "verifier/dependence/place.h"
 
+#include "verifier/dependence/values.h"
 #include "verifier/types/bits.h"
 
 namespace uir {
@@ -118,6 +119,38 @@ void step_back(const Analysis& analysis, Id view, Place& place) {
   }
 }
 
+// Whether `low <= high` wherever the gate is open.
+bool ensures(const ProgramValues& values, Id gate, Id low, Id high) {
+  const Statement& test = values.analysis[gate];
+  if (test.op == Op::And)
+    return ensures(values, test.operand(0), low, high) || ensures(values, test.operand(1), low, high);
+  if (test.op != Op::CmpLt || values.dtype(test.operand(0)) != DType::I32) return false;
+  Affine<Id> excess{-1};  // of low over high, beyond that of the test's sides
+  for (const auto& [id, scale] : {std::pair(low, 1), {high, -1}, {test.operand(0), -1}, {test.operand(1), 1}})
+    excess.add_term(id, scale);
+  return interval_of(values, expanded(values, excess)).hi <= 0;
+}
+
+// A masked tail clamps its index for the bounds proof, and gates the store so that the clamp never acts.
+// Without the clamp, strides alone tell its iterations apart.
+void drop_idle_clamps(const Analysis& analysis, Id gate, Place& place) {
+  const ProgramValues values{analysis};
+  for (IndexSum& axis : place.axes) {
+    const Affine<Id> sum = expanded(values, axis.values);
+    Affine<Id> bare{sum.constant};
+    for (const auto& [term, scale] : sum.terms) {
+      const Statement& limited = analysis[term];
+      const bool has_only_a_top =
+          limited.op == Op::Min || (limited.op == Op::Clamp && analysis.interval(limited.operand(0)).lo >=
+                                                                   analysis.interval(limited.operand(1)).hi);
+      const bool is_idle = has_only_a_top && analysis.dtype(term) == DType::I32 &&
+                           ensures(values, gate, limited.operand(0), limited.operands.back().id);
+      bare.add_term(is_idle ? limited.operand(0) : term, scale);
+    }
+    if (bare != sum) axis.values = bare;
+  }
+}
+
 }  // namespace
 
 // A product overflows only in a view that fails its bounds proof or never runs, and must not trap there.
@@ -181,7 +214,11 @@ Reach spread_of(const Place& place, const IndexSum& axis) {
 std::vector<Place> places_of(const Analysis& analysis, const std::vector<Id>& accesses) {
   std::vector<Place> places;
   places.reserve(accesses.size());
-  for (Id access : accesses) places.push_back(place_of(analysis, analysis[access].operand(0)));
+  for (Id access : accesses) {
+    places.push_back(place_of(analysis, analysis[access].operand(0)));
+    const Id gate = analysis[access].op == Op::Store ? analysis[access].gate() : Id::None;
+    if (gate != Id::None && analysis.is_scalar(gate)) drop_idle_clamps(analysis, gate, places.back());
+  }
   const Extents first = places[0].frame;
   if (std::ranges::all_of(places, [&](const Place& place) { return place.frame == first; })) return places;
   Extents common = first.is_static() ? Extents{first.product()} : first;
