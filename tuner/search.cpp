@@ -1,5 +1,6 @@
-// A hill climb. A step either turns one of the automatic scheduler's knobs, which changes the schedule's
-// structure, or doubles or halves one factor of the best schedule so far.
+// The runners-up of -O's model are timed first, and then it is a hill climb. A step either turns one of the
+// automatic scheduler's knobs, which changes the schedule's structure, or doubles or halves one factor of the
+// best schedule so far.
 #include "tuner/search.h"
 
 #include <chrono>
@@ -17,6 +18,15 @@ constexpr double kSearchShare = 0.75;  // of the budget; the rest is for the fin
 constexpr size_t kFinalists = 3;
 constexpr int kRetests = 3;
 constexpr double kNoise = 0.02;
+
+constexpr auto kRunnersUp = std::to_array<Knobs>({{},
+                                                  {.product = 1},
+                                                  {.fusion = Knobs::Fusion::None},
+                                                  {.product = 2},
+                                                  {.recompute = false},
+                                                  {.product = 3},
+                                                  {.recompute = true},
+                                                  {.fusion = Knobs::Fusion::Strips}});
 
 struct Candidate {
   Schedule schedule;
@@ -42,10 +52,12 @@ class Search {
     hooks_.report(fmt::format("baseline: {:.4g} ms", baseline_ms));
     ranked_ = {{baseline}};
     std::set<std::string> seen = {schedule_text(baseline)};
+    size_t runner_up = 0;
     double step = 0;  // the last one's seconds, by which the next must not eat into the finalists' time
     for (int stale = 0; stale < 300 && elapsed() + step < kSearchShare * options_.seconds; stale++) {
       const double begun = elapsed();
-      Candidate candidate = neighbour(ranked_[0]);
+      Candidate candidate =
+          runner_up < kRunnersUp.size() ? with_knobs(kRunnersUp[runner_up++]) : neighbour(ranked_[0]);
       if (!seen.insert(schedule_text(candidate.schedule)).second || !measure(candidate, reference)) continue;
       stale = 0;
       step = elapsed() - begun;
@@ -119,8 +131,11 @@ class Search {
         return candidate;
       }
     }
-    candidate.schedule = automatic_schedule(analysis_, options_.passes, knobs);
-    return candidate;
+    return with_knobs(knobs);
+  }
+
+  Candidate with_knobs(const Knobs& knobs) const {
+    return {automatic_schedule(analysis_, options_.passes, knobs), knobs};
   }
 
   SearchResult retested(const Schedule& baseline, double baseline_ms) {

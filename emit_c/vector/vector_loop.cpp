@@ -216,7 +216,7 @@ class VectorLoop {
         address.buffer == Id::None || forms_.is_private(view) || analysis_.is_sparse(view) ||
         forms_.address_offsets(view) || !analysis_.strided_axes(address.buffer).empty() ||
         element_count(analysis_.shape(address.buffer)) < 16 ||
-        !std::ranges::all_of(address.dense.terms, is_formula) ||
+        !std::ranges::all_of(printer_.folded(address.dense).terms, is_formula) ||
         !std::ranges::all_of(address.pitched, has_same_pitch))
       return false;
     const Placement& placement = analysis_.placement;
@@ -233,9 +233,8 @@ class VectorLoop {
 
   void print_near_gather(Id id) {
     const Id view = view_read_by(analysis_, id);
-    const Address address = printer_.address(view);
     std::vector<std::string> distances;
-    for (const auto& [term, scale] : address.dense.terms) {
+    for (const auto& [term, scale] : printer_.folded(printer_.address(view).dense).terms) {
       if (!forms_.is_uniform(term))
         distances.push_back(fmt::format("({0} - {0}[0]){1}", lanes_of(term).vector,
                                         scale == 1 ? "" : fmt::format(" * {}", scale)));

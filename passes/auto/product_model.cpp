@@ -3,7 +3,7 @@
 // worked out once for each row, and broadcast. The rest are worked out for each vector of each row.
 #include "passes/auto/product_model.h"
 
-#include <map>
+#include <array>
 
 #include "passes/finish/finish.h"
 #include "passes/finish/interior.h"
@@ -135,11 +135,21 @@ class Chooser {
         if (*row != column) consider({.column = column, .row = *row, .lanes = lanes});
       }
     }
-    if (!best_is_product_) return std::nullopt;
-    least_by_column_.erase(best_.value().column);
-    for (const auto& [column, cycles] : least_by_column_)
-      best_->next_best = std::min(best_->next_best, cycles);
-    return best_;
+    if (candidates_.empty()) return std::nullopt;
+    // Of two that are nearly equal, the one that was tried first is the simpler.
+    for (auto next = candidates_.begin(); next != candidates_.end(); ++next) {
+      auto best = next;
+      for (auto other = next; other != candidates_.end(); ++other)
+        best = other->cycles < 0.99 * best->cycles ? other : best;
+      std::rotate(next, best, best + 1);
+    }
+    if (!candidates_[0].shares_operands) return std::nullopt;  // a stencil's plan suits the nest better
+    std::erase_if(candidates_, [](const ProductTile& each) { return !each.shares_operands; });
+    ProductTile chosen = candidates_[std::min<size_t>(writer_.context.knobs.product, candidates_.size() - 1)];
+    for (const ProductTile& other : candidates_) {
+      if (other.column != chosen.column) chosen.next_best = std::min(chosen.next_best, other.cycles);
+    }
+    return chosen;
   }
 
  private:
@@ -167,6 +177,8 @@ class Chooser {
     const int folds = static_cast<int>(std::ranges::count_if(steps_, &Step::is_fold));
     const Knobs& knobs = writer_.context.knobs;
     const RowOperand of_rows = row_operand(product);
+    product.shares_operands = !operands.empty();
+    std::array<std::optional<ProductTile>, 2> best;  // without a panel, and with one
     for (product.rows = 1;
          product.rows <= std::min<int64_t>(product.row->most_iterations(), is_long ? 14 : 4);
          product.rows++) {
@@ -187,13 +199,12 @@ class Chooser {
                     : !is_near(operands, terms, product))
             continue;
           price(product, panel_bytes);
-          double& least = least_by_column_.try_emplace(product.column, INFINITY).first->second;
-          least = std::min(least, product.cycles);
-          if (best_ && product.cycles >= 0.99 * best_->cycles) continue;
-          best_ = product;
-          best_is_product_ = !operands.empty();
+          if (!best[packs] || product.cycles < 0.99 * best[packs]->cycles) best[packs] = product;
         }
       }
+    }
+    for (const std::optional<ProductTile>& each : best) {
+      if (each) candidates_.push_back(*each);
     }
   }
 
@@ -309,9 +320,7 @@ class Chooser {
   const std::vector<Access> accesses_ = accesses_in(body_);
   bool threads_;
   std::vector<Step> steps_;  // for the column and the row in hand
-  std::optional<ProductTile> best_;
-  std::map<const Node*, double> least_by_column_;
-  bool best_is_product_ = false;  // if not, a stencil's plan suits the nest better
+  std::vector<ProductTile> candidates_;
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ struct ProductTile {
   int rows = 1;
   int columns = 1;  // in vectors
 
+  bool shares_operands = false;  // among the rows; if not, it is no product
   bool packs = false;
   bool packs_rows = false;       // too, once for all the tiles of columns
   bool has_one_panel = false;    // for all the columns, so that the tiles of columns are the inner loop

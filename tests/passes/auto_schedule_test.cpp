@@ -129,7 +129,7 @@ TEST_CASE("rows whose terms lie far apart get a panel of their own") {
 
 TEST_CASE("the images between convolutions have their channels last, and a pooled one has a buffer") {
   const std::string text = R"(use std
-%x = param slot=0 dtype=f32 shape=[1, 32, 9, 9]
+%x = param slot=0 dtype=f32 shape=[1, 32, 14, 14]
 %w = param slot=1 dtype=f32 shape=[32, 32, 3, 3]
 %out = param slot=2 dtype=f32 shape=[1, 32]
 %image = load %x

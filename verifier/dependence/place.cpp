@@ -6,6 +6,8 @@
 namespace uir {
 namespace {
 
+constexpr size_t kMostTests = 32;
+
 IndexSum flat_position(const std::vector<IndexSum>& coordinates, const Extents& shape) {
   IndexSum position;
   const std::vector<int64_t> strides = strides_of(shape.most());
@@ -119,36 +121,61 @@ void step_back(const Analysis& analysis, Id view, Place& place) {
   }
 }
 
-// Whether `low <= high` wherever the gate is open.
-bool ensures(const ProgramValues& values, Id gate, Id low, Id high) {
-  const Statement& test = values.analysis[gate];
-  if (test.op == Op::And)
-    return ensures(values, test.operand(0), low, high) || ensures(values, test.operand(1), low, high);
-  if (test.op != Op::CmpLt || values.dtype(test.operand(0)) != DType::I32) return false;
-  Affine<Id> excess{-1};  // of low over high, beyond that of the test's sides
-  for (const auto& [id, scale] : {std::pair(low, 1), {high, -1}, {test.operand(0), -1}, {test.operand(1), 1}})
-    excess.add_term(id, scale);
+// The comparisons that hold whenever an access happens: those of its gate, and of the guards around it.
+std::vector<Id> tests_passed_by(const Analysis& analysis, Id access) {
+  std::vector<Id> tests;
+  const Id gate = analysis[access].op == Op::Store ? analysis[access].gate() : Id::None;
+  if (gate != Id::None && analysis.is_scalar(gate)) tests.push_back(gate);
+  for (Id loop = analysis.placement.loop_of[access]; loop != Id::None;
+       loop = analysis.placement.loop_of[loop]) {
+    const Id bound = analysis[loop].operand(0);
+    if (analysis[bound].op == Op::Cast && analysis.operand_dtype(bound) == DType::Bool)
+      tests.push_back(analysis[bound].operand(0));
+  }
+  for (size_t k = 0; k < tests.size() && k < kMostTests; k++) {
+    if (const Statement& test = analysis[tests[k]]; test.op == Op::And)
+      tests.insert(tests.end(), {test.operand(0), test.operand(1)});
+  }
+  return tests;
+}
+
+// Whether a min, a max or a clamp gives its first operand wherever the test holds.
+bool leaves_idle(const Analysis& analysis, Id test, Id limited) {
+  const Statement& limit = analysis[limited];
+  const Statement& holds = analysis[test];
+  if ((limit.op != Op::Min && limit.op != Op::Max && limit.op != Op::Clamp) ||
+      analysis.dtype(limited) != DType::I32)
+    return false;
+  const Id bare = limit.operand(0);
+  if (holds.op == Op::CmpEq) return holds.operand(0) == bare && holds.operand(1) == limited;
+  const bool has_only_a_top =
+      limit.op == Op::Min ||
+      (limit.op == Op::Clamp && analysis.interval(bare).lo >= analysis.interval(limit.operand(1)).hi);
+  if (!has_only_a_top || holds.op != Op::CmpLt || analysis.operand_dtype(test) != DType::I32) return false;
+  Affine<Id> excess{-1};  // over the top, beyond that of the test's left side over its right
+  excess.add_term(bare, 1)
+      .add_term(limit.operands.back().id, -1)
+      .add_term(holds.operand(0), -1)
+      .add_term(holds.operand(1), 1);
+  const ProgramValues values{analysis};
   return interval_of(values, expanded(values, excess)).hi <= 0;
 }
 
-// A masked tail clamps its index for the bounds proof, and gates the store so that the clamp never acts.
-// Without the clamp, strides alone tell its iterations apart.
-void drop_idle_clamps(const Analysis& analysis, Id gate, Place& place) {
-  const ProgramValues values{analysis};
-  for (IndexSum& axis : place.axes) {
-    const Affine<Id> sum = expanded(values, axis.values);
+// A masked tail, or a border's copy of a loop, clamps an index for the bounds proof, under a test that keeps
+// the clamp from acting. Without the clamp, strides alone tell the iterations apart.
+Affine<Id> without_idle_clamps(const Analysis& analysis, const std::vector<Id>& tests, Affine<Id> index) {
+  for (size_t round = 0; round < tests.size(); round++) {
+    const Affine<Id> sum = expanded(ProgramValues{analysis}, index);
     Affine<Id> bare{sum.constant};
-    for (const auto& [term, scale] : sum.terms) {
-      const Statement& limited = analysis[term];
-      const bool has_only_a_top =
-          limited.op == Op::Min || (limited.op == Op::Clamp && analysis.interval(limited.operand(0)).lo >=
-                                                                   analysis.interval(limited.operand(1)).hi);
-      const bool is_idle = has_only_a_top && analysis.dtype(term) == DType::I32 &&
-                           ensures(values, gate, limited.operand(0), limited.operands.back().id);
-      bare.add_term(is_idle ? limited.operand(0) : term, scale);
+    for (const std::pair<const Id, Wide>& term : sum.terms) {
+      const bool is_idle =
+          std::ranges::any_of(tests, [&](Id test) { return leaves_idle(analysis, test, term.first); });
+      bare.add_term(is_idle ? analysis[term.first].operand(0) : term.first, term.second);
     }
-    if (bare != sum) axis.values = bare;
+    if (bare == sum) break;
+    index = bare;
   }
+  return index;
 }
 
 }  // namespace
@@ -216,8 +243,8 @@ std::vector<Place> places_of(const Analysis& analysis, const std::vector<Id>& ac
   places.reserve(accesses.size());
   for (Id access : accesses) {
     places.push_back(place_of(analysis, analysis[access].operand(0)));
-    const Id gate = analysis[access].op == Op::Store ? analysis[access].gate() : Id::None;
-    if (gate != Id::None && analysis.is_scalar(gate)) drop_idle_clamps(analysis, gate, places.back());
+    const std::vector<Id> tests = tests_passed_by(analysis, access);
+    for (IndexSum& axis : places.back().axes) axis.values = without_idle_clamps(analysis, tests, axis.values);
   }
   const Extents first = places[0].frame;
   if (std::ranges::all_of(places, [&](const Place& place) { return place.frame == first; })) return places;
