@@ -63,8 +63,10 @@ void get_scratch(Printer& printer) {
     printer.code.line("const int uir_threads = UIR_THREADS;");
     bytes += fmt::format(" + (size_t)uir_threads * {}", printer.arguments().text(scratch.thread_bytes));
   }
-  printer.code.line("unsigned char *uir_scratch = aligned_alloc(64, {});", bytes);
-  printer.code.line("if (!uir_scratch) return 1;");
+  // glibc's aligned_alloc cannot reuse a block of the same size, so each call could touch fresh pages.
+  printer.code.line("unsigned char *uir_block = malloc(63 + (size_t){});", bytes);
+  printer.code.line("if (!uir_block) return 1;");
+  printer.code.line("unsigned char *uir_scratch = uir_block + -(uintptr_t)uir_block % 64;");
 }
 
 void start_clock(Printer& printer) {
@@ -143,7 +145,7 @@ std::string emit_c(const Analysis& analysis, const EmitOptions& options) {
   Outliner outliner(printer);
   print_body(printer, outliner);
   if (printer.streams) code.line("UIR_FENCE();");
-  if (!printer.scratch.spots.empty()) code.line("free(uir_scratch);");
+  if (!printer.scratch.spots.empty()) code.line("free(uir_block);");
   code.line("return {};", analysis.has_sparse() ? "uir_status" : "0");
   code.close();
   const std::string handles = handle_functions(printer.prelude, analysis, options.function, true);

@@ -23,7 +23,8 @@ constexpr std::string_view kTaken =
     "switch "
     "template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual "
     "void "
-    "volatile while xor xor_eq main linux unix i386 math_errhandling signbit aligned_alloc free memcpy "
+    "volatile while xor xor_eq main linux unix i386 math_errhandling signbit aligned_alloc malloc free "
+    "memcpy "
     "memset fabs "
     "fabsf rint rintf calloc";
 

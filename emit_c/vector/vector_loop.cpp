@@ -244,7 +244,8 @@ class VectorLoop {
     };
     ops_.define_by_near_gather(
         printer_.name(id), analysis_.dtype(id), lane_element(view),
-        {printer_.array_of(view), printer_.arguments().text(analysis_.extents(address.buffer).product()),
+        {printer_.array_of(view),
+         printer_.arguments().text(analysis_.extents(printer_.address(view).buffer).product()),
          printer_.position_of(view, in_first_lane), join(distances, " + ")});
   }
 

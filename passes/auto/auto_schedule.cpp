@@ -183,7 +183,7 @@ void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& fr
     choose_inlining(draft, tree, plan, machine.target, knobs.recompute == true ? 1.5 : 1);
   if (options.gpu) return plan_kernels(draft, std::move(tree));
   put_channels_last(draft, tree, plan);
-  choose_pairs(draft, tree, plan);
+  choose_products(draft, tree, plan);
   Placer(draft, tree, plan, knobs).run();
 }
 

@@ -60,10 +60,10 @@ std::vector<const Nest*> BatchSearch::aligned_with(const Nest& host, const Loops
   for (const Nest* nest = &host; nest != first && members.size() < kMostMembers;) {
     nest--;
     const auto readers = readers_.find(nest->buffer);
-    if (readers == readers_.end() || !sole_loop(*nest->node) ||
+    if (readers == readers_.end() ||
         !std::ranges::all_of(readers->second, [&](const Nest* each) { return counters.contains(each); }))
       continue;
-    const Loops band = band_from(*sole_loop(*nest->node));
+    const Loops band = band_of(*nest);
     std::set<std::vector<Expr>> found;
     for (const Nest* reader : readers->second) {
       for (const Expr part : parts_in(only(*reader->node))) {
@@ -182,8 +182,7 @@ std::optional<BatchedGroup> BatchSearch::planned(std::vector<const Nest*> member
 }
 
 std::optional<BatchedGroup> BatchSearch::best_for(const Nest& host) {
-  if (!host.node->is_stage() || !sole_loop(*host.node)) return std::nullopt;
-  const Loops band = band_from(*sole_loop(*host.node));
+  const Loops band = band_of(host);
   const auto is_large = [&](const Nest* nest) {
     const auto is_far = [&](const Buffer* buffer) {
       return buffer->bytes() > target_.l2_bytes / 2 * target_.cores;

@@ -81,7 +81,7 @@ Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& 
   for (Expr part : parts_of(values)) {
     if (part->op == Op::Load && !part->operands.empty())
       count.loads +=
-          mentions(part, column.variable) ? (0.3 + access_cost(part, column, lanes / width)) * width : 1;
+          mentions(part, column.variable) ? (0.8 + access_cost(part, column, lanes / width) / 2) * width : 1;
     const bool is_worked_out =
         part->is_data ||
         (mentions(part, column.variable) && (is_float(part->dtype) || !stride_along(part, column.variable)));

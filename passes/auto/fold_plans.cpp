@@ -6,6 +6,7 @@
 #include "passes/loops/blocked_sums.h"
 #include "passes/stages/stages.h"
 #include "passes/tree/measure.h"
+#include "uir/math/recipe.h"
 
 namespace uir {
 namespace {
@@ -83,25 +84,45 @@ std::optional<int64_t> rows_abreast(const Node& loop, const Target& target) {
 
 bool folds_across_lanes(NestWriter& writer, const Loops& band, bool threads) {
   const Nodes body = band.back()->body;
-  const auto inner =
-      std::ranges::find_if(body, [](const Node& node) { return node.is_loop() && !is_short(node); });
-  const Node& fold = inner == body.end() ? *band.back() : *band_from(*inner).back();
-  if (long_loops_in(body).size() > 2 || !long_loops_in(fold.body).empty() || !fold.is_static_loop() ||
-      !reads_in_order(fold, inner == body.end() ? 4 : 1))
-    return false;
-  if (inner != body.end() && folds_side_by_side(writer, band, band_from(*inner), threads)) return true;
-  const int lanes = writer.lanes_of(fold, 4);
-  if (fold.most_iterations() < int64_t{4} * lanes || !only_folds(fold, writer.context.options.relaxed_math))
-    return false;
+  Loops outermost;
+  Loops folds;
+  for (const Node& node : body) {
+    if (!node.is_loop() || is_short(node)) continue;
+    outermost.push_back(&node);
+    folds.push_back(band_from(node).back());
+  }
+  if (outermost.empty()) folds = {band.back()};
+  const auto reads_a_row = [&](const Node* fold) {
+    return long_loops_in(fold->body).empty() && fold->is_static_loop() &&
+           reads_in_order(*fold, outermost.empty() ? 4 : 1);
+  };
+  if (long_loops_in(body).size() > 2 * folds.size() || !std::ranges::all_of(folds, reads_a_row)) return false;
+  if (outermost.size() == 1 && folds_side_by_side(writer, band, band_from(*outermost[0]), threads))
+    return true;
+  const auto lanes_of = [&](const Node& fold) {  // exp and its kin need the registers themselves
+    return writer.lanes_of(
+        fold,
+        std::ranges::any_of(parts_in(fold.body), [](Expr part) { return has_recipe(part->op); }) ? 2 : 4);
+  };
+  const auto is_long_and_free = [&](const Node* fold) {
+    return fold->most_iterations() >= int64_t{4} * lanes_of(*fold) &&
+           only_folds(*fold, writer.context.options.relaxed_math);
+  };
+  if (!std::ranges::all_of(folds, is_long_and_free)) return false;
   const bool shared_out = threads && writer.share_out(band);
-  const std::string terms =
-      shared_out && writer.factored && &fold == band[0] ? writer.fresh(fold, "term") : fold.name();
-  writer.add(verb::Split{terms, writer.fresh(fold, "step"), writer.fresh(fold, "lane"), lanes});
-  writer.add(verb::Rfactor{writer.fresh(fold, "lane")});
-  writer.add(verb::Vectorize{writer.fresh(fold, "lane"), writer.lanes_of(fold)});
-  writer.add(verb::Unroll{writer.fresh(fold, "lane")});
+  for (size_t k = 0; k < folds.size(); k++) {
+    const Node& fold = *folds[k];
+    const std::string number = k == 0 ? "" : std::to_string(k + 1);
+    const std::string lane = writer.fresh(fold, "lane" + number);
+    const std::string terms =
+        shared_out && writer.factored && &fold == band[0] ? writer.fresh(fold, "term") : fold.name();
+    writer.add(verb::Split{terms, writer.fresh(fold, "step" + number), lane, lanes_of(fold)});
+    writer.add(verb::Rfactor{lane});
+    writer.add(verb::Vectorize{lane, writer.lanes_of(fold)});
+    writer.add(verb::Unroll{lane});
+  }
   writer.unroll_all(body);
-  writer.account(work_in(only(*band[0])) / writer.lanes_of(fold),
+  writer.account(work_in(only(*band[0])) / writer.lanes_of(*folds[0]),
                  "a fold across the lanes, since its order is free");
   return true;
 }

@@ -27,12 +27,6 @@ void keep_if_cheaper(Draft& draft, LoopTree& tree, const PlanOf& plan, const Dir
   tree = std::move(*trial);
 }
 
-Loops band_of(const Nest& nest) {
-  return nest.node->is_stage() && nest.node->body.size() == 1 && nest.node->body[0].is_loop()
-             ? band_from(nest.node->body[0])
-             : Loops();
-}
-
 // The producer's loops, in the order of the reader's loops that index their axes. Empty if an axis goes with
 // none of those, or with several.
 Loops in_order_read(const Loops& producer, Expr read, const Loops& reader) {

@@ -144,7 +144,7 @@ class NestPlanner {
     if (overlaps_blocks(writer_, band, threads)) return;
     const bool shared_out = threads && writer_.share_out(band);
     if (!std::isfinite(inside) && !overlaps_sums(writer_, band, shared_out))
-      writer_.account(scalar_cost(writer_.context.exprs, first) / 2,
+      writer_.account(scalar_cost(writer_.context.exprs, first),
                       "scalar, since no loop makes a cheaper vector");
     if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1)
       writer_.add(verb::Unroll{band.back()->name(), 4});

@@ -24,6 +24,12 @@ Loops band_from(const Node& first, bool with_loaded_bounds) {
   return band;
 }
 
+Loops band_of(const Nest& nest) {
+  return nest.node->is_stage() && nest.node->body.size() == 1 && nest.node->body[0].is_loop()
+             ? band_from(nest.node->body[0])
+             : Loops();
+}
+
 std::vector<std::string> long_loops_in(Nodes body) {
   std::vector<std::string> labels;
   for_each_node(body, [&](const Node& node) {

@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "passes/target.h"
-#include "passes/tree/walk.h"
+#include "passes/auto/draft.h"
 
 namespace uir {
 
@@ -12,6 +11,9 @@ using Loops = std::vector<const Node*>;
 
 // The perfectly nested loops from `first` on, whose bounds do not depend on each other.
 Loops band_from(const Node& first, bool with_loaded_bounds = false);
+
+// The band of a stage that is one nest; none for anything else.
+Loops band_of(const Nest& nest);
 
 // The labels of the loops that will not be unrolled.
 std::vector<std::string> long_loops_in(Nodes body);

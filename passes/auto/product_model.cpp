@@ -91,7 +91,7 @@ class Counter {
   }
 
   Step step_for(const Node& statement, const Loops& loops, double times) const {
-    Step step{times, statement.is_update() && !loops.empty(), !loops.empty() && !is_short(*loops[0])};
+    Step step{times, statement.is_update() && !loops.empty(), !loops.empty() && !is_written_out(*loops[0])};
     const auto is_free_of = [&](const Node& loop) {
       return [&](Expr part) {
         return !mentions(part, loop.variable) && std::ranges::none_of(parts_of({part}), [&](Expr each) {
@@ -219,8 +219,8 @@ class Chooser {
         steps_, [](const Step& step) { return step.is_fold && step.for_row.operations > 0; })};
     for (const Access& access : accesses_) {
       const Expr place = access.place;
-      if (access.loops.empty() || is_short(*access.loops[0]) || mentions(place, product.column->variable) ||
-          !mentions(place, product.row->variable))
+      if (access.loops.empty() || is_written_out(*access.loops[0]) ||
+          mentions(place, product.column->variable) || !mentions(place, product.row->variable))
         continue;
       operand.most_rows = std::min(operand.most_rows, rows_in_cache(place, product.row->variable));
       double copied = 1;
@@ -324,6 +324,8 @@ class Chooser {
 };
 
 }  // namespace
+
+bool is_written_out(const Node& fold) { return is_short(fold) && work_in(only(fold)) <= 200; }
 
 Loops loops_in_order(const ProductTile& product, const Loops& band) {
   Loops order = band;

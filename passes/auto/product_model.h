@@ -27,6 +27,9 @@ struct ProductTile {
   int64_t width() const { return int64_t{lanes} * columns; }
 };
 
+// Whether a product's fold is written out, so that neighbouring outputs share their loads.
+bool is_written_out(const Node& fold);
+
 // The band's loops, as they will be nested around the tile.
 Loops loops_in_order(const ProductTile& product, const Loops& band);
 

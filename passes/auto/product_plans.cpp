@@ -43,7 +43,8 @@ void plan_product(NestWriter& writer, const Loops& band, const ProductTile& prod
   }
 
   // Short folds are written out, and the outputs then share their loads.
-  const bool is_long = !long_loops_in(body).empty();
+  const bool is_long =
+      std::ranges::any_of(body, [](const Node& node) { return node.is_loop() && !is_written_out(node); });
   inner = {name("lane")};
   for_each_node(is_long ? body : Nodes(), [&](const Node& node) {
     if (node.is_loop() && std::ranges::count(inner, node.name()) == 0) inner.push_back(node.name());

@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "passes/auto/nest_shapes.h"
 #include "passes/auto/stored_operands.h"
+#include "passes/stages/stages.h"
 #include "passes/tree/measure.h"
 
 namespace uir {
@@ -26,6 +28,35 @@ double cost_apart_from(const LoopTree& other, const LoopTree& tree, const PlanOf
         plan(tree, *nest.node, Role::Alone).cost + 2 * bytes * cycles_a_byte(bytes / target.cores, target);
   }
   return cost;
+}
+
+// An axis that a fold's operands divide, as groups divide a convolution's channels, is really two. Along the
+// inner one, the outputs share those operands.
+Directives splits_at_divisions(const Nest& nest) {
+  const Loops band = band_of(nest);
+  if (band.empty() || long_loops_in(band.back()->body).empty()) return {};
+  const std::vector<Expr> parts = parts_in(band.back()->body);
+  Directives splits;
+  for (const Node* loop : band) {
+    const auto divides = [&](Expr part) {
+      return part->op == Op::Div && part->operands[0] == loop->variable && part->operands[1]->is_constant() &&
+             part->operands[1]->number() > 1 && loop->most_iterations() % part->operands[1]->number() == 0;
+    };
+    const std::string name = new_loop_name(*loop, std::to_string(loop->loop.axis));
+    if (const auto found = std::ranges::find_if(parts, divides);
+        found != parts.end() && loop->is_static_loop())
+      splits.emplace_back(
+          verb::Split{loop->name(), name + "_group", name + "_member", (*found)->operands[1]->number()});
+  }
+  return splits;
+}
+
+Directives pairing(const Nest& nest) {
+  const Node* longest = nullptr;
+  for_each_node(nest.node->body, [&](const Node& node) {
+    if (can_pair(node) && (!longest || node.most_iterations() > longest->most_iterations())) longest = &node;
+  });
+  return longest ? Directives{verb::Pair{longest->name()}} : Directives();
 }
 
 class Inliner {
@@ -115,9 +146,16 @@ class Inliner {
 }  // namespace
 
 void choose_stores(Draft& draft, LoopTree& tree, const PlanOf& plan) {
-  const StoredOperands operands = operands_to_store(draft.analysis, tree);
+  StoredOperands operands = operands_to_store(draft.analysis, tree);
   draft.keep(operands.surely);
   if (!operands.surely.empty()) tree = draft.mended();
+  for (const Nest& nest : nests_of(tree)) {
+    for_each_node(nest.node->is_stage() ? Nodes(nest.node->body) : Nodes(), [&](const Node& loop) {
+      if (loop.loop.reduces && work_in(only(loop)) > 24 &&
+          can_separate(*tree.exprs, *nest.node, loop.loop.id))
+        operands.maybe.emplace_back(verb::Separate{loop.name(), "%" + counter_name(loop.name()) + "_rows"});
+    });
+  }
   draft.grant_trials(static_cast<int>(operands.maybe.size()));
   const Target& target = draft.options.target;
   for (const Directive& wish : operands.maybe) {
@@ -137,25 +175,23 @@ void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Tar
   for (Inliner inliner(draft, plan, target, eagerness); inliner.round(tree);) tree = draft.mended();
 }
 
-void choose_pairs(Draft& draft, LoopTree& tree, const PlanOf& plan) {
-  for (Node& nest : tree.body) {
-    const Node* longest = nullptr;
-    for_each_node(only(nest), [&](const Node& node) {
-      if (can_pair(node) && (!longest || node.most_iterations() > longest->most_iterations()))
-        longest = &node;
-    });
-    if (!longest) continue;
-    Node paired = nest;
-    const auto is_chosen = [&](const Node& node) {
-      return node.loop.id == longest->loop.id && !node.is_stage();
-    };
-    if (any_node(only(nest), [&](const Node& node) { return is_chosen(node) && &node != longest; })) continue;
-    replace_loops(paired.body, is_chosen,
-                  [&](Node loop) { return block_of(pair_terms(*tree.exprs, std::move(loop))); });
-    const NestPlan with = plan(tree, paired, Role::Alone);
-    if (!with.product_column || with.cost >= plan(tree, nest, Role::Alone).cost) continue;
-    draft.keep({verb::Pair{longest->name()}});
-    nest = std::move(paired);
+void choose_products(Draft& draft, LoopTree& tree, const PlanOf& plan) {
+  for (const auto propose : {splits_at_divisions, pairing}) {
+    bool has_changed = false;
+    for (const Nest& nest : nests_of(tree)) {
+      const Directives directives = propose(nest);
+      if (directives.empty()) continue;
+      try {
+        const LoopTree trial = draft.arranged_apart(tree, {&nest}, directives);
+        const NestPlan with = plan(trial, *nests_of(trial).at(0).node, Role::Alone);
+        if (!with.product_column || with.cost >= 0.9 * plan(tree, *nest.node, Role::Alone).cost) continue;
+      } catch (const ScheduleError&) {
+        continue;
+      }
+      draft.keep(directives);
+      has_changed = true;
+    }
+    if (has_changed) tree = draft.mended();
   }
 }
 

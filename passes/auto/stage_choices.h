@@ -1,4 +1,4 @@
-// What -O decides before any loop: which values get buffers, and which terms go in pairs.
+// What -O decides before any loop: which values get buffers, and which nests become products.
 #pragma once
 
 #include "passes/auto/draft.h"
@@ -11,7 +11,7 @@ using PlanOf = std::function<NestPlan(const LoopTree&, const Node&, Role)>;
 
 // Each keeps its directives in the draft, and leaves the tree as they make it.
 
-// Gives buffers to the operands of products and gathers.
+// Gives buffers to the operands of products and gathers, and to the rows of windows.
 void choose_stores(Draft& draft, LoopTree& tree, const PlanOf& plan);
 
 // Recomputes a stage in its readers' registers, where that is cheaper than a trip through the cache. An
@@ -19,7 +19,7 @@ void choose_stores(Draft& draft, LoopTree& tree, const PlanOf& plan);
 void choose_inlining(Draft& draft, LoopTree& tree, const PlanOf& plan, const Target& target,
                      double eagerness);
 
-// Takes the terms of a product of narrow integers two at a time, if that is cheaper.
-void choose_pairs(Draft& draft, LoopTree& tree, const PlanOf& plan);
+// Makes a nest a product, or a cheaper one, by splitting an axis or by taking narrow terms two at a time.
+void choose_products(Draft& draft, LoopTree& tree, const PlanOf& plan);
 
 }  // namespace uir

@@ -29,6 +29,8 @@ class Scheduler {
       if (directive.as<verb::GpuJoin>()) joins_.push_back(&directive);
       if (const auto* stage = directive.as<verb::Stage>()) add_stage(Duplicate::Copy, *stage);
       if (const auto* clone = directive.as<verb::Clone>()) add_stage(Duplicate::Clone, *clone);
+      if (const auto* window = directive.as<verb::Separate>())
+        separate(tree_, exprs_.loop(window->loop), new_stage(window->rows));
     });
     remove_dead_scratch(tree_.body);
     schedule_stage({});
@@ -86,13 +88,17 @@ class Scheduler {
     return named;
   }
 
-  void add_stage(Duplicate how, const auto& wish) {
-    const StageId made = exprs_.stage(wish.copy);
-    const auto is_taken = [&](Id id) { return analysis_.program.spelling(id) == wish.copy; };
+  StageId new_stage(const std::string& name) const {
+    const StageId made = exprs_.stage(name);
+    const auto is_taken = [&](Id id) { return analysis_.program.spelling(id) == name; };
     if (std::ranges::any_of(analysis_.placement.order, is_taken) ||
         std::ranges::count(tree_.stages, made) > 0)
-      throw refusal("the name {} is taken", wish.copy);
-    duplicate(tree_, how, buffer_named(wish.source), exprs_.loop(wish.consumer), made);
+      throw refusal("the name {} is taken", name);
+    return made;
+  }
+
+  void add_stage(Duplicate how, const auto& wish) {
+    duplicate(tree_, how, buffer_named(wish.source), exprs_.loop(wish.consumer), new_stage(wish.copy));
   }
 
   LoopId existing_loop(const Directive& directive, const std::string& name) {

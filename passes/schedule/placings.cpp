@@ -58,6 +58,7 @@ LowerOptions lowering_for(const Analysis& analysis, const Schedule& schedule, Re
   for (const Directive& directive : schedule.directives) {
     if (const auto* stage = directive.as<verb::Stage>()) made.insert(stage->copy);
     if (const auto* clone = directive.as<verb::Clone>()) made.insert(clone->copy);
+    if (const auto* separate = directive.as<verb::Separate>()) made.insert(separate->rows);
   }
   LowerOptions lowering{reduce};
   const std::map<std::string, Placing> placings = placings_in(schedule);

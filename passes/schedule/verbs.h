@@ -178,6 +178,12 @@ struct Clone {
   void words(auto visit) { visit(source, consumer, copy); }
 };
 
+struct Separate {
+  static constexpr Info kInfo = {"separate", "LOOP as %name", Info::Stages};
+  Name loop, rows;
+  void words(auto visit) { visit(loop, rows); }
+};
+
 struct AlignRegion {
   static constexpr Info kInfo = {"align_region", "%value AXIS N [OFFSET]", Info::Stages};
   Name value;
@@ -221,7 +227,7 @@ struct Stream {
 
 using Any = std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, Partition, Pack,
                          Pair, ComputeWith, GpuBlocks, GpuThreads, GpuBlockSize, GpuFold, Inline, ComputeRoot,
-                         ComputeAt, StoreAt, StoreRoot, Stage, Clone, AlignRegion, GpuJoin, ReorderStorage,
-                         AlignStorage, SplitStorage, Stream>;
+                         ComputeAt, StoreAt, StoreRoot, Stage, Clone, Separate, AlignRegion, GpuJoin,
+                         ReorderStorage, AlignStorage, SplitStorage, Stream>;
 
 }  // namespace uir::verb

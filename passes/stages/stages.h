@@ -39,6 +39,13 @@ void skip_stale_slices(Exprs& exprs, Block& block);
 enum class Duplicate : uint8_t { Copy, Clone };
 void duplicate(LoopTree& tree, Duplicate how, const NamedBuffer& source, LoopId consumer, StageId made);
 
+// Makes a stage of what a window folds along its inner axes, which the outputs along `taps` then share.
+//
+//   for y: for a < 5: for b < 5: m = min(m, x[y + a, b])   =>   for u: for b < 5: r[u] = min(r[u], x[u, b])
+//                                                               for y: for a < 5: m = min(m, r[y + a])
+void separate(LoopTree& tree, LoopId taps, StageId made);
+bool can_separate(Exprs& exprs, const Node& stage, LoopId taps);
+
 // Works out, before the loop, each operand of a fold inside it that all its iterations share. Gives the loop
 // alone if there is none.
 //

@@ -137,6 +137,7 @@ class ScheduleWriter {
         return attempt({verb::GpuFold{loop, random_.one_in(2) ? std::optional<int64_t>(2) : std::nullopt}});
       case 13:
         attempt({verb::Partition{loop, factor}});
+        attempt({verb::Separate{loop, "%" + fresh()}});
         attempt({verb::Pair{loop}});
         attempt({verb::Pack{loop}});
         [[fallthrough]];

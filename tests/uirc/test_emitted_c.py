@@ -121,7 +121,7 @@ class Edges(CommandTest):
                           f"%p{k} = call matmul %h{k} %v{k}", f"%h{k + 1} = max %p{k} 0.0"]
             Path("layers.uir").write_text("\n".join([*lines, f"%done = store %y %h{layers}\n"]))
             text = self.uirc("emit", "layers.uir", "-O", "--cpu", "avx2")
-            return text.count("for ("), re.search(r"aligned_alloc.*", text)[0]
+            return text.count("for ("), re.search(r"malloc.*", text)[0]
 
         self.assertEqual(emitted(6), emitted(60))
 
