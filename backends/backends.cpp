@@ -64,11 +64,34 @@ double scratch_of(const Analysis& loops) {
                           : loops.scratch_bytes();
 }
 
+std::function<void(void* const*)> with_panels(const CompiledKernel& each_call, const Analysis& program,
+                                              const BackendOptions& options) {
+  struct Panels {
+    std::vector<Tensor> arrays;
+    std::once_flag are_filled;
+  };
+  const auto panels = std::make_shared<Panels>();
+  for (const int64_t bytes : options.panel_bytes)
+    panels->arrays.emplace_back(DType::U64, Shape{(bytes + 7) / 8});
+  const size_t slots = program.params.size();
+  const size_t numbers = count_of_numbers(program);
+  return [=, once = CompiledKernel(options.source_for_once, slots + panels->arrays.size(), numbers)](
+             void* const* given) {
+    std::vector<void*> words(given, given + slots);
+    for (Tensor& panel : panels->arrays) words.push_back(panel.data());
+    words.insert(words.end(), given + slots, given + slots + numbers);
+    std::call_once(panels->are_filled, [&] { once(words.data()); });
+    each_call(words.data());
+  };
+}
+
 Runnable for_cpu(const Analysis& loops, const BackendOptions& options) {
-  const CompiledKernel kernel(options.source ? *options.source : emit_c(loops), loops.params.size(),
-                              count_of_numbers(loops), loops.free_sizes.empty() ? scratch_of(loops) : 0);
+  const CompiledKernel kernel(options.source ? *options.source : emit_c(loops),
+                              loops.params.size() + options.panel_bytes.size(), count_of_numbers(loops),
+                              loops.free_sizes.empty() ? scratch_of(loops) : 0);
   if (!kernel.has_its_threads())
     note(options, "the C compiler has no OpenMP, so the parallel loops run on one thread");
+  if (!options.panel_bytes.empty()) return {with_panels(kernel, loops, options), kernel.compile_ms()};
   return {kernel, kernel.compile_ms(), std::nullopt, kernel.line_ms()};
 }
 

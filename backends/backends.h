@@ -17,6 +17,11 @@ struct BackendOptions {
   std::string nvcc_arch = {};              // of the real GPU
   std::optional<std::string> source = {};  // for C or the simulator to compile, in place of the emitted text
 
+  // If `source` is C for the second of two parts (see compile_in_two): the first part, which the first call
+  // runs, and the size of each array that it fills.
+  std::string source_for_once = {};
+  std::vector<int64_t> panel_bytes = {};
+
   // For the simulator.
   uint64_t seed = 0;
   std::function<void(const std::vector<sim::KernelCounts>&)> take_counts = {};

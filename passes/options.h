@@ -1,6 +1,8 @@
 // What the passes are to make their loops for.
 #pragma once
 
+#include <set>
+
 #include "passes/lower/lower.h"
 #include "passes/target.h"
 #include "uir/gpu.h"
@@ -11,8 +13,9 @@ struct PassOptions {
   Target target = target_named("native");
   bool relaxed_math = false;
   ReduceStyle reduce = ReduceStyle::Strided;
-  std::optional<GpuArch> gpu = {};  // if the code is for one
-  bool marks_moved_stages = false;  // see schedule/markers.h
+  std::optional<GpuArch> gpu = {};    // if the code is for one
+  std::set<std::string> frozen = {};  // params, by name; see stages/frozen.h
+  bool marks_moved_stages = false;    // see schedule/markers.h
 };
 
 }  // namespace uir

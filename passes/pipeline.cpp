@@ -5,6 +5,7 @@
 #include "passes/finish/finish.h"
 #include "passes/gpu/gpu.h"
 #include "passes/loops/blocked_sums.h"
+#include "passes/stages/frozen.h"
 #include "passes/stages/stages.h"
 #include "passes/tree/rewriter.h"
 
@@ -161,6 +162,20 @@ constexpr auto kPasses = std::to_array<PassInfo>({
 });
 // clang-format on
 
+void run_passes(Compilation& job, Phase first, Phase last) {
+  for (const PassInfo& pass : kPasses) {
+    if (pass.phase >= first && pass.phase <= last && pass.applies(job)) pass.run(job);
+  }
+}
+
+Lowered with_notes_told(const LoopTree& tree, const Remark& remark) {
+  Lowered lowered = to_program(tree);
+  for (const std::string& note : lowered.notes) {
+    if (remark) remark("note: " + note);
+  }
+  return lowered;
+}
+
 bool has_gpu_kinds(const Analysis& analysis) {
   return std::ranges::any_of(analysis.placement.order, [&](Id id) {
     return analysis[id].op == Op::Range &&
@@ -175,9 +190,7 @@ std::span<const PassInfo> all_passes() { return kPasses; }
 LoopTree loops_after(Phase phase, const Analysis& analysis, const Schedule* schedule,
                      const PassOptions& options) {
   Compilation job{&analysis, options, schedule ? std::optional(*schedule) : std::nullopt};
-  for (const PassInfo& pass : kPasses) {
-    if (pass.phase <= phase && pass.applies(job)) pass.run(job);
-  }
+  run_passes(job, Phase::Arrange, phase);
   return std::move(job.tree);
 }
 
@@ -188,11 +201,19 @@ bool needs_lowering(const Analysis& analysis, const PassOptions& options) {
 Lowered compile(const Analysis& analysis, const Schedule* schedule, const PassOptions& options,
                 const Remark& remark) {
   if (!schedule && !needs_lowering(analysis, options)) return {analysis};
-  Lowered lowered = to_program(loops_after(Phase::Finish, analysis, schedule, options));
-  for (const std::string& note : lowered.notes) {
-    if (remark) remark("note: " + note);
-  }
-  return lowered;
+  return with_notes_told(loops_after(Phase::Finish, analysis, schedule, options), remark);
+}
+
+TwoParts compile_in_two(const Analysis& analysis, const Schedule& schedule, const PassOptions& options,
+                        const Remark& remark) {
+  LoopTree each_call = loops_after(Phase::Settle, analysis, &schedule, options);
+  LoopTree once = take_frozen_work(each_call, options.frozen);
+  const auto finished = [&](LoopTree tree) {
+    Compilation job{&analysis, options, schedule, false, std::move(tree)};
+    run_passes(job, Phase::Finish, Phase::Finish);
+    return with_notes_told(job.tree, remark).analysis;
+  };
+  return {finished(std::move(once)), finished(std::move(each_call))};
 }
 
 }  // namespace uir

@@ -47,4 +47,13 @@ using Remark = std::function<void(const std::string&)>;
 Lowered compile(const Analysis& analysis, const Schedule* schedule, const PassOptions& options,
                 const Remark& remark = {});
 
+// The same, with what is made from the frozen params alone in a program of its own. Both have the source's
+// params, and then those that `once` fills for `each_call`.
+struct TwoParts {
+  Analysis once;
+  Analysis each_call;
+};
+TwoParts compile_in_two(const Analysis& analysis, const Schedule& schedule, const PassOptions& options,
+                        const Remark& remark);
+
 }  // namespace uir

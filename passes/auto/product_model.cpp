@@ -7,6 +7,7 @@
 
 #include "passes/finish/finish.h"
 #include "passes/finish/interior.h"
+#include "passes/stages/frozen.h"
 #include "passes/stages/stages.h"
 #include "passes/tree/measure.h"
 #include "uir/math/recipe.h"
@@ -178,6 +179,8 @@ class Chooser {
     const Knobs& knobs = writer_.context.knobs;
     const RowOperand of_rows = row_operand(product);
     product.shares_operands = !operands.empty();
+    packs_once_ = std::ranges::all_of(
+        operands, [&](Expr each) { return is_frozen(each, writer_.context.options.frozen); });
     std::array<std::optional<ProductTile>, 2> best;  // without a panel, and with one
     for (product.rows = 1;
          product.rows <= std::min<int64_t>(product.row->most_iterations(), is_long ? 14 : 4);
@@ -276,7 +279,9 @@ class Chooser {
     }
     double packing = 0;
     for (const Step& step : steps_)
-      packing += step.is_fold && product.packs ? step.times * step.packing.cycles() * product.columns : 0;
+      packing += step.is_fold && product.packs && !packs_once_
+                     ? step.times * step.packing.cycles() * product.columns
+                     : 0;
     for (const Step& step : product.packs_rows ? std::span(steps_) : std::span<const Step>())
       packing += step.is_fold
                      ? step.times * (step.for_row.cycles() + 1) * uses * iterations(*product.row) / tiles
@@ -320,6 +325,7 @@ class Chooser {
   const std::vector<Access> accesses_ = accesses_in(body_);
   bool threads_;
   std::vector<Step> steps_;  // for the column and the row in hand
+  bool packs_once_ = false;
   std::vector<ProductTile> candidates_;
 };
 

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include "api/bridge.h"
+#include "formats/json.h"
 #include "parser/parser.h"
 #include "passes/auto/auto_schedule.h"
 #include "passes/gradient/gradient.h"
@@ -9,7 +10,6 @@
 #include "runtime/library.h"
 #include "runtime/settings.h"
 #include "system/io.h"
-#include "text/strings.h"
 #include "text/unicode.h"
 #include "uir/printer.h"
 #include "verifier/rejected.h"
@@ -25,12 +25,16 @@ struct Options {
   bool relaxed_math;
   std::string cpu;
   std::string arch;
+  std::set<std::string> frozen = {};
 
   PassOptions for_passes() const {
-    return pass_options({.backend = backend_named(backend).for_gpu ? v1::Backend::Cuda : v1::Backend::C,
-                         .relaxed_math = relaxed_math,
-                         .cpu = cpu,
-                         .arch = arch});
+    PassOptions passes =
+        pass_options({.backend = backend_named(backend).for_gpu ? v1::Backend::Cuda : v1::Backend::C,
+                      .relaxed_math = relaxed_math,
+                      .cpu = cpu,
+                      .arch = arch});
+    passes.frozen = frozen;
+    return passes;
   }
 };
 
@@ -94,58 +98,78 @@ std::vector<Shape> shapes_at(const Verified& program, const Sizes& sizes) {
   return shapes;
 }
 
-Analysis loops_of(const Verified& program, const Options& options, const Remark& remark = {}) {
-  const PassOptions passes = options.for_passes();
+// Gives what `compile` makes of the schedule that the options ask for, which may be null.
+auto under_schedule(const Verified& program, const Options& options, const auto& compile) {
   const Source source{"<schedule>", decode_text(options.schedule.value_or(""))};
   std::optional<Schedule> schedule;
   Diagnostics diagnostics;
   if (options.schedule) {
     schedule = parse_schedule(source.text, diagnostics);
     if (diagnostics.error_count() > 0) throw Rejected{source, diagnostics.all()};
-  } else if (options.backend == "oracle") {
-    if (!options.relaxed_math) return program.analysis;
-  } else if (options.optimize) {
-    schedule = automatic_schedule(program.analysis, passes);
+  } else if (options.optimize && options.backend != "oracle") {
+    schedule = automatic_schedule(program.analysis, options.for_passes());
   }
   try {
-    return compile(program.analysis, schedule ? &*schedule : nullptr, passes, remark).analysis;
+    return compile(schedule ? &*schedule : nullptr);
   } catch (const ScheduleError& error) {
     throw Rejected{source, {error.diagnostic}};
   }
 }
 
+Analysis loops_of(const Verified& program, const Options& options, const Remark& remark = {}) {
+  if (options.backend == "oracle" && !options.schedule && !options.relaxed_math) return program.analysis;
+  return under_schedule(program, options, [&](const Schedule* schedule) {
+    return compile(program.analysis, schedule, options.for_passes(), remark).analysis;
+  });
+}
+
+Json c_for(const Verified& program, const Options& options) {
+  Json made = {{"notes", Json::array()}, {"once", ""}, {"panels", Json::array()}};
+  const Remark remark = [&](const std::string& note) { made["notes"].push_back(note); };
+  made["source"] = under_schedule(program, options, [&](const Schedule* schedule) {
+    if (!schedule || options.frozen.empty())
+      return emit_c(compile(program.analysis, schedule, options.for_passes(), remark).analysis);
+    const auto [once, each_call] = compile_in_two(program.analysis, *schedule, options.for_passes(), remark);
+    for (const Id panel : std::span(once.params).subspan(program.analysis.params.size()))
+      made["panels"].push_back(element_count(once.shape(panel)) * bytes_of(once.dtype(panel)));
+    made["once"] = emit_c(once);
+    return emit_c(each_call);
+  });
+  return made;
+}
+
 // For a large program the passes take as long as the C compiler, so what they gave is cached too. A new build
 // of this module starts afresh.
-std::string c_through_cache(const Verified& program, const Options& options, const Remark& remark) {
+Json c_through_cache(const Verified& program, const Options& options) {
   Dl_info module{};
   dladdr(reinterpret_cast<void*>(&c_through_cache), &module);
-  const std::string key = circumstances({module.dli_fname, options.cpu,
-                                         fmt::format("{} {} {}", options.optimize, options.relaxed_math,
-                                                     options.schedule.has_value()),
-                                         options.schedule.value_or("")}) +
-                          program_text(program.analysis.program);
-  std::optional<std::string> entry = cached(key);  // the notes, each ended by a zero, and then the C
-  if (!entry) {
-    std::string notes;
-    const std::string text =
-        emit_c(loops_of(program, options, [&](const std::string& note) { notes += note + '\0'; }));
-    remember(key, entry.emplace(notes + text));
-  }
-  const std::vector<std::string_view> parts = split(*entry, '\0');
-  for (const std::string_view note : std::span(parts).first(parts.size() - 1)) remark(std::string(note));
-  return std::string(parts.back());
+  const Json choices = {options.optimize, options.relaxed_math, options.schedule.has_value(), options.frozen};
+  const std::string key =
+      circumstances({module.dli_fname, options.cpu, json_text(choices), options.schedule.value_or("")}) +
+      program_text(program.analysis.program);
+  std::optional<std::string> entry = cached(key);
+  if (!entry) remember(key, entry.emplace(json_text(c_for(program, options))));
+  return Json::parse(*entry);
 }
 
 // With the notes of the passes, and those of the back end.
 using Notes = std::vector<std::string>;
-std::tuple<std::shared_ptr<Runnable>, Notes, Notes> runnable_for(const Verified& program, Options options) {
+std::tuple<std::shared_ptr<Runnable>, Notes, Notes> runnable_for(const Verified& program, Options options,
+                                                                 const std::vector<std::string>& frozen) {
   Notes of_passes;
   Notes of_backend;
   const Remark remark = [&](const std::string& note) { of_passes.push_back(note); };
   BackendOptions how{.remark = [&](const std::string& note) { of_backend.push_back(note); }};
   if (options.backend == "cuda") how.nvcc_arch = GpuTarget::find(options.arch).arch;
   how.arch = options.for_passes().gpu;
-  if (options.backend == "c") how.source = c_through_cache(program, options, remark);
+  if (options.backend == "c") {
+    if (!program.analysis.has_sparse()) options.frozen.insert(frozen.begin(), frozen.end());
+    const Json made = c_through_cache(program, options);
+    made["notes"].get_to(of_passes);
+    made["source"].get_to(how.source.emplace());
+    made["once"].get_to(how.source_for_once);
+    made["panels"].get_to(how.panel_bytes);
+  }
   auto runnable = std::make_shared<Runnable>(
       backend_named(options.backend)
           .prepare(how.source ? program.analysis : loops_of(program, options, remark), how));

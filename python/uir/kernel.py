@@ -4,13 +4,13 @@ import operator
 import os
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 import numpy as np
 
 from . import _core
-from .arrays import DTYPES, Array, DType, adopted, converter_like, dtype_name, is_jax, type_of
+from .arrays import DTYPES, Array, DType, adopted, as_numpy, converter_like, dtype_name, is_jax, type_of
 from .display import Picture, highlighted
 from .drawing import drawn
 from .errors import Diagnostic, ProgramWarning, Rejected, UsageError
@@ -24,8 +24,9 @@ Finish = Callable[[list[Array]], object]
 class Variant:
     """A program at one value of each static size. It is compiled when it is first run."""
 
-    def __init__(self, program: _core.Program, options: Options) -> None:
+    def __init__(self, program: _core.Program, options: Options, frozen: Collection[str] = ()) -> None:
         self.program = program
+        self._frozen = sorted(frozen)
         self.notes: list[str] = []
         self._options = for_core(options)
         self._lock = threading.Lock()
@@ -34,7 +35,7 @@ class Variant:
     def runnable(self) -> _core.Runnable:
         with self._lock:
             if self._runnable is None:
-                self._runnable, self.notes, of_backend = self.program.compile(self._options)
+                self._runnable, self.notes, of_backend = self.program.compile(self._options, self._frozen)
                 for note in of_backend:
                     warnings.warn(note, ProgramWarning, stacklevel=2)
             return self._runnable
@@ -47,18 +48,23 @@ class Kernel(_core.Dispatcher):
     """
 
     def __init__(self, verify: Callable[[Sizes], _core.Program], name: str, options: Options,
-                 weights: Mapping[str, object] = {}, optional: Sequence[str] = ()) -> None:
-        """`verify` gives the program at some static sizes. An `optional` param is zeros unless given."""
+                 weights: Mapping[str, object] = {}, optional: Sequence[str] = (),
+                 frozen: Mapping[str, object] = {}) -> None:
+        """`verify` gives the program at some static sizes. An `optional` param is zeros unless given.
+
+        Nothing may change a `frozen` array.
+        """
         super().__init__()
         self.name = name
         self.options = settled(options)
         self.weights = dict(weights)
+        self._frozen = dict(frozen)
         self._verify = verify
         self._optional = set(optional)
         self._program = verify({})
         self._params = {param.name: param for param in self._program.params()}
         self._sizes = self._program.sizes()
-        self._variants = {frozenset[tuple[str, int]](): Variant(self._program, self.options)}
+        self._variants = {frozenset[tuple[str, int]](): Variant(self._program, self.options, frozen)}
         self._gradients: dict[Hashable, Kernel] = {}
         self._plans: dict[Hashable, _core.Plan] = {}
 
@@ -117,6 +123,20 @@ class Kernel(_core.Dispatcher):
         self._names(0, [param])
         return Sparse(self._program, param, self.dtype_of(param))
 
+    def frozen(self, /, **arrays: object) -> "Kernel":
+        """A kernel that keeps copies of these params, and so can pack them once. Calls leave them out."""
+        for name in self._names(0, list(arrays)):
+            if self._params[name].stored or self._params[name].sparse:
+                raise UsageError(f"%{name} is stored to or sparse, so it cannot be frozen")
+        copies = {name: np.array(as_numpy(self.adopt(name, array)), order="C")
+                  for name, array in arrays.items()}
+        return self.with_frozen(copies)
+
+    def with_frozen(self, arrays: Mapping[str, object]) -> "Kernel":
+        """The same, for arrays that nothing will change."""
+        return Kernel(lambda sizes: self._verify(sizes) if sizes else self._program, self.name, self.options,
+                      self.weights, list(self._optional), {**self._frozen, **arrays})
+
     def gradient(self, wrt: Sequence[str], with_results: bool = False) -> "Kernel":
         """The program of `uirc grad`."""
         key = (tuple(wrt), with_results)
@@ -124,7 +144,7 @@ class Kernel(_core.Dispatcher):
             source, name = self._verify, f"{self.name} (gradient)"
             self._gradients[key] = Kernel(
                 lambda sizes: _core.verified(source(sizes).gradient(key[0], with_results), name, {}), name,
-                self.options | {"schedule": None}, self.weights, self.stored)
+                self.options | {"schedule": None}, self.weights, self.stored, self._frozen)
         return self._gradients[key]
 
     def __str__(self) -> str:
@@ -137,10 +157,13 @@ class Kernel(_core.Dispatcher):
         return highlighted(self.text)
 
     def _names(self, positional: int, keywords: Sequence[str]) -> list[str]:
-        if positional > len(self._params):
-            raise UsageError(f"{self!r} has {len(self._params)} params, but was given {positional} arguments")
-        names = self.params[:positional]
+        names = [name for name in self._params if name not in self._frozen]
+        if positional > len(names):
+            raise UsageError(f"{self!r} has {len(names)} params, but was given {positional} arguments")
+        names = names[:positional]
         for name in keywords:
+            if name in self._frozen:
+                raise UsageError(f"%{name} is frozen, so it cannot be given")
             if name in names:
                 raise UsageError(f"%{name} is given twice, by position and by name")
             if name not in self._params:
@@ -186,7 +209,7 @@ class Kernel(_core.Dispatcher):
              finish: Finish | None, make: Callable[..., Array] = np.zeros) -> _core.Plan:
         """For calls that have these params' arrays at these positions. `finish` gets those that are made."""
         given = {name: self.adopt(name, arrays[position]) for name, position in positions.items()}
-        sizes = self._sizes_for(given, sizes)
+        sizes = self._sizes_for(self._frozen | given, sizes)
         variant = self._variant({name: value for name, value in sizes.items() if not self._sizes[name][1]})
         free = {name: value for name, value in sizes.items() if self._sizes[name][1]}
         sources: list[object] = []
@@ -195,8 +218,8 @@ class Kernel(_core.Dispatcher):
                 if param.stored and is_jax(given[name]):
                     raise UsageError(f"the program stores to %{name}, but a JAX array is read-only")
                 sources.append(positions[name])
-            elif name in self.weights:
-                sources.append(self.weights[name])
+            elif name in self._frozen or name in self.weights:
+                sources.append(self._frozen[name] if name in self._frozen else self.weights[name])
             elif param.sparse and param.stored:
                 sources.append(functools.partial(Sparse, variant.program, name, DTYPES[param.dtype]))
             elif param.stored or name in self._optional:
@@ -228,7 +251,8 @@ class Kernel(_core.Dispatcher):
         changed = frozenset(item for item in static.items() if item[1] != self._sizes[item[0]][0])
         if changed not in self._variants:
             try:
-                self._variants.setdefault(changed, Variant(self._verify(dict(changed)), self.options))
+                program = self._verify(dict(changed))
+                self._variants.setdefault(changed, Variant(program, self.options, self._frozen))
             except Rejected as error:
                 error.add_note("with " + ", ".join(f"%{name} = {value}" for name, value in sorted(changed)))
                 raise

@@ -121,8 +121,16 @@ void step_back(const Analysis& analysis, Id view, Place& place) {
   }
 }
 
-// The comparisons that hold whenever an access happens: those of its gate, and of the guards around it.
-std::vector<Id> tests_passed_by(const Analysis& analysis, Id access) {
+// The left is less than the right, or equal to it.
+struct Known {
+  Id left;
+  Id right;
+  bool is_equal = false;
+};
+
+// What holds whenever an access happens, by its gate, the guards around it, and loops that end early.
+std::vector<Known> known_at(const Analysis& analysis, Id access) {
+  std::vector<Known> known;
   std::vector<Id> tests;
   const Id gate = analysis[access].op == Op::Store ? analysis[access].gate() : Id::None;
   if (gate != Id::None && analysis.is_scalar(gate)) tests.push_back(gate);
@@ -131,45 +139,46 @@ std::vector<Id> tests_passed_by(const Analysis& analysis, Id access) {
     const Id bound = analysis[loop].operand(0);
     if (analysis[bound].op == Op::Cast && analysis.operand_dtype(bound) == DType::Bool)
       tests.push_back(analysis[bound].operand(0));
+    if (analysis[bound].op == Op::Min) known.push_back({loop, analysis[bound].operand(0)});
   }
   for (size_t k = 0; k < tests.size() && k < kMostTests; k++) {
-    if (const Statement& test = analysis[tests[k]]; test.op == Op::And)
-      tests.insert(tests.end(), {test.operand(0), test.operand(1)});
+    const Statement& test = analysis[tests[k]];
+    if (test.op == Op::And) tests.insert(tests.end(), {test.operand(0), test.operand(1)});
+    if ((test.op == Op::CmpLt || test.op == Op::CmpEq) && analysis.operand_dtype(tests[k]) == DType::I32)
+      known.push_back({test.operand(0), test.operand(1), test.op == Op::CmpEq});
   }
-  return tests;
+  return known;
 }
 
-// Whether a min, a max or a clamp gives its first operand wherever the test holds.
-bool leaves_idle(const Analysis& analysis, Id test, Id limited) {
+// Whether a min, a max or a clamp then gives its first operand.
+bool leaves_idle(const Analysis& analysis, Known known, Id limited) {
   const Statement& limit = analysis[limited];
-  const Statement& holds = analysis[test];
   if ((limit.op != Op::Min && limit.op != Op::Max && limit.op != Op::Clamp) ||
       analysis.dtype(limited) != DType::I32)
     return false;
   const Id bare = limit.operand(0);
-  if (holds.op == Op::CmpEq) return holds.operand(0) == bare && holds.operand(1) == limited;
-  const bool has_only_a_top =
-      limit.op == Op::Min ||
-      (limit.op == Op::Clamp && analysis.interval(bare).lo >= analysis.interval(limit.operand(1)).hi);
-  if (!has_only_a_top || holds.op != Op::CmpLt || analysis.operand_dtype(test) != DType::I32) return false;
-  Affine<Id> excess{-1};  // over the top, beyond that of the test's left side over its right
-  excess.add_term(bare, 1)
-      .add_term(limit.operands.back().id, -1)
-      .add_term(holds.operand(0), -1)
-      .add_term(holds.operand(1), 1);
+  if (known.is_equal) return known.left == bare && known.right == limited;
+  if (limit.op == Op::Max ||
+      (limit.op == Op::Clamp && analysis.interval(bare).lo < analysis.interval(limit.operand(1)).hi))
+    return false;
   const ProgramValues values{analysis};
-  return interval_of(values, expanded(values, excess)).hi <= 0;
+  const Affine<Id> excess =
+      expanded(values, Affine<Id>().add_term(bare, 1).add_term(limit.operands.back().id, -1));
+  const Affine<Id> room =
+      expanded(values, Affine<Id>{-1}.add_term(known.right, 1).add_term(known.left, -1));  // not negative
+  const Wide scale = std::clamp<Wide>(excess.scale_of(known.left), 1, 1 << 20);
+  return interval_of(values, Affine<Id>(excess).add(room, scale)).hi <= 0;
 }
 
 // A masked tail, or a border's copy of a loop, clamps an index for the bounds proof, under a test that keeps
 // the clamp from acting. Without the clamp, strides alone tell the iterations apart.
-Affine<Id> without_idle_clamps(const Analysis& analysis, const std::vector<Id>& tests, Affine<Id> index) {
+Affine<Id> without_idle_clamps(const Analysis& analysis, const std::vector<Known>& tests, Affine<Id> index) {
   for (size_t round = 0; round < tests.size(); round++) {
     const Affine<Id> sum = expanded(ProgramValues{analysis}, index);
     Affine<Id> bare{sum.constant};
     for (const std::pair<const Id, Wide>& term : sum.terms) {
       const bool is_idle =
-          std::ranges::any_of(tests, [&](Id test) { return leaves_idle(analysis, test, term.first); });
+          std::ranges::any_of(tests, [&](Known test) { return leaves_idle(analysis, test, term.first); });
       bare.add_term(is_idle ? analysis[term.first].operand(0) : term.first, term.second);
     }
     if (bare == sum) break;
@@ -243,7 +252,7 @@ std::vector<Place> places_of(const Analysis& analysis, const std::vector<Id>& ac
   places.reserve(accesses.size());
   for (Id access : accesses) {
     places.push_back(place_of(analysis, analysis[access].operand(0)));
-    const std::vector<Id> tests = tests_passed_by(analysis, access);
+    const std::vector<Known> tests = known_at(analysis, access);
     for (IndexSum& axis : places.back().axes) axis.values = without_idle_clamps(analysis, tests, axis.values);
   }
   const Extents first = places[0].frame;

@@ -33,8 +33,9 @@ class Variant(_core.Dispatcher):
     """One trace, with the inputs that it holds for."""
 
     def __init__(self, trace: Trace, graph: ModelGraph, dimensions: Dimensions, assumed: Assumptions,
-                 outputs: Sequence[str]) -> None:
+                 outputs: Sequence[str], packs: bool) -> None:
         super().__init__()
+        self._kernel = trace.kernel.with_frozen(trace.kernel.weights) if packs else trace.kernel
         self.trace, self.guards, self.assumed, self._outputs = trace, graph.guards, assumed, outputs
         self._shapes = {name: tensor.shape for name, tensor in graph.inputs.items()}
         self._sources = {
@@ -59,7 +60,7 @@ class Variant(_core.Dispatcher):
     def _plan(self, form: Hashable, arrays: list[Any]) -> _core.Plan:
         outputs = self._outputs
         return self.trace.plan(arrays, self._sizes([type_of(array)[1] for array in arrays]),
-                               lambda results: dict(zip(outputs, results)))
+                               lambda results: dict(zip(outputs, results)), self._kernel)
 
 
 def _holds(guard: Guard, arrays: Mapping[str, Any], sizes: Mapping[str, int]) -> bool:
@@ -203,7 +204,8 @@ class Model:
                           self.options)
         except Rejected as error:
             raise Misfit(graph.site, error, set(graph.free_sizes)) from error
-        return Variant(trace, graph, dimensions, assumed, self.outputs)
+        # Each variant that packs the weights holds a copy of them.
+        return Variant(trace, graph, dimensions, assumed, self.outputs, packs=not self._variants)
 
 
 def _shown(text: str) -> str:

@@ -65,13 +65,13 @@ class Trace:
                 for name, (dtype, shape) in zip(self.output_names, self.types)]
 
     def plan(self, arrays: Sequence[object], sizes: Mapping[str, int],
-             arrange: Callable[[list[Any]], object] | None) -> _core.Plan:
+             arrange: Callable[[list[Any]], object] | None, kernel: Kernel | None = None) -> _core.Plan:
         """For calls with an array for each input. With no `arrange`, they give the only output."""
         convert = converter_like(arrays)
         is_plain = not (arrange or convert or self.messages) and all(self.output_names)
         finish = None if is_plain else functools.partial(self._finish, dict(sizes), convert, arrange)
         positions = {name: k for k, name in enumerate(self.input_names) if name}
-        return self.kernel.plan(positions, arrays, self.stated(sizes), finish, make=np.empty)
+        return (kernel or self.kernel).plan(positions, arrays, self.stated(sizes), finish, make=np.empty)
 
     def run(self, arrays: Sequence[object], sizes: Mapping[str, int]) -> list[Array]:
         """The slow way, for NumPy's arrays."""
