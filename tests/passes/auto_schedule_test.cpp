@@ -140,7 +140,7 @@ TEST_CASE("the images between convolutions have their channels last, and a poole
 %last = max %second 0.0
 %pooled = reduce %last op=add axes=[2, 3]
 %done = store %out %pooled)";
-  const std::string schedule = checked_schedule(text, target_named("avx2"));
+  const std::string schedule = checked_schedule(text, {"two cores", 32, 16, 2});
   CHECK_HAS(schedule, "compute_root %last");
   CHECK_HAS(schedule, "reorder_storage %last 2 3 1");
 }
@@ -222,6 +222,81 @@ TEST_CASE("no vector is wider than a register, even in a fold over every other e
   for (const Id id : loops.placement.order) {
     if (loops[id].op == Op::Range && loops[id].kind() == LoopKind::Vector) CHECK(loops.interval(id).hi < 8);
   }
+}
+
+// With caches so small that a test's arrays do not fit in them.
+Target small_cpu() { return {"small", 32, 16, 2, 1 << 10, 32 << 10}; }
+
+TEST_CASE("stages that work on the same rows run in batches, with or without rows left over") {
+  for (const int rows : {160, 167}) {
+    const std::string schedule = checked_schedule(fmt::format(R"(use std
+%x = param slot=0 dtype=f32 shape=[{0}, 70]
+%y = param slot=1 dtype=f32 shape=[{0}, 70]
+%v = load %x
+%shares = call softmax %v
+%done = store %y %shares)",
+                                                              rows),
+                                                  small_cpu());
+    CHECK_HAS(schedule, "compute_at %shares.weights done_batch");
+    CHECK_HAS(schedule, "compute_at %shares.peak done_batch");
+    CHECK_HAS(schedule, "vectorize shares_total_lane");
+  }
+}
+
+TEST_CASE("a tile reads no more rows that lie 4 KiB apart than the cache has ways") {
+  const auto plan_for = [](int depth) {
+    return schedule_text(automatic_schedule(verified(fmt::format(R"(use std
+%x = param slot=0 dtype=f32 shape=[7, {0}]
+%w = param slot=1 dtype=f32 shape=[3072, {0}]
+%y = param slot=2 dtype=f32 shape=[7, 3072]
+%v = load %x
+%weights = load %w
+%dots = call linear %v %weights
+%done = store %y %dots)",
+                                                                 depth)),
+                                            {target_named("avx2")}));
+  };
+  CHECK_HAS(plan_for(1024), "done_row 8\n");
+  CHECK_HAS(plan_for(1000), "done_row 12\n");
+}
+
+TEST_CASE("a convolution in groups is a product within each") {
+  const std::string schedule = checked_schedule(R"(use std
+%x = param slot=0 dtype=f32 shape=[1, 32, 14, 14]
+%w = param slot=1 dtype=f32 shape=[32, 16, 3, 3]
+%y = param slot=2 dtype=f32 shape=[1, 32, 12, 12]
+%image = load %x
+%weights = load %w
+%sums = call conv2d %image %weights groups=2
+%done = store %y %sums)",
+                                                {"two cores", 32, 16, 2});
+  CHECK_HAS(schedule, "split %done.1 done_0_group done_0_member 16");
+}
+
+TEST_CASE("the stages between two transposes are laid out as they are read") {
+  const std::string schedule = checked_schedule(R"(use std
+%x = param slot=0 dtype=u8 shape=[70, 90]
+%y = param slot=1 dtype=u8 shape=[70, 90]
+%v = load %x
+%turned = call transpose %v
+%opened = call opening %turned kernel_size=5
+%back = call transpose %opened
+%done = store %y %back)",
+                                                target_named("avx2"));
+  CHECK_HAS(schedule, "reorder_storage %opened.eroded 1 0");
+}
+
+TEST_CASE("each fold of a nest goes across the lanes") {
+  const std::string schedule = checked_schedule(R"(%x = param slot=0 dtype=i32 shape=[3, 500]
+%y = param slot=1 dtype=i32 shape=[3]
+%v = load %x
+%most = reduce %v op=max axes=[1]
+%least = reduce %v op=min axes=[1]
+%spread = sub %most %least
+%done = store %y %spread)",
+                                                target_named("avx2"));
+  CHECK_HAS(schedule, "rfactor done_lane\n");
+  CHECK_HAS(schedule, "rfactor done_lane2\n");
 }
 
 }  // namespace

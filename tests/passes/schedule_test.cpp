@@ -3,6 +3,7 @@
 #include "backends/backends.h"
 #include "tests/support/programs.h"
 #include "uir/printer.h"
+#include "verifier/at_sizes.h"
 
 namespace uir::test {
 namespace {
@@ -369,6 +370,97 @@ TEST_CASE("stream marks the stores to a param") {
   CHECK_FALSE(is_streamed(scheduled(blur(), "")));
   CHECK(is_streamed(scheduled(blur(), "stream %out")));
   CHECK(loops_of_kind(scheduled(blur(), "vectorize %done.1 8\nstream %out"), LoopKind::Vector) >= 1);
+}
+
+std::string window_fold(const std::string& dtype, const std::string& op) {
+  return fmt::format(R"(%x = param slot=0 dtype={0} shape=[9, 12]
+%y = param slot=1 dtype={0} shape=[7, 9]
+%v = load %x
+%w = window %v shape=[3, 4]
+%m = reduce %w op={1} axes=[2, 3]
+%done = store %y %m)",
+                     dtype, op);
+}
+
+TEST_CASE("separate makes a stage of a window's rows, unless that would regroup floats") {
+  for (const std::string& text : {window_fold("f32", "max"), window_fold("i16", "add")}) {
+    CHECK_HAS(program_text(scheduled(text, "separate %m.r2 as %rows").program), "shape=[9, 9]");
+    scheduled(text, "separate %m.r2 as %rows\ncompute_at %rows %done.0\nstore_root %rows");
+  }
+  CHECK_HAS(refusal_of(window_fold("f32", "add"), "separate %m.r2 as %rows"), "whose order is free");
+  CHECK_HAS(refusal_of(window_fold("i16", "add"), "separate %m.r3 as %rows"), "not the outer loop");
+}
+
+TEST_CASE("pair is for products of 16-bit numbers") {
+  const auto dots = [](const std::string& dtype) {
+    return fmt::format(R"(%x = param slot=0 dtype={} shape=[5, 7]
+%y = param slot=1 dtype=i32 shape=[5]
+%v = load %x
+%wide = cast %v dtype=i32
+%other = flip %wide axes=[0]
+%terms = mul %wide %other
+%sum = reduce %terms op=add axes=[1]
+%done = store %y %sum)",
+                       dtype);
+  };
+  CHECK_HAS(program_text(scheduled(dots("i16"), "pair %sum.r1").program), "range 3");
+  CHECK_HAS(refusal_of(dots("u16"), "pair %sum.r1"), "products of 16-bit numbers");
+}
+
+TEST_CASE("what a mask throws away is not computed") {
+  const std::string head = R"(%x = param slot=0 dtype=f32 shape=[20, 40]
+%y = param slot=1 dtype=f32 shape=[20]
+%v = load %x
+%i = iota shape=[20] axis=0
+)";
+  const Analysis skipped = scheduled(head + R"(%sum = reduce %v op=add axes=[1]
+%early = cmplt %i 5
+%kept = where %early %sum 1.0
+%done = store %y %kept)",
+                                     "parallel %done.0");
+  CHECK_HAS(program_text(skipped.program), "%if = range");
+  const Analysis shortened = scheduled(head + R"(%row = reshape %i shape=[20, 1]
+%k = iota shape=[40] axis=0
+%before = cmple %k %row
+%terms = where %before %v 0.0
+%sum = reduce %terms op=add axes=[1]
+%done = store %y %sum)",
+                                       "");
+  for (const Id id : shortened.placement.order) {
+    if (shortened[id].op == Op::Range) CHECK(shortened.interval(id).hi < 20);
+  }
+}
+
+TEST_CASE("indices that are products of free sizes, or quotients beyond i32, still verify") {
+  const auto holds = [](const std::string& text, const std::string& directives) {
+    const Analysis original = verified(text);
+    CHECK(same_bits(results_of(at_typical_sizes(apply_schedule(original, directives))),
+                    results_of(at_typical_sizes(original))));
+  };
+  holds(R"(%n = size 5 min=5 max=7
+%few = add %n -4
+%x = param slot=0 dtype=f32 shape=[%n, %few, %few]
+%done = store %x 0)",
+        "fuse %done.1 %done.2 both");
+  holds(R"(%n = size 12 min=8 max=16
+%x = param slot=0 dtype=i32 shape=[%n, %n]
+%y = param slot=1 dtype=i32 shape=[%n, 2]
+%v = load %x
+%total = reduce %v op=add axes=[1] keep=true
+%mean = div %total %n
+%some = cast %mean dtype=bool
+%done = store %y %mean %some)",
+        "");
+  holds(R"(%a = size 1 min=1 max=5
+%b = size 6 min=2 max=12
+%x = param slot=0 dtype=i32 shape=[%b, %a, 6]
+%i = iota shape=[%b, 6, %a, 3, 1, 2] axis=0
+%each = mul %a 36
+%count = mul %b %each
+%flat = reshape %i shape=[%count]
+%part = shrink %flat 0 shape=[%b, %a, 6]
+%done = store %x %part)",
+        "vectorize %done.0 8 tail=guard\ncompute_at %i %done.0");
 }
 
 }  // namespace

@@ -29,6 +29,36 @@ def adder(dtype="f32", size="size 4", strided=""):
 FREE = "size 4 max=1000"
 
 
+class Frozen(CommandTest):
+    def test_frozen_weights_are_copied_and_give_the_same_bits(self):
+        x, w, b = normal(3, 20, 9, 9), normal(40, 20, 3, 3), normal(40)
+        layer = uir.jit(lambda x, w, b: uir.conv2d(x, np.tanh(w), b, padding=1))
+        rows = uir.jit(lambda x, w, b: uir.linear(x, w, b), free={"x": {0: uir.Dim("n", max=99)}})
+        for function, x, w in ((layer, x, w), (rows, normal(30, 70), normal(40, 70))):
+            wanted = [function(given, w, b) for given in (x, x[:2] * 2)]
+            kernel = function.trace(x, w, b).frozen(w=w)
+            w[...] = 0
+            assert_same(kernel(x, b), wanted[0])
+            if function is rows:
+                assert_same(kernel(x[:2] * 2, b=b), wanted[1])
+
+    def test_what_is_made_from_them_is_made_once(self):
+        x, w = normal(30, 70), normal(40, 70)
+        wanted = uir.jit(lambda x, w: uir.linear(x, w))(x, w)
+        kernel = uir.jit(lambda x, w: uir.linear(x, w)).trace(x, w).with_frozen({"w": w})
+        assert_same(kernel(x), wanted)
+        w[...] = 0
+        assert_same(kernel(x), wanted)
+
+    def test_a_frozen_param_is_only_read_and_not_given_again(self):
+        ones = np.ones((4, 4), np.float32)
+        with self.assertRaisesRegex(uir.UsageError, "%y is stored to"):
+            uir.parse(adder()).frozen(y=ones)
+        with self.assertRaisesRegex(uir.UsageError, "%x is frozen"):
+            uir.parse(adder()).frozen(x=ones)(x=ones)
+        assert_same(uir.parse(adder()).frozen(x=ones[:2])(), ones[:2])
+
+
 class Calls(CommandTest):
     def test_arguments_go_by_position_or_name_and_set_the_sizes(self):
         conv = uir.parse(CONV)

@@ -28,6 +28,11 @@ PassOptions options_for(uint64_t seed, bool gpu) {
   PassOptions options{random.pick(known_targets()), false,
                       random.one_in(3) ? ReduceStyle::Permute : ReduceStyle::Strided};
   if (gpu) options.gpu = random.pick(known_archs());
+  if (!gpu && random.one_in(2)) {  // so that -O treats small arrays as it does large ones
+    options.target.l1_bytes = 32;
+    options.target.l2_bytes = int64_t{1} << random.between(6, 11);
+    options.target.cores = 2;
+  }
   return options;
 }
 

@@ -141,6 +141,29 @@ TEST_CASE("an offset that wraps is not taken to keep rising") {
   CHECK(times("128").starts_with("race@"));
 }
 
+TEST_CASE("a clamp is idle only as far as a gate, a guard or a bound keeps it so") {
+  const auto program = [](const std::string& lines, const std::string& gate, bool has_loop) {
+    return findings(fmt::format(R"(%y = param slot=0 dtype=i32 shape=[8]
+%i = range 9 kind=parallel
+{}
+%place = shrink %y %at shape=[]
+%set = store %place {} {}
+{}
+%done = end %{} %i)",
+                                lines, has_loop ? "%j" : "%i", gate, has_loop ? "%inner = end %set %j" : "",
+                                has_loop ? "inner" : "set"));
+  };
+  for (const int limit : {8, 9}) {
+    const std::string test = fmt::format("%at = min %i 7\n%open = cmplt %i {}\n", limit);
+    const std::string ends_early = fmt::format(
+        "%left = sub {} %i\n%n = min %left 1\n%j = range %n\n%sum = add %i %j\n%at = min %sum 7", limit);
+    for (const std::string& found :
+         {program(test, "%open", false), program(test + "%n = cast %open dtype=i32\n%j = range %n", "", true),
+          program(ends_early, "", true)})
+      CHECK_MESSAGE((limit == 8 ? found.empty() : found.starts_with("race@")), found);
+  }
+}
+
 TEST_CASE("a race between only the first iteration and the last is found, either way round") {
   const auto copy = [](int from, int to) {
     return found("%i = range 4 kind=parallel\n%a = add %i " + std::to_string(from) + "\n%b = add %i " +
