@@ -53,7 +53,8 @@ Operation Printer::operation(Id id) const {
           .result = analysis.dtype(id),
           .never_wraps = tuned && !analysis.facts[id].may_wrap,
           .safe_divisor = !divisor.holds(0) && !divisor.holds(-1),
-          .foregone = analysis.interval(id).is_point() || statement.operand(0) == last};
+          .foregone = analysis.interval(id).is_point() ||
+                      (statement.operand(0) == last && !is_float(analysis.dtype(last)))};
 }
 
 std::string Printer::array_of(Id view) {

@@ -15,9 +15,10 @@
 namespace uir {
 namespace {
 
-constexpr double kPerCycle = 2;     // loads, and again operations
-constexpr double kFoldLatency = 5;  // cycles for a step of a fold, which only other folds can hide
-constexpr double kTileStart = 12;   // cycles to enter and leave its loops
+constexpr double kPerCycle = 2;                // loads, and again operations
+constexpr double kFoldLatency = 5;             // cycles for a step of a fold, which only other folds can hide
+constexpr double kFromSecondLevel = 1.0 / 16;  // cycles a byte
+constexpr double kTileStart = 12;              // cycles to enter and leave its loops
 
 struct Instructions {
   double loads = 0;
@@ -287,7 +288,9 @@ class Chooser {
                      ? step.times * (step.for_row.cycles() + 1) * uses * iterations(*product.row) / tiles
                      : 0;
     const double bytes = panel_bytes * static_cast<double>(product.width());
-    const double least = bytes * cycles_a_byte(bytes, target_);
+    const double least =
+        bytes * std::max(cycles_a_byte(bytes, target_),
+                         bytes > static_cast<double>(target_.l1_bytes) ? kFromSecondLevel : 0);
     const double rows = uses * (whole_tiles * std::max(cycles_of_tile(product, product.rows), least) +
                                 (left_over > 0 ? std::max(cycles_of_tile(product, left_over), least) : 0));
     product.shared = nullptr;

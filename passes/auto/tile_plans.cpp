@@ -8,7 +8,8 @@ namespace uir {
 namespace {
 
 constexpr int64_t kTermsAPass = 8;
-constexpr double kSmallBody = 32;  // operations that can be written out several times
+constexpr double kMostSingleLanes = 512;  // beyond which gcc takes many seconds
+constexpr double kSmallBody = 32;         // operations that can be written out several times
 
 // The label of the only long loop in `body`, if it is worth unrolling in part.
 std::optional<std::string> sum_of_small_terms(Nodes body) {
@@ -58,10 +59,27 @@ class TilePlanner {
       if (const std::optional<std::string> sum = sum_of_small_terms(body_); sum && crosses_rows)
         writer_.add(verb::Unroll{*sum, kNeighbours});
     }
-    writer_.unroll_all(body_);
+    if (lanes_fetched_singly() <= kMostSingleLanes) writer_.unroll_all(body_);
   }
 
  private:
+  // In the code of one vector, if its short loops are written out.
+  double lanes_fetched_singly() const {
+    double count = 0;
+    for (const Access& access : accesses_in(body_)) {
+      const bool has_quotients =
+          divisions_in(access.place->operands) > 0 &&
+          std::ranges::any_of(parts_of({position_of(writer_.context.exprs, access.place)}), [&](Expr part) {
+            return (part->op == Op::Div || part->op == Op::Mod) && mentions(part, column_.variable);
+          });
+      double copies = has_quotients || access_cost(access.place, column_, lanes_) > 6 ? lanes_ : 0;
+      for (const Node* loop : access.loops)
+        copies *= is_short(*loop) ? static_cast<double>(loop->most_iterations()) : 1;
+      count += copies;
+    }
+    return count;
+  }
+
   std::string name(const std::string& purpose) const { return writer_.fresh(column_, purpose); }
 
   // Rows for a thread at a time: a multiple of the tile's, and if possible such that all threads get the
