@@ -18,7 +18,8 @@ namespace {
 constexpr double kPerCycle = 2;                // loads, and again operations
 constexpr double kFoldLatency = 5;             // cycles for a step of a fold, which only other folds can hide
 constexpr double kFromSecondLevel = 1.0 / 16;  // cycles a byte
-constexpr double kTileStart = 12;              // cycles to enter and leave its loops
+constexpr double kLoopStep = 1;
+constexpr double kTileStart = 12;  // cycles to enter and leave its loops
 
 struct Instructions {
   double loads = 0;
@@ -262,7 +263,8 @@ class Chooser {
       all.add(step.is_fold && product.packs ? Instructions{static_cast<double>(step.for_columns.size())}
                                             : step.unpacked,
               product.columns);
-      cycles += step.times * std::max(all.cycles(), step.is_in_a_loop ? kFoldLatency : 0);
+      cycles +=
+          step.times * (step.is_in_a_loop ? std::max(all.cycles(), kFoldLatency) + kLoopStep : all.cycles());
     }
     return cycles;
   }
