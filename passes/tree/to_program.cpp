@@ -221,7 +221,7 @@ class Converter {
 
   // Clamping each lane of a vector would make a gather of it. This clamps only what the lanes have in common.
   Expr with_lanes_unclamped(Expr index, const Formula& extent) {
-    const Wide step = lane_ && !extent.is_constant() ? linear(index).scale_of(lane_) : 0;
+    const Wide step = lane_ ? linear(index).scale_of(lane_) : 0;
     if (step == 0 || !fits(linear(index), DType::I32)) return nullptr;
     const Expr own = exprs_.apply(Op::Mul, lane_, step);
     const Expr common = exprs_.sub(index, own);
