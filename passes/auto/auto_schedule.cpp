@@ -39,8 +39,8 @@ class Placer {
     for (size_t k = nests_.size(); k-- > 0;) {
       const Nest& nest = nests_[k];
       const std::set<size_t>& readers = hosts_reading[nest.buffer];
-      const bool joins = batched_.contains(&nest) || (movable_.contains(nest.buffer) && readers.size() == 1 &&
-                                                      try_placing(nest, hosts_[*readers.begin()]));
+      const bool joins = placed_.contains(&nest) || (movable_.contains(nest.buffer) && readers.size() == 1 &&
+                                                     try_placing(nest, hosts_[*readers.begin()]));
       const size_t host = joins ? *readers.begin() : start_group(k);
       for (const Buffer* buffer : nest.use.loaded) hosts_reading[buffer].insert(host);
     }
@@ -50,13 +50,13 @@ class Placer {
       Group group{{}, std::move(plan.directives)};
       for (const Nest* nest : host->second.members) {
         group.nests.insert(nest->node->name());
-        if (nest != last && !batched_.contains(nest))
+        if (nest != last && !host->second.is_batched)
           draft_.explain(
               {nest->node->name(), alone_[nest - nests_.data()].cost,
                fmt::format("computed in parts inside {}, its only reader, so it stays in the cache",
                            last->node->name())});
       }
-      if (!batched_.contains(last)) draft_.explain({last->node->name(), plan.cost, plan.reason});
+      if (!host->second.is_batched) draft_.explain({last->node->name(), plan.cost, plan.reason});
       draft_.keep(std::move(group));
     }
   }
@@ -65,6 +65,7 @@ class Placer {
   struct Host {
     NestPlan plan;                     // with the directives of its members
     std::vector<const Nest*> members;  // in running order, so it is the last
+    bool is_batched = false;
   };
 
   // A product needs loops of its own.
@@ -78,16 +79,36 @@ class Placer {
     if (const auto group = knobs_.fusion == Knobs::Fusion::None ? std::nullopt : batches_.best_for(nest)) {
       hosts_[k].plan.directives = group->directives;
       hosts_[k].members.assign(group->members.rbegin(), group->members.rend());
-      batched_.insert(group->members.begin(), group->members.end());
+      placed_.insert(group->members.begin(), group->members.end());
+      hosts_[k].is_batched = true;
       for (const Estimate& estimate : group->estimates) draft_.explain(estimate);
       return k;
     }
+    if (k > 0 && try_one_core(k)) return k;
     const auto feeds_it = [&](Buffer* buffer) { return buffer != nest.buffer && movable_.contains(buffer); };
     const bool takes_producers = !alone_[k].product_column && std::ranges::any_of(nest.use.loaded, feeds_it);
     Host& host =
         hosts_[k] = {takes_producers ? plan_(tree_, *nest.node, Role::Consumer) : alone_[k], {&nest}};
     if (host.plan.fills_lines) choose_streaming(nest, host.plan.directives);
     return k;
+  }
+
+  // A fold down the columns reads what other cores have made along the rows, as in an integral image. If
+  // handing that over costs more than the threads save, one core does both, a few rows at a time.
+  bool try_one_core(size_t k) {
+    constexpr double kHandOver = 1;  // cycles a byte
+    const Nest& source = nests_[k - 1];
+    if (!movable_.contains(source.buffer) || !nests_[k].use.loaded.contains(source.buffer) ||
+        (alone_[k - 1].cost + alone_[k].cost) * (draft_.options.target.cores - 1) >=
+            kHandOver * static_cast<double>(source.buffer->bytes()))
+      return false;
+    const auto reads_it = [&](const Nest& other) { return other.use.loaded.contains(source.buffer); };
+    Host host{plan_(tree_, *nests_[k].node, Role::InBatch), {&nests_[k]}};
+    if (host.plan.strip.empty() || std::ranges::count_if(nests_, reads_it) > 1 || !try_placing(source, host))
+      return false;
+    hosts_[k] = std::move(host);
+    placed_.insert(&source);
+    return true;
   }
 
   // A stage joins the nest that holds all its readers, if that recomputes little and keeps what it makes in
@@ -159,7 +180,7 @@ class Placer {
   const BufferUse use_;
   std::vector<NestPlan> alone_;  // for each nest
   BatchSearch batches_{draft_, tree_, nests_, alone_, plan_};
-  std::set<const Nest*> batched_;
+  std::set<const Nest*> placed_;  // in a group already, when its host was
   std::set<const Buffer*> movable_;
   std::map<size_t, Host> hosts_;
 };

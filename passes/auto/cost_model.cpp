@@ -123,11 +123,15 @@ bool is_short(const Node& loop) {
 }
 
 double scalar_cost(Exprs& exprs, const Node& nest) {
-  if (!nest.is_loop()) return work_in(only(nest));
+  constexpr double kInteger = 0.35;  // a CPU has more units for those
+  const auto is_of_floats = [](Expr part) { return is_float(part->dtype); };
+  if (!nest.is_loop())
+    return work_in(only(nest)) * (std::ranges::any_of(parts_in(only(nest)), is_of_floats) ? 1 : kInteger);
   double cost = 0;
   if (is_short(nest)) {
     const std::vector<Expr> values = values_in(exprs, only(nest));
-    for (const Expr part : parts_of(values)) cost += !part->is_data ? 0 : has_recipe(part->op) ? 20 : 1;
+    for (const Expr part : parts_of(values))
+      cost += !part->is_data ? 0 : has_recipe(part->op) ? 20 : is_of_floats(part) ? 1 : kInteger;
     return cost + static_cast<double>(values.size());
   }
   for (const Node& node : nest.body) cost += scalar_cost(exprs, node);

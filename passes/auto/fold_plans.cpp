@@ -172,8 +172,11 @@ bool overlaps_sums(NestWriter& writer, const Loops& band, bool parallel) {
   if (sum == last.body.end() || writer.factored || !can_jam(last, last.body) || most < kSums ||
       !writer.is_free(last))
     return false;
-  if (!any_node(only(*sum), [](const Node& node) { return node.is_store() && is_float(node.place->dtype); }))
-    return false;  // the C compiler regroups integers
+  const auto keeps_its_order = [](const Node& node) {  // the C compiler regroups a plain sum of integers
+    return node.is_store() &&
+           (is_float(node.place->dtype) || (!node.is_update() && !node.place->operands.empty()));
+  };
+  if (!any_node(only(*sum), keeps_its_order)) return false;
   const double work = work_in(only(*band[0]));
   const std::string rows = writer.fresh(last, "rows");
   const std::string row = writer.fresh(last, "row");

@@ -201,6 +201,7 @@ class TilePlanner {
       writer_.add(verb::Split{*sum, name("pass"), name("term"), kTermsAPass});
       std::ranges::replace(order_, *sum, name("pass"));
       order_.push_back(name("term"));
+      if (writer_.role == Role::InBatch && outer_.empty()) writer_.plan.strip = name("pass");
     }
     writer_.add(verb::Reorder{order_});
     if (sum) writer_.add(verb::Unroll{name("term")});

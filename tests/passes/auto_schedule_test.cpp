@@ -286,6 +286,21 @@ TEST_CASE("the stages between two transposes are laid out as they are read") {
   CHECK_HAS(schedule, "reorder_storage %opened.eroded 1 0");
 }
 
+TEST_CASE("an integral image stays on one core of two, and uses all of many") {
+  const std::string text = R"(%x = param slot=0 dtype=u8 shape=[67, 300]
+%y = param slot=1 dtype=i32 shape=[67, 300]
+%v = load %x
+%wide = cast %v dtype=i32
+%across = scan %wide op=add axis=1
+%down = scan %across op=add axis=0
+%done = store %y %down)";
+  Target cpu = small_cpu();
+  cpu.l1_bytes = cpu.l2_bytes;
+  CHECK_HAS(checked_schedule(text, cpu), "compute_at %across down_pass");
+  cpu.cores = 16;
+  CHECK(!has(checked_schedule(text, cpu), "compute_at %across"));
+}
+
 TEST_CASE("each fold of a nest goes across the lanes") {
   const std::string schedule = checked_schedule(R"(%x = param slot=0 dtype=i32 shape=[3, 500]
 %y = param slot=1 dtype=i32 shape=[3]
