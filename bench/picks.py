@@ -4,7 +4,6 @@
 tune times the model's runners-up first, and then their neighbours.
 """
 import re
-import sys
 
 from common import WORKLOADS, argument_parser, chosen, geometric_mean, print_header, print_row, workload_file
 
@@ -21,11 +20,12 @@ def main() -> None:
         schedule = options.uirc("tune", workload_file(name), "-O", "--budget", options.budget)
         times = re.search(r"# time: (\S+) ms, against (\S+) ms", schedule)
         if not times:
-            sys.exit(f"{name}: the budget is too short to time -O")
+            print_row([name, None, None, "the budget is too short"])
+            continue
         fastest, picked = map(float, times.groups())
         ratios.append(picked / fastest)
         print_row([name, picked, fastest, ratios[-1]])
-    print_row(["geometric mean", None, None, geometric_mean(ratios)])
+    print_row(["geometric mean", None, None, geometric_mean(ratios) if ratios else None])
 
 
 if __name__ == "__main__":

@@ -27,9 +27,13 @@ void share_outermost(const Analysis& analysis, ScratchPlan& plan) {
     std::vector<Id> users;
   };
   std::vector<Room> rooms;
+  double stack = 0;
   for (const Id id : placement.order) {
-    if (analysis[id].op != Op::Alloc || analysis[id].is_sparse() || placement.loop_of[id] != Id::None ||
-        analysis.bytes_in(id) <= kLargestOnStack)
+    if (analysis[id].op != Op::Alloc || analysis[id].is_sparse() || placement.loop_of[id] != Id::None)
+      continue;
+    // These are never freed, so most of the stack is kept for the loops' accumulators.
+    if (analysis.is_scalar(id) ||
+        (analysis.bytes_in(id) <= kLargestOnStack && (stack += analysis.bytes_in(id)) <= kStackBudget / 4))
       continue;
     const Formula bytes = room_for(analysis, id);
     Room* best = nullptr;

@@ -28,7 +28,7 @@ PAGES = [page for pattern in ("README.md", "*/README.md", "docs/*.md", "lessons/
 
 RUN = ("uirc ", "build/uirc ", "export ", "./dev demo", "./dev gpu-kit", "bench/sizes.py", "bench/general.py",
        "bench/gradients.py", "bench/toolchain.py", "bench/scaling.py", "bench/free_sizes.py",
-       "bench/inference.py", "build/bench/launch", "build/tests/random/differential ",
+       "bench/inference.py", "bench/picks.py", "build/bench/launch", "build/tests/random/differential ",
        "/usr/bin/python3 tests/")
 
 # Patterns and their replacements, which make a run short and keep it in its folder. None drops a flag.
@@ -42,6 +42,7 @@ CHANGES = {
     r"^bench/sizes\.py.*": r"\g<0> mean_mid --rounds 1 --time 0.01",
     r"^bench/general\.py.*": r"\g<0> loops/transpose --time 0.01",
     r"^bench/free_sizes\.py.*": r"\g<0> blur3 --rounds 1 --time 0.01 --factors 0.1",
+    r"^bench/picks\.py.*": r"\g<0> blur3",
     r"^bench/inference\.py.*": r"\g<0> --rounds 1 --time 0.01",
     r"^bench/gradients\.py.*": r"\g<0> workloads/conv1d --rounds 1",
     r"^bench/toolchain\.py.*": r"\g<0> check --runs 1",
@@ -88,6 +89,7 @@ NOT_RUN = {
     "./dev bench-layouts --rounds 5":
         (None, "./dev help | grep '^  bench-layouts ' && grep -e --rounds bench/layouts.py"),
     "./dev bench-python calls": (None, "./dev help | grep '^  bench-python ' && test -f bench/calls.py"),
+    "./dev bench-python cliffs": (None, "./dev help | grep '^  bench-python ' && test -f bench/cliffs.py"),
     "./dev bench-python libraries":
         (None, "./dev help | grep '^  bench-python ' && test -f bench/libraries.py"),
     "./dev bench-python models": (None, "./dev help | grep '^  bench-python ' && test -f bench/models.py"),

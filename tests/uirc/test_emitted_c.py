@@ -114,16 +114,16 @@ class Edges(CommandTest):
 
     def test_equal_layers_share_their_code_and_their_scratch(self):
         def emitted(layers):
-            lines = ["use std", "%x = param slot=0 dtype=f32 shape=[64, 64]",
-                     "%y = param slot=1 dtype=f32 shape=[64, 64]", "%h0 = load %x"]
+            lines = ["use std", "%x = param slot=0 dtype=f32 shape=[512, 64]",
+                     "%y = param slot=1 dtype=f32 shape=[512, 64]", "%h0 = load %x"]
             for k in range(layers):
                 lines += [f"%w{k} = param slot={k + 2} dtype=f32 shape=[64, 64]", f"%v{k} = load %w{k}",
-                          f"%p{k} = call matmul %h{k} %v{k}", f"%h{k + 1} = max %p{k} 0.0"]
+                          f"%p{k} = call matmul %h{k} %v{k}", f"%h{k + 1} = call softmax %p{k}"]
             Path("layers.uir").write_text("\n".join([*lines, f"%done = store %y %h{layers}\n"]))
             text = self.uirc("emit", "layers.uir", "-O", "--cpu", "avx2")
             return text.count("for ("), re.search(r"malloc.*", text)[0]
 
-        self.assertEqual(emitted(6), emitted(60))
+        self.assertEqual(emitted(12), emitted(60))
 
 
 if __name__ == "__main__":
