@@ -80,7 +80,8 @@ class Optimized(CommandTest):
         for stride in (1, 2):
             windows = np.lib.stride_tricks.sliding_window_view(np.pad(x, 4, "edge"), (9, 9))
             self.agrees("%p = pad %x before=[4, 4] after=[4, 4] mode=edge\n"
-                        f"%w = window %p shape=[9, 9] stride=[{stride}, 1]\n%y = reduce %w op=min axes=[2, 3]",
+                        f"%w = window %p shape=[9, 9] stride=[{stride}, 1]\n"
+                        "%y = reduce %w op=min axes=[2, 3]",
                         windows[::stride].min((2, 3)), x=x)
             self.assertIn("separate %y.r2", self.uirc("schedule", "p.uir", "-O", "--cpu", "avx2"))
 
