@@ -16,6 +16,7 @@ struct Target {
   int cores = 8;
   int64_t l1_bytes = 32 << 10;
   int64_t l2_bytes = 512 << 10;
+  bool has_lanes = true;  // a GPU's thread has only registers, which it fills from anywhere at one price
 
   int lanes(int element_bytes) const { return std::max(vector_bytes / element_bytes, 2); }
 };

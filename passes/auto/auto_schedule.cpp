@@ -188,7 +188,11 @@ class Placer {
 void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& free_loops) {
   const PassOptions& options = draft.options;
   // A thread's registers share work as a CPU's do, so the same model says what to recompute.
-  const PassOptions machine = options.gpu ? PassOptions{{"thread", 16, 64}, options.relaxed_math} : options;
+  const PassOptions machine =
+      options.gpu
+          ? PassOptions{{.name = "thread", .vector_bytes = 16, .vector_registers = 64, .has_lanes = false},
+                        options.relaxed_math}
+          : options;
   Conflicts conflicts;
   const PlanOf plan = [&](const LoopTree& tree, const Node& nest, Role role) {
     return plan_nest({*tree.exprs, conflicts, machine, knobs, free_loops}, nest, role);

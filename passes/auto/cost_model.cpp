@@ -62,7 +62,7 @@ struct Count {
 };
 
 Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& column, Tile tile, int lanes,
-                 int width) {
+                 int width, const Target& target) {
   // Far from the borders, where no clamp is left to keep equal expressions apart.
   const auto middle = [&](const Node& loop, int64_t offset) {
     return exprs.integer(loop.most_iterations() / 2 + offset);
@@ -81,7 +81,9 @@ Count count_tile(Exprs& exprs, const HotPart& hot, const Node* row, const Node& 
   for (Expr part : parts_of(values)) {
     if (part->op == Op::Load && !part->operands.empty())
       count.loads +=
-          mentions(part, column.variable) ? (0.8 + access_cost(part, column, lanes / width) / 2) * width : 1;
+          mentions(part, column.variable)
+              ? (0.8 + (target.has_lanes ? access_cost(part, column, lanes / width) : 1) / 2) * width
+              : 1;
     const bool is_worked_out =
         part->is_data ||
         (mentions(part, column.variable) && (is_float(part->dtype) || !stride_along(part, column.variable)));
@@ -168,7 +170,7 @@ Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, 
   const int width = std::max(lanes / lanes_for(column, target), 1);  // registers in a vector
   HotPart hot;
   gather(exprs, body, hot);
-  const Count single = count_tile(exprs, hot, row, column, {}, lanes, width);
+  const Count single = count_tile(exprs, hot, row, column, {}, lanes, width, target);
   const auto cost_of = [&](const Count& count, int outputs) {
     constexpr double kLoopOverhead = 1;
     constexpr double kLatency = 12;  // of one step of a running sum, which only other sums can hide
@@ -189,9 +191,9 @@ Tile choose_tile(Exprs& exprs, const Node* row, const Node& column, Nodes body, 
           column.most_iterations() < int64_t{columns} * lanes)
         continue;
       if (columns == 3 && column.most_iterations() % (int64_t{3} * lanes) != 0) continue;
-      const Count count = count_tile(exprs, hot, row, column, {rows, columns}, lanes, width);
+      const Count count = count_tile(exprs, hot, row, column, {rows, columns}, lanes, width, target);
       const Count one_row =
-          rows > 1 ? count_tile(exprs, hot, row, column, {1, columns}, lanes, width) : count;
+          rows > 1 ? count_tile(exprs, hot, row, column, {1, columns}, lanes, width, target) : count;
       if (rows > 1 && count.loads + count.operations >= rows * (one_row.loads + one_row.operations) - 0.5)
         continue;  // they share nothing
       const double cost = cost_of(count, outputs);

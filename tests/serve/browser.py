@@ -67,6 +67,7 @@ class Browser:
             self.script("""const [element] = arguments;
                 element.scrollIntoView({block: 'center'});
                 window.aim = new AbortController();
+                if (element.disabled) window.aim.abort();  // it gets no click to wait for
                 addEventListener('click', (event) => {
                   if (element.contains(event.target)) return window.aim.abort();
                   event.preventDefault();
