@@ -33,7 +33,7 @@ void share_outermost(const Analysis& analysis, ScratchPlan& plan) {
       continue;
     // These are never freed, so most of the stack is kept for the loops' accumulators.
     if (analysis.is_scalar(id) ||
-        (analysis.bytes_in(id) <= kLargestOnStack && (stack += analysis.bytes_in(id)) <= kStackBudget / 4))
+        (analysis.bytes_in(id) <= kLargestOnStack && 4 * (stack += analysis.bytes_in(id)) <= kStackBudget))
       continue;
     const Formula bytes = room_for(analysis, id);
     Room* best = nullptr;
