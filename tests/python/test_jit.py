@@ -164,6 +164,17 @@ class Functions(CommandTest):
             with self.subTest(number):
                 assert_same(on_oracle(function)(*arguments), function(*arguments))
 
+    def test_medians_and_short_sorts(self):
+        random = np.random.default_rng(0)
+        for count in (1, 2, 3, 8, 9, 13, 25, 49, 50, 51):
+            bits = random.integers(0, 2, (300, count), np.uint8)  # a network that sorts these sorts anything
+            floats = normal(count, 5)
+            floats[count // 2, 3] = np.nan
+            for function, x in [(np.sort, bits), (np.median, bits[0]), (lambda x: np.median(x, 0), floats),
+                                (lambda x: np.median(x, (0, 2), keepdims=True), floats[:, :, None])]:
+                with self.subTest(count):
+                    assert_same(on_oracle(lambda x: function(x))(x), function(x))
+
     def test_a_free_size_computes_as_an_int_does(self):
         functions = [
             lambda x: x * (len_of(x) * 10**9), lambda x: x * (len_of(x) ** 2 + len_of(x) * 2**31),
@@ -212,7 +223,7 @@ class Refusals(unittest.TestCase):
         cases = [
             ("cannot branch", lambda x: x if x.sum() > 0 else -x),  # here
             ("cannot become a Python number", lambda x: float(x[0])),  # here
-            ("cannot trace np.median", lambda x: np.median(x)),  # here
+            ("cannot trace np.unique", lambda x: np.unique(x)),  # here
             ("cannot become a Python number", lambda x: x.sum(x.argmax())),  # here
             ("np.sum with these arguments", lambda x: x.sum(where=x > 0)),  # here
             ("cannot be called inside", lambda x: uir.grad(np.sum)(x)),  # here

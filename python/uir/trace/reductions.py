@@ -1,5 +1,5 @@
 """NumPy's folds, running folds and sorts."""
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,14 +7,15 @@ from numpy.typing import DTypeLike
 
 from ..arrays import DType, is_float
 from ..errors import TraceError
-from .elementwise import BOOL, absolute, extremes, sqrt, where
+from .elementwise import BOOL, absolute, extremes, maximum, minimum, sqrt, where
 from .graph import axes_in, axis_in
 from .indexing import diagonal
-from .shaping import Axes, full, part, ravel
+from .shaping import Axes, full, part, ravel, stack
 from .sizes import product
 from .tensor import Operand, Tensor, as_tensor, emit, implements
 
 Axis = Axes | None
+MOST_IN_A_NETWORK = 49  # values, as in a window of 7 by 7
 
 
 def fold(op: str, x: Tensor, axis: Axis, keep: bool) -> Tensor:
@@ -186,10 +187,51 @@ def argmin(a: Operand, axis: int | None = None, *, keepdims: bool = False) -> Te
     return _arg_extreme("argmin", a, axis, keepdims)
 
 
+def _comparisons(count: int) -> Iterator[tuple[int, int]]:
+    """Batcher's merge exchange, which puts any values in order."""
+    top = 1 << (count - 1).bit_length() >> 1
+    for step in (top >> k for k in range(top.bit_length())):
+        yield from ((i, i + step) for i in range(count - step) if not i & step)
+        for span in (top >> k for k in range((top // step).bit_length() - 1)):
+            yield from ((i, i + span - step) for i in range(count - span + step) if i & step)
+
+
+def _in_order(x: Tensor, axis: int) -> list[Tensor] | None:
+    """A short axis's elements from the least up, by min and max alone, so a NaN spreads to all of them."""
+    count = x.shape[axis]
+    if not isinstance(count, int) or not 0 < count <= MOST_IN_A_NETWORK or x.is_empty:
+        return None
+    values = [x[(slice(None),) * axis + (k,)] for k in range(count)]
+    for i, j in _comparisons(count):
+        values[i], values[j] = minimum(values[i], values[j]), maximum(values[i], values[j])
+    return values
+
+
+@implements(np.median)
+def median(a: Operand, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
+    x = as_tensor(a)
+    axes = axes_in(axis, x.ndim)
+    others = [k for k in range(x.ndim) if k not in axes]
+    count = product(x.shape[k] for k in axes)
+    if not isinstance(count, int) or count == 0:
+        raise TraceError("a median needs a fixed number of values, and at least one")
+    rows = x.transpose(*others, *axes).reshape(*(x.shape[k] for k in others), count)
+    places = sorted({(count - 1) // 2, count // 2})
+    if values := _in_order(rows, len(others)):
+        middle = [_as_real(values[k]) for k in places]
+    else:
+        ordered = _as_real(sort(rows))
+        middle = [where(ordered[..., -1] == ordered[..., -1], ordered[..., k], np.nan) for k in places]
+    found = mean(stack(middle), 0) if count % 2 == 0 else middle[0]
+    return found.reshape([1 if k in axes else n for k, n in enumerate(x.shape)]) if keepdims else found
+
+
 @implements(np.sort)
 def sort(a: Operand, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = None) -> Tensor:
     """Every kind is stable."""
-    return _ordered("sort", a, axis, None)
+    x, along = _along_one(a, axis)
+    values = None if is_float(x.dtype) else _in_order(x, along)
+    return stack(values, along) if values else _ordered("sort", x, along, None)
 
 
 @implements(np.argsort)
