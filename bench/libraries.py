@@ -19,10 +19,10 @@ os.environ.update(pools(2), JAX_PLATFORMS="cpu")
 
 import numpy as np  # noqa: E402
 
-from programs import aside, tuned  # noqa: E402
+from programs import aside, images, layers, numerics  # noqa: E402
 from programs.program import Call, Program  # noqa: E402
 
-SETS = {"tuned": tuned.PROGRAMS, "aside": aside.PROGRAMS}
+SETS = {"tuned": layers.PROGRAMS + images.PROGRAMS + numerics.PROGRAMS, "aside": aside.PROGRAMS}
 PROGRAMS = {make.__name__: make for programs in SETS.values() for make in programs}
 Row = Mapping[str, Any]
 

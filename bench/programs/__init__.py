@@ -1,1 +1,1 @@
-"""The programs of libraries.py. Those in aside.py show whether tuning on tuned.py carries over."""
+"""The programs of libraries.py. Those in aside.py show whether tuning on the others carries over."""
