@@ -63,7 +63,6 @@ void get_scratch(Printer& printer) {
     printer.code.line("const int uir_threads = UIR_THREADS;");
     bytes += fmt::format(" + (size_t)uir_threads * {}", printer.arguments().text(scratch.thread_bytes));
   }
-  // glibc's aligned_alloc cannot reuse a block of the same size, so each call could touch fresh pages.
   printer.code.line("unsigned char *uir_block = malloc(63 + (size_t){});", bytes);
   printer.code.line("if (!uir_block) return 1;");
   printer.code.line("unsigned char *uir_scratch = uir_block + -(uintptr_t)uir_block % 64;");

@@ -102,9 +102,8 @@ class Placer {
         (alone_[k - 1].cost + alone_[k].cost) * (draft_.options.target.cores - 1) >=
             kHandOver * static_cast<double>(source.buffer->bytes()))
       return false;
-    const auto reads_it = [&](const Nest& other) { return other.use.loaded.contains(source.buffer); };
     Host host{plan_(tree_, *nests_[k].node, Role::InBatch), {&nests_[k]}};
-    if (host.plan.strip.empty() || std::ranges::count_if(nests_, reads_it) > 1 || !try_placing(source, host))
+    if (host.plan.strip.empty() || readers_.at(source.buffer).size() > 1 || !try_placing(source, host))
       return false;
     hosts_[k] = std::move(host);
     placed_.insert(&source);
@@ -177,9 +176,10 @@ class Placer {
   const PlanOf& plan_;
   const Knobs& knobs_;
   const std::vector<Nest> nests_;
+  const Readers readers_ = readers_among(nests_);
   const BufferUse use_;
   std::vector<NestPlan> alone_;  // for each nest
-  BatchSearch batches_{draft_, tree_, nests_, alone_, plan_};
+  BatchSearch batches_{draft_, tree_, nests_, readers_, alone_, plan_};
   std::set<const Nest*> placed_;  // in a group already, when its host was
   std::set<const Buffer*> movable_;
   std::map<size_t, Host> hosts_;

@@ -12,10 +12,6 @@ namespace {
 constexpr size_t kMostMembers = 12;
 constexpr size_t kFurthestMember = 24;  // nests back from the host
 
-const Node* sole_loop(const Node& node) {
-  return node.body.size() == 1 && node.body[0].is_loop() ? node.body.data() : nullptr;
-}
-
 // The counters of a producer's loops over the axes that this read indexes by the reader's. Fewer, if it has
 // no such axes.
 std::vector<Expr> counters_behind(Expr read, const std::vector<Expr>& reader, const Loops& producer) {
@@ -42,14 +38,14 @@ Loops first_of(const Loops& band, size_t count) {
 }  // namespace
 
 BatchSearch::BatchSearch(const Draft& draft, const LoopTree& tree, const std::vector<Nest>& nests,
-                         const std::vector<NestPlan>& alone, const PlanOf& plan)
+                         const Readers& readers, const std::vector<NestPlan>& alone, const PlanOf& plan)
     : draft_(draft),
       target_(draft.options.target),
       tree_(tree),
       nests_(nests),
       alone_(alone),
       plan_(plan),
-      readers_(readers_among(nests)) {}
+      readers_(readers) {}
 
 // The host, and each stage before it of which an iteration of these loops needs only a slice of its own.
 std::vector<const Nest*> BatchSearch::aligned_with(const Nest& host, const Loops& loops) const {

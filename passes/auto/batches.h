@@ -19,7 +19,7 @@ class BatchSearch {
  public:
   // `alone` has a plan for each nest.
   BatchSearch(const Draft& draft, const LoopTree& tree, const std::vector<Nest>& nests,
-              const std::vector<NestPlan>& alone, const PlanOf& plan);
+              const Readers& readers, const std::vector<NestPlan>& alone, const PlanOf& plan);
 
   // The cheapest group that ends in this nest, over all loops, sizes of batch and numbers of members.
   // Nothing if the nests are as cheap by themselves.
@@ -46,7 +46,7 @@ class BatchSearch {
   const std::vector<Nest>& nests_;
   const std::vector<NestPlan>& alone_;
   const PlanOf& plan_;
-  const Readers readers_;
+  const Readers& readers_;
   std::map<std::vector<double>, Batching> verdicts_;  // so that equal layers are searched once
 };
 

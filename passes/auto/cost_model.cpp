@@ -101,6 +101,11 @@ double cycles_a_byte(double size, const Target& target) {
   return 2 * size > static_cast<double>(target.l2_bytes) ? 1.0 / 8 : 0;
 }
 
+double cycles_a_jump(double size, const Target& target) {
+  const double caches = size / static_cast<double>(target.l2_bytes);
+  return caches > 8 ? 40 : caches > 1 ? 12 : 0;
+}
+
 double access_cost(Expr place, const Node& column, int lanes) {
   const std::optional<double> stride = place_stride(place, column.variable);
   const bool by_formula = std::ranges::none_of(place->operands, &ExprNode::is_data);  // so likely a permute

@@ -6,10 +6,14 @@
 
 namespace uir {
 
-inline constexpr double kFork = 3000;  // cycles to hand a loop to the threads, and wait for them
+inline constexpr double kFork = 3000;      // cycles to hand a loop to the threads, and wait for them
+inline constexpr int64_t kTermsAPass = 8;  // of a sum whose totals are in memory
 
 // To read or write a byte of something so large, beyond what that costs in the second-level cache.
 double cycles_a_byte(double size, const Target& target);
+
+// To fetch a cache line of something so large, which is too far from the last one for the CPU to foresee.
+double cycles_a_jump(double size, const Target& target);
 
 // Instructions for one vector along `column`, from or to this place.
 double access_cost(Expr place, const Node& column, int lanes);

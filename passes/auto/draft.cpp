@@ -12,14 +12,16 @@ namespace {
 constexpr int kMostRefusals = 48;
 
 // Gives false if `arrange` still throws after many of the directives have gone.
-bool drop_refused(Directives& directives, const std::function<void()>& arrange) {
+bool drop_refused(Directives& directives, std::vector<Estimate>& told, const std::function<void()>& arrange) {
   for (int refusals = 0; refusals < kMostRefusals; refusals++) {
     for (size_t k = 0; k < directives.size(); k++) directives[k].where.line = static_cast<uint32_t>(k);
     try {
       arrange();
       return true;
     } catch (const ScheduleError& error) {
-      directives.erase(directives.begin() + error.diagnostic.where.line);
+      const auto refused = directives.begin() + error.diagnostic.where.line;
+      told.push_back({refused->subject(), 0, "a directive is dropped: " + error.diagnostic.message});
+      directives.erase(refused);
     }
   }
   return false;
@@ -124,20 +126,27 @@ size_t Draft::placings() const {
 Schedule Draft::whole() const {
   Schedule all = schedule_;
   std::set<std::vector<std::string>> kept = kept_;
+  std::set<std::string> placed;
   for (const Group& group : groups_) {
     if (all.directives.size() + group.directives.size() > kMostDirectives) {
       all.notes.insert(fmt::format(
           "-O reached the limit of {} directives, so some loops are left as they are", kMostDirectives));
     } else {
       add_new(group.directives, all.directives, kept);
+      for (const Directive& directive : group.directives) {
+        if (directive.as<verb::ComputeAt>()) placed.insert(directive.subject());
+      }
     }
   }
+  std::erase_if(all.directives, [&](const Directive& directive) {  // a later placing takes its place
+    return directive.as<verb::ComputeRoot>() && placed.contains(directive.subject());
+  });
   return all;
 }
 
 LoopTree Draft::mended() {
   LoopTree tree;
-  if (drop_refused(schedule_.directives, [&] { tree = arranged(); })) return tree;
+  if (drop_refused(schedule_.directives, schedule_.estimates, [&] { tree = arranged(); })) return tree;
   schedule_.directives.clear();
   return arranged();
 }
@@ -155,7 +164,8 @@ void Draft::mend_groups() {
     }
     std::ranges::sort(own);
     group.directives = without_repeats(group.directives);
-    if (own.empty() || !drop_refused(group.directives, [&] { arranged_apart(tree, own, group.directives); }))
+    if (own.empty() || !drop_refused(group.directives, schedule_.estimates,
+                                     [&] { arranged_apart(tree, own, group.directives); }))
       group.directives.clear();
   }
 }
@@ -170,7 +180,7 @@ Schedule Draft::finished() {
     mend_groups();
     all = whole();
   }
-  if (drop_refused(all.directives, arrange)) return all;
+  if (drop_refused(all.directives, all.estimates, arrange)) return all;
   return {.notes = {"too many of -O's directives were refused, so the loops are left as they are"}};
 }
 

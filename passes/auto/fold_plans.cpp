@@ -117,9 +117,14 @@ bool folds_across_lanes(NestWriter& writer, const Loops& band, bool threads) {
     const std::string terms =
         shared_out && writer.factored && &fold == band[0] ? writer.fresh(fold, "term") : fold.name();
     writer.add(verb::Split{terms, writer.fresh(fold, "step" + number), lane, lanes_of(fold)});
+    const std::string vector = writer.fresh(fold, "vector" + number);
+    const bool has_several = lanes_of(fold) > writer.lanes_of(fold);  // which are merged before the lanes are
+    if (has_several) writer.add(verb::Split{lane, vector, lane, writer.lanes_of(fold)});
     writer.add(verb::Rfactor{lane});
-    writer.add(verb::Vectorize{lane, writer.lanes_of(fold)});
-    writer.add(verb::Unroll{lane});
+    writer.add(verb::Vectorize{lane});
+    if (!has_several) continue;
+    writer.add(verb::Rfactor{vector});
+    writer.add(verb::Unroll{vector});
   }
   writer.unroll_all(body);
   writer.account(work_in(only(*band[0])) / writer.lanes_of(*folds[0]),
@@ -154,7 +159,8 @@ bool overlaps_blocks(NestWriter& writer, const Loops& band, bool threads) {
       cut->loop > 0 && terms[cut->loop - 1]->most_iterations() > whole.most_iterations() / cut->iterations;
   const size_t side = cut->loop - (by_rows ? 1 : 0);
   const std::string chain = writer.fresh(whole, "chain");
-  writer.add(verb::Split{order[side], order[side], chain, kSums});
+  const std::string chains = writer.fresh(whole, "chains");
+  writer.add(verb::Split{std::exchange(order[side], chains), chains, chain, kSums});
   order.push_back(chain);
   writer.add(verb::Reorder{{order.begin() + static_cast<int64_t>(side), order.end()}});
   writer.add(verb::Unroll{chain});

@@ -143,9 +143,11 @@ class NestPlanner {
 
     if (overlaps_blocks(writer_, band, threads)) return;
     const bool shared_out = threads && writer_.share_out(band);
-    if (!std::isfinite(inside) && !overlaps_sums(writer_, band, shared_out))
+    if (!std::isfinite(inside)) {
+      if (overlaps_sums(writer_, band, shared_out)) return writer_.unroll_all(body);
       writer_.account(scalar_cost(writer_.context.exprs, first),
                       "scalar, since no loop makes a cheaper vector");
+    }
     if (body.size() == 1 && body[0].is_store() && !is_short(*band.back()) && band.size() > 1)
       writer_.add(verb::Unroll{band.back()->name(), 4});
     if (is_short(*band.back()) && band.size() > 1)
@@ -172,6 +174,8 @@ class NestPlanner {
 NestPlan plan_nest(const PlanningContext& context, const Node& nest, Role role) {
   NestWriter writer(context, role);
   NestPlanner(writer).visit(only(nest), !writer.is_inner() && writer.target.cores > 1);
+  // A loop that the data turn on or off is most often a way out for odd values.
+  if (!nest.is_stage() && nest.value->is_data && nest.most_iterations() == 1) writer.plan.cost /= 100;
   return std::move(writer.plan);
 }
 

@@ -24,10 +24,13 @@ Loops band_from(const Node& first, bool with_loaded_bounds) {
   return band;
 }
 
+const Node* sole_loop(const Node& node) {
+  return node.body.size() == 1 && node.body[0].is_loop() ? node.body.data() : nullptr;
+}
+
 Loops band_of(const Nest& nest) {
-  return nest.node->is_stage() && nest.node->body.size() == 1 && nest.node->body[0].is_loop()
-             ? band_from(nest.node->body[0])
-             : Loops();
+  const Node* first = nest.node->is_stage() ? sole_loop(*nest.node) : nullptr;
+  return first ? band_from(*first) : Loops();
 }
 
 std::vector<std::string> long_loops_in(Nodes body) {

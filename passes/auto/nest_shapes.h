@@ -12,6 +12,9 @@ using Loops = std::vector<const Node*>;
 // The perfectly nested loops from `first` on, whose bounds do not depend on each other.
 Loops band_from(const Node& first, bool with_loaded_bounds = false);
 
+// The loop that is all of its body, or null.
+const Node* sole_loop(const Node& node);
+
 // The band of a stage that is one nest; none for anything else.
 Loops band_of(const Nest& nest);
 

@@ -45,12 +45,14 @@ struct Step {
   Instructions packing = {};
   Instructions for_row = {};
   Instructions for_output = {};
+  double column_jumps = 0;  // cycles of waiting for operands that are read where they lie
+  double row_jumps = 0;
 };
 
 class Counter {
  public:
-  Counter(const Node& column, const Node& row, Nodes body, int lanes)
-      : column_(column), row_(row), lanes_(lanes), written_(buffer_use(body).stored) {
+  Counter(const Node& column, const Node& row, Nodes body, int lanes, const Target& target)
+      : column_(column), row_(row), lanes_(lanes), target_(target), written_(buffer_use(body).stored) {
     for_each_execution(body, {}, [&](const Node& statement, const Loops& loops, double times) {
       steps.push_back(step_for(statement, loops, times));
     });
@@ -93,6 +95,30 @@ class Counter {
     return total;
   }
 
+  static double bytes_along(Expr place, const Node& loop) {
+    return std::fabs(place_stride(place, loop.variable).value_or(0)) * bytes_of(place->dtype);
+  }
+
+  double jump_in(Expr place) const {
+    return cycles_a_jump(static_cast<double>(place->buffer->bytes()), target_);
+  }
+
+  // For a term, if the innermost loop takes large steps.
+  double jumps_in(Expr root, const Loops& loops) const {
+    constexpr double kCrowdedOut = 9;  // cycles, if the lines fall in too few sets of the first-level cache
+    double cycles = 0;
+    for (const Expr part : parts_of({root})) {
+      if (part->op != Op::Load || loops.empty() || bytes_along(part, *loops.back()) < 1024) continue;
+      const bool crowds = rows_in_cache(part, loops.back()->variable) < loops.back()->most_iterations();
+      const bool is_still_there =
+          !mentions(part, column_.variable) && bytes_along(part, row_) <= 8 &&
+          loops.back()->most_iterations() <= target_.l1_bytes / 256;  // from the last tile
+      cycles += std::max(is_still_there ? 0 : jump_in(part), crowds ? kCrowdedOut : 0) *
+                (bytes_along(part, column_) >= 1024 ? lanes_ : 1);
+    }
+    return cycles;
+  }
+
   Step step_for(const Node& statement, const Loops& loops, double times) const {
     Step step{times, statement.is_update() && !loops.empty(), !loops.empty() && !is_written_out(*loops[0])};
     const auto is_free_of = [&](const Node& loop) {
@@ -103,23 +129,30 @@ class Counter {
       };
     };
     std::vector<Expr> shared = largest_parts(statement.value, is_free_of(column_));
-    for (const Expr part : shared) step.for_row.add(count(part, {}), 1);
+    for (const Expr part : shared) {
+      step.for_row.add(count(part, {}), 1);
+      step.row_jumps += jumps_in(part, loops);
+    }
     for (const Expr part : largest_parts(statement.value, is_free_of(row_))) {
       if (!mentions(part, column_.variable)) continue;
       step.unpacked.add(count(part, {}), 1);
       step.packing.add(count(part, {}, loops.empty() ? nullptr : loops.back()), 1).loads += 1;
+      step.column_jumps += jumps_in(part, loops);
       step.for_columns.push_back(part);
       shared.push_back(part);
     }
     step.for_output = count(statement.value, shared);
-    if (statement.is_store() && !statement.place->operands.empty())
-      step.for_output.loads += 2 * access_cost(statement.place);
+    if (const Expr place = statement.place; statement.is_store() && !place->operands.empty()) {
+      const bool has_a_line_each = std::min(bytes_along(place, column_), bytes_along(place, row_)) >= 64;
+      step.for_output.loads += 2 * access_cost(place) + (has_a_line_each ? lanes_ * jump_in(place) : 0);
+    }
     return step;
   }
 
   const Node& column_;
   const Node& row_;
   int lanes_;
+  const Target& target_;
   std::set<Buffer*> written_;
 };
 
@@ -157,7 +190,7 @@ class Chooser {
 
  private:
   void consider(ProductTile product) {
-    steps_ = Counter(*product.column, *product.row, body_, product.lanes).steps;
+    steps_ = Counter(*product.column, *product.row, body_, product.lanes, target_).steps;
     std::vector<Expr> operands;
     double terms = 0;
     double panel_bytes = 0;  // for one column
@@ -183,7 +216,9 @@ class Chooser {
     product.shares_operands = !operands.empty();
     packs_once_ = std::ranges::all_of(
         operands, [&](Expr each) { return is_frozen(each, writer_.context.options.frozen); });
-    std::array<std::optional<ProductTile>, 2> best;  // without a panel, and with one
+    enum Way : uint8_t { InPlace, FromPanel, InPasses };
+    std::array<std::optional<ProductTile>, 3> best;  // for each way
+    const bool may_pass = may_go_in_passes(product);
     for (product.rows = 1;
          product.rows <= std::min<int64_t>(product.row->most_iterations(), is_long ? 14 : 4);
          product.rows++) {
@@ -194,23 +229,36 @@ class Chooser {
             (knobs.rows > 0 && product.rows > knobs.rows) ||
             (knobs.columns > 0 && product.columns > knobs.columns))
           continue;
-        for (const bool packs : {false, true}) {
-          product.packs = packs;
+        for (const Way way : {InPlace, FromPanel, InPasses}) {
+          const bool packs = product.packs = way == FromPanel;
+          product.in_passes = way == InPasses;
           product.packs_rows =
               packs && of_rows.is_dear && !product.has_one_panel && product.rows > 1 &&
               product.column->most_iterations() >= (of_rows.is_computed ? 2 : 8) * product.width();
           if (!product.packs_rows && product.rows > of_rows.most_rows) continue;
           if (packs ? operands.empty() || panel_bytes * static_cast<double>(product.width()) > 1 << 24
-                    : !is_near(operands, terms, product))
+              : product.in_passes ? !may_pass
+                                  : !is_near(operands, terms, product))
             continue;
           price(product, panel_bytes);
-          if (!best[packs] || product.cycles < 0.99 * best[packs]->cycles) best[packs] = product;
+          if (!best[way] || product.cycles < 0.99 * best[way]->cycles) best[way] = product;
         }
       }
     }
     for (const std::optional<ProductTile>& each : best) {
       if (each) candidates_.push_back(*each);
     }
+  }
+
+  bool may_go_in_passes(const ProductTile& product) const {
+    const auto suits = [](const Node& node) {
+      return !node.is_loop() || (node.is_static_loop() && node.most_iterations() >= 4 * kTermsAPass &&
+                                 !any_node(node.body, &Node::is_loop));
+    };
+    const auto jumps = [](const Step& step) { return step.column_jumps > 0; };
+    return !product.has_one_panel && product.sharing.size() == 1 && product.row->is_static_loop() &&
+           product.row->most_iterations() <= 128 && std::ranges::any_of(steps_, jumps) &&
+           std::ranges::all_of(body_, suits);
   }
 
   struct RowOperand {
@@ -263,8 +311,12 @@ class Chooser {
       all.add(step.is_fold && product.packs ? Instructions{static_cast<double>(step.for_columns.size())}
                                             : step.unpacked,
               product.columns);
-      cycles +=
-          step.times * (step.is_in_a_loop ? std::max(all.cycles(), kFoldLatency) + kLoopStep : all.cycles());
+      const double own = step.is_in_a_loop ? std::max(all.cycles(), kFoldLatency) + kLoopStep : all.cycles();
+      const double wait = (product.packs || product.in_passes ? 0 : step.column_jumps) +
+                          (product.packs_rows ? 0 : step.row_jumps);
+      const double pass =
+          product.in_passes && step.is_fold ? (kTileStart / 2 + rows * product.columns) / kTermsAPass : 0;
+      cycles += step.times * (std::max(own, wait) + pass);
     }
     return cycles;
   }
@@ -283,7 +335,7 @@ class Chooser {
     double packing = 0;
     for (const Step& step : steps_)
       packing += step.is_fold && product.packs && !packs_once_
-                     ? step.times * step.packing.cycles() * product.columns
+                     ? step.times * std::max(step.packing.cycles() * product.columns, step.column_jumps)
                      : 0;
     for (const Step& step : product.packs_rows ? std::span(steps_) : std::span<const Step>())
       packing += step.is_fold
@@ -291,13 +343,16 @@ class Chooser {
                      : 0;
     const double bytes = panel_bytes * static_cast<double>(product.width());
     const double least =
-        bytes * std::max(cycles_a_byte(bytes, target_),
-                         bytes > static_cast<double>(target_.l1_bytes) ? kFromSecondLevel : 0);
+        product.in_passes
+            ? 0
+            : bytes * std::max(cycles_a_byte(bytes, target_),
+                               bytes > static_cast<double>(target_.l1_bytes) ? kFromSecondLevel : 0);
     const double rows = uses * (whole_tiles * std::max(cycles_of_tile(product, product.rows), least) +
                                 (left_over > 0 ? std::max(cycles_of_tile(product, left_over), least) : 0));
     product.shared = nullptr;
     product.cycles = panels * (packing + rows);
     for (const Node* loop : threads_ ? band_ : Loops()) {
+      if (product.in_passes && loop == product.row) continue;
       const bool is_inside = std::ranges::count(product.sharing, loop) > 0;
       const double count = loop == product.column ? tiles
                            : loop == product.row  ? whole_tiles

@@ -19,6 +19,7 @@ struct ProductTile {
   bool shares_operands = false;  // among the rows; if not, it is no product
   bool packs = false;
   bool packs_rows = false;       // too, once for all the tiles of columns
+  bool in_passes = false;        // a few terms at a time for a long run of columns, whose sums wait in memory
   bool has_one_panel = false;    // for all the columns, so that the tiles of columns are the inner loop
   const Node* shared = nullptr;  // the loop that threads share; the column stands for its tiles
   double cycles = 0;             // of the whole nest, on all cores

@@ -7,7 +7,6 @@
 namespace uir {
 namespace {
 
-constexpr int64_t kTermsAPass = 8;
 constexpr double kMostSingleLanes = 512;  // beyond which gcc takes many seconds
 constexpr double kSmallBody = 32;         // operations that can be written out several times
 

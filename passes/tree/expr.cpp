@@ -216,9 +216,9 @@ Expr Exprs::apply(Op op, std::vector<Expr> operands) {
 
 Expr Exprs::convert(Op op, DType to, Expr operand) {
   if (operand->dtype == to) return operand;
-  const bool keeps_value = operand->op == Op::Cast && is_integer(operand->dtype) &&
-                           is_integer(operand->operands[0]->dtype) && !operand->may_wrap;
-  return op == Op::Cast && keeps_value ? cast(to, operand->operands[0]) : unsimplified(op, to, {operand});
+  const bool is_same_number =
+      keeps_value(operand) && (is_integer(operand->dtype) || operand->operands[0]->dtype == to);
+  return op == Op::Cast && is_same_number ? cast(to, operand->operands[0]) : unsimplified(op, to, {operand});
 }
 
 Expr Exprs::with_operands(Expr like, std::vector<Expr> operands) {

@@ -185,6 +185,12 @@ Expr simplify_logic(Op op, Expr a, Expr b) {
 
 }  // namespace
 
+bool keeps_value(Expr expr) {
+  if (expr->op != Op::Cast || !is_integer(expr->operands[0]->dtype)) return false;
+  if (is_integer(expr->dtype)) return !expr->may_wrap;
+  return is_float(expr->dtype) && !is_half(expr->dtype) && bytes_of(expr->operands[0]->dtype) <= 2;
+}
+
 Expr simplify(Exprs& exprs, Op op, const std::vector<Expr>& operands) {
   const Expr a = operands[0];
   const Expr b = operands.back();
@@ -193,6 +199,10 @@ Expr simplify(Exprs& exprs, Op op, const std::vector<Expr>& operands) {
     if (operands[1] == b) return b;
     return b->dtype == DType::Bool && operands[1]->is(1) && b->is(0) ? a : nullptr;
   }
+  // Narrow values fill more lanes.
+  if ((op == Op::Min || op == Op::Max) && a->is_data && keeps_value(a) && keeps_value(b) &&
+      a->operands[0]->dtype == b->operands[0]->dtype && bytes_of(a->operands[0]->dtype) < bytes_of(a->dtype))
+    return exprs.cast(a->dtype, exprs.apply(op, {a->operands[0], b->operands[0]}));
   if (is_float(a->dtype) || (a->is_constant() && b->is_constant())) return nullptr;
   switch (op) {
     case Op::Add:

@@ -46,7 +46,12 @@ TEST_CASE("a gather is kept to 32 bytes, where a plain load fills a register of 
 // Gives the schedule's text, once its result is known to have the original's bits.
 std::string checked_schedule(const std::string& text, const Target& target) {
   const Analysis original = verified(text);
-  const Schedule schedule = automatic_schedule(original, {target});
+  const Schedule chosen = automatic_schedule(original, {target});
+  for (const Estimate& estimate : chosen.estimates)
+    CHECK_MESSAGE(!has(estimate.reason, "dropped"), estimate.reason);
+  Diagnostics diagnostics;
+  const Schedule schedule = parse_schedule(schedule_text(chosen), diagnostics);
+  REQUIRE(diagnostics.error_count() == 0);
   CHECK(same_bits(results_of(compile(original, &schedule, {target}).analysis), results_of(original)));
   return schedule_text(schedule);
 }
@@ -312,6 +317,58 @@ TEST_CASE("each fold of a nest goes across the lanes") {
                                                 target_named("avx2"));
   CHECK_HAS(schedule, "rfactor done_lane\n");
   CHECK_HAS(schedule, "rfactor done_lane2\n");
+  CHECK_HAS(schedule, "rfactor done_vector\n");
+}
+
+TEST_CASE("a product under a fold is stored, a batch at a time") {
+  const std::string schedule = checked_schedule(R"(use std
+%x = param slot=0 dtype=f32 shape=[330, 16]
+%c = param slot=1 dtype=f32 shape=[16, 40]
+%y = param slot=2 dtype=f32 shape=[330]
+%points = load %x
+%centres = load %c
+%dots = call matmul %points %centres
+%far = neg %dots
+%least = reduce %far op=min axes=[1]
+%done = store %y %least)",
+                                                small_cpu());
+  CHECK_HAS(schedule, "compute_at %far done_batch");
+}
+
+TEST_CASE("few rows go through a large matrix in its own order, whatever is left over") {
+  for (const int rows : {3, 7}) {
+    const std::string text = workload("matmul", {{"m", rows}, {"k", 261}, {"n", 277}});
+    CHECK_HAS(checked_schedule(text, small_cpu()), "_pass ");
+  }
+}
+
+TEST_CASE("sums over several axes go side by side, or else their blocks do") {
+  for (const int outputs : {1, 16}) {
+    const std::string schedule =
+        checked_schedule(fmt::format(R"(%x = param slot=0 dtype=f32 shape=[17, {0}, 33, 40]
+%y = param slot=1 dtype=f32 shape=[{0}]
+%v = load %x
+%sums = reduce %v op=add axes=[0, 2, 3]
+%done = store %y %sums)",
+                                     outputs),
+                         small_cpu());
+    CHECK(has(schedule, "done_chain") == (outputs == 1));
+  }
+}
+
+TEST_CASE("the least of widened bytes is found among the bytes") {
+  const Analysis original = verified(R"(%x = param slot=0 dtype=u8 shape=[65]
+%y = param slot=1 dtype=u8 shape=[64]
+%v = load %x
+%wide = cast %v dtype=f32
+%left = shrink %wide 0 shape=[64]
+%right = shrink %wide 1 shape=[64]
+%least = min %left %right
+%narrow = cast %least dtype=u8
+%done = store %y %narrow)");
+  const Analysis loops = compile(original, nullptr, {}).analysis;
+  CHECK(!has(program_text(loops.program), "f32"));
+  CHECK(same_bits(results_of(loops), results_of(original)));
 }
 
 }  // namespace
