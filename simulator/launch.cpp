@@ -68,19 +68,18 @@ void Launch::run_block(uint64_t block) {
 // True if some thread is left waiting.
 bool Launch::run_phase() {
   if (++device_.phase == UINT32_MAX) throw limit_error("the run is too long to simulate");
-  bool waiting = false;
   constexpr size_t kWarp = GpuArch::kWarp;
   shuffle_numbers(warp_order_, (threads_.size() + kWarp - 1) / kWarp, device_.random);
   for (const size_t warp : warp_order_) {
     shuffle_numbers(lane_order_, std::min(kWarp, threads_.size() - warp * kWarp), device_.random);
-    for (const size_t lane : lane_order_) {
-      run_thread(warp * kWarp + lane);
-      waiting |= threads_[thread_].fiber != nullptr;
+    while (!lane_order_.empty()) {
+      for (const size_t lane : lane_order_) run_thread(warp * kWarp + lane);
+      device_.log.settle(counts_);
+      keep_lanes_that_meet(warp * kWarp);
     }
-    device_.log.settle(counts_);
   }
   if (early_load_) stop(*early_load_);
-  return waiting;
+  return std::ranges::any_of(threads_, [](const Thread& thread) { return thread.fiber != nullptr; });
 }
 
 void Launch::run_thread(uint16_t thread) {
@@ -106,11 +105,15 @@ void Launch::barrier(const void* code) {
   threads_[thread_].fiber->pause();
 }
 
+std::string Launch::state_of(size_t thread) const {
+  if (thread >= threads_.size()) return "is not in the block";
+  const Thread& own = threads_[thread];
+  if (!own.fiber) return "has returned";
+  return (own.mask ? fmt::format("waits with the mask {:#010x}", own.mask) : "waits at a barrier") +
+         device_.module.quote(own.waits_at);
+}
+
 void Launch::check_barrier() const {
-  const auto state = [&](size_t thread) {
-    if (!threads_[thread].fiber) return std::string("has returned");
-    return "waits at a barrier" + device_.module.quote(threads_[thread].waits_at);
-  };
   const Thread& first = threads_[0];
   for (size_t thread = 1; thread < threads_.size(); thread++) {
     const Thread& other = threads_[thread];
@@ -118,7 +121,7 @@ void Launch::check_barrier() const {
       stop(
           fmt::format("divergent barrier in {}: the threads of block {} do not all reach the same one\n"
                       "  thread 0 {}\n  thread {} {}",
-                      name(), blocks_.back().second, state(0), thread, state(thread)));
+                      name(), blocks_.back().second, state_of(0), thread, state_of(thread)));
     }
   }
 }

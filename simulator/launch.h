@@ -3,12 +3,14 @@
 // depend on that order.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "simulator/fiber.h"
 #include "simulator/memory.h"
 #include "simulator/module.h"
 #include "simulator/warp_log.h"
+#include "uir/gpu.h"
 #include "uir/random.h"
 
 namespace uir::sim {
@@ -39,6 +41,7 @@ class Launch {
     if (!stack_.holds(address)) checked_access(address, bytes, kind, code);
   }
   void barrier(const void* code);
+  const UirSimOffer* exchange(unsigned mask, unsigned sources, const UirSimOffer& offer, const void* code);
   [[noreturn]] void bad_index(ptrdiff_t index, const void* code);
 
  private:
@@ -47,6 +50,9 @@ class Launch {
     std::unique_ptr<Fiber> fiber;  // none before it starts and after it ends
     Site waits_at = 0;
     uint64_t bytes = 0;  // that it has loaded and stored in this block
+    unsigned mask = 0;   // of the warp's instruction at which it waits; 0 if it waits at none
+    unsigned sources = 0;
+    UirSimOffer offer = {};
   };
 
   // launch.cpp
@@ -54,6 +60,10 @@ class Launch {
   bool run_phase();
   void run_thread(uint16_t thread);
   void check_barrier() const;
+  std::string state_of(size_t thread) const;
+
+  // exchange.cpp
+  void keep_lanes_that_meet(size_t first);
 
   // checks.cpp
   void checked_access(uintptr_t address, size_t bytes, int kind, const void* code);
@@ -70,6 +80,7 @@ class Launch {
   std::vector<Thread> threads_;
   std::vector<uint16_t> warp_order_;
   std::vector<uint16_t> lane_order_;
+  std::array<UirSimOffer, GpuArch::kWarp> offers_{};  // at the running warp's last meeting
 
   std::vector<std::pair<uint32_t, uint64_t>> blocks_;  // each one's first phase and number, as they were run
   uint16_t thread_ = 0;

@@ -24,6 +24,10 @@ class Simulation {
       if (Launch* launch = current->device_.running) return launch->barrier(code);
       current->refuse_host("calls __syncthreads", code);
     };
+    link.exchange = [](unsigned mask, unsigned sources, UirSimOffer offer, const void* code) {
+      if (Launch* launch = current->device_.running) return launch->exchange(mask, sources, offer, code);
+      current->refuse_host("calls a warp's instruction", code);
+    };
     link.bad_index = [](ptrdiff_t index, const void* code) {
       if (Launch* launch = current->device_.running) launch->bad_index(index, code);
       current->refuse_host("indexes an array out of bounds", code);

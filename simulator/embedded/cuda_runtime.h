@@ -15,6 +15,9 @@ void* uir_sim_memcpy(void* to, const void* from, size_t bytes);
 void* uir_sim_memset(void* to, int byte, size_t bytes);
 unsigned long long uir_sim_atomic(void* address, size_t bytes, UirSimAtomic op, unsigned long long value,
                                   unsigned long long expected, unsigned long long flip);
+unsigned uir_sim_lane();
+void uir_sim_shuffle(unsigned mask, void* value, size_t bytes, unsigned source);
+void uir_sim_mma(UirSimElement left, UirSimElement right, void* const sums[4], const unsigned words[6]);
 }
 
 #define __global__
@@ -89,6 +92,28 @@ UIR_SIM_ATOMICS(unsigned, unsigned)
 UIR_SIM_ATOMICS(long long, uint64_t)
 UIR_SIM_ATOMICS(unsigned long long, uint64_t)
 
+// A warp is cut into parts of `width` lanes. A lane whose source would be in a later part, or for `up` in an
+// earlier one, keeps its own value.
+#define UIR_SIM_SHUFFLE(name, source)                                                \
+  template <class T>                                                                 \
+  __forceinline__ T name(unsigned mask, T value, int by, int width = 32) {           \
+    const int lane = uir_sim_lane(), first = lane / width * width, from = source;    \
+    uir_sim_shuffle(mask, &value, sizeof value, from < first + width ? from : lane); \
+    return value;                                                                    \
+  }
+UIR_SIM_SHUFFLE(__shfl_sync, first + (by & (width - 1)))
+UIR_SIM_SHUFFLE(__shfl_up_sync, lane - by < first ? lane : lane - by)
+UIR_SIM_SHUFFLE(__shfl_down_sync, lane + by)
+UIR_SIM_SHUFFLE(__shfl_xor_sync, lane ^ (by & 31))
+
+// Stands for the assembly of mma.sync, with the types as it spells them.
+#define UIR_SIM_MMA(left, right, c0, c1, c2, c3, ...)          \
+  do {                                                         \
+    void* const sums[] = {&c0, &c1, &c2, &c3};                 \
+    const unsigned words[] = {__VA_ARGS__};                    \
+    uir_sim_mma(UIR_SIM_##left, UIR_SIM_##right, sums, words); \
+  } while (false)
+
 // Arithmetic. The file is compiled with no contraction, so each operator rounds once.
 #define UIR_SIM_ARITHMETIC(letter, T, suffix)                   \
   inline T __##letter##add_rn(T a, T b) { return a + b; }       \
@@ -145,6 +170,7 @@ enum cudaError_t {
   cudaErrorInvalidConfiguration = 9,
   cudaErrorInvalidPitchValue = 12,
   cudaErrorMisalignedAddress = 716,
+  cudaErrorNotSupported = 801,
 };
 enum cudaMemcpyKind {
   cudaMemcpyHostToHost,

@@ -1,5 +1,6 @@
 // A simulated .cu is compiled with -fsanitize=thread, which puts a call before each load and store. It is
 // linked with these functions in place of the sanitizer's, and they tell the simulator.
+#include <math.h>  // before anything is hidden
 #include <string.h>
 
 #include "link.h"
@@ -13,7 +14,8 @@ int uir_sim_built_by_clang;  // which takes other flags than gcc
 
 #pragma GCC visibility push(hidden)
 
-#define TELL(address, bytes, kind) uir_sim.access(address, bytes, kind, __builtin_return_address(0))
+#include "instructions.h"
+
 #define HOOKS(prefix, bytes)                                                      \
   void prefix##read##bytes(void* address) { TELL(address, bytes, UIR_SIM_LOAD); } \
   void prefix##write##bytes(void* address) { TELL(address, bytes, UIR_SIM_STORE); }
@@ -55,26 +57,6 @@ COPY(uir_sim_memcpy, UIR_SIM_BYTEWISE)
 FILL(__wrap_memset, 0)
 FILL(__tsan_memset, 0)
 FILL(uir_sim_memset, UIR_SIM_BYTEWISE)
-
-// A GPU changes a byte by a compare-and-swap of the four around it. So that counts as a store only to the bytes
-// that it changes. `flip` is the sign bit of a signed type.
-unsigned long long uir_sim_atomic(void* address, size_t bytes, enum UirSimAtomic op, unsigned long long value,
-                                  unsigned long long expected, unsigned long long flip) {
-  const int may_leave_bytes = op == UIR_SIM_PEEK || op == UIR_SIM_CAS;
-  TELL(address, may_leave_bytes && (size_t)address % bytes == 0 ? 1 : bytes, UIR_SIM_ATOMIC | (may_leave_bytes ? UIR_SIM_LOAD : UIR_SIM_STORE));
-  const unsigned long long old = bytes == 4 ? *(unsigned*)address : *(unsigned long long*)address;
-  const int is_less = (value ^ flip) < (old ^ flip);
-  const unsigned long long results[] = {old, old == expected ? value : old, value, old + value, old & value, old | value,
-                                        is_less ? value : old, is_less ? old : value};
-  for (size_t byte = 0; may_leave_bytes && byte < bytes; byte++) {
-    if (((old ^ results[op]) >> 8 * byte & 255) != 0) TELL((char*)address + byte, 1, UIR_SIM_ATOMIC | UIR_SIM_STORE);
-  }
-  if (bytes == 4) *(unsigned*)address = (unsigned)results[op];
-  if (bytes == 8) *(unsigned long long*)address = results[op];
-  return old;
-}
-
-void __syncthreads(void) { uir_sim.barrier(__builtin_return_address(0)); }
 
 // A thread's own arrays are on its stack, where only their types say how long they are.
 void __ubsan_handle_out_of_bounds(void* array, ptrdiff_t index) {

@@ -20,6 +20,13 @@ enum UirSimAtomic {
 // The same numbers as cudaMemcpyKind's: one bit for each end that is on the device.
 enum { UIR_SIM_TO_DEVICE = 1, UIR_SIM_FROM_DEVICE = 2, UIR_SIM_EITHER_WAY = 4 };
 
+// What a lane gives to an instruction that a warp runs together.
+struct UirSimOffer {
+  unsigned words[6];
+};
+
+enum UirSimElement { UIR_SIM_s8, UIR_SIM_u8, UIR_SIM_f16, UIR_SIM_bf16 };
+
 struct UirSimIndex {
   unsigned x, y, z;
 };
@@ -40,6 +47,10 @@ struct UirSimLink {
   // `code` is an address in the statement that makes the call.
   void (*access)(const void* address, size_t bytes, int kind, const void* code);
   void (*barrier)(const void* code);
+
+  // Waits for the lanes in `mask`, and gives all lanes' offers. Those in `sources` will be read.
+  const struct UirSimOffer* (*exchange)(unsigned mask, unsigned sources, struct UirSimOffer offer,
+                                        const void* code);
   void (*bad_index)(ptrdiff_t index, const void* code);
 
   void (*launch)(const struct UirSimLaunch* launch);

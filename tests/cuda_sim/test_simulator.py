@@ -44,6 +44,38 @@ class Simulated(CommandTest):
             self.assertRegex(done.stderr, pattern)
 
 
+class Warps(Simulated):
+    def test_each_shuffle_takes_the_lane_that_cuda_says(self):
+        t = np.arange(64)
+        lane = t % 32
+        for call, source in (("__shfl_sync(~0u, x[t], 35)", t - lane + 3),
+                             ("__shfl_sync(~0u, x[t], 1, 8)", t // 8 * 8 + 1),
+                             ("__shfl_up_sync(~0u, x[t], 3)", np.where(lane < 3, t, t - 3)),
+                             ("__shfl_down_sync(~0u, x[t], 3, 16)", np.where(t % 16 > 12, t, t + 3)),
+                             ("__shfl_xor_sync(~0u, x[t], 5)", t ^ 5),
+                             ("__shfl_xor_sync(t & 16 ? 0xffff0000 : 0xffff, x[t], 1)", t ^ 1)):
+            with self.subTest(call):
+                self.simulate(f"y[t] = {call};")
+                np.testing.assert_array_equal(np.load("y.npy")[:64], source)
+
+    def test_a_lane_that_has_returned_is_missed_only_if_it_is_read(self):
+        self.fault("if (t == 3) return;\ny[t] = __shfl_sync(~0u, x[t], 3);", "absent lane", "3 has returned")
+        self.fault("y[t] = __shfl_xor_sync(~0u, x[t], 16);", "absent lane", "is not in the block", block=16)
+        self.simulate("if (t == 3) return;\ny[t] = __shfl_sync(~0u, x[t], 4);")
+
+    def test_lanes_that_wait_elsewhere(self):
+        self.fault("if (t < 9) y[t] = __shfl_sync(~0u, x[t], 0);\n__syncthreads();", "absent lane",
+                   "thread 9 waits at a barrier")
+        self.fault("y[t] = __shfl_sync(t == 1 ? 3 : ~0u, x[t], 0);", "mask 0xffffffff", "mask 0x00000003")
+
+    def test_a_mask_must_have_the_lane_and_its_source(self):
+        self.fault("y[t] = __shfl_sync(1, x[t], 0);", "wrong mask", block=2)
+        self.fault("y[t] = __shfl_sync(1, x[t], 5);", "wrong mask .* lane 5", block=1)
+
+    def test_a_shuffle_is_no_barrier(self):
+        self.fault("s[t] = x[t];\n__shfl_sync(~0u, 0, 0);\ny[t] = s[t ^ 1];", "race")
+
+
 class Runs(Simulated):
     def test_threads_meet_at_a_barrier(self):
         for compiler in ("clang", "gcc"):
