@@ -53,7 +53,8 @@ Kernel::Kernel(Program program, const Config& config, const Pass& pipeline) {
   compiled.stored = analysis.stored_slots();
   const auto remark = [&](const std::string& note) { compiled.notes.push_back(note); };
   compiled.program = detail::for_library([&] {
-    return backend_for(config).prepare(analysis, {pass_options(planned).gpu, remark, gpu.arch});
+    return backend_for(config).prepare(
+        analysis, {pass_options(planned).gpu, pass_options(planned).relaxed_math, remark, gpu.arch});
   });
   compiled_ = std::make_shared<Compiled>(std::move(compiled));
 }
@@ -138,8 +139,10 @@ std::string emit(Program program, const Config& config, const std::string& funct
   if (config.backend == Backend::Oracle)
     throw bad_launch("the oracle interprets, so it has no source to emit");
   const Lowered lowered = loops_for(program, config, pipeline);
-  return detail::for_library(
-      [&] { return emitted_text(lowered.analysis, {pass_options(config).gpu}, {function}); });
+  return detail::for_library([&] {
+    return emitted_text(lowered.analysis, {pass_options(config).gpu, pass_options(config).relaxed_math},
+                        {function});
+  });
 }
 
 }  // namespace uir::v1

@@ -120,8 +120,7 @@ Runnable for_simulator(const Analysis& loops, const BackendOptions& options) {
 }
 
 Runnable for_gpu(const Analysis& loops, const BackendOptions& options) {
-  const GpuKernel kernel(emitted_text(loops, options), loops.params.size() + count_of_numbers(loops),
-                         options.nvcc_arch);
+  const GpuKernel kernel(emitted_text(loops, options), loops, options.nvcc_arch);
   return {kernel, kernel.compile_ms(), kernel};
 }
 
@@ -169,7 +168,7 @@ const Backend& backend_named(std::string_view name) {
 
 std::string emitted_text(const Analysis& loops, const BackendOptions& options, const EmitOptions& form) {
   if (!options.arch) return emit_c(loops, form);
-  CudaSource source = emit_cuda(loops, {form, *options.arch});
+  CudaSource source = emit_cuda(loops, {form, *options.arch, options.relaxed_math});
   for (const std::string& text : source.notes) note(options, text);
   return std::move(source.text);
 }

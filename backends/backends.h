@@ -13,6 +13,7 @@ namespace uir {
 
 struct BackendOptions {
   std::optional<GpuArch> arch = {};  // that the loops were made for
+  bool relaxed_math = false;         // see CudaOptions
   Remark remark = {};
   std::string nvcc_arch = {};              // of the real GPU
   std::optional<std::string> source = {};  // for C or the simulator to compile, in place of the emitted text

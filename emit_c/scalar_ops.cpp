@@ -58,15 +58,6 @@ std::string bitcast_body(Prelude& prelude, DType from, DType to) {
                                       canonical(from, from_double(from, NAN))));
 }
 
-// CUDA's conversions from f32 to 32 bits saturate and give 0 for a NaN, just as the language does.
-std::string cuda_cast_from_f32(DType to) {
-  std::string whole = is_signed(to) ? "__float2int_rz(a)" : "__float2uint_rz(a)";
-  if (bytes_of(to) == 4) return whole;
-  const std::string floor =
-      is_signed(to) ? fmt::format("{0} < {1} ? {1} : ", whole, number_text(lowest(to))) : "";
-  return fmt::format("({0})({1}{2} > {3} ? {3} : {2})", c_type(to), floor, whole, number_text(highest(to)));
-}
-
 // What a helper function returns, in terms of its parameters a and b.
 std::string helper_result(Prelude& prelude, const Operation& operation) {
   const Op op = operation.op;
@@ -89,8 +80,6 @@ std::string helper_result(Prelude& prelude, const Operation& operation) {
       return fmt::format("{} || a != a || (a == b && {}signbit(a)) ? a : b", wins, op == Op::Min ? "" : "!");
     }
     case Op::Cast: {
-      if (prelude.dialect == Dialect::Cuda && dtype == DType::F32 && bytes_of(result) <= 4)
-        return cuda_cast_from_f32(result);
       const auto end = [&](Wide limit) {
         return c_literal(prelude, dtype, from_double(dtype, static_cast<double>(limit)));
       };

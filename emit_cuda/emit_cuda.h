@@ -9,6 +9,7 @@ namespace uir {
 struct CudaOptions {
   EmitOptions emit = {};
   GpuArch arch = arch_named(kDefaultArch);
+  bool relaxed_math = false;  // products of halves may go to tensor cores, which round in their own way
 };
 
 // What the file says of one kernel.

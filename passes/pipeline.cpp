@@ -35,7 +35,7 @@ bool fields(const Compilation& job) {
 bool sparse(const Compilation& job) { return source_has(job, std::mem_fn(&Statement::is_sparse)); }
 bool fills(const Compilation& job) {
   return source_has(job, [&](const Statement& line) {
-    return line.op == Op::Scatter || (line.op == Op::Scan && scheduled_cpu(job));
+    return line.op == Op::Scatter || (line.op == Op::Scan && scheduled(job));
   });
 }
 bool loaded_bounds(const Compilation& job) {
@@ -88,7 +88,8 @@ void demote_masks(Block& body) { demote_atomics(body, false); }
 void demote_all(Block& body) { demote_atomics(body, true); }
 // The C emitter gives outermost buffers the same memory, whatever their shapes.
 void share_scratch(Compilation& job) {
-  if (job.options.gpu || !job.tree.tuned) return share_buffers(*job.tree.exprs, job.tree.body);
+  if (job.options.gpu) return share_gpu_buffers(*job.tree.exprs, job.tree.body);
+  if (!job.tree.tuned) return share_buffers(*job.tree.exprs, job.tree.body);
   for (Node& node : job.tree.body) share_buffers(*job.tree.exprs, node.body);
 }
 void fit_vectors(Compilation& job) { fit_vector_loops(*job.tree.exprs, job.tree.body, job.options.target); }

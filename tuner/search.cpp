@@ -5,10 +5,8 @@
 
 #include <chrono>
 
-#include "backends/backends.h"
 #include "oracle/oracle.h"
 #include "passes/auto/auto_schedule.h"
-#include "system/timing.h"
 #include "uir/random.h"
 
 namespace uir {
@@ -47,7 +45,7 @@ class Search {
 
   SearchResult run(const Schedule& baseline) {
     const Runnable reference = checked(baseline);
-    const double baseline_ms = time_in_turns({reference.bound_to(slots_, strides_)}, 0.1)[0].median_ms();
+    const double baseline_ms = timed({&reference}, 0.1)[0].median_ms();
     hooks_.improved({baseline, baseline_ms, baseline_ms});
     hooks_.report(fmt::format("baseline: {:.4g} ms", baseline_ms));
     ranked_ = {{baseline}};
@@ -77,12 +75,26 @@ class Search {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
 
+  std::vector<Timing> timed(const std::vector<const Runnable*>& rivals, double seconds) {
+    std::vector<std::function<void()>> calls;
+    std::vector<GpuKernel> kernels;
+    for (const Runnable* rival : rivals)
+      rival->on_gpu ? kernels.push_back(*rival->on_gpu) : calls.push_back(rival->bound_to(slots_, strides_));
+    return kernels.empty() ? time_in_turns(calls, seconds) : hooks_.time_on_gpu(kernels, slots_, seconds);
+  }
+
   Runnable checked(const Schedule& schedule) {
     const Lowered lowered = compile(analysis_, &schedule, options_.passes);
-    Runnable kernel = backend_named("c").prepare(lowered.analysis, {});
+    const std::optional<GpuArch>& gpu = options_.passes.gpu;
+    const auto prepared = [&](bool relaxed_math) {
+      return backend_named(gpu ? "cuda" : "c")
+          .prepare(lowered.analysis,
+                   {.arch = gpu, .relaxed_math = relaxed_math, .nvcc_arch = options_.nvcc_arch});
+    };
+    Runnable kernel = prepared(false);  // no oracle knows the bits of a tensor core's float sums
     // Under relaxed math, a schedule that regroups a sum is a program with a result of its own.
     const bool regroups = options_.passes.relaxed_math &&
-                          std::ranges::any_of(schedule.directives, &Directive::as<verb::Rfactor>);
+                          (gpu || std::ranges::any_of(schedule.directives, &Directive::as<verb::Rfactor>));
     if (expected_.empty() || regroups || std::exchange(expected_is_special_, false)) {
       expected_ = inputs_;
       expected_is_special_ = regroups;
@@ -95,14 +107,13 @@ class Search {
         throw fault("this schedule does not give the oracle's bits, which is a bug in uirc:\n{}",
                     schedule_text(schedule));
     }
-    return kernel;
+    return gpu && options_.passes.relaxed_math ? prepared(true) : kernel;
   }
 
   bool measure(Candidate& candidate, const Runnable& reference) {
     try {
       const Runnable kernel = checked(candidate.schedule);
-      const std::vector<Timing> timings =
-          time_in_turns({kernel.bound_to(slots_, strides_), reference.bound_to(slots_, strides_)}, 0.15);
+      const std::vector<Timing> timings = timed({&kernel, &reference}, 0.15);
       candidate.ratio = timings[0].median_ms() / timings[1].median_ms();
       return true;
     } catch (const ScheduleError&) {

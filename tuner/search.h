@@ -3,7 +3,8 @@
 
 #include <functional>
 
-#include "passes/schedule/apply.h"
+#include "backends/backends.h"
+#include "system/timing.h"
 #include "uir/tensor.h"
 
 namespace uir {
@@ -12,6 +13,7 @@ struct SearchOptions {
   PassOptions passes;
   double seconds;
   uint64_t seed;
+  std::string nvcc_arch = {};  // of the GPU, if the passes are for one
 };
 
 struct SearchResult {
@@ -24,6 +26,9 @@ struct SearchResult {
 struct SearchHooks {
   std::function<void(const std::string&)> report;
   std::function<void(const SearchResult&)> improved;
+  std::function<std::vector<Timing>(const std::vector<GpuKernel>&, std::vector<Tensor>& slots,
+                                    double seconds)>
+      time_on_gpu;
 
   // Each schedule's median time in a fresh run, in which they take turns for `seconds` apiece.
   std::function<std::vector<double>(const std::vector<Schedule>&, double seconds)> retest;

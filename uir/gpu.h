@@ -11,6 +11,8 @@ struct GpuArch {
   std::string name;      // as nvcc's -arch takes it
   int64_t shared_bytes;  // the most that one block can have, if it asks
 
+  bool has_matrix_instructions() const { return name != "sm_75"; }  // of the shapes that uirc uses
+
   static constexpr int64_t kWarp = 32;
   static constexpr int64_t kMostThreads = 1024;           // in a block
   static constexpr int64_t kMostBlocks = 2147483647;      // along x; y and z take only 65,535

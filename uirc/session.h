@@ -34,7 +34,7 @@ struct ProgramFlags {
   bool asks_for_passes() const { return is_scheduled() || relaxed_math || !reduce.empty(); }
   v1::Config config() const;  // without the schedule
   PassOptions pass_options() const;
-  BackendOptions backend_options() const { return {pass_options().gpu, remark}; }
+  BackendOptions backend_options() const { return {pass_options().gpu, relaxed_math, remark}; }
 };
 
 // A schedule, with the text that its errors point into.

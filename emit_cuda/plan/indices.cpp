@@ -1,6 +1,7 @@
 #include "emit_cuda/plan/indices.h"
 
 #include <numeric>
+#include <set>
 
 #include "uir/gpu.h"
 #include "verifier/value_numbers.h"
@@ -145,6 +146,37 @@ Owner Indices::owner_of(Id access, const Nest& nest, Id tile) const {
     for (const auto& [term, scale] : parts.fixed) describe({static_cast<Wide>(index_of(term)), scale});
   }
   return std::ranges::all_of(counters, [&](size_t k) { return found[k]; }) ? owner : Owner{};
+}
+
+bool Indices::varies_with(Id value, Id loop) const {
+  std::set<Id> seen;
+  for (std::vector<Id> open = {value}; !open.empty();) {
+    const Id id = open.back();
+    open.pop_back();
+    if (id == loop) return true;
+    if (!analysis_.placement.nests(loop, analysis_.placement.loop_of[id]) || !seen.insert(id).second)
+      continue;
+    if (analysis_[id].op == Op::Load && analysis_[analysis_.facts[id].buffer].op == Op::Alloc) return true;
+    for (const Id input : inputs_of(analysis_, id)) open.push_back(input);
+  }
+  return false;
+}
+
+bool Indices::is_run_by_whole_warps(Id id, const Nest& nest, size_t lane_loops) const {
+  if (nest.loops.size() < lane_loops ||
+      nest.stride(nest.loops.size() - lane_loops) * nest.extents[nest.loops.size() - lane_loops] !=
+          GpuArch::kWarp)
+    return false;
+  const auto lanes = std::span(nest.loops).last(lane_loops);
+  const Placement& placement = analysis_.placement;
+  if (!placement.nests(lanes.back()->id, placement.loop_of[id])) return false;
+  for (Id loop = placement.loop_of[id]; placement.nests(lanes[0]->id, loop); loop = placement.loop_of[loop]) {
+    const auto sways_it = [&](const Step* lane) {
+      return !has_fixed_bound(analysis_, lane->id) || varies_with(analysis_[loop].operand(0), lane->id);
+    };
+    if (std::ranges::any_of(lanes, sways_it)) return false;
+  }
+  return true;
 }
 
 std::optional<std::vector<size_t>> Indices::counter_axes(const Place& place, const Nest& nest) const {

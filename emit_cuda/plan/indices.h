@@ -47,6 +47,12 @@ class Indices {
   // nothing, if one has no such axis.
   std::optional<std::vector<size_t>> counter_axes(const Place& place, const Nest& nest) const;
 
+  // Whether the value may differ between iterations of the loop.
+  bool varies_with(Id value, Id loop) const;
+
+  // Whether a statement runs as often in each lane of a warp. The nest's last `lane_loops` count the lanes.
+  bool is_run_by_whole_warps(Id id, const Nest& nest, size_t lane_loops) const;
+
  private:
   struct Parts;
 

@@ -1,7 +1,8 @@
 // Runs a plan with no compiler, and tells what each thread of the printed kernels would do.
 //
 // The program is free of races, so its statements can simply run in order, on one copy of each value and
-// buffer. The plan then says which threads each statement is charged to, and at what address.
+// buffer. The plan then says which threads each statement is charged to, and at what address. A loop
+// for tensor cores is counted as it is written.
 #pragma once
 
 #include "emit_cuda/plan/plan.h"

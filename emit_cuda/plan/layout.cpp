@@ -130,6 +130,19 @@ class LayoutPlanner {
     return home;
   }
 
+  // A load can take the one element of another lane by a shuffle, in a nest that does not change it.
+  bool can_shuffle(const Use& use, Place place, const Home& home, const std::vector<Use>& uses) const {
+    const auto changes_it = [&](const Use& other) {
+      return other.nest == use.nest && analysis_[other.access].op == Op::Store;
+    };
+    if (home.thread_axes.empty() || layout_.threads % GpuArch::kWarp != 0 ||
+        analysis_.is_partial(use.access) || place.frame.product() != use.nest->count ||
+        std::ranges::any_of(uses, changes_it) || !indices_.is_run_by_whole_warps(use.access, *use.nest, 1))
+      return false;
+    place.axes[home.thread_axes.back()].values = Affine<Id>().add_term(use.nest->loops.back()->id, 1);
+    return indices_.counter_axes(place, *use.nest) == home.thread_axes;
+  }
+
   // Every access must pick its part of the alloc by the counters of its nest, in nests of one shape.
   std::optional<Home> in_registers(Id alloc) {
     const auto shape_of = [](const Nest& nest) {
@@ -144,13 +157,15 @@ class LayoutPlanner {
       if (!use.nest || layout_.trips(*use.nest) > kMostUnrolledTrips) return std::nullopt;
       const Place place = place_of(analysis_, analysis_[use.access].operand(0));
       const std::optional<std::vector<size_t>> axes = indices_.counter_axes(place, *use.nest);
-      if (!axes) return std::nullopt;
       if (&use == &uses[0]) {
+        if (!axes) return std::nullopt;
         home.thread_axes = *axes;
         frame = place.frame;
       }
-      if (*axes != home.thread_axes || place.frame != frame || shape_of(*use.nest) != shape_of(*uses[0].nest))
-        return std::nullopt;
+      if (place.frame != frame || shape_of(*use.nest) != shape_of(*uses[0].nest)) return std::nullopt;
+      if (axes == home.thread_axes) continue;
+      if (!can_shuffle(use, place, home, uses)) return std::nullopt;
+      home.shuffles.insert(use.access);
     }
     for (size_t axis : home.thread_axes) frame[axis] = 1;
     home.per_iteration = element_count(frame.most());

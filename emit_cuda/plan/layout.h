@@ -27,6 +27,7 @@ struct Home {
   std::vector<size_t> thread_axes = {};
   int64_t per_iteration = 0;
   int64_t per_thread = 0;
+  std::set<Id> shuffles = {};  // the loads that take another lane's element
 
   int64_t zeroing_run = 1;  // how many consecutive elements a thread clears
   bool is_loaded = false;

@@ -9,7 +9,8 @@ Plan::Plan(const Analysis& analysis, const CudaOptions& options)
     Barriers barriers = place_barriers(analysis, indices, layout);
     scratch_bytes = greater(scratch_bytes, layout.grid_by_size() * layout.scratch_bytes());
     WideAccesses wide = merge_accesses(analysis, indices, layout, kernel);
-    kernels.push_back({kernel, std::move(layout), std::move(barriers), std::move(wide)});
+    MatrixLoops matrices = find_matrix_loops(analysis, indices, layout, options);
+    kernels.push_back({kernel, std::move(layout), std::move(barriers), std::move(wide), std::move(matrices)});
   }
   constexpr int64_t kAllocAlignment = 256;
   const auto carve = [&](Id id, const Formula& bytes, int64_t alignment) {

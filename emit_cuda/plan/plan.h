@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emit_cuda/plan/barriers.h"
+#include "emit_cuda/plan/matrix.h"
 #include "emit_cuda/plan/wide.h"
 
 namespace uir::cuda {
@@ -11,6 +12,7 @@ struct PlannedKernel {
   Layout layout;
   Barriers barriers;
   WideAccesses wide;
+  MatrixLoops matrices;
 };
 
 struct Plan {

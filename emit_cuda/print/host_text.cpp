@@ -74,7 +74,11 @@ class HostPrinter {
                                is_free ? "" : "Traits::");
     text.inner += run_text();
     code_ = {};
+    print_workspace_size();
+    code_.line("");
     print_launcher();
+    code_.line("");
+    print_allocating_launcher();
     code_.line("");
     print_wrapper();
     text.entries = code_.text();
@@ -247,6 +251,43 @@ class HostPrinter {
     printer_.arguments().print_checks(code_, "cudaErrorInvalidValue", "cudaErrorInvalidPitchValue");
   }
 
+  std::string workspace_bytes() const {
+    return fmt::format("{}_workspace_bytes({})", printer_.options.function, sizes_text(printer_, ""));
+  }
+
+  std::string launch_in(const auto& entry, const std::string& workspace, const std::string& stream) const {
+    return fmt::format("{}_launch_in({})", printer_.options.function,
+                       list(entry, workspace + ", " + stream + room("")));
+  }
+
+  void print_workspace_size() {
+    code_.line("// The scratch memory that a launch needs on the device.");
+    code_.open("extern \"C\" size_t {}_workspace_bytes({})", printer_.options.function,
+               sizes_text(printer_, "[[maybe_unused]] int32_t "));
+    if (!analysis_.free_sizes.empty()) code_.line("using namespace uir_{};", printer_.options.function);
+    code_.line("return {};", spelt(plan_.scratch_bytes));
+    code_.close();
+  }
+
+  void print_allocating_launcher() {
+    const std::string call = launch_in([&](size_t slot) { return slot_name(slot); },
+                                       plan_.scratch_bytes != 0 ? "scratch" : "nullptr", "stream");
+    code_.line("// The same, with a workspace from cudaMallocAsync if it needs one.");
+    code_.open("extern \"C\" cudaError_t {}_launch({})", printer_.options.function,
+               parameters(true, "cudaStream_t stream" + room("size_t ")));
+    if (plan_.scratch_bytes != 0) {
+      print_checks();
+      code_.line("void *scratch = nullptr;");
+      code_.line("UIR_TRY(cudaMallocAsync(&scratch, {}, stream));", workspace_bytes());
+      code_.line("const cudaError_t status = {};", call);
+      code_.line("const cudaError_t freed = cudaFreeAsync(scratch, stream);");
+      code_.line("return status != cudaSuccess ? status : freed;");
+    } else {
+      code_.line("return {};", call);
+    }
+    code_.close();
+  }
+
   void print_launcher() {
     std::vector<std::vector<std::string>> rows;
     for (size_t slot = 0; slot < stored_.size(); slot++) {
@@ -258,6 +299,9 @@ class HostPrinter {
     }
     for (const NumberArgument& number : printer_.arguments().all())
       rows.push_back({number.name, number.type, number.meaning});
+    if (plan_.scratch_bytes != 0)
+      rows.push_back(
+          {"scratch", "the workspace", "aligned to 16 bytes, and the launch's own until it is done"});
     code_.line(
         "// Queues the program on a stream. Each pointer is to a dense row-major array on the device, and no "
         "two");
@@ -272,8 +316,9 @@ class HostPrinter {
           "// A pointer without its alignment gives cudaErrorMisalignedAddress; cudaMalloc's always have "
           "it.");
     const std::string& function = printer_.options.function;
-    code_.open("extern \"C\" cudaError_t {}_launch({})", function,
-               parameters(true, "cudaStream_t stream" + room("size_t ")));
+    code_.open("extern \"C\" cudaError_t {}_launch_in({})", function,
+               parameters(true, "void *" + parameter_name("scratch", plan_.scratch_bytes != 0) +
+                                    ", cudaStream_t stream" + room("size_t ")));
     print_checks();
     for (size_t slot = 0; slot < stored_.size(); slot++) {
       if (is_sparse(slot))
@@ -285,19 +330,13 @@ class HostPrinter {
       code_.line("if ((uintptr_t){} % {} != 0) return cudaErrorMisalignedAddress;", printer_.name(param),
                  alignment_of(param));
     }
-    const std::string call =
-        fmt::format("uir_{}::run({})", function,
-                    list([&](size_t slot) { return slot_name(slot); },
-                         (plan_.scratch_bytes != 0 ? "scratch, stream" : "stream") + room("")));
     if (plan_.scratch_bytes != 0) {
-      code_.line("unsigned char *scratch = nullptr;");
-      code_.line("UIR_TRY(cudaMallocAsync((void **)&scratch, {}, stream));", spelt(plan_.scratch_bytes));
-      code_.line("const cudaError_t status = {};", call);
-      code_.line("const cudaError_t freed = cudaFreeAsync(scratch, stream);");
-      code_.line("return status != cudaSuccess ? status : freed;");
-    } else {
-      code_.line("return {};", call);
+      code_.line("if (!scratch && {} > 0) return cudaErrorInvalidValue;", workspace_bytes());
+      code_.line("if ((uintptr_t)scratch % 16 != 0) return cudaErrorMisalignedAddress;");
     }
+    code_.line("return uir_{}::run({});", function,
+               list([&](size_t slot) { return slot_name(slot); },
+                    (plan_.scratch_bytes != 0 ? "(unsigned char *)scratch, stream" : "stream") + room("")));
     code_.close();
   }
 
@@ -341,6 +380,8 @@ class HostPrinter {
           ? code_.line("uir_pool {}[1];", on_device(slot))
           : code_.line("{} *{} = nullptr;", c_type(analysis_.dtype(analysis_.params[slot])), on_device(slot));
     }
+    const bool has_scratch = plan_.scratch_bytes != 0;
+    if (has_scratch) code_.line("void *scratch = nullptr;");
     code_.open("cudaError_t status = [&]() -> cudaError_t");
     for (size_t slot = 0; slot < stored_.size(); slot++) {
       if (is_sparse(slot)) {
@@ -352,8 +393,9 @@ class HostPrinter {
       code_.line("UIR_TRY(cudaMemcpy({}, {}, {}, cudaMemcpyHostToDevice));", on_device(slot),
                  shifted(slot, slot_name(slot), '-'), bytes(slot));
     }
-    code_.line("UIR_TRY({}_launch({}));", function,
-               list([&](size_t slot) { return shifted(slot, on_device(slot), '+'); }, "nullptr" + room("")));
+    if (has_scratch) code_.line("UIR_TRY(cudaMalloc(&scratch, {}));", workspace_bytes());
+    code_.line("UIR_TRY({});", launch_in([&](size_t slot) { return shifted(slot, on_device(slot), '+'); },
+                                         has_scratch ? "scratch" : "nullptr", "nullptr"));
     code_.line("UIR_TRY(cudaStreamSynchronize(nullptr));");
     if (analysis_.has_sparse()) code_.line("uir_ran = true;");
     for (size_t slot = 0; slot < stored_.size(); slot++) {
@@ -367,11 +409,14 @@ class HostPrinter {
     }
     code_.line("return cudaSuccess;");
     code_.close("();");
+    const auto release = [&](const std::string& pointer) {
+      code_.line("if (const cudaError_t freed = cudaFree({}); status == cudaSuccess) status = freed;",
+                 pointer);
+    };
     for (size_t slot = 0; slot < stored_.size(); slot++) {
-      if (!is_sparse(slot))
-        code_.line("if (const cudaError_t freed = cudaFree({}); status == cudaSuccess) status = freed;",
-                   on_device(slot));
+      if (!is_sparse(slot)) release(on_device(slot));
     }
+    if (has_scratch) release("scratch");
     if (analysis_.has_sparse()) {
       code_.line("if (status != cudaErrorMemoryAllocation || uir_ran || uir_room >> 38 != 0) return status;");
       code_.close();

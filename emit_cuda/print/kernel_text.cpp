@@ -47,14 +47,6 @@ std::vector<Parameter> parameters_of(TilePrinter& printer, const PlannedKernel& 
   return parameters;
 }
 
-// The free sizes, as parameters or as arguments.
-std::string sizes_text(const TilePrinter& printer, std::string_view type) {
-  std::vector<std::string> sizes;
-  for (const FreeSize& size : printer.analysis.free_sizes)
-    sizes.push_back(std::string(type) + printer.name(size.id));
-  return join(sizes, ", ");
-}
-
 std::string traits_text(TilePrinter& printer, const Layout& layout, size_t number) {
   CodeText code;
   code.open("struct traits{}", number);
@@ -117,8 +109,12 @@ std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size
   const std::string call = fmt::format("tile{}({})", number, join(arguments, ", "));
 
   CodeText& code = printer.code = {};
-  code.open("static __global__ void __launch_bounds__(traits{0}::block) kernel{0}({1})", number,
-            join(list, ", "));
+  // Unless it is told that one block at a time will do, nvcc spills a long kernel's registers to fit more.
+  constexpr size_t kLongKernel = 600;
+  size_t statements = 0;
+  for (const Step& step : planned.kernel.steps) for_each_id(step, [&](Id /*id*/) { statements++; });
+  code.open("static __global__ void __launch_bounds__(traits{0}::block{2}) kernel{0}({1})", number,
+            join(list, ", "), statements > kLongKernel ? ", 1" : "");
   if (layout.shared_bytes > 0) code.line("extern __shared__ __align__(16) unsigned char uir_shared[];");
   if (layout.scratch_bytes() > 0) code.line("scratch += blockIdx.x * traits{}::scratch_bytes;", number);
   if (layout.strides()) {
@@ -135,6 +131,13 @@ std::string global_text(TilePrinter& printer, const PlannedKernel& planned, size
 }
 
 }  // namespace
+
+std::string sizes_text(const TilePrinter& printer, std::string_view type) {
+  std::vector<std::string> sizes;
+  for (const FreeSize& size : printer.analysis.free_sizes)
+    sizes.push_back(std::string(type) + printer.name(size.id));
+  return join(sizes, ", ");
+}
 
 std::string trait_text(const TilePrinter& printer, size_t number, std::string_view trait) {
   return fmt::format("traits{}::{}{}", number, trait,

@@ -13,4 +13,7 @@ std::vector<std::string> kernel_arguments(TilePrinter& printer, const PlannedKer
 // `tiles` or `grid`, which are functions of the free sizes if there are any.
 std::string trait_text(const TilePrinter& printer, size_t number, std::string_view trait);
 
+// The free sizes, as parameters or as arguments.
+std::string sizes_text(const TilePrinter& printer, std::string_view type);
+
 }  // namespace uir::cuda

@@ -48,12 +48,14 @@ void check_function_name(const std::string& name) {
 
 void avoid_taken_names(Printer& printer) {
   const std::vector<Id> ids = printer.analysis.program.ids();
-  std::set<std::string> used = {printer.options.function + "_launch"};
+  const std::string& function = printer.options.function;
+  const std::set<std::string> entries = {function + "_launch_in", function + "_workspace_bytes"};
+  std::set<std::string> used = entries;
   for (Id id : ids) used.insert(printer.name(id));
   for (Id id : ids) {
     std::string name = printer.name(id);
     if (!belongs_to_cuda(name) && !is_among(kOfTheFile, name) && !is_numbered(kNumbered, name) &&
-        name != printer.options.function + "_launch")
+        !entries.contains(name))
       continue;
     name.insert(0, "v_");
     while (!used.insert(name).second) name += '_';

@@ -30,10 +30,22 @@ void TilePrinter::find_needs() {
   for (const Step& step : kernel_->steps) for_each_id(step, [&](Id id) { order.push_back(id); });
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     const Statement& statement = analysis[*id];
+    if (const auto loop = matrices_->find(analysis.placement.loop_of[*id]);
+        statement.op == Op::Store && loop != matrices_->end()) {
+      need_address(statement.operand(0));
+      for (const MatrixProduct& product : loop->second) {
+        for (const Id load : {product.rows[0], product.rows[1], product.column})
+          need_address(analysis[load].operand(0));
+      }
+      continue;
+    }
     if (statement.op == Op::Store) needed_.insert(*id);
     const bool prints = statement.op == Op::Range ? !fixed.contains(*id) : needs(*id);
     if (!prints || statement.op == Op::Alloc || kernel_->restored.contains(*id)) continue;
     if (is_leaf(statement.op)) needed_.insert(analysis.facts[*id].buffer);
+    if (const std::optional<Address> lane = source_lane(*id)) {
+      for (const auto& term : folded(lane->dense).terms) needed_.insert(term.first);
+    }
     const auto part = wide_->parts.find(*id);
     if (const Id leader = part == wide_->parts.end() ? *id : wide_->wholes[part->second.whole].leader;
         leader != *id) {

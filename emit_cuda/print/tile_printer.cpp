@@ -34,6 +34,7 @@ void TilePrinter::print_tile(const PlannedKernel& planned) {
   layout_ = &planned.layout;
   barriers_ = &planned.barriers;
   wide_ = &planned.wide;
+  matrices_ = &planned.matrices;
   needs_thread = false;
   find_needs();
   const Nest& tiles = layout_->tiles;
@@ -100,7 +101,9 @@ void TilePrinter::print_for_one(const Steps& steps) {
   const WideAccesses& wide = *wide_;
   for (const Step& step : steps) {
     const auto origin = printing(step.id);
-    if (step.is_loop) {
+    if (const auto product = matrices_->find(step.id); product != matrices_->end()) {
+      print_matrix_loop(step, product->second);
+    } else if (step.is_loop) {
       open_serial_loop(step);
       print_for_one(step.body);
       close_loop(step.id);
@@ -185,9 +188,21 @@ void TilePrinter::print_leaf(Id id) {
     annotate(id);
   } else if (analysis[id].op == Op::Alloc) {
     declare_alloc(id);
+  } else if (const std::optional<Address> lane = source_lane(id)) {
+    code.line("{0} {1} = ({0})__shfl_sync(0xffffffffu, {2}, (int)({3}));", c_type(analysis.dtype(id)),
+              name(id), element(analysis[id].operand(0)), text_of(*lane));
+    annotate(id);
   } else {
     print_statement(id);
   }
+}
+
+// Nothing unless it is a load by a shuffle.
+std::optional<Address> TilePrinter::source_lane(Id id) const {
+  const auto home = layout_->homes.find(analysis.facts[id].buffer);
+  if (home == layout_->homes.end() || !home->second.shuffles.contains(id)) return std::nullopt;
+  return Address{home->first,
+                 place_of(analysis, analysis[id].operand(0)).axes[home->second.thread_axes.back()].values};
 }
 
 void TilePrinter::open_serial_loop(const Step& loop) {

@@ -37,11 +37,15 @@ class TilePrinter : public Printer {
   void find_needs();
   void need_address(Id view);
 
+  // matrix_text.cpp
+  void print_matrix_loop(const Step& loop, const std::vector<MatrixProduct>& products);
+
   const char* thread() {
     needs_thread = true;
     return "thread";
   }
   Address own_address(Id view) const;
+  std::optional<Address> source_lane(Id id) const;
   std::string element(Id view) override;
   std::string text_of(const Address& address);
 
@@ -60,6 +64,7 @@ class TilePrinter : public Printer {
   const Layout* layout_ = nullptr;
   const Barriers* barriers_ = nullptr;
   const WideAccesses* wide_ = nullptr;
+  const MatrixLoops* matrices_ = nullptr;
   std::set<Id> needed_;
 };
 

@@ -138,7 +138,8 @@ Json compile_route(const Json& request) {
   std::vector<std::string> remarks;
   const Remark remark = [&](const std::string& text) { remarks.push_back(text); };
   const Lowered lowered = compile(program.general(), schedule ? &*schedule : nullptr, options, remark);
-  const MappedText mapped = mapped_text(program.general(), lowered.analysis, form, {options.gpu, remark});
+  const MappedText mapped =
+      mapped_text(program.general(), lowered.analysis, form, {options.gpu, options.relaxed_math, remark});
   return {{"text", mapped.text},
           {"map", mapped.source_lines},
           {"schedule", schedule ? schedule_text(*schedule) : ""},

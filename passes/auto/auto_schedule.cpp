@@ -185,7 +185,7 @@ class Placer {
   std::map<size_t, Host> hosts_;
 };
 
-void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& free_loops) {
+void plan_into(Draft& draft, const Knobs& knobs, const FreeLoops& free_loops) {
   const PassOptions& options = draft.options;
   // A thread's registers share work as a CPU's do, so the same model says what to recompute.
   const PassOptions machine =
@@ -206,18 +206,18 @@ void plan_into(Draft& draft, const Knobs& knobs, const std::set<std::string>& fr
   }
   if (knobs.recompute != false)
     choose_inlining(draft, tree, plan, machine.target, knobs.recompute == true ? 1.5 : 1);
-  if (options.gpu) return plan_kernels(draft, std::move(tree));
+  if (options.gpu) return plan_kernels(draft, std::move(tree), free_loops, knobs.product);
   put_channels_last(draft, tree, plan);
   choose_products(draft, tree, plan);
   Placer(draft, tree, plan, knobs).run();
 }
 
-std::set<std::string> free_loops_in(const LoopTree& tree) {
-  std::set<std::string> names;
+FreeLoops free_loops_in(const LoopTree& tree) {
+  FreeLoops loops;
   for_each_node(tree.body, [&](const Node& node) {
-    if (node.is_loop() && !node.is_static_loop()) names.insert(node.name());
+    if (node.is_loop() && !node.is_static_loop()) loops[node.name()] = node.most_iterations();
   });
-  return names;
+  return loops;
 }
 
 }  // namespace
@@ -230,7 +230,7 @@ Schedule automatic_schedule(const Analysis& analysis, const PassOptions& options
   }
   // The plan is that for the typical sizes, as far as it holds for all.
   const Analysis typical = at_typical_sizes(analysis);
-  const std::set<std::string> free_loops = free_loops_in(draft.arranged());
+  const FreeLoops free_loops = free_loops_in(draft.arranged());
   Knobs general = knobs;
   general.other_sizes = true;
   Draft usual(typical, options);

@@ -9,7 +9,7 @@ namespace uir {
 struct Knobs {
   enum class Fusion : uint8_t { Slide, Strips, None };
 
-  int product = 0;      // which of the model's candidates for a product, from the cheapest on
+  int product = 0;      // which of the model's candidates for a product or a kernel, from the cheapest on
   int rows = 0;         // of a register tile; 0 leaves it to the model
   int columns = 0;      // in vectors
   int strip = 0;        // rows that a thread takes at a time

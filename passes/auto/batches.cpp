@@ -47,16 +47,16 @@ BatchSearch::BatchSearch(const Draft& draft, const LoopTree& tree, const std::ve
       plan_(plan),
       readers_(readers) {}
 
-// The host, and each stage before it of which an iteration of these loops needs only a slice of its own.
-std::vector<const Nest*> BatchSearch::aligned_with(const Nest& host, const Loops& loops) const {
+std::vector<const Nest*> aligned_with(const std::vector<Nest>& nests, const Readers& all_readers,
+                                      const Nest& host, const Loops& loops) {
   std::vector<const Nest*> members = {&host};
   std::map<const Nest*, std::vector<Expr>> counters;
   for (const Node* loop : loops) counters[&host].push_back(loop->variable);
-  const Nest* first = &host - std::min<size_t>(&host - nests_.data(), kFurthestMember);
+  const Nest* first = &host - std::min<size_t>(&host - nests.data(), kFurthestMember);
   for (const Nest* nest = &host; nest != first && members.size() < kMostMembers;) {
     nest--;
-    const auto readers = readers_.find(nest->buffer);
-    if (readers == readers_.end() ||
+    const auto readers = all_readers.find(nest->buffer);
+    if (readers == all_readers.end() ||
         !std::ranges::all_of(readers->second, [&](const Nest* each) { return counters.contains(each); }))
       continue;
     const Loops band = band_of(*nest);
@@ -194,7 +194,7 @@ std::optional<BatchedGroup> BatchSearch::best_for(const Nest& host) {
   std::vector<std::vector<const Nest*>> chains;
   std::vector<double> likeness;
   for (size_t depth = 1; depth <= band.size() && band[depth - 1]->loop.axis >= 0; depth++) {
-    std::vector<const Nest*> members = aligned_with(host, first_of(band, depth));
+    std::vector<const Nest*> members = aligned_with(nests_, readers_, host, first_of(band, depth));
     if (std::ranges::none_of(members, is_large) || std::ranges::none_of(members, folds)) break;
     likeness.push_back(-static_cast<double>(band[depth - 1]->most_iterations()));
     for (const Nest* nest : members) likeness.push_back(alone(*nest).cost);

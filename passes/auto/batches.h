@@ -15,6 +15,10 @@ struct BatchedGroup {
   std::vector<Estimate> estimates = {};
 };
 
+// The host, and each stage before it of which an iteration of these loops needs only a slice of its own.
+std::vector<const Nest*> aligned_with(const std::vector<Nest>& nests, const Readers& readers,
+                                      const Nest& host, const Loops& loops);
+
 class BatchSearch {
  public:
   // `alone` has a plan for each nest.
@@ -34,7 +38,6 @@ class BatchSearch {
   };
 
   const NestPlan& alone(const Nest& nest) const { return alone_[&nest - nests_.data()]; }
-  std::vector<const Nest*> aligned_with(const Nest& host, const Loops& loops) const;
   std::vector<Batching> batchings(const std::vector<std::vector<const Nest*>>& chains,
                                   const Loops& band) const;
   std::optional<BatchedGroup> planned(std::vector<const Nest*> members, const Loops& band,

@@ -1,6 +1,8 @@
 // Chooses the loop directives for one loop nest.
 #pragma once
 
+#include <map>
+
 #include "passes/auto/auto_schedule.h"
 #include "passes/auto/cost_model.h"
 
@@ -26,12 +28,15 @@ enum class Role : uint8_t {
   InBatch,   // runs inside another nest, on rows enough for a tile
 };
 
+// The loops whose bounds are others at other sizes, with their most iterations.
+using FreeLoops = std::map<std::string, int64_t>;
+
 struct PlanningContext {
   Exprs& exprs;
   Conflicts& conflicts;
   const PassOptions& options;
   const Knobs& knobs;
-  const std::set<std::string>& free_loops;  // whose bounds are others at other sizes
+  const FreeLoops& free_loops;
 };
 
 // `nest` is a stage, or an outermost loop of the program's own.

@@ -32,7 +32,8 @@ bool grow_to_hold(Pool& pool, const Buffer& buffer) {
 
 void share_in(Exprs& exprs, Block& block) {
   const auto is_candidate = [](const Node& node) {
-    return node.buffer && node.buffer->written_before_read && !node.buffer->shape.empty();
+    return node.buffer && node.buffer->written_before_read && !node.buffer->shape.empty() &&
+           !node.buffer->of_threads;
   };
   if (std::ranges::count_if(block, is_candidate) < 2) return;
   std::map<Buffer*, size_t> last_use;

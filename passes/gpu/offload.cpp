@@ -18,7 +18,10 @@ class Offloader {
   explicit Offloader(Exprs& exprs) : exprs_(exprs) {}
 
   void visit(Block& block) {
-    read_scalars_in_place(block);
+    read_lets_in_place(exprs_, block);  // or the host would hold them for later kernels
+    for (const Node& node : block) {
+      if (node.lists_leaves()) lists_.insert(node.variable);
+    }
     Block result;
     for (Node& node : block) {
       if (!node.is_loop() || is_block(node) || is_thread(node)) {
@@ -34,18 +37,6 @@ class Offloader {
   }
 
  private:
-  // A value that the host would hold for later kernels is better read by each of them, if it stays as it is.
-  void read_scalars_in_place(Block& block) {
-    for (size_t k = 0; k < block.size(); k++) {
-      if (block[k].lists_leaves()) lists_.insert(block[k].variable);
-      if (block[k].kind != Node::Kind::Let || block[k].lists_leaves() || size_of(only(block[k])) > 16)
-        continue;
-      if (buffer_use(only(block[k])).shared_with(buffer_use(Nodes(block).subspan(k + 1)))) continue;
-      Rewriter(exprs_).replace(block[k].variable, block[k].value).edit(block);
-      block.erase(block.begin() + static_cast<int64_t>(k--));
-    }
-  }
-
   bool is_free(const Node& loop) {
     const bool bounded =
         !loop.value->is_data || loop.most_iterations() <= kLongestLoaded || lists_.contains(loop.value);
@@ -124,6 +115,15 @@ class Offloader {
 };
 
 }  // namespace
+
+void read_lets_in_place(Exprs& exprs, Block& block) {
+  for (size_t k = 0; k < block.size(); k++) {
+    if (block[k].kind != Node::Kind::Let || block[k].lists_leaves() || size_of(only(block[k])) > 16) continue;
+    if (buffer_use(only(block[k])).shared_with(buffer_use(Nodes(block).subspan(k + 1)))) continue;
+    Rewriter(exprs).replace(block[k].variable, block[k].value).edit(block);
+    block.erase(block.begin() + static_cast<int64_t>(k--));
+  }
+}
 
 void offload(Exprs& exprs, Block& block) { Offloader(exprs).visit(block); }
 

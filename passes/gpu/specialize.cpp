@@ -4,6 +4,7 @@
 //   =>
 //   block b < 10: if 1 <= b <= 8: thread t < 34: s[t] = x[b*32 + t - 1]
 //                 else:           thread t < 34: s[t] = x[clamp(b*32 + t - 1, 0, 319)]
+#include "passes/finish/finish.h"
 #include "passes/finish/interior.h"
 #include "passes/gpu/gpu.h"
 #include "passes/tree/rewriter.h"
@@ -93,6 +94,19 @@ bool merge_into(Exprs& exprs, Node& first, const Node& second) {
 void specialize_tiles(Exprs& exprs, Block& block) {
   std::vector<Expr> tiles;
   specialize_in(exprs, block, tiles);
+}
+
+void share_gpu_buffers(Exprs& exprs, Block& block) {
+  for_each_block(block, [](Block& nodes) {
+    for (Node& tile : nodes) {
+      for (auto alloc = tile.body.end(); is_block(tile) && alloc != tile.body.begin();) {
+        if (!(--alloc)->buffer || !alloc->buffer->stage) continue;
+        const auto uses_it = [&](const Node& node) { return buffer_use(only(node)).touches(alloc->buffer); };
+        std::rotate(alloc, alloc + 1, std::find_if(alloc + 1, tile.body.end(), uses_it));
+      }
+    }
+  });
+  share_buffers(exprs, block);
 }
 
 void merge_thread_nests(Exprs& exprs, Block& block) {

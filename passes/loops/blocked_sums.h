@@ -52,4 +52,7 @@ void block_sums(Exprs& exprs, Block& block);
 //                                           for b: s += p[b]
 bool factor_blocks(Exprs& exprs, Block& block, const std::function<bool(const Node&)>& test);
 
+// The name of the loop that then adds up one loop's results.
+inline std::string merge_of(const std::string& loop) { return counter_name(loop) + "_merge"; }
+
 }  // namespace uir

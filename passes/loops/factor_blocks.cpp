@@ -103,6 +103,7 @@ class BlockFactorer {
       }
       return merge;
     }
+    merge.loop.id = exprs_.loop(merge_of(loop.name()));
     if (shape.size() > kMaxRank || element_count(shape.most()) > kMostBlocks)
       throw refusal("a result for each block of %{} is too many; take blocks of blocks", sum_->accumulates);
     Buffer* results = exprs_.buffer({.op = Op::Alloc,

@@ -21,6 +21,13 @@ std::vector<LoopId> ids_of(Exprs& exprs, const std::vector<std::string>& names) 
   return ids;
 }
 
+// Those that it names or makes.
+std::vector<LoopId> loops_of(Exprs& exprs, const Directive& directive) {
+  std::vector<std::string> names = directive.names();
+  if (directive.as<verb::Rfactor>()) names.push_back(merge_of(directive.subject()));
+  return ids_of(exprs, names);
+}
+
 class LoopEditor {
  public:
   LoopEditor(const LoopContext& context, Pieces& pieces, const Directive& directive)
@@ -29,7 +36,7 @@ class LoopEditor {
         directive_(directive),
         exprs_(*context.tree.exprs),
         subject_(id(directive.subject())),
-        body_(pieces.holding(ids_of(exprs_, directive.names()))) {}
+        body_(pieces.holding(loops_of(exprs_, directive))) {}
 
   bool run() {
     if (!any_node(body_, copies_of(subject_))) return false;
@@ -143,6 +150,42 @@ class LoopEditor {
       });
     });
     mark_regrouped_sums(exprs_, body_);
+  }
+
+  void apply(const verb::GpuRows& /*unused*/) {
+    replace_loops(body_, copies_of(subject_), [&](const Node& loop) {
+      check_kind(loop, LoopKind::Thread, 0);
+      return spread_rows(exprs_, context_.conflicts, loop, context_.relaxed_math);
+    });
+    mark_regrouped_sums(exprs_, body_);
+  }
+
+  void apply(const verb::GpuScan& scan) {
+    spread_scans(exprs_, context_.conflicts, body_, copies_of(subject_), scan.terms);
+  }
+
+  void apply(const verb::GpuAtomic& /*unused*/) {
+    replace_loops(body_, copies_of(subject_),
+                  [&](Node loop) { return block_of(fold_atomically(exprs_, std::move(loop))); });
+  }
+
+  void apply(const verb::GpuSort& /*unused*/) {
+    regroup([&] {
+      replace_loops(body_, copies_of(subject_),
+                    [&](const Node& loop) { return sort_terms(exprs_, context_.conflicts, loop); });
+    });
+  }
+
+  void apply(const verb::GpuShare& /*unused*/) { share(false); }
+  void apply(const verb::GpuMatrix& /*unused*/) { share(true); }
+
+  void share(bool for_matrices) {
+    std::set<Buffer*> near;
+    for_each_node(body_, [&](const Node& node) {
+      if (is_block(node)) near.merge(buffer_use(node.body).allocated);
+    });
+    replace_loops(body_, copies_of(subject_),
+                  [&](Node loop) { return share_operands(exprs_, std::move(loop), for_matrices, near); });
   }
 
   template <class Verb>
@@ -275,7 +318,7 @@ std::vector<const Directive*> apply_to_loops(const LoopContext& context, const D
     const Directive* directive = waiting.extract(waiting.begin()).value();
     starting(*directive);
     if (LoopEditor(context, pieces, *directive).run()) applied.push_back(directive);
-    for (const LoopId loop : ids_of(*context.tree.exprs, directive->names())) expect(loop, directive);
+    for (const LoopId loop : loops_of(*context.tree.exprs, *directive)) expect(loop, directive);
   }
   return applied;
 }

@@ -136,6 +136,43 @@ struct GpuFold {
   void words(auto visit) { visit(loop, blocks); }
 };
 
+struct GpuRows {
+  static constexpr Info kInfo = {"gpu_rows", "LOOP"};
+  Name loop;
+  void words(auto visit) { visit(loop); }
+};
+
+struct GpuScan {
+  static constexpr Info kInfo = {"gpu_scan", "LOOP N"};
+  Name loop;
+  int64_t terms;
+  void words(auto visit) { visit(loop, terms); }
+};
+
+struct GpuAtomic {
+  static constexpr Info kInfo = {"gpu_atomic", "LOOP"};
+  Name loop;
+  void words(auto visit) { visit(loop); }
+};
+
+struct GpuSort {
+  static constexpr Info kInfo = {"gpu_sort", "LOOP"};
+  Name loop;
+  void words(auto visit) { visit(loop); }
+};
+
+struct GpuShare {
+  static constexpr Info kInfo = {"gpu_share", "LOOP"};
+  Name loop;
+  void words(auto visit) { visit(loop); }
+};
+
+struct GpuMatrix {
+  static constexpr Info kInfo = {"gpu_matrix", "LOOP"};
+  Name loop;
+  void words(auto visit) { visit(loop); }
+};
+
 struct Inline {
   static constexpr Info kInfo = {"inline", "%value", Info::Stages};
   Name value;
@@ -225,9 +262,10 @@ struct Stream {
   void words(auto visit) { visit(param); }
 };
 
-using Any = std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, Partition, Pack,
-                         Pair, ComputeWith, GpuBlocks, GpuThreads, GpuBlockSize, GpuFold, Inline, ComputeRoot,
-                         ComputeAt, StoreAt, StoreRoot, Stage, Clone, Separate, AlignRegion, GpuJoin,
-                         ReorderStorage, AlignStorage, SplitStorage, Stream>;
+using Any =
+    std::variant<Split, Tile, Reorder, Fuse, Unroll, Vectorize, Parallel, Rfactor, Partition, Pack, Pair,
+                 ComputeWith, GpuBlocks, GpuThreads, GpuBlockSize, GpuFold, GpuRows, GpuScan, GpuAtomic,
+                 GpuSort, GpuShare, GpuMatrix, Inline, ComputeRoot, ComputeAt, StoreAt, StoreRoot, Stage,
+                 Clone, Separate, AlignRegion, GpuJoin, ReorderStorage, AlignStorage, SplitStorage, Stream>;
 
 }  // namespace uir::verb

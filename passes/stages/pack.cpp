@@ -89,15 +89,6 @@ class Packer {
   Block panels;
 
  private:
-  // A packed integer would lose its interval, on which the proof for an index may rest.
-  static std::vector<Expr> parts_of_indices(const Node& update) {
-    std::vector<Expr> indices = update.place->operands;
-    for (const Expr part : parts_of(expressions_of(update))) {
-      if (part->op == Op::Load) indices.insert(indices.end(), part->operands.begin(), part->operands.end());
-    }
-    return parts_of(indices);
-  }
-
   void pack_operands(Node& update) {
     ExprSet changing = inner_;
     for (const Node* loop : around_) changing.erase(loop->variable);

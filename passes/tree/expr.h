@@ -26,6 +26,7 @@ struct Buffer {
   bool written_before_read = false;  // no load sees the zeros that the alloc starts with
   bool over_read = false;            // unless it is one that a pass added, and that changes no result
   bool streamed = false;
+  bool of_threads = false;                // each GPU thread is meant to hold its own part in registers
   std::vector<size_t> axis_numbers = {};  // each axis's number in the value that it holds, if that has more
 
   std::string accumulates = {};  // the value or buffer whose running result this is, if it is one

@@ -7,10 +7,10 @@
 #include "uir/math/recipe.h"
 
 namespace uir {
-namespace {
+namespace {}  // namespace
 
-// How often the innermost of these loops runs its body. The counters that some bound depends on are stepped
-// through together, a column of values each; the other loops only multiply.
+// The counters that some bound depends on are stepped through together, a column of values each; the other
+// loops only multiply.
 double iterations_of(const std::vector<const Node*>& loops) {
   constexpr size_t kMostPoints = 1 << 18;
   std::vector<Expr> bounds;
@@ -30,8 +30,6 @@ double iterations_of(const std::vector<const Node*>& loops) {
   }
   return std::accumulate(times.begin(), times.end(), 0.0);
 }
-
-}  // namespace
 
 StageId stage_of(const std::vector<const Node*>& loops) {
   const auto named =

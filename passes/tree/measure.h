@@ -14,6 +14,9 @@ void for_each_execution(
     Nodes nodes, std::optional<StageId> stage,
     const std::function<void(const Node&, const std::vector<const Node*>&, double)>& visit);
 
+// How often the innermost of these loops runs its body.
+double iterations_of(const std::vector<const Node*>& loops);
+
 // The innermost stage among these loops, if there is one.
 StageId stage_of(const std::vector<const Node*>& loops);
 

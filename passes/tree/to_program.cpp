@@ -180,7 +180,7 @@ class Converter {
   // A place whose indices come from one flat index is named by that index, through a reshape of the buffer.
   void merge_axes(const Buffer& buffer, Extents& shape, std::vector<Expr>& indices) {
     for (size_t first = 0; first + 1 < shape.size() && divisions_in(indices) > 0; first++) {
-      if (divisions_in({indices[first]}) == 0 && !shape[first + 1].is_constant()) continue;  // rows stay rows
+      if (divisions_in({indices[first]}) == 0) continue;  // rows stay rows, which keeps the proofs easy
       Expr merged = indices[first];
       Formula extent = shape[first];
       for (size_t next = first + 1; next < shape.size(); next++) {

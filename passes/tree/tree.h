@@ -29,6 +29,7 @@ struct LoopInfo {
   bool slid_along = false;    // a sliding window relies on each iteration's following the one before
   bool skips_slices = false;  // it is the `if` around those that a window has already
   bool is_scrap = false;      // it runs only at sizes too small for a tile, so it is kept plain
+  bool is_matrix = false;     // its terms are laid out for a GPU's tensor cores
 };
 
 // How a store makes its word's new contents from the old. The store's value says the same in full, so a pass

@@ -110,6 +110,14 @@ std::vector<Expr> largest_parts(Expr value, const std::function<bool(Expr)>& tes
   return parts;
 }
 
+std::vector<Expr> parts_of_indices(const Node& store) {
+  std::vector<Expr> indices = store.place->operands;
+  for (const Expr part : parts_of(expressions_of(store))) {
+    if (part->op == Op::Load) indices.insert(indices.end(), part->operands.begin(), part->operands.end());
+  }
+  return parts_of(indices);
+}
+
 bool reads_memory(Expr expr) {
   return expr->is_data && std::ranges::any_of(parts_of({expr}), [](Expr part) {
            return part->op == Op::Load && part->buffer->op != Op::Const;

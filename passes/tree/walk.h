@@ -36,6 +36,10 @@ std::vector<Expr> parts_in(Nodes nodes);
 // The largest parts of a value that depend on data and pass the test. It does not look into indices.
 std::vector<Expr> largest_parts(Expr value, const std::function<bool(Expr)>& test);
 
+// The parts of a statement's indices. An integer that went through a buffer would lose the interval on which
+// their proof may rest.
+std::vector<Expr> parts_of_indices(const Node& store);
+
 bool reads_memory(Expr expr);
 bool mentions(Expr expr, Expr variable);
 bool mentions_any(Expr expr, const ExprSet& variables);

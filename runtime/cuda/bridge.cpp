@@ -46,22 +46,37 @@ UIRC_EXPORT int uirc_time(int (*enqueue)(const void *), const void *work, int pr
 }
 )";
 
+// Some virtual GPUs have no cudaMallocAsync. cudaFree waits for the kernels.
+constexpr std::string_view kBridgeLaunch = R"(  cudaError_t status = kernel_launch({0}stream);
+  if (status != cudaErrorNotSupported) return status;
+  cudaGetLastError();
+  void *workspace = nullptr;
+  status = cudaMalloc(&workspace, kernel_workspace_bytes({1}));
+  if (status == cudaSuccess) status = kernel_launch_in({0}workspace, stream);
+  cudaFree(workspace);
+  return status;)";
+
 }  // namespace
 
-std::string CudaBridge::appended_to(const std::string& source, size_t slots) {
-  std::vector<std::string> arguments(slots);
-  for (size_t slot = 0; slot < slots; slot++)
-    arguments[slot] = fmt::format("uirc_pointer{{slots[{}]}}", slot);
-  const std::string pointers = join(arguments, ", ");
-  arguments.emplace_back("0");  // the default stream
+std::string CudaBridge::appended_to(const std::string& source, size_t words, size_t first_size,
+                                    size_t sizes) {
+  std::vector<std::string> arguments(words);
+  for (size_t word = 0; word < words; word++)
+    arguments[word] = fmt::format("uirc_pointer{{slots[{}]}}", word);
+  const auto first = arguments.begin() + static_cast<int64_t>(first_size);
+  const std::string all = join(arguments, ", ");
   // A program with sparse buffers is launched on pools, so uirc runs it only through `kernel`.
   const bool has_pools = source.find("\nstruct uir_pool {") != std::string::npos;
+  const std::string launch = has_pools
+                                 ? "  return cudaErrorInvalidValue;"
+                                 : fmt::format(kBridgeLaunch, words == 0 ? "" : all + ", ",
+                                               join({first, first + static_cast<int64_t>(sizes)}, ", "));
   return fmt::format(
       "{}{}\n"
-      "UIRC_EXPORT int uirc_run(void *const *slots) {{ (void)slots; return kernel({}); }}\n"
-      "UIRC_EXPORT int uirc_launch(void *const *slots) {{ (void)slots; return {}; }}\n",
-      source, kBridgeText, pointers,
-      has_pools ? "cudaErrorInvalidValue" : fmt::format("kernel_launch({})", join(arguments, ", ")));
+      "UIRC_EXPORT int uirc_run([[maybe_unused]] void *const *slots) {{ return kernel({}); }}\n"
+      "UIRC_EXPORT int uirc_launch([[maybe_unused]] void *const *slots, [[maybe_unused]] cudaStream_t "
+      "stream) {{\n{}\n}}\n",
+      source, kBridgeText, all, launch);
 }
 
 CudaBridge CudaBridge::of(const Library& library) {

@@ -16,7 +16,7 @@ struct CudaBridge {
   static constexpr int kOutOfMemory = 2;
 
   int (*run)(void* const* host_slots);
-  int (*launch)(void* const* device_slots);
+  int (*launch)(void* const* device_slots, void* stream);
   int (*allocate)(void** pointer, size_t bytes);
   int (*release)(void* pointer);
   int (*copy)(void* to, const void* from, size_t bytes, int direction);
@@ -26,8 +26,8 @@ struct CudaBridge {
   int (*time)(int (*enqueue)(const void*), const void* work, int primed, float* milliseconds);
   const char* (*error_text)(int status);
 
-  // `source` defines `kernel` and `kernel_launch`, with one pointer for each of `slots`.
-  static std::string appended_to(const std::string& source, size_t slots);
+  // `source` defines `kernel` and its launchers, which take so many words. The free sizes are a run of those.
+  static std::string appended_to(const std::string& source, size_t words, size_t first_size, size_t sizes);
 
   static CudaBridge of(const Library& library);
 };

@@ -25,7 +25,8 @@ struct GpuTarget {
   GpuDevice device;
   std::string arch;  // for nvcc
 
-  // Finds the GPU, and sets the architecture to plan for, unless one is named already.
+  // Finds the GPU, and sets the architecture to plan for, unless one is named already whose shared memory
+  // the GPU has.
   static GpuTarget find(std::string& planned_arch);
 };
 

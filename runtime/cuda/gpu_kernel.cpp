@@ -44,7 +44,7 @@ GpuTimer event_timer(const CudaBridge& bridge, std::function<int()> enqueue, con
 
 }  // namespace
 
-GpuKernel::GpuKernel(const std::string& source, size_t slots, const std::string& arch) {
+GpuKernel::GpuKernel(const std::string& source, const Analysis& program, const std::string& arch) {
   // No flag here touches floats. Hidden symbols keep two kernels in one process apart.
   const std::vector<std::string> command = {find_nvcc(),
                                             "-std=c++17",
@@ -53,7 +53,8 @@ GpuKernel::GpuKernel(const std::string& source, size_t slots, const std::string&
                                             "-shared",
                                             "-Xcompiler",
                                             "-fPIC,-fvisibility=hidden"};
-  const std::string text = CudaBridge::appended_to(source, slots);
+  const std::string text = CudaBridge::appended_to(source, program.params.size() + count_of_numbers(program),
+                                                   program.params.size(), program.free_sizes.size());
   const Library library("the CUDA compiler", command, nvcc_environment() + text,
                         [&](const TemporaryFolder& folder, const std::string& output) {
                           require_fit_for_nvcc(output);
@@ -71,8 +72,8 @@ void GpuKernel::operator()(void* const* host_slots) const {
   require_success(bridge_, bridge_.run(host_slots), "running the program");
 }
 
-void GpuKernel::launch(void* const* device_slots) const {
-  require_success(bridge_, bridge_.launch(device_slots), "launching the program");
+void GpuKernel::launch(void* const* device_slots, void* stream) const {
+  require_success(bridge_, bridge_.launch(device_slots, stream), "launching the program");
 }
 
 DeviceMemory GpuKernel::allocate(size_t bytes) const {
@@ -88,7 +89,7 @@ GpuTimer GpuKernel::launch_timer(const std::vector<DeviceMemory>& slots, const C
   return event_timer(
       bridge_,
       [launch = bridge_.launch, pointers = with_numbers(pointers, numbers)] {
-        return launch(pointers.data());
+        return launch(pointers.data(), nullptr);
       },
       "running the program");
 }

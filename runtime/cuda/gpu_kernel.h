@@ -21,13 +21,13 @@ class GpuKernel {
  public:
   // `source` is emitted CUDA for a function named `kernel`, and `arch` goes to nvcc. Throws if there is no
   // nvcc, or it fails.
-  GpuKernel(const std::string& source, size_t slots, const std::string& arch);
+  GpuKernel(const std::string& source, const Analysis& program, const std::string& arch);
 
   // Copies the slots in, runs, and copies the results out.
   void operator()(void* const* host_slots) const;
 
-  // Puts the work on the default stream.
-  void launch(void* const* device_slots) const;
+  // Puts the work on a stream.
+  void launch(void* const* device_slots, void* stream = nullptr) const;
 
   // 0 if it came from the cache.
   double compile_ms() const { return compile_ms_; }

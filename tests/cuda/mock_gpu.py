@@ -17,7 +17,8 @@ class MockGpuTest(CommandTest):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         cls.built = Path(folder.name)
-        for words in (["-shared", MOCK / "libcuda.c", "-o", "libcuda.so.1"], ["-c", MOCK / "device.c"]):
+        for words in (["-shared", "-Wl,-soname,libcuda.so.1", MOCK / "libcuda.c", "-o", "libcuda.so.1"],
+                      ["-c", MOCK / "device.c"]):
             subprocess.run(["gcc", "-fPIC", *words], cwd=cls.built, check=True)
 
     def setUp(self):

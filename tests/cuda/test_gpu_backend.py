@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mock_gpu import MOCK, WORKLOADS, MockGpuTest
+from mock_gpu import MOCK, ROOT, UIRC, WORKLOADS, MockGpuTest
 
 
 class Backend(MockGpuTest):
@@ -27,6 +27,30 @@ class Backend(MockGpuTest):
         self.assertEqual([word for line in self.compiles() for word in line.split() if "-arch" in word],
                          ["-arch=sm_90", "-arch=sm_80", "-arch=sm_121"])
         self.assertNotRegex(self.log.read_text(), "fmad|fast.math|ftz|prec-")
+
+    def test_an_earlier_architecture_gets_no_more_shared_memory_than_the_gpu_has(self):
+        Path("p.uir").write_text(
+            "%y = param slot=0 dtype=i32 shape=[30000]\n%b = range 1 kind=block\n"
+            "%now = alloc %b dtype=i32 shape=[30000]\n%t = range 30000 kind=thread\n"
+            "%back = sub 29999 %t\n%from = shrink %now %back shape=[]\n%v = load %from\n"
+            "%to = shrink %y %t shape=[]\n%put = store %to %v\n%all = end %put %t\n%done = end %all %b\n")
+        for gpu, is_moved in (("8 0 163", False), ("8 6 99", True)):
+            done = self.call(UIRC, "run", "p.uir", "--backend", "cuda", "--arch", "sm_80", MOCK_GPU=gpu)
+            self.assertEqual("so it is in global memory" in done.stderr, is_moved)
+            self.assertIn("-arch=sm_80", self.compiles()[-1])
+
+    def test_scratch_needs_no_memory_pool(self):
+        program = [ROOT / "examples/sum.uir", "-Dn=40000", "-O", "--backend", "cuda"]
+        self.uirc("run", *program, "--check", MOCK_NO_POOLS="1")
+        self.uirc("bench", *program, "--time", "0.01", MOCK_NO_POOLS="1")
+
+    def test_tune_times_its_candidates_on_the_gpu(self):
+        done = self.call(UIRC, "tune", WORKLOADS / "mean_mid.uir", "-Douter=2", "-Dmid=40", "-Dinner=8",
+                         "--backend", "cuda", "--budget", "8")
+        self.assertIn("# GPU: Mock GPU 0", done.stdout)
+        self.assertIn("gpu_blocks", done.stdout)
+        self.assertIn("baseline: 2 ms", done.stderr)  # one launch, by the mock's clock
+        self.assertIn("candidate 1", done.stderr)
 
     def test_without_a_gpu_it_points_to_the_simulator(self):
         del self.env["MOCK_GPU"]

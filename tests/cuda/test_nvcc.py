@@ -100,6 +100,15 @@ class Nvcc(unittest.TestCase):
     def test_workloads_for_sm_90(self):
         self.check_workloads("sm_90")
 
+    def test_each_kind_of_kernel_for_sm_100(self):
+        sources = [call(UIRC, "emit", path, "-O", "--target", "cuda", "--name", f"of_{path.stem}",
+                        *["--relaxed-math"] * ("halves" in path.stem)).stdout
+                   for path in sorted((ROOT / "tests/cuda_sim/kinds").glob("*.uir"))]
+        compiled = Compiled(self.write("kinds.cu", "".join(sources)), "sm_100", self.folder)
+        self.assertEqual((compiled.spilling, compiled.matches(INEXACT)), ([], {}))
+        self.assertEqual(len(compiled.matches(re.compile(r"\bmma\.sync"))), 2)
+        self.assertTrue(compiled.matches(re.compile(r"\bshfl\.sync")))
+
     def test_fields_atomics_and_sparse_buffers(self):
         cases = ROOT / "tests/cases/layouts"
         paths = [*(ROOT / "examples/layouts").glob("*.uir"), cases / "threads_share_a_word.uir",

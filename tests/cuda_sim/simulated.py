@@ -7,8 +7,8 @@ from unittest import main
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "uirc"))
 import harness  # noqa: E402
 
-__all__ = ["CommandTest", "ROOT", "bytes_moved", "main", "traffic"]
-ROOT = harness.ROOT
+__all__ = ["CommandTest", "ROOT", "UIRC", "bytes_moved", "main", "traffic"]
+ROOT, UIRC = harness.ROOT, harness.UIRC
 
 
 class CommandTest(harness.CommandTest):

@@ -108,7 +108,7 @@ TEST_CASE("-O makes one kernel of a median, of a resize, and of outputs of sever
 
 TEST_CASE("-O spreads a fold over many blocks if it may regroup it, and else only a long sum's own blocks") {
   CHECK(optimized_for_gpu(total_of("i32")).most_blocks > 8);
-  CHECK(optimized_for_gpu(total_of("f32")).most_blocks == 2);  // 106 blocks of two rows, 64 to each
+  CHECK(optimized_for_gpu(total_of("f32")).most_blocks == 4);  // 106 blocks of two rows, 32 to each
   CHECK(optimized_for_gpu(total_of("f32"), true).most_blocks > 8);
   CHECK(optimized_for_gpu(workload("histeq", {{"h", 301}, {"w", 303}})).most_blocks > 8);
 }
@@ -121,6 +121,15 @@ TEST_CASE("GPU directives are refused with their reason") {
   const std::string product = workload("matmul", {{"m", 8}, {"k", 8}, {"n", 8}});
   CHECK_HAS(gpu_refusal(product, "gpu_threads %product.r1"), "depend on each other");
   CHECK_HAS(gpu_refusal(product, "gpu_fold %product.r1"), "would change its rounding");
+  CHECK_HAS(gpu_refusal(product, "gpu_atomic %product.r1"), "would change its rounding");
+  CHECK_HAS(gpu_refusal(product, "gpu_scan %product.r1 16"), "not the loop of a scan");
+  CHECK_HAS(gpu_refusal(product, "gpu_rows %product.r1"), "depend on each other");
+  CHECK_HAS(gpu_refusal(product, "gpu_rows %done.1"), "no loop of at least 16");
+  CHECK_HAS(gpu_refusal(product, "gpu_share %product.r1"), "around one nest of thread loops");
+  CHECK_HAS(gpu_refusal("%y = param slot=0 dtype=f32 shape=[1]\n%i = range 0\n%at = shrink %y %i shape=[]\n"
+                        "%put = accumulate %at 2 op=mul\n%done = end %put %i",
+                        "gpu_sort %i"),
+            "from 1 to");
   CHECK_HAS(gpu_refusal(product, "gpu_block_size %done.0 64"), "is not a block loop");
   CHECK_HAS(gpu_refusal(product, "gpu_blocks %done.0\ngpu_block_size %done.0 1025"), "at most 1024");
   CHECK_HAS(gpu_refusal(product, "align_region %product 1 4"), "no compute_at");

@@ -1,10 +1,11 @@
 // Seeded random programs must give the checking oracle's bits after lowering, under -O and under a random
 // schedule: on the oracle, in C, and in the CUDA simulator. One that does not is shrunk and printed.
 //
-//   differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all] [shrink=no]
+//   differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all] [shrink=no] [only=WAY]
 //
 // COUNT is of programs that the verifier accepts. Every Nth also goes through C, or through the simulator.
 // The C of each batch is built one way in turn (gcc or Clang, optimized or sanitized), or in all four.
+// A WAY is such as "-O for a GPU".
 //
 // Trials run in child processes, so a crash or a hang is one more failure.
 #include <fmt/core.h>
@@ -41,6 +42,7 @@ class Tester {
   uint64_t sim_every = 0;
   bool all_builds = false;
   bool shrinks = true;
+  std::string only_way;
 
   int run(uint64_t seed, uint64_t count) {
     std::vector<uint64_t> batch;
@@ -92,8 +94,8 @@ class Tester {
   void start(const std::string& way) { put(report_.way, way); }
 
   void take(const Trial& trial, CBatch& batch, const std::string& only = {}) {
-    run_trial(trial, {is_turn(trial.seed, c_every) ? &batch : nullptr, is_turn(trial.seed, sim_every), only,
-                      [&](const std::string& way) { start(way); }});
+    run_trial(trial, {is_turn(trial.seed, c_every) ? &batch : nullptr, is_turn(trial.seed, sim_every),
+                      only.empty() ? only_way : only, [&](const std::string& way) { start(way); }});
   }
 
   void compile(const CBatch& batch) {
@@ -175,6 +177,8 @@ int main(int count, char** words) {
       tester.c_every = std::atoi(words[k] + 2);
     } else if (word.starts_with("sim=")) {
       tester.sim_every = std::atoi(words[k] + 4);
+    } else if (word.starts_with("only=")) {
+      tester.only_way = word.substr(5);
     } else if (word == "shrink=no") {
       tester.shrinks = false;
     } else {
@@ -182,6 +186,7 @@ int main(int count, char** words) {
     }
   }
   if (understood) return tester.run(std::atoll(words[1]), std::atoll(words[2]));
-  std::fputs("usage: differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all] [shrink=no]\n", stderr);
+  std::fputs("usage: differential FIRST_SEED COUNT [c=N] [sim=N] [builds=all] [shrink=no] [only=WAY]\n",
+             stderr);
   return 2;
 }

@@ -134,6 +134,11 @@ class ScheduleWriter {
       case 10: return attempt({verb::GpuBlocks{{loop}}});
       case 11: return attempt({verb::GpuThreads{{loop}}});
       case 12:
+        if (random_.one_in(2)) {
+          return attempt({random_.pick(std::vector<Directive>{verb::GpuRows{loop}, verb::GpuScan{loop, 16},
+                                                              verb::GpuAtomic{loop}, verb::GpuSort{loop},
+                                                              verb::GpuShare{loop}, verb::GpuMatrix{loop}})});
+        }
         return attempt({verb::GpuFold{loop, random_.one_in(2) ? std::optional<int64_t>(2) : std::nullopt}});
       case 13:
         attempt({verb::Partition{loop, factor}});

@@ -5,8 +5,8 @@ import unittest
 
 from make_faults import FAULTS, ROOT
 
-ARCHITECTURE = (ROOT / "docs/architecture.md").read_text()
-FOLDERS = re.findall(r"^\| `(\w+)/` \|", ARCHITECTURE.split("## Folders")[1].split("\n## ")[0], re.MULTILINE)
+CONTRIBUTING = (ROOT / "CONTRIBUTING.md").read_text()
+FOLDERS = re.findall(r"^\| `(\w+)/` \|", CONTRIBUTING.split("## Folders")[1].split("\n## ")[0], re.MULTILINE)
 
 
 def sources(folder):

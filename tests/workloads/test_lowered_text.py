@@ -18,7 +18,8 @@ class LoweredText(UircTest):
     def round_trip(self, program, passes, target=()):
         with self.subTest(program=program.name, flags=[*passes, *target]):
             lowered = uirc("lower", program, *passes, *target)
-            self.assertEqual((lowered.returncode, lowered.stderr), (0, ""))
+            notes = [line for line in lowered.stderr.splitlines() if "the order of its sums" not in line]
+            self.assertEqual((lowered.returncode, notes), (0, []))
             self.assertEqual(uirc("emit", "-", *target, stdin=lowered.stdout).stdout,
                              uirc("emit", program, *passes, *target).stdout)
             return lowered.stdout

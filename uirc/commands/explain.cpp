@@ -29,6 +29,7 @@ class Explain : public Command {
                  "Check that another program has the same contributors for every output");
     options.flag("--json", json_, "Print JSON");
     flags_.declare_inputs(options);
+    flags_.declare_language(options);
     flags_.declare_passes(options);
   }
 

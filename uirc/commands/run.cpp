@@ -107,6 +107,7 @@ class Run : public Command {
     BackendOptions options = flags_.backend_options();
     options.nvcc_arch = nvcc_arch;
     options.seed = seed_;
+    options.relaxed_math &= !check_;  // no oracle knows the bits of a tensor core's float sums
     if (counts_) options.take_counts = [&](const auto& kernels) { counts = sim::counts_text(kernels); };
     if (!source_.empty() &&
         options.source.emplace(read_file(source_, kMostCudaBytes)).size() > kMostCudaBytes)

@@ -10,7 +10,7 @@
 #include "system/timing.h"
 #include "tuner/search.h"
 #include "tuner/supervise.h"
-#include "uirc/session.h"
+#include "uirc/gpu.h"
 
 namespace uir {
 namespace {
@@ -36,6 +36,7 @@ class Tune : public Command {
     flags_.declare_inputs(options);
     options.text("-o", "FILE", output_,
                  "Where to keep the best schedule so far; standard output at the end by default");
+    options.choice("--backend", backend_, {"c", "cuda"}, "C by default; cuda times on a GPU");
     options.seconds("--budget", seconds_, "How long to search; 60 by default");
     options.count("--seed", seed_, "For the search, and for the random data");
     flags_.declare_passes(options);
@@ -46,17 +47,38 @@ class Tune : public Command {
     const auto seconds_left = [&] {
       return std::chrono::duration<double>(deadline - std::chrono::steady_clock::now()).count();
     };
-    pin_threads();
+    flags_.gpu = backend_ == "cuda";
+    named_arch_ = flags_.arch;
+    Json gpu;
+    if (flags_.gpu) {
+      // CUDA does not survive a fork, so this process must not start it.
+      const auto look = [&](const Listener& tell) {
+        const GpuTarget found = GpuTarget::find(flags_.arch);
+        tell({{"name", found.device.name}, {"nvcc", found.arch}, {"planned", flags_.arch}});
+      };
+      supervise(
+          look, [&](const Json& news) { gpu = news; }, [] { return false; });
+      flags_.arch = gpu["planned"];
+    } else {
+      pin_threads();
+    }
     if (output_ == "-") output_.clear();
     if (!output_.empty()) FileWriter::check_destination(output_);
     Session session(flags_);
+    if (flags_.gpu && session.analysis().has_sparse())
+      throw input_error("a program with sparse buffers cannot be timed on a GPU here");
     const LoadedSchedule baseline =
         flags_.is_scheduled() ? session.schedule().value_or(LoadedSchedule()) : session.automatic();
     if (!flags_.schedules.empty()) session.tree(baseline);  // to report a refusal at its line
     const std::vector<Tensor> slots = session.slots(seed_);
-    const std::vector<std::string> facts = {
-        "machine: " + cpu_name() + fmt::format(", {} cores", flags_.pass_options().target.cores),
-        "compiler: " + compiler_version(), "sizes: " + sizes_text(session.analysis())};
+    std::vector<std::string> facts = {"sizes: " + sizes_text(session.analysis())};
+    if (flags_.gpu) {
+      facts.insert(facts.begin(), "GPU: " + gpu["name"].get<std::string>());
+    } else {
+      facts.insert(facts.begin(),
+                   {"machine: " + cpu_name() + fmt::format(", {} cores", flags_.pass_options().target.cores),
+                    "compiler: " + compiler_version()});
+    }
     const auto text_of = [&](Schedule schedule, const std::string& result) {
       schedule.comments = facts;
       schedule.comments.push_back(result + (flags_.relaxed_math ? ", with --relaxed-math" : ""));
@@ -72,11 +94,16 @@ class Tune : public Command {
                         baseline.source.name, best.retested ? "" : ", not retested");
         tell({{"schedule", text_of(best.schedule, result)}, {"result", result}});
       };
+      hooks.time_on_gpu = [&](const std::vector<GpuKernel>& kernels, std::vector<Tensor>& own,
+                              double seconds) {
+        return time_on_gpu(kernels, session.analysis(), own, session.numbers(), seconds, false).kernels;
+      };
       hooks.retest = [&](const std::vector<Schedule>& schedules, double seconds) {
         return retest(session, slots, schedules, seconds);
       };
       hooks.improved(search(session.analysis(), slots, baseline.schedule,
-                            {flags_.pass_options(), seconds_left(), seed_}, hooks));
+                            {flags_.pass_options(), seconds_left(), seed_, flags_.gpu ? gpu["nvcc"] : ""},
+                            hooks));
     };
     Json best;
     const auto take = [&](const Json& news) {
@@ -122,6 +149,8 @@ class Tune : public Command {
                                       std::to_string(seconds),
                                       "--seed",
                                       std::to_string(seed_)};
+    if (flags_.gpu) words.insert(words.end(), {"--backend", "cuda"});
+    if (!named_arch_.empty()) words.insert(words.end(), {"--arch", named_arch_});
     if (flags_.relaxed_math) words.emplace_back("--relaxed-math");
     if (!flags_.reduce.empty()) words.insert(words.end(), {"--reduce", flags_.reduce});
     for (const std::string& size : flags_.sizes) words.insert(words.end(), {"-D", size});
@@ -144,6 +173,8 @@ class Tune : public Command {
   }
 
   ProgramFlags flags_;
+  std::string backend_ = "c";
+  std::string named_arch_;
   std::string output_;
   double seconds_ = 60;
   uint64_t seed_ = 0;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "passes/auto/draft.h"
+#include "passes/auto/nest_planner.h"
 
 namespace uir {
 
 // Adds to the draft, whose tree this is. What it leaves alone is offloaded as it stands.
-void plan_kernels(Draft& draft, LoopTree tree);
+// `rank` says which of its candidates each choice takes, from the cheapest on.
+void plan_kernels(Draft& draft, LoopTree tree, const FreeLoops& free_loops, size_t rank);
 
 }  // namespace uir

@@ -36,12 +36,6 @@ size_t divisions_of_places(Exprs& exprs, const Node& loop) {
 
 }  // namespace
 
-double Grid::size() const {
-  double count = 1;
-  for (const Node* loop : band) count *= static_cast<double>(loop->most_iterations());
-  return count;
-}
-
 std::vector<Access> Grid::traffic() const {
   const BufferUse use = buffer_use(body);
   std::vector<Access> accesses = accesses_in(body);
@@ -51,13 +45,18 @@ std::vector<Access> Grid::traffic() const {
   return accesses;
 }
 
-std::optional<Grid> grid_from(Conflicts& conflicts, const Node& first) {
+Loops independent_from(Conflicts& conflicts, const Node& first) {
   Loops band = band_from(first);
   const auto is_bound = [&](const Node* loop) {
     return !loop->is_static_loop() || !loop->loop.id || loop->most_iterations() < 2 ||
            conflicts.across(*loop);
   };
   band.erase(std::ranges::find_if(band, is_bound), band.end());
+  return band;
+}
+
+std::optional<Grid> grid_from(Conflicts& conflicts, const Node& first) {
+  const Loops band = independent_from(conflicts, first);
   if (band.empty()) return std::nullopt;
   const Nodes body = band.back()->body;
   Loops sides;
@@ -121,23 +120,6 @@ Buffer* transposed_by(const Grid& grid) {
       return access.place->buffer;
   }
   return nullptr;
-}
-
-std::optional<Contraction> contraction_of(const Grid& grid) {
-  const auto sum =
-      std::ranges::find_if(grid.body, [](const Node& node) { return node.is_loop() && !is_short(node); });
-  if (!grid.row || !grid.channels.empty() || long_loops_in(grid.body).size() != 1 || !sum->is_static_loop() ||
-      !can_jam(*grid.row, grid.body) || !can_jam(*grid.column, grid.body))
-    return std::nullopt;
-  Contraction found{&*sum, {}};
-  const BufferUse use = buffer_use(grid.body);
-  for (const Access& access : accesses_in(sum->body)) {
-    const bool by_row = mentions(access.place, grid.row->variable);
-    if (!use.stored.contains(access.place->buffer) && mentions(access.place, sum->variable) &&
-        by_row != mentions(access.place, grid.column->variable))
-      found.operands[by_row ? 0 : 1] = access.place->buffer;
-  }
-  return found.operands[0] && found.operands[1] ? std::optional(found) : std::nullopt;
 }
 
 }  // namespace uir

@@ -3,8 +3,12 @@
 
 #include "passes/auto/nest_shapes.h"
 #include "passes/loops/conflicts.h"
+#include "passes/tree/measure.h"
 
 namespace uir {
+
+// The perfectly nested loops from `first` on, as far as they are independent.
+Loops independent_from(Conflicts& conflicts, const Node& first);
 
 struct Grid {
   const Node* column;         // along which neighbouring threads store to neighbouring elements
@@ -16,7 +20,7 @@ struct Grid {
 
   int64_t height() const { return row ? row->most_iterations() : 1; }
   int64_t width() const { return column->most_iterations(); }
-  double size() const;  // iterations of the whole band
+  double size() const { return iterations_of(band); }
 
   // The loads and stores of buffers that outlive an iteration, and whose place moves with the column.
   std::vector<Access> traffic() const;
@@ -33,14 +37,5 @@ std::vector<Buffer*> reread_by(const Grid& grid);
 
 // A buffer that it reads down a column while it stores along a row, if there is one.
 Buffer* transposed_by(const Grid& grid);
-
-// A long sum whose terms are made from one operand that a whole row of outputs shares, and one that a whole
-// column does: a matrix product, or something like it.
-struct Contraction {
-  const Node* sum;
-  std::array<Buffer*, 2> operands;
-};
-
-std::optional<Contraction> contraction_of(const Grid& grid);
 
 }  // namespace uir

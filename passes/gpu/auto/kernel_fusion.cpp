@@ -1,5 +1,7 @@
 #include "passes/gpu/auto/kernel_fusion.h"
 
+#include "passes/gpu/auto/gpu_model.h"
+#include "passes/gpu/auto/product_kernels.h"
 #include "passes/gpu/gpu.h"
 #include "passes/tree/measure.h"
 
@@ -10,18 +12,6 @@ constexpr double kMostHaloWork = 1.7;        // of a stage, over what it does by
 constexpr double kLargestThreadTile = 1500;  // operations
 constexpr double kFewThreads = 32'768;
 
-// Of the largest kernel, leaving out what belongs to single threads.
-int64_t shared_bytes_in(Nodes nodes, bool in_block = false) {
-  int64_t bytes = 0;
-  for (const Node& node : nodes) {
-    if (is_thread(node)) continue;
-    const int64_t own = node.buffer ? (in_block ? node.buffer->bytes() : 0)
-                                    : shared_bytes_in(node.body, in_block || is_block(node));
-    bytes = in_block ? bytes + own : std::max(bytes, own);
-  }
-  return bytes;
-}
-
 class KernelFuser {
  public:
   explicit KernelFuser(const FusionContext& context)
@@ -31,9 +21,6 @@ class KernelFuser {
     const Member& host = outputs[0];
     std::vector<Grid> grids(outputs.size());
     std::ranges::transform(outputs, grids.begin(), &Member::grid);
-    if (const std::optional<Contraction> contraction = contraction_of(host.grid)) {
-      if (KernelPlan plan = plan_contraction(host, *contraction); !plan.members.empty()) return plan;
-    }
     KernelPlan plain = start(outputs, plain_tiling(*tree_.exprs, grids));
     KernelPlan best;
     for (const Tiling& tiling : shared_tilings(grids)) {
@@ -71,7 +58,11 @@ class KernelFuser {
   // The outputs alone, tiled and joined. No members if that is refused.
   KernelPlan start(const std::vector<Member>& outputs, const Tiling& tiling) {
     const Member& host = outputs[0];
-    KernelPlan plan{tile_directives(host.grid, tiling), outputs};
+    KernelPlan plan{tile_directives(host.grid, tiling),
+                    fmt::format("tiles of {} x {}", tiling.height, tiling.width),
+                    {},
+                    outputs};
+    for (const Member& output : outputs) plan.nests.push_back(output.nest);
     const auto scaled = [](int64_t side, int64_t own, int64_t extent, int64_t host_extent) {
       const double ratio = static_cast<double>(extent) / static_cast<double>(host_extent);
       return ratio > 1.5 ? 2 * side : ratio < 0.67 ? std::max(side / 2, own) : side;
@@ -83,21 +74,25 @@ class KernelFuser {
       extend(plan.directives, tile_directives(guest.grid, own));
       plan.directives.emplace_back(verb::GpuJoin{guest.label(), host.label()});
     }
-    return context_.attempt(plan.directives) ? plan : KernelPlan();
+    return context_.attempt(plan.nests, plan.directives) ? plan : KernelPlan();
   }
 
-  // Adds the directives to the plan if they are accepted, fit in shared memory, and pass `test`.
-  bool try_adding(KernelPlan& plan, const Directives& more,
-                  const std::function<bool(const LoopTree&)>& test = {}) {
-    Directives all = plan.directives;
-    extend(all, more);
-    const std::optional<LoopTree> trial = context_.attempt(all);
-    if (!trial || (test && !test(*trial))) return false;
-    if (shared_bytes_in(trial->body) > GpuArch::kPlainSharedBytes) {
+  // Adds the directives to the plan, and the nest if there is one, if they are accepted, fit in shared
+  // memory, and pass `test`.
+  bool try_adding(KernelPlan& plan, const Directives& more, const Nest* nest = nullptr,
+                  const std::function<bool(const LoopTree&, double cycles)>& test = {}) {
+    KernelPlan larger = plan;
+    extend(larger.directives, more);
+    if (nest) larger.nests.push_back(nest);
+    const std::optional<LoopTree> trial = context_.attempt(larger.nests, larger.directives);
+    if (!trial) return false;
+    const GpuCost cost = gpu_cost(*trial->exprs, trial->body);
+    if (test && !test(*trial, cost.cycles)) return false;
+    if (cost.shared_bytes() > GpuArch::kPlainSharedBytes) {
       plan.overflowed = true;
       return false;
     }
-    plan.directives = std::move(all);
+    plan = std::move(larger);
     return true;
   }
 
@@ -121,18 +116,21 @@ class KernelFuser {
         continue;
       const std::string& stage = nest->node->name();
       const std::optional<Member> producer = member_of(context_.conflicts, *nest);
-      const auto recomputes_little = [&](const LoopTree& trial) {
+      const bool has_folds = producer && !long_loops_in(producer->grid.body).empty();
+      const auto pays = [&](const LoopTree& trial, double cycles) {
+        const std::optional<LoopTree> without =
+            has_folds ? context_.attempt(plan.nests, plan.directives) : std::nullopt;
+        if (without &&
+            cycles > gpu_cost(*without->exprs, without->body).cycles + context_.cycles_alone(*nest))
+          return false;
         return work_of(trial.body, trial.exprs->stage(stage)) <=
                allowance * work_of(tree_.body, tree_.exprs->stage(stage));
       };
-      // A long sum for each of a tile's few rows would leave most threads idle.
-      const bool fills_block =
-          producer && (long_loops_in(producer->grid.body).empty() || !producer->grid.row == !host.grid.row);
-      if (fills_block && !contraction_of(producer->grid) &&
+      if (producer && !product_in(producer->grid.band) &&
           try_adding(
               plan,
               producer_directives(*nest, producer->grid, block_loop_of(host.grid), 4, stages_near(*producer)),
-              recomputes_little)) {
+              nest, pays)) {
         plan.members.push_back(*producer);
         plan.shared.insert(nest->buffer->name);
       } else {
@@ -154,7 +152,7 @@ class KernelFuser {
 
   void copy_sources(KernelPlan& plan) {
     const std::string loop = block_loop_of(plan.members[0].grid);
-    for (const Member& member : plan.members) {
+    for (const Member& member : std::vector(plan.members)) {
       if (Buffer* source = transposed_by(member.grid)) copy_source(plan, member, *source, loop, true);
       for (Buffer* source : reread_by(member.grid)) copy_source(plan, member, *source, loop, false);
     }
@@ -166,7 +164,7 @@ class KernelFuser {
     if (plan.shared.contains(source.name)) return;
     const std::string name = "%" + new_loop_name(*reader.nest->node, source.name);
     Directives directives = {verb::Stage{"%" + source.name, reader.label(), name}};
-    const std::optional<LoopTree> tree = context_.attempt(directives);
+    const std::optional<LoopTree> tree = context_.attempt({reader.nest}, directives);
     if (!tree) return;
     const std::vector<Nest> nests = nests_of(*tree);
     const auto nest = std::ranges::find(nests, name, [](const Nest& other) { return other.node->name(); });
@@ -178,22 +176,6 @@ class KernelFuser {
       directives.emplace_back(
           verb::AlignStorage{name, static_cast<int64_t>(source.number_of(source.shape.size() - 1)), 11});
     if (try_adding(plan, directives)) plan.shared.insert(name.substr(1));
-  }
-
-  KernelPlan plan_contraction(const Member& host, const Contraction& contraction) {
-    const bool large = host.grid.size() >= 256.0 * 128 * 64;  // enough for all of a GPU, even in large tiles
-    const Tiling tiling = fitted(large ? Tiling{128, 64, 8, 4} : Tiling{64, 64, 4, 4}, host.grid);
-    KernelPlan plan{{}, {host}};
-    if (!try_adding(plan, contraction_directives(host.grid, tiling, *contraction.sum))) return {};
-    for (Buffer* operand : contraction.operands) {
-      const auto crosses = [&](const Access& access) {
-        return access.place->buffer == operand &&
-               place_stride(access.place, host.grid.column->variable) != 1.0;
-      };
-      copy_source(plan, host, *operand, step_loop_of(host.grid),
-                  std::ranges::any_of(host.grid.traffic(), crosses));
-    }
-    return plan;
   }
 
   const FusionContext& context_;

@@ -16,7 +16,9 @@ struct Member {
 
 struct KernelPlan {
   Directives directives = {};
-  std::vector<Member> members = {};
+  std::string reason = {};
+  std::vector<const Nest*> nests = {};     // that it takes care of, from the last back
+  std::vector<Member> members = {};        // the same, if they are tiled
   std::set<std::string> shared = {};       // the buffers in shared memory
   std::vector<std::string> left_out = {};  // stages that only this kernel reads, and that it has not taken in
   bool overflowed = false;                 // a smaller tile might take in more
@@ -26,8 +28,10 @@ struct FusionContext {
   const LoopTree& tree;
   const std::vector<Nest>& nests;
   Conflicts& conflicts;
-  std::function<std::optional<LoopTree>(Directives)>
-      attempt;  // the tree with these too, unless one is refused
+
+  // These nests alone, under the directives. Nothing if one is refused.
+  std::function<std::optional<LoopTree>(std::vector<const Nest*>, const Directives&)> attempt;
+  std::function<double(const Nest&)> cycles_alone;
 };
 
 std::optional<Member> member_of(Conflicts& conflicts, const Nest& nest);

@@ -6,6 +6,22 @@
 
 namespace uir {
 
+inline constexpr double kBusyThreads = 131'072;  // about as many as a large GPU needs, to hide its latency
+
+// One way to run a nest, for the model to price.
+struct Proposal {
+  Directives directives;
+  std::string reason;
+  bool leaves_nests = false;  // which need plans of their own
+};
+
+std::vector<std::string> names_of(const Loops& loops);
+void unroll_short_loops(Nodes nodes, Directives& directives);
+
+// Gives the label of the one loop that is left, which is `name` if there were several.
+std::string fuse_loops(const std::string& name, const std::vector<std::string>& loops,
+                       Directives& directives);
+
 // What a block and each of its threads take of a grid.
 struct Tiling {
   int64_t height = 1;
@@ -28,18 +44,9 @@ std::string block_loop_of(const Grid& grid);
 // block: outer, row, column;  thread: row, column;  [the long sums];  unrolled: rows, lanes, channels
 Directives tile_directives(const Grid& grid, const Tiling& tiling);
 
-// The same, with the sum cut into steps for which all threads share slices of the operands. Those are to be
-// computed at `step_loop_of`.
-Directives contraction_directives(const Grid& grid, const Tiling& tiling, const Node& sum);
-std::string step_loop_of(const Grid& grid);
-
 // Places a stage in a loop of a kernel, and shares its region among the threads. `shared` are the buffers
 // that are in shared memory already.
 Directives producer_directives(const Nest& stage, const Grid& grid, const std::string& loop, int64_t lanes,
                                const std::set<std::string>& shared);
-
-// For a fold that may be regrouped: by `loop` itself if there is no grid, and else by each iteration of the
-// grid. Nothing if threads are better spent on the grid.
-Directives fold_directives(const Node& loop, const std::optional<Grid>& grid, bool relaxed);
 
 }  // namespace uir

@@ -1,6 +1,8 @@
 // The simulator's header, and what the bridge and the kit use besides. Events read the clock of device.c.
 #pragma once
 
+#include <stdlib.h>
+
 #include "../../../simulator/embedded/cuda_runtime.h"
 #undef memcpy
 #undef memset
@@ -14,6 +16,14 @@ extern int mock_error;
 #define cudaDeviceSynchronize() cudaError_t(mock_error)
 #define cudaStreamSynchronize(stream) ((void)(stream), cudaError_t(mock_error))
 #define cudaMemcpy(...) (cudaMemcpy(__VA_ARGS__), cudaError_t(mock_error))
+
+// With MOCK_NO_POOLS it is a virtual GPU that lacks cudaMallocAsync. With MOCK_STREAM, a launch on any other
+// fails.
+#define cudaMallocAsync(...) (getenv("MOCK_NO_POOLS") ? cudaErrorNotSupported : cudaMallocAsync(__VA_ARGS__))
+#define cudaLaunchKernel(kernel, grid, block, arguments, shared, stream) \
+  (getenv("MOCK_STREAM") && atol(getenv("MOCK_STREAM")) != (long)stream  \
+       ? cudaErrorInvalidValue                                           \
+       : cudaLaunchKernel(kernel, grid, block, arguments, shared, stream))
 
 using cudaEvent_t = double*;
 inline cudaError_t cudaEventCreate(cudaEvent_t* event) { return *event = new double, cudaSuccess; }

@@ -14,13 +14,16 @@ double mock_clock_ms;
 int mock_error;
 struct UirSimLink uir_sim;
 
+#include "../../../simulator/embedded/instructions.h"
+
 static _Alignas(16) char shared[256 << 10];
 void* uir_sim_shared = shared;
 
 static const struct UirSimLaunch* running;
 static ucontext_t scheduler, threads[MOST_THREADS];
 static char stacks[MOST_THREADS][STACK_BYTES];
-static bool waiting;
+static enum { READY, AT_BARRIER, DONE } states[MOST_THREADS];
+static struct UirSimOffer offers[MOST_THREADS], settled[MOST_THREADS];
 
 bool mock_has_gpu(void) { return getenv("MOCK_GPU") != NULL; }
 
@@ -33,12 +36,36 @@ static void switch_to(ucontext_t* from, const ucontext_t* to) {
   setcontext(to);
 }
 
-void __syncthreads(void) {
-  waiting = true;
+static void barrier(const void* code) {
+  (void)code;
+  states[uir_sim.thread_index.x] = AT_BARRIER;
   switch_to(&threads[uir_sim.thread_index.x], &scheduler);
 }
 
-static void run_thread(void) { running->run_thread(running->arguments); }
+static const struct UirSimOffer* exchange(unsigned mask, unsigned sources, struct UirSimOffer offer, const void* code) {
+  (void)mask, (void)sources, (void)code;
+  offers[uir_sim.thread_index.x] = offer;
+  switch_to(&threads[uir_sim.thread_index.x], &scheduler);
+  return settled + uir_sim.thread_index.x / 32 * 32;
+}
+
+static void run_thread(void) {
+  running->run_thread(running->arguments);
+  states[uir_sim.thread_index.x] = DONE;
+}
+
+/* Gives whether there was any. */
+static bool run_ready_threads(unsigned count) {
+  bool has_run = false;
+  for (unsigned k = 0; k < count; k++) {
+    if (states[k] != READY) continue;
+    has_run = true;
+    uir_sim.thread_index.x = k;
+    switch_to(&scheduler, &threads[k]);
+  }
+  memcpy(settled, offers, count * sizeof *offers);
+  return has_run;
+}
 
 static void run_block(unsigned count) {
   for (unsigned k = 0; k < count; k++) {
@@ -48,12 +75,10 @@ static void run_block(unsigned count) {
     makecontext(&threads[k], run_thread, 0);
   }
   do {
-    waiting = false;
-    for (unsigned k = 0; k < count; k++) {
-      uir_sim.thread_index.x = k;
-      switch_to(&scheduler, &threads[k]);
+    memset(states, READY, sizeof states);
+    while (run_ready_threads(count)) {
     }
-  } while (waiting);
+  } while (states[0] == AT_BARRIER);
 }
 
 static void launch(const struct UirSimLaunch* launch) {
@@ -73,9 +98,10 @@ static void copy(void* to, const void* from, size_t bytes, int direction) {
 
 static void* allocate(size_t bytes) { return memset(aligned_alloc(256, (bytes | 255) + 1), 0xcd, bytes); }
 static void fill(void* to, int byte, size_t bytes) { memset(to, byte, bytes); }
+static void ignore(const void* at, size_t bytes, int kind, const void* code) { (void)at, (void)bytes, (void)kind, (void)code; }
 static void allow_shared(const void* kernel, int bytes) { (void)kernel, (void)bytes; }
 
-struct UirSimLink uir_sim = {.launch = launch,
+struct UirSimLink uir_sim = {.access = ignore, .barrier = barrier, .exchange = exchange, .launch = launch,
                              .allow_shared = allow_shared,
                              .allocate = allocate,
                              .release = free,
