@@ -158,6 +158,27 @@ nb::object call(nb::handle self, const nb::args& positional, const nb::kwargs& n
   return are_arrays ? dispatch(self, nb::tuple(named), arrays) : self.attr("_call")(positional, named);
 }
 
+// Its address, dtype, shape, strides in elements, and whether it is read-only.
+using DeviceArray = std::tuple<uintptr_t, std::string, v1::Shape, v1::Shape, bool>;
+
+void launch_on_gpu(const Verified& program, const Runnable& runnable, const Sizes& sizes,
+                   const std::vector<DeviceArray>& given, uintptr_t stream) {
+  if (!runnable.on_gpu || program.analysis.has_sparse())
+    throw bad_launch("arrays on a GPU need backend=\"cuda\", and a program with no sparse buffer");
+  std::vector<v1::Array> arrays;
+  for (const auto& [address, dtype, shape, strides, is_const] : given) {
+    const auto number = std::ranges::find(kDTypes, dtype, &DTypeInfo::name) - kDTypes.begin();
+    v1::Array& array =
+        arrays.emplace_back(std::bit_cast<void*>(address), static_cast<v1::DType>(number), shape);
+    array.strides = strides;
+    array.is_const = is_const;
+    array.on_gpu = true;
+  }
+  const std::vector<void*> words = v1::detail::LastPlan().checked_arguments(
+      program.analysis, program.analysis.stored_slots(), arrays, sizes, true);
+  runnable.on_gpu->launch(words.data(), std::bit_cast<void*>(stream));
+}
+
 struct Dispatcher {};
 
 void bind_sparse(nb::module_& module) {
@@ -199,6 +220,7 @@ void bind_calls(nb::module_& module) {
         for (const nb::handle object : objects) arrays.push_back(borrowed(object));
         return dispatch(self, form, arrays);
       });
+  module.def("launch_on_gpu", launch_on_gpu);
   module.def(
       "describe",
       [](nb::handle object) -> nb::object {

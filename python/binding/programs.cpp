@@ -162,6 +162,7 @@ std::tuple<std::shared_ptr<Runnable>, Notes, Notes> runnable_for(const Verified&
   BackendOptions how{.remark = [&](const std::string& note) { of_backend.push_back(note); }};
   if (options.backend == "cuda") how.nvcc_arch = GpuTarget::find(options.arch).arch;
   how.arch = options.for_passes().gpu;
+  how.relaxed_math = options.relaxed_math;
   if (options.backend == "c") {
     if (!program.analysis.has_sparse()) options.frozen.insert(frozen.begin(), frozen.end());
     const Json made = c_through_cache(program, options);
@@ -217,7 +218,9 @@ void bind_programs(nb::module_& module) {
       .def(
           "emitted",
           [](const Verified& program, const Options& options, const std::string& name, bool annotate) {
-            return emitted_text(loops_of(program, options), {options.for_passes().gpu}, {name, annotate});
+            return emitted_text(loops_of(program, options),
+                                {options.for_passes().gpu, options.for_passes().relaxed_math},
+                                {name, annotate});
           },
           unlocked)
       .def("header", [](const Verified& program, const std::string& name) {

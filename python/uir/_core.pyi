@@ -19,6 +19,10 @@ def describe(array: object) -> tuple[str, tuple[int, ...]] | None:
     """The dtype and the shape, if a call can take the array as it is."""
 
 
+def launch_on_gpu(program: Program, runnable: Runnable, free_sizes: Mapping[str, int],
+                  arrays: list[tuple[int, str, list[int], list[int], bool]], stream: int) -> None: ...
+
+
 class Options:
     def __init__(self, backend: str, optimize: bool, schedule: str | None, relaxed_math: bool, cpu: str,
                  arch: str) -> None: ...

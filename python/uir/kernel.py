@@ -11,6 +11,7 @@ import numpy as np
 
 from . import _core
 from .arrays import DTYPES, Array, DType, adopted, as_numpy, converter_like, dtype_name, is_jax, type_of
+from .device import DeviceArray, is_on_gpu, stream_for
 from .display import Picture, highlighted
 from .drawing import drawn
 from .errors import Diagnostic, ProgramWarning, Rejected, UsageError
@@ -186,8 +187,23 @@ class Kernel(_core.Dispatcher):
         return adopted(value, f"%{name}", self.dtype_of(name), self._params[name].stored)
 
     def _call(self, args: Sequence[object], kwargs: Mapping[str, object]) -> Any:
+        if any(map(is_on_gpu, [*args, *kwargs.values()])):
+            return self._call_on_gpu(args, dict(kwargs))
         values, sizes = self.bind(args, kwargs)
         return self._dispatch((*values, *sizes.items()), [self.adopt(*item) for item in values.items()])
+
+    def _call_on_gpu(self, args: Sequence[object], kwargs: dict[str, object]) -> None:
+        stream = None if "stream" in self._params | self._sizes else kwargs.pop("stream", None)
+        values, sizes = self.bind(args, kwargs)
+        for name in self._params:
+            if name not in values:
+                raise UsageError(f"a call on a GPU needs an array for each param, but has none for %{name}")
+        arrays = {name: DeviceArray(values[name], f"%{name}") for name in self._params}
+        types = {name: (array.dtype, array.shape) for name, array in arrays.items()}
+        variant, free = self._variant_for(types, sizes)
+        _core.launch_on_gpu(variant.program, variant.runnable(), free,
+                            [array.for_core() for array in arrays.values()],
+                            stream_for(arrays.values(), stream))
 
     def _plan(self, form: tuple[str | tuple[str, int], ...], arrays: list[Any]) -> _core.Plan:
         """The form has the keywords of the last arrays, and then any sizes."""
@@ -209,9 +225,8 @@ class Kernel(_core.Dispatcher):
              finish: Finish | None, make: Callable[..., Array] = np.zeros) -> _core.Plan:
         """For calls that have these params' arrays at these positions. `finish` gets those that are made."""
         given = {name: self.adopt(name, arrays[position]) for name, position in positions.items()}
-        sizes = self._sizes_for(self._frozen | given, sizes)
-        variant = self._variant({name: value for name, value in sizes.items() if not self._sizes[name][1]})
-        free = {name: value for name, value in sizes.items() if self._sizes[name][1]}
+        types = {name: type_of(array) for name, array in (self._frozen | given).items()}
+        variant, free = self._variant_for(types, sizes)
         sources: list[object] = []
         for (name, param), shape in zip(self._params.items(), variant.program.shapes(free)):
             if name in given:
@@ -228,11 +243,13 @@ class Kernel(_core.Dispatcher):
                 raise UsageError(f"%{name} is not given, and the program only reads it")
         return _core.Plan(variant.program, free, sources, variant.runnable, finish)
 
-    def _sizes_for(self, given: Mapping[str, object], stated: Sizes) -> dict[str, int]:
+    def _variant_for(self, given: Mapping[str, tuple[DType, tuple[int, ...]]],
+                     stated: Sizes) -> tuple[Variant, dict[str, int]]:
+        """With the values of the free sizes."""
         sizes = dict(stated)
         reasons = {name: f"{name}={value}" for name, value in stated.items()}
-        for name, array in given.items():
-            param, (dtype, shape) = self._params[name], type_of(array)
+        for name, (dtype, shape) in given.items():
+            param = self._params[name]
             found = f"{dtype_name(dtype)}{list(shape)}"
             if len(shape) != len(param.sizes):
                 raise UsageError(f"%{name} has rank {len(param.sizes)}, but its array is {found}")
@@ -245,7 +262,8 @@ class Kernel(_core.Dispatcher):
                         raise UsageError(
                             f"{reason} makes %{size} {extent}, but {reasons[size]} makes it {sizes[size]}")
                     reasons.setdefault(size, reason)
-        return sizes
+        static = {name: value for name, value in sizes.items() if not self._sizes[name][1]}
+        return self._variant(static), {name: value for name, value in sizes.items() if name not in static}
 
     def _variant(self, static: Sizes) -> Variant:
         changed = frozenset(item for item in static.items() if item[1] != self._sizes[item[0]][0])
