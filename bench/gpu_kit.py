@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 """Writes a folder that checks and times uirc's CUDA on a machine that has only nvcc and a GPU.
 
-It holds every case that runs and every workload, with and without -O, and hashes of their right results.
-Those come from the oracle, or from the plain C at the large sizes. Copy the folder, and type ./run in it.
+It holds every case that runs, every workload and a program for each kind of kernel, with hashes of their
+right results. Those come from the oracle, or from C at the large sizes. Copy the folder, and type ./run.
 """
 import json
 import os
@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from common import BENCH, EXAMPLES, ROOT, Uirc, argument_parser, default_sizes, defines
-from kit_data import Array, fill, hashes, piece_size
+from common import BENCH, EXAMPLES, ROOT, Uirc, argument_parser, default_sizes, defines, with_free_sizes
+from kit_data import Array, fill, hashes, piece_size, zeroed_params
 
 HEADING = "uirc-gpu-kit 1"
 
@@ -25,10 +25,16 @@ HEADING = "uirc-gpu-kit 1"
 AWKWARD = dict(h=77, w=203, n=1031, m=77, k=45, outer=5, mid=37, inner=203)
 AWKWARD_FOR = {"laplacian3": dict(h=76, w=204), "matmul": dict(n=203)}
 
-# Each moves at least 384 MiB, which no GPU's cache holds.
-LARGE = {"fused_rgb": dict(h=8192, w=12288), "blur3": dict(h=6144, w=8192),
-         "mean_mid": dict(outer=768, mid=256, inner=512)}
-TARGET = 1.3
+# Each moves at least 384 MiB, which no GPU's cache holds, but for the product. With the most that its time
+# may be over a copy's, and over PyTorch's; 0 is no target.
+LARGE = [("workloads/fused_rgb", dict(h=8192, w=12288), 1.3, 0),
+         ("softmax", dict(rows=49152, columns=1024), 0, 1.0),
+         ("layer_norm", dict(rows=65536, columns=768), 0, 1.0),
+         ("workloads/matmul", dict(m=2048, k=1024, n=2048), 0, 1.3),
+         ("workloads/blur3", dict(h=6144, w=8192), 1.3, 0),
+         ("workloads/mean_mid", dict(outer=768, mid=256, inner=512), 1.3, 0),
+         ("sum", dict(n=100_000_000), 1.3, 0)]
+MORE_TIMED = ("attention", "conv_channels")
 
 
 @dataclass
@@ -39,47 +45,49 @@ class Program:
     literals: dict[str, str] | None = None  # a case's inputs; without them all params are seeded
     timed: bool = False
     large: bool = False
+    targets: tuple[float, float] = (0, 0)
+    flags: list[str] = field(default_factory=list)
 
     def variants(self) -> dict[str, list[str]]:
         """The name and the flags of each of its files."""
-        optimized = {f"{self.name}.O": ["-O"]}
-        return optimized if self.large else {f"{self.name}.plain": [], **optimized}
+        optimized = {f"{self.name}.O": ["-O", *self.flags]}
+        return optimized if self.large or self.flags else {**optimized, f"{self.name}.plain": []}
+
+    def free_sizes(self) -> dict[str, int]:
+        free = re.findall(r"^%(\w+) = size (\d+) .*max=", self.path.read_text(), re.M)
+        return {name: self.sizes.get(name, int(typical)) for name, typical in free}
 
 
-def all_programs() -> list[Program]:
-    programs = []
-    for path in sorted((ROOT / "tests/cases").rglob("*.uir")):
-        text = path.read_text()
-        if re.search("^# out ", text, re.M):
-            literals = dict(re.findall(r"^# in (\w+) = (.*)", text, re.M))
-            programs.append(Program(f"case.{path.parent.name}.{path.stem}", path, literals=literals))
-    folder = EXAMPLES / "workloads"
-    workloads = {".".join(path.relative_to(folder).with_suffix("").parts): path
-                 for path in sorted(folder.rglob("*.uir"))}
+def all_programs(folder: Path) -> list[Program]:
+    """The most telling come first. Those that are made here go in the folder."""
+    programs = [Program(f"large.{Path(name).name}", EXAMPLES / f"{name}.uir", sizes, timed=True, large=True,
+                        targets=(over_copy, over_peer), flags=["--relaxed-math"] * name.endswith("matmul"))
+                for name, sizes, over_copy, over_peer in LARGE]
+    programs += [Program(f"kind.{path.stem}", path, flags=["--relaxed-math"] * ("halves" in path.stem))
+                 for path in sorted((ROOT / "tests/cuda_sim/kinds").glob("*.uir"))]
+    workloads = {".".join(path.relative_to(EXAMPLES / "workloads").with_suffix("").parts): path
+                 for path in sorted((EXAMPLES / "workloads").rglob("*.uir"))}
     for name, path in workloads.items():
         sizes = {size: AWKWARD[size] for size in default_sizes(path) if size in AWKWARD}
         if sizes:
             programs.append(Program(f"awkward.{name}", path, sizes | AWKWARD_FOR.get(name, {})))
-    programs += [Program(f"default.{name}", path, timed=True) for name, path in workloads.items()]
-    return programs + [Program(f"large.{name}", workloads[name], sizes, timed=True, large=True)
-                       for name, sizes in LARGE.items()]
-
-
-def zeroed_params(uirc: Uirc, program: Program) -> dict[str, Array]:
-    """By name, in the order of their slots."""
-    report = json.loads(uirc("check", program.path, *defines(program.sizes), "--intervals", "--json"))
-    types = {line["name"].lstrip("%"): line["type"] for line in report["lines"]}
-    params = {}
-    declared = re.findall(r"^%(\w+) = param .*\bslot=(\d+)", program.path.read_text(), re.M)
-    for name, _ in sorted(declared, key=lambda param: int(param[1])):
-        kind, *numbers = re.findall(r"bool|[fiu](?=\d)|\d+", types[name])
-        dtype = "?" if kind == "bool" else f"{kind}{int(numbers.pop(0)) // 8}"
-        params[name] = np.zeros([int(extent) for extent in numbers], dtype)
-    return params
+        if name in ("blur3", "matmul", "histeq"):
+            (folder / path.name).write_text(with_free_sizes(name))
+            programs.append(Program(f"free.{name}", folder / path.name, programs[-1].sizes))
+    timed = workloads | {name: EXAMPLES / f"{name}.uir" for name in MORE_TIMED}
+    programs += [Program(f"default.{name}", path, timed=True) for name, path in timed.items()]
+    for path in sorted((ROOT / "tests/cases").rglob("*.uir")):
+        text = path.read_text()
+        # The harness has only dense arrays of NumPy's dtypes.
+        has_other_params = re.search(r"= param .*(blocks=|strided=|bf16)", text)
+        if re.search("^# out ", text, re.M) and not has_other_params and " max=" not in text:
+            literals = dict(re.findall(r"^# in (\w+) = (.*)", text, re.M))
+            programs.append(Program(f"case.{path.parent.name}.{path.stem}", path, literals=literals))
+    return programs
 
 
 def initial_params(uirc: Uirc, program: Program) -> dict[str, Array]:
-    params = zeroed_params(uirc, program)
+    params = zeroed_params(uirc, program.path, program.sizes)
     for slot, (name, array) in enumerate(params.items()):
         if program.literals is None:
             fill(array, slot)
@@ -97,7 +105,7 @@ def slot_rows(uirc: Uirc, program: Program) -> tuple[list[str], list[str]]:
     params = initial_params(uirc, program)
     tables, rows = [], []
     with tempfile.TemporaryDirectory() as folder:
-        flags = [*defines(program.sizes), "--backend", "c" if program.large else "oracle"]
+        flags = [*defines(program.sizes), *program.flags, *(["-O"] if program.large else [])]
         for slot, array in enumerate(params.values()):
             np.save(f"{folder}/in{slot}.npy", array)
             flags += [f"--in={slot}={folder}/in{slot}.npy", f"--out={slot}={folder}/out{slot}.npy"]
@@ -115,18 +123,22 @@ def slot_rows(uirc: Uirc, program: Program) -> tuple[list[str], list[str]]:
 
 def write_program(uirc: Uirc, program: Program, emit_flags: list[str], kit: Path) -> None:
     tables, rows = slot_rows(uirc, program)
-    pointers = ", ".join(f"KitPointer{{slots[{slot}]}}" for slot in range(len(rows)))
-    facts = (f'"{"plain C" if program.large else "oracle"}", {str(program.timed).lower()}, '
-             f"{TARGET if program.large else 0}, {len(rows)}")
+    free = program.free_sizes()
+    fixed = {name: value for name, value in program.sizes.items() if name not in free}
+    words = [f"KitPointer{{slots[{slot}]}}" for slot in range(len(rows))] + [str(n) for n in free.values()]
+    facts = (f'"{"C" if program.large else "oracle"}", {str(program.timed).lower()}, '
+             f"{program.targets[0]}, {program.targets[1]}, {len(rows)}")
     for name, flags in program.variants().items():
-        source = uirc("emit", program.path, "--target", "cuda", *defines(program.sizes), *flags, *emit_flags)
+        source = uirc("emit", program.path, "--target", "cuda", *defines(fixed), *flags, *emit_flags)
+        launch = ", ".join([*words, "workspace", "0", *(["1 << 26"] if "uir_room" in source else [])])
         (kit / "kernels" / f"{name}.cu").write_text("\n".join([
             source, "// What follows is for the kit's harness.", '#include "../entry.h"', "", *tables,
             "static const KitSlot kit_slots[] = {", *rows, "};", "",
-            f"static cudaError_t kit_run(void *const *slots) {{ return kernel({pointers}); }}",
-            f"static cudaError_t kit_launch(void *const *slots) {{ return kernel_launch({pointers}, 0); }}",
-            "", "const KitEntry &kit_entry() {",
-            f'  static const KitEntry entry = {{"{name}", {facts}, kit_slots, kit_run, kit_launch}};',
+            f"static cudaError_t kit_run(void *const *slots) {{ return kernel({', '.join(words)}); }}",
+            "static cudaError_t kit_launch(void *const *slots, void *workspace) {",
+            f"  return kernel_launch_in({launch});", "}", "", "const KitEntry &kit_entry() {",
+            f'  static const KitEntry entry = {{"{name}", {facts}, kit_slots, kit_run, kit_launch,',
+            f"                                 kernel_workspace_bytes({', '.join(words[len(rows):])})}};",
             "  return entry;", "}", ""]))
     sys.stderr.write(f"{program.name}\n")
 
@@ -140,10 +152,6 @@ def main() -> None:
     parser.add_argument("--arch", metavar="NAME", help="the GPU whose limits to keep within, as for uirc")
     arguments = parser.parse_args()
     kit: Path = arguments.folder
-    programs = [program for program in all_programs()
-                if any(word in program.name for word in arguments.only or [""])]
-    if not programs:
-        sys.exit(f"no program's name contains any of: {' '.join(arguments.only)}")
     index = kit / "programs"
     is_kit = index.is_file() and index.read_text().startswith(HEADING + "\n")
     if kit.exists() and not is_kit and (not kit.is_dir() or any(kit.iterdir())):
@@ -151,12 +159,19 @@ def main() -> None:
 
     # Made aside, so that a failure leaves an earlier kit as it was.
     with tempfile.TemporaryDirectory() as folder:
+        programs = [program for program in all_programs(Path(folder))
+                    if any(word in program.name for word in arguments.only or [""])]
+        if not programs:
+            sys.exit(f"no program's name contains any of: {' '.join(arguments.only)}")
         draft = Path(shutil.copytree(BENCH / "kit", Path(folder) / "kit"))
         (draft / "kernels").mkdir()
         flags = ["--arch", arguments.arch] if arguments.arch else []
         with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:  # a large program takes 1 GB
             list(pool.map(lambda program: write_program(arguments.uirc, program, flags, draft), programs))
         names = [name for program in programs for name in program.variants()]
+        sizes = {program.name: default_sizes(program.path) | program.sizes
+                 for program in programs if program.timed}
+        (draft / "sizes.json").write_text(json.dumps(sizes))
         (draft / "programs").write_text("\n".join([HEADING, *names, ""]))
         shutil.copytree(draft, kit, dirs_exist_ok=True)
     print(f"{kit} holds {len(names)} programs. Copy it to a machine with a GPU, and type ./run in it.")

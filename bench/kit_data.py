@@ -1,13 +1,31 @@
 """The GPU kit's seeded inputs and hashes, which spare it from storing arrays. kit/harness.cu repeats both."""
-from typing import Any
+import json
+import re
+from pathlib import Path
+from typing import Any, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
+
+from common import Uirc, defines
 
 Array = NDArray[Any]
 
 MOST_PIECES = 64
 BATCH = 1 << 16  # elements at a time, which stay in the cache
+
+
+def zeroed_params(uirc: Uirc, path: Path, sizes: Mapping[str, int]) -> dict[str, Array]:
+    """By name, in the order of their slots."""
+    report = json.loads(uirc("check", path, *defines(sizes), "--intervals", "--json"))
+    types = {line["name"].lstrip("%"): line["type"] for line in report["lines"]}
+    params = {}
+    declared = re.findall(r"^%(\w+) = param .*\bslot=(\d+)", path.read_text(), re.M)
+    for name, _ in sorted(declared, key=lambda param: int(param[1])):
+        kind, *numbers = re.findall(r"bool|[fiu](?=\d)|\d+", types[name])
+        dtype = "?" if kind == "bool" else f"{kind}{int(numbers.pop(0)) // 8}"
+        params[name] = np.zeros([int(extent) for extent in numbers], dtype)
+    return params
 
 
 def mix(words: Array, first: int) -> Array:
@@ -27,7 +45,7 @@ def fill(array: Array, seed: int) -> None:
         part = flat[first:first + BATCH]
         words = mix(np.full(part.size, seed, np.uint64), first)
         if array.dtype.kind == "f":
-            bits = 24 if array.itemsize == 4 else 53
+            bits = np.finfo(array.dtype).nmant + 1
             part[:] = (words >> np.uint64(64 - bits)) * 2.0 ** -bits
         else:
             part[:] = (words & np.uint64(1) if array.dtype.kind == "b" else words).astype(array.dtype)

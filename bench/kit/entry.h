@@ -19,11 +19,13 @@ struct KitEntry {
   const char* name;
   const char* reference;  // what gave the hashes
   bool timed;
-  double target;  // the most that its time may be over the copy's, or 0
+  double target;       // the most that its time may be over the copy's, or 0
+  double peer_target;  // the same over PyTorch's
   size_t slot_count;
   const KitSlot* slots;
   cudaError_t (*run)(void* const* host_slots);
-  cudaError_t (*launch)(void* const* device_slots);
+  cudaError_t (*launch)(void* const* device_slots, void* workspace);
+  size_t workspace_bytes;
 };
 
 // Passes for a pointer to any type.

@@ -37,6 +37,13 @@ uint64_t mix(uint64_t word, uint64_t position) {
   return word ^ (word >> 31);
 }
 
+// Of the f16 that is so many 2048ths.
+uint64_t half_bits(uint64_t count) {
+  int exponent = 14;
+  for (; count != 0 && count < 1024; count *= 2) exponent--;
+  return count == 0 ? 0 : exponent << 10 | (count - 1024);
+}
+
 Bytes initial_bytes(const KitSlot& slot, uint64_t seed) {
   const size_t width = slot.element_bytes;
   Bytes bytes(slot.elements * width);
@@ -50,7 +57,8 @@ Bytes initial_bytes(const KitSlot& slot, uint64_t seed) {
     if (slot.kind == 'f') {
       const float single = (float)(word >> 40) * 0x1p-24f;
       const double twice = (double)(word >> 11) * 0x1p-53;
-      width == 4 ? memcpy(&word, &single, 4) : memcpy(&word, &twice, 8);
+      const uint64_t half = half_bits(word >> 53);
+      memcpy(&word, width == 4 ? (const void*)&single : width == 8 ? (const void*)&twice : &half, width);
     }
     memcpy(&bytes[k * width], &word, width);
   }
@@ -61,8 +69,9 @@ Bytes initial_bytes(const KitSlot& slot, uint64_t seed) {
 uint64_t canonical_word(const KitSlot& slot, const Bytes& bytes, size_t k) {
   uint64_t word = 0;
   memcpy(&word, &bytes[k * slot.element_bytes], slot.element_bytes);
-  const bool nan = slot.element_bytes == 4 ? (word & 0x7fffffff) > 0x7f800000
-                                           : (word & 0x7fffffffffffffff) > 0x7ff0000000000000;
+  const bool nan = slot.element_bytes == 2   ? (word & 0x7fff) > 0x7c00
+                   : slot.element_bytes == 4 ? (word & 0x7fffffff) > 0x7f800000
+                                             : (word & 0x7fffffffffffffff) > 0x7ff0000000000000;
   return slot.kind == 'f' && nan ? UINT64_MAX : word;
 }
 
@@ -92,13 +101,13 @@ void check_wrapper(const KitEntry& entry, std::vector<Bytes> slots) {
 }
 
 // Gives the slots on the device.
-std::vector<void*> check_launcher(const KitEntry& entry, std::vector<Bytes> slots) {
+std::vector<void*> check_launcher(const KitEntry& entry, std::vector<Bytes> slots, void* workspace) {
   std::vector<void*> device;
   for (const Bytes& bytes : slots) {
     device.push_back(allocate(bytes.size()));
     require(cudaMemcpy(device.back(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice), "cudaMemcpy");
   }
-  require(entry.launch(device.data()), "the launcher");
+  require(entry.launch(device.data(), workspace), "the launcher");
   require(cudaDeviceSynchronize(), "a kernel");
   for (size_t k = 0; k < slots.size(); k++) {
     require(cudaMemcpy(slots[k].data(), device[k], slots[k].size(), cudaMemcpyDeviceToHost), "cudaMemcpy");
@@ -129,34 +138,28 @@ float median_ms(const std::function<cudaError_t()>& enqueue) {
   return samples[samples.size() / 2];
 }
 
-// Scratch stays in the pool between launches. By default each wait would return it to the system.
-void keep_scratch() {
-  cudaMemPool_t pool;
-  uint64_t keep = UINT64_MAX;
-  if (cudaDeviceGetDefaultMemPool(&pool, 0) == cudaSuccess)
-    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);
-  cudaGetLastError();
-}
-
 // A copy both reads and writes, so one of half the params' bytes moves as much as the program must.
-Status time_beside_copy(const KitEntry& entry, const std::vector<void*>& device, size_t bytes) {
-  keep_scratch();
+Status time_beside_copy(const KitEntry& entry, const std::vector<void*>& device, void* workspace, size_t bytes, double peer) {
   const size_t half = (bytes + 1) / 2;
   void *from = allocate(half), *to = allocate(half);
   require(cudaMemsetAsync(from, 0x5a, half, 0), "cudaMemsetAsync");
-  const float kernel = median_ms([&] { return entry.launch(device.data()); });
+  const float kernel = median_ms([&] { return entry.launch(device.data(), workspace); });
   const float copy = median_ms([&] { return cudaMemcpyAsync(to, from, half, cudaMemcpyDeviceToDevice, 0); });
-  const bool slow = entry.target > 0 && kernel > entry.target * copy;
+  const bool by_peer = entry.peer_target > 0 && peer > 0;
+  const double target = by_peer ? entry.peer_target : entry.target;
+  const bool slow = target > 0 && kernel > target * (by_peer ? peer : copy);
   start_row();
   printf("right %8.1f %10.4f %9.4f %9.2f", bytes / 1048576.0, kernel, copy, kernel / copy);
-  if (entry.target > 0) printf("  %s %.1f", slow ? "MISSES" : "meets", entry.target);
+  peer > 0 ? printf(" %12.2f", kernel / peer) : printf(" %12s", "-");
+  if (target > 0) printf("  %s %.1f", slow ? "MISSES" : "meets", target);
   printf("\n");
   return slow ? kSlow : kRight;
 }
 
 }  // namespace
 
-int main() {
+// An argument is PyTorch's time in milliseconds.
+int main(int count, char** words) {
   const KitEntry& entry = kit_entry();
   std::vector<Bytes> slots;
   size_t bytes = 0;
@@ -165,8 +168,9 @@ int main() {
     bytes += slots.back().size();
   }
   check_wrapper(entry, slots);
-  const std::vector<void*> device = check_launcher(entry, std::move(slots));
-  if (entry.timed) return time_beside_copy(entry, device, bytes);
+  void* workspace = allocate(entry.workspace_bytes);
+  const std::vector<void*> device = check_launcher(entry, std::move(slots), workspace);
+  if (entry.timed) return time_beside_copy(entry, device, workspace, bytes, count > 1 ? atof(words[1]) : 0);
   start_row();
   printf("right\n");
   return kRight;

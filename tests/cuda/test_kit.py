@@ -30,11 +30,26 @@ class Kit(MockGpuTest):
         self.assertRegex(table, r"\ndefault\.qmean\.O +oracle +right +0\.0 +\d+\.0000 +0\.0762 ")
         self.assertIn("-arch=sm_90", self.compiles()[-1])
 
+    def test_free_sizes_halves_and_sparse_allocs(self):
+        self.make("free.matmul", "kind.softmax", "kind.halves", "active_leaves_in_order")
+        self.assertRegex(self.run_kit(".O").stdout, r"\n[34] right, 0 wrong")
+
+    def test_pytorch_the_sanitizer_and_the_time_limit(self):
+        self.make("awkward.mean_mid", "default.qmean")
+        Path("a kit/peers.py").write_text("print('default.qmean 0.5')")
+        self.edit("default.qmean.O", '"oracle", true, 0, 0,', '"oracle", true, 0, 1.0,')
+        Path("compute-sanitizer").write_text('#!/bin/sh\n[ "$2" = memcheck ]\n')
+        Path("compute-sanitizer").chmod(0o755)
+        table = self.run_kit(".O", status=1, PATH=f"{Path.cwd()}:{self.env['PATH']}").stdout
+        self.assertRegex(table, r"mean_mid\.O .* WRONG  racecheck failed")
+        self.assertRegex(table, r"qmean\.O .* 4\.00  MISSES 1\.0")
+        self.assertIn("time ran out before 2 more", self.run_kit(".O", KIT_SECONDS="0").stdout)
+
     def test_each_kind_of_failure_shows(self):
         self.make("awkward.mean_mid", "case.run.horner", "default.qmean")
         self.edit("awkward.mean_mid.plain", "__fadd_rn", "__fsub_rn")
         self.edit("case.run.horner.plain", r"\A", "#error\n")
-        self.edit("case.run.horner.O", "return kernel_launch", "__builtin_trap(); return kernel_launch")
+        self.edit("case.run.horner.O", "(return kernel_launch_in.Kit)", r"__builtin_trap(); \1")
         self.edit("default.qmean.O", '"oracle", true, 0,', '"oracle", true, 1.3,')
         table = self.run_kit("mean_mid.plain", "horner", status=1).stdout
         self.assertRegex(table, r"mean_mid\.plain .* WRONG  out differs in flat elements 0 to 15, ")

@@ -80,6 +80,7 @@ NOT_RUN = {
     "pip install build-wheel/uir-*.whl": (WHEEL, "./dev help | grep build-wheel"),
     # These need a second machine, with a GPU.
     "scp -r build/gpu-kit gpu-machine:": (KIT, "bench/gpu_kit.py --help | grep build/gpu-kit"),
+    "bench/gpu_counts.py": (None, "bench/gpu_counts.py --uirc uirc examples/padded_conv.uir | grep padded"),
     "ssh gpu-machine gpu-kit/run": (KIT, "bench/kit/run --help"),
     # These need Halide.
     "./dev bench --rounds 5 --chart docs/ratios.svg": (None, BENCH_HELP),
