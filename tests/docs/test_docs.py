@@ -18,7 +18,7 @@ def doc(name):
 
 
 class Manual(PageChecks, unittest.TestCase):
-    pages = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "tests/README.md"]
+    pages = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", ROOT / "tests/README.md"]
 
     def assert_documented(self, words, text):
         self.assertTrue(words)
@@ -41,7 +41,7 @@ class Manual(PageChecks, unittest.TestCase):
         self.assertTrue(all("Example:" in usage for usage in usages))
         named = {flag for page in PAGES for flag in re.findall(r"`(--[a-z-]+)[` ]", page.read_text())}
         listed = set(re.findall(r"--[a-z-]+", "".join(usages)))
-        self.assertEqual(named - listed, {"--only"})  # which is ./dev gpu-kit's
+        self.assertEqual(named - listed, set())
 
     def test_the_manual_is_short(self):
         self.assertLessEqual(len(PAGES[1:]), 14)
