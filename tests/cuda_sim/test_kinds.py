@@ -96,7 +96,8 @@ class Kinds(CommandTest):
             a, b = np.load("x.npy").astype(float), np.load("w.npy").astype(float)
             self.attempt("p.uir", "-O", "--relaxed-math", "--check", "--out", "y=fused.npy", *inputs)
             self.attempt("p.uir", "-O", "--relaxed-math", "--out", "y=y.npy", *inputs)
-            self.assertTrue((np.abs(np.load("y.npy") - a @ b) <= terms * 2.0 ** -23 * (abs(a) @ abs(b))).all())
+            bound = terms * 2.0 ** -23 * (abs(a) @ abs(b))
+            self.assertTrue((np.abs(np.load("y.npy") - a @ b) <= bound).all())
             self.assertFalse(np.array_equal(np.load("y.npy"), np.load("fused.npy")))
 
 
