@@ -95,7 +95,7 @@ GpuTarget GpuTarget::find(std::string& planned_arch) {
   if (arch_number(planned_arch) > arch_number(device.arch))
     throw input_error("--arch {}: the {} is {}, and cannot run code for a later architecture", planned_arch,
                       device.name, device.arch);
-  const GpuTarget target = {device, planned_arch};
+  GpuTarget target = {device, planned_arch};
   if (arch_named(planned_arch).shared_bytes > device.shared_bytes) planned_arch = device.limits().name;
   return target;
 }
