@@ -19,6 +19,8 @@ struct Touch {
   bool stores;
   Owner owner;
   Branch branch = {};
+  bool finds_leaf = false;  // which may race with a store, but not with one that takes the leaf away
+  bool deactivates = false;
 
   bool operator==(const Touch&) const = default;
 };
@@ -44,7 +46,9 @@ Hazards clashes(const Touches& earlier, const Touches& later) {
     for (const Touch& first : pending->second) {
       for (const Touch& second : list) {
         const bool same_thread = first.owner.rule != Owner::Rule::Anyone && first.owner == second.owner;
-        if ((first.stores || second.stores) && !same_thread && !first.branch.excludes(second.branch))
+        const bool conflicts = first.finds_leaf || second.finds_leaf ? first.deactivates || second.deactivates
+                                                                     : first.stores || second.stores;
+        if (conflicts && !same_thread && !first.branch.excludes(second.branch))
           (first.stores ? hazards.written : hazards.read).insert(buffer);
       }
     }
@@ -154,7 +158,7 @@ class BarrierPlacer {
     Touches touches;
     for_each_id(step, [&](Id id) {
       const Op op = analysis_[id].op;
-      if (!is_access(op) && (op != Op::Alloc || !analysis_[id].is_zeroed())) return;
+      if (!is_access(op) && !is_leaf(op) && (op != Op::Alloc || !analysis_[id].is_zeroed())) return;
       const Id buffer = op == Op::Alloc ? id : analysis_.facts[id].buffer;
       const auto home = layout_.homes.find(buffer);
       if (home != layout_.homes.end() && home->second.is_private()) return;
@@ -163,11 +167,13 @@ class BarrierPlacer {
         owner = {Owner::Rule::Runs, home->second.zeroing_run};
         if (element_count(analysis_.shape(id)) == owner.run) owner = {Owner::Rule::FirstThread};
       } else if (nest != layout_.nests.end()) {
-        if (!analysis_[id].deactivates) owner = indices_.owner_of(id, nest->second, layout_.tile_loop);
+        if (!analysis_[id].deactivates && !is_leaf(op))
+          owner = indices_.owner_of(id, nest->second, layout_.tile_loop);
       } else if (step.is_loop || op == Op::Store) {
         owner = {Owner::Rule::FirstThread};
       }
-      add_touch(touches, buffer, {op != Op::Load, owner});
+      add_touch(touches, buffer,
+                {op != Op::Load && !is_leaf(op), owner, {}, is_leaf(op), analysis_[id].deactivates});
     });
     return {touches, touches};
   }

@@ -50,6 +50,25 @@ class Kinds(CommandTest):
             done = self.emitted("p.uir")
             self.assertEqual((done.stdout.count("static __global__") == 1, done.stderr), (is_one, ""))
 
+    def test_threads_look_for_a_leaf_only_once_it_is_gone(self):
+        Path("p.uir").write_text("""
+            %y = param slot=0 dtype=f32 shape=[3]
+            %grid = alloc dtype=f32 shape=[3, 6] blocks=[[3, 3]]
+            %fill = store %grid 1.0
+            %full = after %grid %fill
+            %drop = deactivate %full
+            %empty = after %full %drop
+            %k = range 3 kind=thread
+            %from = shrink %empty 0 %k shape=[]
+            %value = load %from
+            %to = shrink %y %k shape=[]
+            %copy = store %to %value
+            %done = end %copy %k
+            """)
+        for seed in range(4):
+            self.attempt("p.uir", "-O", "--seed", str(seed), "--out", "y=y.npy")
+            self.assertEqual(np.load("y.npy").tolist(), [0, 0, 0])
+
     def test_a_convolution_is_a_product_from_shared_memory(self):
         _, counts = self.check("convolution", "a product in tiles")
         self.assertRegex(counts, r"\n  all +loads +\d+ +\d+ +0 ")  # no conflict
