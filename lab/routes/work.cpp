@@ -19,12 +19,17 @@ struct WorkFile {
   std::vector<std::string> news = {};
 };
 
+std::string folder_field(const Json& request, const std::string& name) {
+  std::string id = text_field(request, name);
+  if (id.size() > 40 || !std::regex_match(id, std::regex("[a-z0-9][a-z0-9-]*")))
+    throw input_error("'{}' cannot name a {}: use up to 40 of a-z, 0-9 and -", excerpt(id), name);
+  return id;
+}
+
 // What the user has typed for one of the schedule view's programs.
 std::filesystem::path comparison_file(const Json& request) {
-  const std::string id = text_field(request, "comparison");
+  const std::string id = folder_field(request, "comparison");
   const std::string file = text_field(request, "file");
-  if (id.size() > 40 || !std::regex_match(id, std::regex("[a-z][a-z0-9-]*")))
-    throw input_error("'{}' cannot name a comparison: use up to 40 of a-z, 0-9 and -", excerpt(id));
   if (file != "program.uir" && file != "a.sched" && file != "b.sched" && file != "sizes.json")
     throw input_error("a comparison has no file '{}'", excerpt(file));
   return std::filesystem::path("schedules") / id / file;
@@ -32,6 +37,8 @@ std::filesystem::path comparison_file(const Json& request) {
 
 WorkFile main_file(const Json& request, const Workspace& workspace) {
   if (request.contains("comparison")) return {workspace.folder() / comparison_file(request)};
+  if (request.contains("link"))
+    return {workspace.folder() / "links" / folder_field(request, "link") / "program.uir"};
   if (!text_field(request, "exercise", "").empty()) {
     const Exercise exercise = requested_exercise(request);
     return {workspace.work_on(exercise), workspace.set_up(exercise)};
