@@ -8,7 +8,7 @@ import {deliverLeftDrafts} from './drafts.js';
 import {homePage} from './home.js';
 import {lessonPage} from './lesson.js';
 import {migrateTheme, migrateWork} from './migration.js';
-import {playgroundPage} from './playground.js';
+import {linkPage, playgroundPage} from './playground.js';
 import {recall, remember} from './storage.js';
 import {schedulesPage} from './views.js';
 
@@ -16,6 +16,7 @@ const pages = new Map([
   ['', {build: homePage, section: 'course'}],
   ['lesson', {build: lessonPage, section: 'course'}],
   ['playground', {build: playgroundPage, section: 'playground'}],
+  ['link', {build: linkPage, section: 'playground'}],
   ['schedules', {build: schedulesPage, section: 'schedules'}],
 ]);
 

@@ -51,3 +51,5 @@ export async function playgroundPage([lessonId, name, scheduleName], page) {
       work.trouble, editor.element, findings.elements, runner.element),
     compiled)};
 }
+
+export const linkPage = (data, page) => playgroundPage([], page);
