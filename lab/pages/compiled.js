@@ -39,12 +39,13 @@ function linkLines(source, output, caption) {
   };
 }
 
-// `lessonSchedule` is the {place, target} of a lesson's schedule. Without one, the user's own lies beside the program.
-export async function compiledPane(work, page, lessonSchedule) {
-  const ownWork = await Work.open(lessonSchedule?.place ?? {...work.place, beside: 'schedule'}, page,
-    {blank: emptySchedule});
-  const key = `compiled:${(lessonSchedule ? ownWork : work).path}`;
-  const chosen = recall(key) ?? {target: lessonSchedule?.target ?? 'c', schedule: lessonSchedule ? 'own' : 'none'};
+// It starts with the given `target` and `schedule`, and with `directives` as the user's own schedule. That lies beside
+// the program, unless it has a `place`. Gives the pane, and a function that gives the same three as they are now.
+export async function compiledPane(work, page, {place, target = 'c', schedule = 'none', directives}) {
+  const ownWork = await Work.open(place ?? {...work.place, beside: 'schedule'}, page,
+    {blank: directives || emptySchedule});
+  const key = `compiled:${(place ? ownWork : work).path}`;
+  const chosen = recall(key) ?? {target, schedule};
   const output = new Editor({language: 'c', label: 'Compiled program', readOnly: true, scrolls: true});
   const automatic = new Editor({language: 'sched', label: 'Automatic schedule', readOnly: true, scrolls: true});
   const own = ownWork.attach(new Editor({language: 'sched', label: 'Schedule', scrolls: true}));
@@ -113,7 +114,8 @@ export async function compiledPane(work, page, lessonSchedule) {
     el('div', {class: 'schedule-panel'}, el('div', {class: 'card-head file-bar'}, head), rest);
   const automaticPanel = panel([el('span', {class: 'eyebrow spacer'}, 'What -O chose'), copyButton],
     automatic.element);
-  const ownPanel = panel([el('span', {class: 'file-name'}, ownWork.name), ownWork.state], own.element);
+  const ownPanel = panel([el('span', {class: 'file-name'}, ownWork.name), ownWork.state,
+    el('span', {class: 'spacer'}), directives ? ownWork.restoreButton('Restore', directives, own) : null], own.element);
   const save = () => output.text && download(work.name.replace(/\.uir$/, endings[shownTarget]), output.text);
   const pane = el('section', {class: 'card pane compiled', 'aria-label': 'Compiled program'},
     el('div', {class: 'card-head'}, targetTabs.element, el('span', {class: 'spacer'}), picker,
@@ -126,5 +128,5 @@ export async function compiledPane(work, page, lessonSchedule) {
   own.watch(() => compiler.soon());
   onReconnect(() => compiler.now(), page);
   targetTabs.select(chosen.target);
-  return pane;
+  return {pane, choices: () => ({...chosen, directives: chosen.schedule === 'own' ? own.text : undefined})};
 }

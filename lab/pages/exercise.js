@@ -7,6 +7,7 @@ import {scheduleFindings} from './findings.js';
 import {gradeReport} from './grade.js';
 import {listing, prose} from './markup.js';
 import {Runner} from './runner.js';
+import {sharing} from './share.js';
 import {showStepper} from './views.js';
 import {Work} from './work.js';
 
@@ -18,7 +19,9 @@ const drawer = (title, content) => el('details', {class: 'drawer'}, el('summary'
 // What a language adds around the toolbar: findings as one types, and a drawer.
 async function aids({language, program}, work, page) {
   if (language === 'uir') {
-    const runner = await Runner.open({work, page});
+    const share = sharing(() => runner.contents());
+    const runner = await Runner.open({work, page, buttons: share.control});
+    runner.element.append(share.panel);
     runner.runButton.classList.remove('primary');
     return {findings: runner.findings, more: drawer('Run it on your own inputs', runner.element)};
   }

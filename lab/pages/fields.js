@@ -7,7 +7,7 @@ const VERSION = 1;
 
 export const fieldsText = (groups) => `${JSON.stringify({version: VERSION, ...groups}, null, 2)}\n`;
 
-const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
+export const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 // Throws the reason if the text is not such a file.
 function groupsIn(text) {
@@ -51,6 +51,11 @@ export class Fields {
     const values = this.groups?.[group] ?? {};
     const value = Object.hasOwn(values, name) ? values[name] : '';
     return typeof value === 'string' ? value : JSON.stringify(value);
+  }
+
+  // Every text of the group, by name.
+  all(group) {
+    return Object.fromEntries(Object.keys(this.groups?.[group] ?? {}).map((name) => [name, this.get(group, name)]));
   }
 
   set(group, name, value) {

@@ -73,6 +73,13 @@ export class Runner {
     return {source, sizes: filled('sizes'), inputs: filled('inputs')};
   }
 
+  // For a link. A program with errors may have no fields yet, so it takes along all that was typed for it.
+  async contents() {
+    const request = await this.request();
+    if (this.isRejected === false) return request;
+    return {...request, sizes: this.typed.all('sizes'), inputs: this.typed.all('inputs')};
+  }
+
   run() {
     this.show(el('span', {class: 'muted'}, 'Running…'));
     this.running.now();
