@@ -63,7 +63,7 @@ function packedIn(data) {
   if (/^\d*\.?\d*$/.test(plain)) throw cutShort('it ends before the program starts');
   const version = Number(plain.match(/^(\d{1,9})\./)?.[1]);
   if (version > VERSION) {
-    throw new Error(`this link is of version ${version}, and this lab reads version ${VERSION}. It needs a newer uirc.`);
+    throw new Error(`this link is of version ${version}, and this lab reads ${VERSION}. It needs a newer uirc.`);
   }
   const [, length, rest] = plain.match(/^\d+\.(\d{1,9})\.([\w-]*)/) ?? [];
   if (version !== VERSION || !length) throw damaged('it does not start with a version and a length');
