@@ -26,6 +26,10 @@ export class Editor {
       extraKeys: {Tab: false, 'Shift-Tab': false, 'Ctrl-Enter': run, 'Cmd-Enter': run,
         'Ctrl-/': 'toggleComment', 'Cmd-/': 'toggleComment'},
     });
+    if (scrolls) {
+      // A stop for Tab, at which the arrow keys scroll the text and leave the cursor where it is.
+      Object.assign(this.view.getScrollerElement(), {tabIndex: 0, role: 'group', ariaLabel: `Scroll: ${label}`});
+    }
     this.view.on('change', (view, {origin}) => origin !== 'setValue' && onChange?.());
     new ResizeObserver(() => this.fit()).observe(this.element);
   }

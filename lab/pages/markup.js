@@ -10,6 +10,7 @@ export function prose(html) {
   for (const code of body.querySelectorAll('pre > code')) {
     show(code, coloured(code.textContent, code.className.replace('language-', '')));
   }
+  for (const wide of body.querySelectorAll('pre, table')) wide.tabIndex = 0;  // so that keys can scroll it
   return el('div', {class: 'prose'}, [...body.childNodes]);
 }
 
@@ -19,6 +20,6 @@ export const withCode = (text) => text.split('`').map((piece, index) => index % 
 const transcriptLine = (line) => line.startsWith('$ ') ? el('span', {class: 'command'}, line.slice(2)) : line;
 
 export function listing({language, text}) {
-  if (language === 'console') return el('pre', {class: 'listing transcript'}, text.split(/^/m).map(transcriptLine));
-  return el('pre', {class: 'listing'}, coloured(text, language));
+  if (language !== 'console') return el('pre', {class: 'listing', tabindex: 0}, coloured(text, language));
+  return el('pre', {class: 'listing transcript', tabindex: 0}, text.split(/^/m).map(transcriptLine));
 }
