@@ -297,8 +297,10 @@ class Playground(LabTest):
         before = text_of(SOURCE)
         select(SOURCE, "%sum")
         browser.press(Keys.TAB)
+        self.assertEqual(focused().accessible_name, "Scroll: Program")
+        browser.press(Keys.TAB)
         self.assertEqual(focused(), browser.find(".field input"))
-        browser.press(Keys.TAB, Keys.TAB, holding=Keys.SHIFT)
+        browser.press(*[Keys.TAB] * 3, holding=Keys.SHIFT)
         self.assertEqual(focused().text, "Download")
         self.assertEqual(text_of(SOURCE), before)
 
