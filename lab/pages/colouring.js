@@ -28,7 +28,7 @@ for (const language of ['uir', 'sched', 'answer']) {
 }
 
 const modes = {uir: 'uir', sched: 'sched', schedule: 'sched', answer: 'answer', c: 'text/x-csrc',
-  cpp: 'text/x-c++src', cuda: 'text/x-c++src'};
+  cpp: 'text/x-c++src', cuda: 'text/x-c++src', python: 'text/x-python'};
 
 export const modeOf = (language) => modes[language] ?? 'text/plain';
 

@@ -65,7 +65,7 @@ export async function exerciseCard(id, number, page, onPass) {
   const place = {exercise: id};
   const work = await Work.open(place, page, {route: 'exercise'});
   const exercise = work.file;
-  const language = work.name.endsWith('.cpp') ? 'cpp' : exercise.language;
+  const language = {cpp: 'cpp', py: 'python'}[work.name.split('.').pop()] ?? exercise.language;
   const editor = work.attach(new Editor({language, label: `Your answer to: ${exercise.title}`, onRun: grade}));
   const status = el('span', {}, exercise.passed && badge('good', 'Passed'));
   const outcome = el('div', {class: 'outcome grade', role: 'status'});
