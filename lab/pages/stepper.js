@@ -216,7 +216,7 @@ export async function openStepper(host, {source, sizes, inputs, exercise}) {
   closers.get(host)?.abort();
   const closer = new AbortController();
   closers.set(host, closer);
-  useStyles('/stepper.css');
+  useStyles('stepper.css');
   show(host, el('p', {class: 'muted', role: 'status'}, 'Recording the run…'));
   let answer;
   try {
