@@ -33,6 +33,11 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
 endif()
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
+if(EMSCRIPTEN)
+  include(cmake/Site.cmake)
+  return()
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Folder.cmake)
 include(cmake/Emitters.cmake)
@@ -79,6 +84,8 @@ uirc_folder(tuner USES uirc_backends)
 uirc_folder(inspect USES uirc_course)
 uirc_folder(lsp USES uirc_inspect)
 uirc_folder(lab USES uirc_inspect PkgConfig::MD4C_HTML WITHOUT http)
+uirc_folder(site USES uirc_lab) # here only for the linters; cmake/Site.cmake builds it
+set_target_properties(uirc_site PROPERTIES EXCLUDE_FROM_ALL ON)
 
 file(GLOB_RECURSE command_line CONFIGURE_DEPENDS uirc/*.cpp)
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/uirc)

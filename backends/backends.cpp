@@ -12,10 +12,6 @@
 namespace uir {
 namespace {
 
-void note(const BackendOptions& options, const std::string& text) {
-  if (options.remark) options.remark("note: " + text);
-}
-
 // The oracle knows only dense tensors, so a strided array is copied to one and back.
 void interpret_in_place(const Analysis& program, void* const* arguments) {
   const CallNumbers numbers = numbers_among(program, arguments);
@@ -89,8 +85,8 @@ Runnable for_cpu(const Analysis& loops, const BackendOptions& options) {
   const CompiledKernel kernel(options.source ? *options.source : emit_c(loops),
                               loops.params.size() + options.panel_bytes.size(), count_of_numbers(loops),
                               loops.free_sizes.empty() ? scratch_of(loops) : 0);
-  if (!kernel.has_its_threads())
-    note(options, "the C compiler has no OpenMP, so the parallel loops run on one thread");
+  if (!kernel.has_its_threads() && options.remark)
+    options.remark("note: the C compiler has no OpenMP, so the parallel loops run on one thread");
   if (!options.panel_bytes.empty()) return {with_panels(kernel, loops, options), kernel.compile_ms()};
   return {kernel, kernel.compile_ms(), std::nullopt, kernel.line_ms()};
 }
@@ -164,13 +160,6 @@ const Backend& backend_named(std::string_view name) {
   const Backend* backend = std::ranges::find(kBackends, name, &Backend::name);
   if (backend == kBackends.end()) throw input_error("there is no back end named {}", name);
   return *backend;
-}
-
-std::string emitted_text(const Analysis& loops, const BackendOptions& options, const EmitOptions& form) {
-  if (!options.arch) return emit_c(loops, form);
-  CudaSource source = emit_cuda(loops, {form, *options.arch, options.relaxed_math});
-  for (const std::string& text : source.notes) note(options, text);
-  return std::move(source.text);
 }
 
 }  // namespace uir

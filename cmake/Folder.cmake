@@ -20,13 +20,18 @@ target_link_libraries(uirc_flags INTERFACE uirc_options)
 target_include_directories(uirc_flags INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(uirc_flags SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/generated)
 
-# Makes the library uirc_NAME of all the sources under the folder NAME, but for its subfolder WITHOUT.
+# Makes the library uirc_NAME of all the sources under the folder NAME, or of ONLY some of its files, and WITHOUT
+# some files or subfolders.
 function(uirc_folder name)
-  cmake_parse_arguments(FOLDER "" "WITHOUT" "USES;GENERATED" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${name}/*.cpp)
-  if(FOLDER_WITHOUT)
-    list(FILTER sources EXCLUDE REGEX "/${name}/${FOLDER_WITHOUT}/[^/]*$")
+  cmake_parse_arguments(FOLDER "" "" "ONLY;WITHOUT;USES;GENERATED" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/${name}/*.cpp)
+  if(FOLDER_ONLY)
+    list(JOIN FOLDER_ONLY | only)
+    list(FILTER sources INCLUDE REGEX "^${name}/(${only})[./]")
   endif()
+  foreach(part IN LISTS FOLDER_WITHOUT)
+    list(FILTER sources EXCLUDE REGEX "^${name}/${part}[./]")
+  endforeach()
   add_library(uirc_${name} STATIC ${sources} ${FOLDER_GENERATED})
   target_link_libraries(uirc_${name} PUBLIC uirc_flags ${FOLDER_USES})
   # The folders also go into a shared library, in which nothing replaces their functions.

@@ -25,9 +25,9 @@ bool is_exercise(const fs::path& folder) {
 // Empty for a language that is not known.
 std::vector<std::string_view> keys_for(const Exercise& exercise) {
   const std::string& language = exercise.language;
-  std::vector<std::string_view> keys = {"version", "id", "title", "language", "hints", "mistake"};
+  std::vector<std::string_view> keys = {"version", "id", "title", "language", "hints", "mistake", "handout"};
   if (language == "answer") return keys;
-  keys.insert(keys.end(), {"cases", "group", "handout"});
+  keys.insert(keys.end(), {"cases", "group"});
   if (language == "command") keys.insert(keys.end(), {"stage", "project", "builds_on", "library"});
   if (exercise.is_stage()) {
     if (exercise.stage == "pass") keys.emplace_back("forbid");

@@ -1,6 +1,7 @@
 // An exercise, as read from its folder. docs/exercises.md describes the format.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -91,6 +92,12 @@ struct Exercise {
   std::vector<Source> programs = {};        // tried under every seed
   bool uses_library = false;
   Host host = {};  // no manifest sets it
+
+  // Whether a handout of it could check anything.
+  bool shows_points() const {
+    return std::ranges::any_of(groups,
+                               [](const CaseGroup& group) { return !group.hidden && group.points > 0; });
+  }
 
   bool is_part_of_project() const { return !project.empty() && project != id; }
   bool is_stage() const { return language == "command" && stage != "builder"; }

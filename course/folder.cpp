@@ -15,10 +15,6 @@ constexpr std::string_view kFolderMark = {"\0folder\0", 8};
 
 constexpr size_t kLargestFolderFile = size_t{16} << 20;
 
-bool stays_inside(const std::filesystem::path& path) {
-  return path.has_filename() && path.is_relative() && std::ranges::count(path, "..") == 0;
-}
-
 bool is_source_text(const std::string& path) {
   const std::string extension = extension_of(path);
   return path == "run" || path == "build" || extension == ".py" || extension == ".cpp" || extension == ".c" ||
@@ -26,6 +22,10 @@ bool is_source_text(const std::string& path) {
 }
 
 }  // namespace
+
+bool stays_inside(const std::filesystem::path& path) {
+  return path.has_filename() && path.is_relative() && std::ranges::count(path, "..") == 0;
+}
 
 Source folder_source(const std::string& name, const Files& files) {
   Source source{name, std::string(kFolderMark)};

@@ -16,6 +16,9 @@ inline constexpr size_t kMostProgramFolderBytes = size_t{1} << 20;
 // The files from which a program starts. The first that is there decides.
 inline constexpr std::array<std::string_view, 4> kEntryFiles = {"run", "main.cpp", "main.c", "main.py"};
 
+// Whether it names a file in or below the folder that it is relative to.
+bool stays_inside(const std::filesystem::path& path);
+
 Source folder_source(const std::string& name, const Files& files);
 
 // A single file becomes the entry for its extension; or `run`, if it starts with #!; or else "main" with the

@@ -40,18 +40,36 @@ std::string public_manifest(const Exercise& exercise) {
   return toml_text(manifest);
 }
 
-}  // namespace
+std::string bare_manifest(const Exercise& exercise) {
+  const toml::table whole = read_versioned(exercise.folder / kManifest, "manifest", kExerciseVersion);
+  toml::table manifest{{"handout", true}};
+  for (const char* key : {"version", "id", "title", "language", "hints", "function", "uses", "target"}) {
+    if (whole.contains(key)) manifest.insert(key, whole[key]);
+  }
+  if (exercise.language == "command") {
+    manifest.insert("project", exercise.project);
+    manifest.insert("stage", "builder");  // which asks nothing of the reader
+  }
+  if (exercise.language != "answer")
+    manifest.insert("group", toml::array{toml::table{{"name", "Hidden"}, {"hidden", true}}});
+  return toml_text(manifest);
+}
 
-Files handout_of(const Exercise& exercise) {
+Files texts_of(const Exercise& exercise) {
   require_whole(exercise);
   Files files = {{"statement.md", exercise.statement},
                  {"starter" + exercise.extension(), exercise.starter.text}};
   if (exercise.cpp_starter) files["starter.cpp"] = exercise.cpp_starter->text;
   if (exercise.language == "schedule") files["program.uir"] = exercise.reference.text;
   for (const Source& used : exercise.uses) files[used.name] = used.text;
-  if (std::ranges::none_of(exercise.groups,
-                           [](const CaseGroup& group) { return !group.hidden && group.points > 0; }))
-    return files;
+  return files;
+}
+
+}  // namespace
+
+Files handout_of(const Exercise& exercise) {
+  Files files = texts_of(exercise);
+  if (!exercise.shows_points()) return files;
   files[kManifest] = public_manifest(exercise);
   // The programs are among the first group's cases.
   for (const Source& program : exercise.programs) {
@@ -61,6 +79,12 @@ Files handout_of(const Exercise& exercise) {
   Exercise shown = exercise;
   shown.sizes = shown_sizes(exercise);
   if (exercise.has_secret_reference()) files[kCasesFile] = stored_cases(Reference(shown, kHandoutSeed));
+  return files;
+}
+
+Files unchecked_handout(const Exercise& exercise) {
+  Files files = texts_of(exercise);
+  files[kManifest] = bare_manifest(exercise);
   return files;
 }
 

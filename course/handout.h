@@ -10,4 +10,7 @@ namespace uir {
 // without those, which a sheet of answers cannot.
 Files handout_of(const Exercise& exercise);
 
+// One that can check nothing, but has a manifest by which the lab can show it.
+Files unchecked_handout(const Exercise& exercise);
+
 }  // namespace uir

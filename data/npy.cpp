@@ -31,7 +31,7 @@ Shape shape_in(std::string_view header) {
   Shape shape;
   for (std::string_view item : split(tuple.substr(1, tuple.find(')') - 1), ',')) {
     if (item = trim(item); item.empty()) continue;
-    if (std::from_chars(item.begin(), item.end(), shape.emplace_back()).ec != std::errc() ||
+    if (std::from_chars(item.data(), item.data() + item.size(), shape.emplace_back()).ec != std::errc() ||
         shape.back() < 0 || shape.size() > kMaxRank) {
       throw input_error("the .npy header's shape is damaged, or has more than {} axes", kMaxRank);
     }

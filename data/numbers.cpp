@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <charconv>
 
 #include "text/strings.h"
 #include "text/unicode.h"
@@ -25,14 +24,10 @@ std::optional<Literal> literal_in(std::string_view text) {
   if (digits == "inf" || digits == "nan") return Literal{Literal::Kind::Float, plain};
   const bool hex = digits.starts_with("0x");
   if (hex) digits.remove_prefix(2);
-  if (digits.empty() || digits[0] == '-' || digits[0] == 'i' || digits[0] == 'n') return std::nullopt;
+  if (digits.empty() || (std::isxdigit(digits[0]) == 0 && digits[0] != '.')) return std::nullopt;
   if (digits.find_first_not_of(hex ? "0123456789abcdef" : "0123456789") == std::string_view::npos)
     return Literal{Literal::Kind::Integer, plain};
-  double ignored = 0;
-  const auto format = hex ? std::chars_format::hex : std::chars_format::general;
-  if (std::from_chars(digits.begin(), digits.end(), ignored, format).ptr != digits.end() ||
-      (hex && digits.find('p') == std::string_view::npos))
-    return std::nullopt;
+  if (!is_float_text(plain) || (hex && digits.find('p') == std::string_view::npos)) return std::nullopt;
   return Literal{Literal::Kind::Float, plain};
 }
 

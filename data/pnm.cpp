@@ -25,9 +25,9 @@ int64_t take_number(std::string_view& text) {
   skip_blanks_and_comments(text);
   if (text.empty()) throw input_error("the image is truncated");
   int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || number < 0) throw input_error("the image is damaged: a number is missing");
-  text.remove_prefix(end - text.begin());
+  text.remove_prefix(end - text.data());
   return number;
 }
 

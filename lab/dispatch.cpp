@@ -2,7 +2,6 @@
 
 #include "formats/json_reader.h"
 #include "lab/routes/routes.h"
-#include "lab/worker.h"
 #include "oracle/oracle.h"
 #include "passes/schedule/apply.h"
 #include "text/strings.h"
@@ -13,13 +12,6 @@ namespace uir::serve {
 namespace {
 
 constexpr size_t kDeepestRequest = 16;
-
-const Route* route_named(const std::string& name) {
-  for (const Route& route : kRoutes) {
-    if (route.name == name) return &route;
-  }
-  return nullptr;
-}
 
 Json parse_request(const std::string& body) {
   std::optional<Json> request = read_json(body, kDeepestRequest);
@@ -35,9 +27,22 @@ Reply rejection(const Rejected& rejected) {
                  rejected.diagnostics);
 }
 
+}  // namespace
+
+const Route* route_named(std::span<const Route> routes, const std::string& name) {
+  for (const Route& route : routes) {
+    if (route.name == name) return &route;
+  }
+  return nullptr;
+}
+
 Reply call_route(const Route& route, const std::string& body) {
   try {
-    return {200, route.answer(parse_request(body)).dump(-1, ' ', false, Json::error_handler_t::replace)};
+    std::string answer =
+        route.answer(parse_request(body)).dump(-1, ' ', false, Json::error_handler_t::replace);
+    if (answer.size() > kLargestReply)
+      throw limit_error("the answer would be larger than {}", bytes_text(kLargestReply));
+    return {200, std::move(answer)};
   } catch (const Rejected& rejected) {
     return rejection(rejected);
   } catch (const ScheduleError& error) {
@@ -52,26 +57,20 @@ Reply call_route(const Route& route, const std::string& body) {
                    error.what());
   } catch (const Json::exception& error) {
     return failure(400, fmt::format("the request is malformed: {}", excerpt(error.what(), 200)));
+  } catch (const std::bad_alloc&) {
+    return out_of_memory();
   } catch (const std::exception& error) {
     return failure(500, fmt::format("internal fault: {}", error.what()));
   }
 }
 
-}  // namespace
-
 std::optional<Reply> route_refusal(const std::string& name, uint64_t length) {
-  const Route* route = route_named(name);
+  const Route* route = route_named(kRoutes, name);
   if (!route) return failure(404, fmt::format("there is no route '{}'", excerpt(name)));
   if (length <= route->most_bytes) return std::nullopt;
   return failure(
       413, fmt::format("the request has {}, and {} takes at most {}", bytes_text(static_cast<double>(length)),
                        name, bytes_text(static_cast<double>(route->most_bytes))));
-}
-
-Reply route_reply(const std::string& name, const std::string& body, int client) {
-  const Route& route = *route_named(name);
-  return reply_from_worker([&] { return call_route(route, body); }, route.seconds,
-                           route.must_finish ? -1 : client);
 }
 
 }  // namespace uir::serve

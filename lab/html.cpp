@@ -23,7 +23,13 @@ std::string html_of(std::string_view markdown) {
   static const std::regex picture(R"(<img src=")");
   html = std::regex_replace(html, local_link, R"(<a title="$1">)");
   html = std::regex_replace(html, web_link, R"(<a target="_blank" rel="noreferrer" href=)");
-  return std::regex_replace(html, picture, R"(<img src="/lessons/)");
+  return std::regex_replace(html, picture, R"(<img src="lessons/)");
+}
+
+std::vector<std::string> pictures_in(std::string_view markdown) {
+  static const std::regex picture(R"re(<img src="lessons/([^"]*)")re");
+  const std::string html = html_of(markdown);
+  return {std::sregex_token_iterator(html.begin(), html.end(), picture, 1), {}};
 }
 
 std::string inline_html_of(std::string_view markdown) {

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace uir::serve {
 
@@ -11,5 +12,8 @@ std::string html_of(std::string_view markdown);
 
 // The same, without the paragraph around a single one.
 std::string inline_html_of(std::string_view markdown);
+
+// The addresses of its pictures.
+std::vector<std::string> pictures_in(std::string_view markdown);
 
 }  // namespace uir::serve

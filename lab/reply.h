@@ -8,6 +8,9 @@
 
 namespace uir::serve {
 
+inline constexpr size_t kMostMemory = size_t{1} << 30;  // for one request
+inline constexpr size_t kLargestReply = 64 << 20;
+
 struct Reply {
   int status;
   std::string body;
@@ -16,5 +19,7 @@ struct Reply {
 
 // {"error": message, "diagnostics": [...]}
 Reply failure(int status, const std::string& message, const std::vector<Diagnostic>& diagnostics = {});
+
+Reply out_of_memory();
 
 }  // namespace uir::serve

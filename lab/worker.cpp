@@ -13,6 +13,8 @@
 #include <optional>
 
 #include "course/sandbox/descriptor.h"
+#include "lab/dispatch.h"
+#include "lab/routes/routes.h"
 #include "runtime/cache.h"
 #include "system/child.h"
 #include "text/strings.h"
@@ -34,10 +36,6 @@ constexpr bool kHasAddressSanitizer = false;
 constexpr int kWatchMilliseconds = 20;
 constexpr size_t kStatusDigits = 3;
 
-Reply out_of_memory() {
-  return failure(422, fmt::format("not enough memory: the lab allows a request {}", bytes_text(kMostMemory)));
-}
-
 // All that it has allocated, touched or not, as RLIMIT_DATA counts it. 0 once it has ended.
 size_t allocated_bytes(pid_t process) {
   constexpr int kDataColumn = 6;
@@ -45,15 +43,6 @@ size_t allocated_bytes(pid_t process) {
   size_t pages = 0;
   for (int column = 0; column < kDataColumn; column++) columns >> pages;
   return pages * static_cast<size_t>(sysconf(_SC_PAGESIZE));
-}
-
-// It leaves the status and the body in `result`.
-void be_the_worker(const std::function<Reply()>& work, const Descriptor& result) {
-  setpgid(0, 0);
-  Reply reply = work();
-  if (reply.body.size() > kLargestReply)
-    reply = failure(422, "the answer would be larger than " + bytes_text(kLargestReply));
-  result.replace(std::to_string(reply.status) + reply.body);
 }
 
 // Waits until the worker ends, or else says why to stop it.
@@ -82,16 +71,19 @@ void limit_memory() {
   setrlimit(RLIMIT_DATA, &limit);
 }
 
-Reply reply_from_worker(const std::function<Reply()>& work, int seconds, int client) {
+Reply reply_from_worker(const std::string& name, const std::string& body, int client) {
+  const Route& route = *route_named(kRoutes, name);
   const TemporaryFolder scratch;  // a worker that is killed cannot clear up after itself
   const Descriptor result = Descriptor::in_memory();
   const WatchedCopy worker([&](int /*alive*/) {
     scratch.hold_later_ones();
-    be_the_worker(work, result);
+    setpgid(0, 0);
+    const Reply reply = call_route(route, body);
+    result.replace(std::to_string(reply.status) + reply.body);
   });
   setpgid(worker.process(), worker.process());  // here too, since either process may run first
 
-  const std::optional<Reply> stopped = watch_worker(worker, seconds, client);
+  const std::optional<Reply> stopped = watch_worker(worker, route.seconds, route.must_finish ? -1 : client);
   kill(-worker.process(), SIGKILL);  // with any compiler that it has started
   const int status = wait_for(worker.process());
   if (stopped) return *stopped;

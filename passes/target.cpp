@@ -12,6 +12,9 @@ namespace uir {
 namespace {
 
 Target this_machine() {
+#ifdef __EMSCRIPTEN__
+  return target_named("avx2");  // a page cannot ask, and most students' machines have it
+#else
 #ifdef __x86_64__
   const bool avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
                       __builtin_cpu_supports("avx512dq");
@@ -25,6 +28,7 @@ Target this_machine() {
   if (const int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0) target.l1_bytes = bytes;
   if (const int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0) target.l2_bytes = bytes;
   return target;
+#endif
 }
 
 }  // namespace

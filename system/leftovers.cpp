@@ -51,7 +51,8 @@ bool remove_below(int parent, const char* name) {
   const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (folder < 0) return unlinkat(parent, name, 0) == 0 || errno == ENOENT;
   alignas(dirent64) std::array<char, 2048> entries{};
-  for (ssize_t bytes = 0; (bytes = getdents64(folder, entries.data(), entries.size())) > 0;) {
+  for (ssize_t bytes = 0;
+       (bytes = getdents64(folder, reinterpret_cast<dirent64*>(entries.data()), entries.size())) > 0;) {
     for (ssize_t at = 0; at < bytes;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&entries[at]);
       const std::string_view inner = &entry->d_name[0];

@@ -28,10 +28,10 @@ std::string converted_from(const char* encoding, std::string bytes) {
 }
 
 char32_t take_code_point(std::string_view& text) {
-  const char* next = text.begin();
+  const char* next = text.data();
   const bool valid = utf8::find_invalid(next, next + std::min<size_t>(text.size(), 4)) != next;
   const char32_t c = valid ? utf8::unchecked::next(next) : kReplacement;
-  text.remove_prefix(valid ? next - text.begin() : 1);
+  text.remove_prefix(valid ? next - text.data() : 1);
   return c;
 }
 

@@ -50,10 +50,13 @@ inline constexpr bool kIsHalf = false;
 template <int kDigits>
 inline constexpr bool kIsHalf<Half<kDigits>> = true;
 
-// Of the two doubles on either side of a number, the one whose last bit is 1. Rounding that to a half gives
-// what rounding the number would, since it is never mistaken for a tie.
-inline double odd_one_of(double one, double other) {
-  return (std::bit_cast<uint64_t>(one) & 1) != 0 ? one : other;
+// Of the two doubles on either side of the number `nearest + error`, the one whose last bit is 1. Only the
+// error's sign counts. Rounding that to a narrower float gives what rounding the number would, since it is
+// never mistaken for a tie.
+inline double rounded_to_odd(double nearest, double error) {
+  const auto bits = std::bit_cast<uint64_t>(nearest);
+  if (error == 0 || (bits & 1) != 0 || !std::isfinite(nearest)) return nearest;
+  return std::bit_cast<double>(std::signbit(error) == std::signbit(nearest) ? bits + 1 : bits - 1);
 }
 
 }  // namespace uir

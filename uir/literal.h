@@ -27,6 +27,9 @@ struct Literal {
   std::string why_not(DType dtype) const;
 };
 
+// Whether all of it is a number, as C reads one.
+bool is_float_text(const std::string& text);
+
 std::string number_text(Wide number);
 inline std::string value_text(DType dtype, Word word) { return Literal::of(dtype, word).text; }
 

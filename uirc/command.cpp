@@ -24,6 +24,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(stage_command());
   commands.push_back(pack_command());
   commands.push_back(handout_command());
+  commands.push_back(site_command());
   commands.push_back(family_command());
   commands.push_back(new_command());
   commands.push_back(lsp_command());

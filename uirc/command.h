@@ -75,6 +75,7 @@ std::unique_ptr<Command> exercises_command();
 std::unique_ptr<Command> stage_command();
 std::unique_ptr<Command> pack_command();
 std::unique_ptr<Command> handout_command();
+std::unique_ptr<Command> site_command();
 std::unique_ptr<Command> family_command();
 std::unique_ptr<Command> new_command();
 std::unique_ptr<Command> lsp_command();

@@ -9,6 +9,7 @@
 #include "course/judges/pasted.h"
 #include "text/strings.h"
 #include "text/unicode.h"
+#include "uir/error.h"
 
 namespace uir {
 namespace {
@@ -17,10 +18,12 @@ constexpr size_t kMostSubmissionBytes = 256 << 10;
 
 std::unique_ptr<Judge> judge_for(const Exercise& exercise, uint64_t seed) {
   if (exercise.language == "c") return c_judge(exercise, seed);
-  if (exercise.language == "schedule") return schedule_judge(exercise, seed);
-  if (exercise.language == "answer") return answer_judge(exercise);
   if (exercise.language == "command")
     return (exercise.is_stage() ? stage_judge : builder_judge)(exercise, seed);
+  if (exercise.is_handout && !exercise.shows_points())
+    throw input_error("this exercise cannot be checked before you hand it in");
+  if (exercise.language == "schedule") return schedule_judge(exercise, seed);
+  if (exercise.language == "answer") return answer_judge(exercise);
   return uir_judge(exercise, seed);
 }
 

@@ -28,6 +28,7 @@ class LessonReader {
  public:
   explicit LessonReader(const std::filesystem::path& file)
       : source_(read_source(file)), lines_(split(source_.text, '\n')) {
+    lesson_.file = file;
     const std::string stem = file.stem();
     std::from_chars(stem.data(), stem.data() + stem.size(), lesson_.number);
     lesson_.id = stem.substr(stem.find('-') + 1);
@@ -132,16 +133,17 @@ std::string Question::response_to(std::string_view reply) const {
   return advice.empty() ? "Not quite. Try again, or ask for a hint." : advice;
 }
 
+Lesson read_lesson(const std::filesystem::path& file) { return LessonReader(file).read(); }
+
 std::vector<Lesson> read_lessons(const std::filesystem::path& folder) {
   std::error_code error;
   std::vector<Lesson> lessons;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder, error)) {
     const char first = file.filename().c_str()[0];
-    if (file.extension() == ".md" && first >= '0' && first <= '9')
-      lessons.push_back(LessonReader(file).read());
+    if (file.extension() == ".md" && first >= '0' && first <= '9') lessons.push_back(read_lesson(file));
   }
   if (error) throw input_error("cannot read the lessons in {}: {}", folder.string(), error.message());
-  std::ranges::sort(lessons, {}, &Lesson::number);
+  std::ranges::sort(lessons, {}, [](const Lesson& lesson) { return std::tie(lesson.number, lesson.id); });
   return lessons;
 }
 

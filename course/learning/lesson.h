@@ -37,6 +37,7 @@ struct LessonPart {
 };
 
 struct Lesson {
+  std::filesystem::path file;
   std::string id;  // the file's name without its number, so that progress outlives a renumbering
   int number = 0;
   int week = 0;
@@ -46,6 +47,8 @@ struct Lesson {
   std::vector<LessonPart> parts = {};
   std::vector<Question> questions = {};
 };
+
+Lesson read_lesson(const std::filesystem::path& file);
 
 // The files NN-id.md of a folder, in order.
 std::vector<Lesson> read_lessons(const std::filesystem::path& folder);

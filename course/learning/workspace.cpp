@@ -167,6 +167,42 @@ fs::path Workspace::keep(const fs::path& file, const std::string& text) const {
   return kept;
 }
 
+std::vector<std::string> Workspace::take_in(const fs::path& other) const {
+  LearnerProgress theirs = read_progress(other / kProgressFile);
+  Files files = read_folder(other);
+  files.erase(kProgressFile);
+  std::vector<std::string> news;
+  record([&](LearnerProgress& ours) {
+    const auto is_untouched = [](const LearnerProgress& progress, const std::string& path,
+                                 const std::string& text) {
+      return progress.files_given.contains(path) && progress.files_given.at(path) == lasting_digest(text);
+    };
+    Files taken;
+    Files replaced;
+    for (const auto& [path, text] : files) {
+      const bool is_new = !is_there(folder_ / path);
+      const std::string own = is_new ? "" : read_file(folder_ / path, kLargestGiven);
+      if (!is_new && (own == text || is_untouched(theirs, path, text))) continue;
+      (is_new || is_untouched(ours, path, own) ? taken : replaced)[path] = text;
+      if (theirs.files_given.contains(path)) ours.files_given[path] = theirs.files_given[path];
+    }
+    write_folder(folder_, taken);  // first, since they may have the names of kept versions
+    for (const auto& [path, text] : replaced) {
+      const fs::path kept = write_beside(folder_ / path, "old", read_file(folder_ / path, kLargestGiven));
+      news.push_back(fmt::format("Both had changed {}. The one that was here is kept as {}.", path,
+                                 kept.filename().string()));
+    }
+    write_folder(folder_, replaced);
+    ours.lessons_read.merge(theirs.lessons_read);
+    ours.exercises_passed.merge(theirs.exercises_passed);
+    for (auto& [lesson, questions] : theirs.questions_answered)
+      ours.questions_answered[lesson].merge(questions);
+    for (const auto& [id, seen] : theirs.hints_seen)
+      ours.hints_seen[id] = std::max(ours.hints_seen[id], seen);
+  });
+  return news;
+}
+
 bool is_finished(const Lesson& lesson, const LearnerProgress& progress) {
   const auto answered = progress.questions_answered.find(lesson.id);
   return progress.lessons_read.contains(lesson.id) &&

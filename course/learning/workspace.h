@@ -54,6 +54,10 @@ class Workspace {
   // Writes another version of the file beside it, unless that version is there already. Gives its place.
   std::filesystem::path keep(const std::filesystem::path& file, const std::string& text) const;
 
+  // Adds another workspace's work and progress to this one's. Where both have changed a file, this one's
+  // gives way. Gives a line for each of those.
+  std::vector<std::string> take_in(const std::filesystem::path& other) const;
+
  private:
   std::vector<std::string> provide(const std::map<std::filesystem::path, std::string>& files) const;
 

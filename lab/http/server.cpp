@@ -12,6 +12,7 @@
 #include "lab/dispatch.h"
 #include "lab/files.h"
 #include "lab/http/connections.h"
+#include "lab/worker.h"
 #include "runtime/cache.h"
 #include "uir/error.h"
 
@@ -113,7 +114,7 @@ class LabServer {
       return Outcome::Handled;
     });
     http_.Post(".*", [this](const Request& request, Response& response) {
-      put_reply(route_reply(request.path.substr(kApi.size()), request.body, connection_), response);
+      put_reply(reply_from_worker(request.path.substr(kApi.size()), request.body, connection_), response);
     });
     http_.set_exception_handler(
         [](const Request& /*request*/, Response& response, std::exception_ptr thrown) {

@@ -6,6 +6,7 @@ import {ask, checkWorkspace, isUnreachable, onReconnect} from './connection.js';
 import {button, el, notice, sentence, show} from './dom.js';
 import {deliverLeftDrafts} from './drafts.js';
 import {homePage} from './home.js';
+import {preview} from './host.js';
 import {lessonPage} from './lesson.js';
 import {migrateTheme, migrateWork} from './migration.js';
 import {linkPage, playgroundPage} from './playground.js';
@@ -24,10 +25,13 @@ const main = document.getElementById('page');
 let visit = null;
 let isPrepared = false;
 
+// A mail program may have escaped the slashes.
+const addressParts = () => location.hash.replace(/%2f/gi, '/').replace(/^#\/?/, '').split('/');
+
 function errorPage(error, signal) {
   onReconnect(navigate, signal);
   const title = isUnreachable(error) ? 'Waiting for the server' : 'This page cannot be shown';
-  return {title, element: el('div', {class: 'page empty'},
+  return {title, isError: true, element: el('div', {class: 'page empty'},
     el('h1', {}, title),
     isUnreachable(error) ? el('p', {class: 'muted'}, 'The page will open as soon as the server answers.')
       : notice('bad', sentence(error.message)),
@@ -37,7 +41,7 @@ function errorPage(error, signal) {
 
 async function buildPage(signal) {
   try {
-    const [name, ...rest] = location.hash.replace(/^#\/?/, '').split('/').map(decodeURIComponent);
+    const [name, ...rest] = addressParts();
     const page = pages.get(name);
     for (const link of document.querySelectorAll('[data-section]')) {
       link.ariaCurrent = link.dataset.section === page?.section ? 'page' : null;
@@ -55,24 +59,54 @@ async function buildPage(signal) {
   }
 }
 
+// Shows what can be read before the routes answer, unless they are quicker.
+async function showPreview(isWanted) {
+  try {
+    const early = await preview(addressParts());
+    if (!early || !isWanted()) return;
+    document.title = `${early.title} · uirc lab`;
+    early.element.dataset.preview = '';
+    show(main, early.element);
+    scrollTo(0, 0);
+  } catch {
+    // The real page will say what is wrong.
+  }
+}
+
+// If the reader has gone down a preview, gives a function that finds that place in the real page.
+function placeInPreview() {
+  if (!main.querySelector('[data-preview]') || scrollY === 0) return null;
+  const blocks = () => [...main.querySelectorAll('article > *, .week')];
+  const at = blocks().findIndex((block) => block.getBoundingClientRect().top > 0);
+  const top = () => blocks().at(at).getBoundingClientRect().top;
+  const before = top();
+  return () => scrollBy(0, top() - before);
+}
+
 async function navigate() {
   const isFirst = visit === null;
   visit?.abort();
   const {signal} = visit = new AbortController();
   const scrolled = history.state?.scrolled;
-  const {title, element, target, onShown} = await buildPage(signal);
+  let isBuilt = false;
+  if (!isPrepared) showPreview(() => !isBuilt && !signal.aborted);
+  const {title, element, target, onShown, isError} = await buildPage(signal);
+  isBuilt = true;
   if (signal.aborted) return;
+  const keepPlace = !isError && placeInPreview();
   document.title = `${title} · uirc lab`;
   show(main, element);
   onShown?.();
   deliverLeftDrafts();
   if (!isFirst) main.focus({preventScroll: true});
-  scrollTo(0, 0);
+  if (keepPlace) keepPlace();
+  else scrollTo(0, 0);
 
   // Editors take their height once they have been laid out.
   await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
   if (signal.aborted) return;
-  if (scrolled) scrollTo(0, scrolled);
+  if (keepPlace) keepPlace();
+  else if (scrolled) scrollTo(0, scrolled);
   else target?.scrollIntoView();
   addEventListener('scrollend', () => history.replaceState({scrolled: scrollY}, ''), {signal});
 }

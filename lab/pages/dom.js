@@ -100,8 +100,8 @@ export const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's
 export const sentence = (message) =>
   message.replace(/^(the|this|there|it|its|an?|your|cannot) /, (word) => word[0].toUpperCase() + word.slice(1));
 
-export function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], {type: 'text/plain'}));
+export function download(name, contents, type = 'text/plain') {
+  const href = URL.createObjectURL(new Blob([contents], {type}));
   el('a', {href, download: name}).click();
   URL.revokeObjectURL(href);
 }

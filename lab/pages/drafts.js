@@ -10,12 +10,15 @@ import {button, download, el, sentence} from './dom.js';
 import {announce, withNews} from './news.js';
 import {isRefused, keysFrom, recall, remember} from './storage.js';
 
-// The browser lets go of a lock however its tab ends. One that refuses locks shares no storage either.
-export const thisTab = crypto.randomUUID();
-navigator.locks.request(thisTab, () => new Promise(() => {})).catch(() => {});
+const randomName = () => crypto.getRandomValues(new BigUint64Array(2)).join('-');
+
+// The browser lets go of a lock however its tab ends. At a plain http address it has no locks, and then a tab may also
+// deliver another's draft, which a save's revision makes harmless.
+export const thisTab = randomName();
+navigator.locks?.request(thisTab, () => new Promise(() => {})).catch(() => {});
 
 // Keys sort by age.
-export const newDraftKey = () => `draft:${Date.now()}:${crypto.randomUUID()}`;
+export const newDraftKey = () => `draft:${Date.now()}:${randomName()}`;
 
 export const nameOf = (path) => path.split('/').pop();
 
@@ -31,7 +34,7 @@ export function inTurn(job) {
 export async function leftDrafts() {
   const keys = keysFrom('draft:').sort();
   if (keys.length === 0) return [];
-  const {held} = await navigator.locks.query().catch(() => ({held: []}));
+  const {held} = await navigator.locks?.query().catch(() => null) ?? {held: []};
   const open = [thisTab, ...held.map(({name}) => name)];
   return keys.map((key) => [key, recall(key)]).filter(([, draft]) => draft && !open.includes(draft.tab));
 }

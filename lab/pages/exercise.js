@@ -5,6 +5,7 @@ import {badge, button, el, notice, oncePerClick, reveal, sentence, show, showAwa
 import {Editor} from './editor.js';
 import {scheduleFindings} from './findings.js';
 import {gradeReport} from './grade.js';
+import {compilerNotice} from './host.js';
 import {listing, prose} from './markup.js';
 import {Runner} from './runner.js';
 import {sharing} from './share.js';
@@ -76,6 +77,7 @@ export async function exerciseCard(id, number, page, onPass) {
   const showError = (error) => tell(notice('bad', sentence(error.message)));
   const {findings, more} = await aids(exercise, work, page);
   const hints = hintList(exercise, showError);
+  const lack = ['c', 'command'].includes(exercise.language) && compilerNotice('Grading this');
   let source;  // as last graded
   const grader = new Latest(page, request, showGrade, showError);
 
@@ -87,6 +89,7 @@ export async function exerciseCard(id, number, page, onPass) {
   }
 
   function grade() {
+    if (lack) return reveal(lack);
     source = editor.text;
     tell(el('span', {class: 'muted'}, 'Grading…'));
     work.save();
@@ -121,8 +124,9 @@ export async function exerciseCard(id, number, page, onPass) {
       el('span', {class: 'spacer'}), button('Reset', reset, {kind: 'quiet', symbol: 'reset'})),
     work.trouble, editor.element, findings?.elements,
     el('div', {class: 'runner'},
+      lack,
       el('div', {class: 'toolbar'},
-        button('Grade', grade, {kind: 'primary', symbol: 'check', title: 'Ctrl-Enter in the editor'}),
+        !lack && button('Grade', grade, {kind: 'primary', symbol: 'check', title: 'Ctrl-Enter in the editor'}),
         hints.control),
       outcome, hints.list),
     more);

@@ -1,6 +1,7 @@
 // The home page: the course by weeks, and how far one has come.
 
 import {el, icon} from './dom.js';
+import {whereWorkIs} from './host.js';
 import {isBegun, loadCourse, passedIn, whatIsLeft} from './progress.js';
 
 // A ring that is empty, half full or ticked.
@@ -19,27 +20,30 @@ function lessonRow(lesson, isNext) {
       el('small', {title: `${passedIn(lesson)} of ${total} exercises passed`}, `${passedIn(lesson)}/${total}`)));
 }
 
-function weekCard(week, subject, lessons, next) {
-  return el('section', {class: 'card week'},
+// `row` makes a lesson's item.
+export function weekCards(lessons, subjects, row) {
+  const card = (week, subject = subjects?.[week]) => el('section', {class: 'card week'},
     el('header', {}, subject && el('div', {class: 'eyebrow'}, `Week ${week}`), el('h2', {}, subject ?? `Week ${week}`)),
-    el('ol', {}, lessons.map((lesson) => lessonRow(lesson, lesson === next))));
+    el('ol', {}, lessons.filter((lesson) => lesson.week === week).map(row)));
+  return el('div', {class: 'weeks'}, [...new Set(lessons.map(({week}) => week))].map((week) => card(week)));
 }
+
+export const heroText = () => [el('h1', {}, 'See how a tensor compiler works'),
+  el('p', {}, 'From integers that wrap to tiled GPU kernels, for anyone who knows a little C. ',
+    'Change any example, step through it, and have your exercises graded as you go.')];
 
 const meter = (label, value, max) => el('label', {}, el('span', {}, label),
   el('strong', {}, `${value} of ${max}`), el('progress', {value, max: max || 1}));
 
 export async function homePage() {
-  const {lessons, subjects = {}, workspace} = await loadCourse();
+  const {lessons, subjects, workspace} = await loadCourse();
   const exercises = lessons.flatMap((lesson) => lesson.exercises);
   const unfinished = lessons.filter(({finished}) => !finished);
   const next = unfinished.find(isBegun) ?? unfinished[0];
-  const weeks = [...new Set(lessons.map(({week}) => week))];
   return {title: 'Course', element: el('div', {class: 'page'},
     el('div', {class: 'hero'},
       el('div', {},
-        el('h1', {}, 'See how a tensor compiler works'),
-        el('p', {}, 'From integers that wrap to tiled GPU kernels, for anyone who knows a little C. ',
-          'Change any example, step through it, and have your exercises graded as you go.'),
+        heroText(),
         el('div', {class: 'toolbar'},
           next && el('a', {class: 'button primary large', href: `#/lesson/${next.id}`},
             `${lessons.some(isBegun) ? 'Continue' : 'Start'} with lesson ${next.number}`, icon('right')),
@@ -48,7 +52,6 @@ export async function homePage() {
         el('div', {class: 'eyebrow'}, next ? 'Your progress' : 'You have finished the course'),
         meter('Lessons finished', lessons.length - unfinished.length, lessons.length),
         meter('Exercises passed', passedIn({exercises}), exercises.length),
-        el('small', {}, 'Shared with ', el('code', {}, 'uirc learn'), ', in ', el('code', {}, workspace)))),
-    el('div', {class: 'weeks'}, weeks.map((week) =>
-      weekCard(week, subjects[week], lessons.filter((lesson) => lesson.week === week), next))))};
+        whereWorkIs(workspace))),
+    weekCards(lessons, subjects, (lesson) => lessonRow(lesson, lesson === next)))};
 }

@@ -5,6 +5,7 @@ import {el, icon, notice, sentence, show} from './dom.js';
 import {programExample, scheduleExample} from './example.js';
 import {exerciseCard} from './exercise.js';
 import {stateIcon} from './home.js';
+import {handInButton, whereFilesAre} from './host.js';
 import {listing, prose} from './markup.js';
 import {withNews} from './news.js';
 import {loadCourse, markRead} from './progress.js';
@@ -88,6 +89,9 @@ async function exerciseEntry({id, title, passed}, index, page, onProgress) {
   return {id, label: [state, title], target};
 }
 
+export const lessonHeader = ({week, number, title}, note) =>
+  el('header', {}, el('div', {class: 'eyebrow'}, `Week ${week} · Lesson ${number}`), el('h1', {}, title), note);
+
 export async function lessonPage([name = '', anchor], page) {
   const [lesson, course] = await Promise.all([ask('lesson', {lesson: name}).then(withNews), loadCourse()]);
   const {lessons, workspace} = course;
@@ -117,13 +121,9 @@ export async function lessonPage([name = '', anchor], page) {
   const element = el('div', {class: 'page lesson'},
     contents(lesson, {'In this lesson': sections, 'Exercises': exercises}, page),
     el('article', {},
-      el('header', {}, el('div', {class: 'eyebrow'}, `Week ${lesson.week} · Lesson ${lesson.number}`),
-        el('h1', {}, lesson.title),
-        lesson.parts.some(({file}) => file) &&
-          el('p', {class: 'muted'}, 'Its files are in ', el('code', {}, lesson.folder), '. Run its commands there.')),
-      parts, endOfText(lesson, page, onRead),
+      lessonHeader(lesson, whereFilesAre(lesson)), parts, endOfText(lesson, page, onRead),
       exercises.length > 0 && el('div', {class: 'prose'}, el('h2', {}, 'Exercises')),
-      exercises.map(({target}) => target), standing,
+      exercises.map(({target}) => target), standing, handInButton(lesson),
       el('nav', {class: 'neighbours', 'aria-label': 'Other lessons'},
         neighbour(lessons[at - 1], 'prev', 'Previous'), neighbour(lessons[at + 1], 'next', 'Next'))));
   const target = [...exercises, ...questions, ...sections].find(({id}) => id === anchor)?.target;

@@ -5,14 +5,11 @@ import {button, el, icon, notice, show} from './dom.js';
 
 const MOST_BYTES = 40 << 20;
 const MOST_PIXELS = 1920 * 1080;
+const MOST_INTERPRETED_PIXELS = 480 * 360;
 const PNG = 'data:image/png;base64,';
 
-async function prepare(file) {
-  if (file.size > MOST_BYTES) throw new Error(`${file.name} is larger than ${MOST_BYTES >> 20} MiB.`);
-  const bitmap = await createImageBitmap(file).catch(() => {
-    throw new Error(`${file.name} is not an image that this browser can read.`);
-  });
-  const scale = Math.min(1, Math.sqrt(MOST_PIXELS / (bitmap.width * bitmap.height)));
+function shrunk(bitmap, mostPixels) {
+  const scale = Math.min(1, Math.sqrt(mostPixels / (bitmap.width * bitmap.height)));
   const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.max(1, Math.floor(side * scale)));
   const canvas = el('canvas', {width, height});
   const context = canvas.getContext('2d');
@@ -20,10 +17,19 @@ async function prepare(file) {
   context.fillRect(0, 0, width, height);
   context.imageSmoothingQuality = 'high';
   context.drawImage(bitmap, 0, 0, width, height);
-  const shrunk = scale < 1 ? `, shrunk from ${bitmap.width} by ${bitmap.height}` : '';
+  return {url: canvas.toDataURL('image/png'), size: [height, width]};
+}
+
+async function prepare(file) {
+  if (file.size > MOST_BYTES) throw new Error(`${file.name} is larger than ${MOST_BYTES >> 20} MiB.`);
+  const bitmap = await createImageBitmap(file).catch(() => {
+    throw new Error(`${file.name} is not an image that this browser can read.`);
+  });
+  const [whole, small] = [MOST_PIXELS, MOST_INTERPRETED_PIXELS].map((pixels) => shrunk(bitmap, pixels));
+  const [height, width] = whole.size;
+  const from = width < bitmap.width ? `, shrunk from ${bitmap.width} by ${bitmap.height}` : '';
   bitmap.close();
-  const caption = `${file.name}, ${width} by ${height}${shrunk}`;
-  return {url: canvas.toDataURL('image/png'), size: [height, width], caption};
+  return {...whole, smallUrl: small.url, caption: `${file.name}, ${width} by ${height}${from}`};
 }
 
 export class PhotographPanel {
@@ -62,6 +68,9 @@ export class PhotographPanel {
 
   get base64() { return this.photograph?.url.slice(PNG.length); }
 
+  // Of a copy that is small enough for the interpreter.
+  get smallBase64() { return this.photograph?.smallUrl.slice(PNG.length); }
+
   get size() { return this.photograph?.size; }
 
   async take(file) {
@@ -84,15 +93,15 @@ export class PhotographPanel {
     const {url, caption} = this.photograph ?? {};
     show(this.pictures, url
       ? [el('figure', {}, el('img', {src: url, alt: 'Your photograph'}), el('figcaption', {}, caption)), this.result]
-      : el('p', {class: 'drop-hint'}, 'Drop a photograph here, to run both schedules on it and see the result. ',
-        'It goes only to the uirc that you started.'));
+      : el('p', {class: 'drop-hint'}, 'Drop a photograph here, to see what the program makes of it. ',
+        'It does not leave this computer.'));
   }
 
   showNote(kind, text) { show(this.result, notice(kind, text)); }
 
-  showResult(base64) {
+  showResult(base64, caption = 'The result') {
     show(this.result, el('img', {src: PNG + base64, alt: 'What the program made of your photograph'}),
-      el('figcaption', {}, 'The result ',
+      el('figcaption', {}, `${caption} `,
         el('a', {href: PNG + base64, download: 'result.png'}, icon('download'), 'Save')));
   }
 }

@@ -5,6 +5,7 @@ import {ask, onReconnect} from './connection.js';
 import {counted, el, notice, sentence, show, useStyles} from './dom.js';
 import {Editor} from './editor.js';
 import {Fields} from './fields.js';
+import {compilerNotice} from './host.js';
 import {filmKey} from './schedule_film.js';
 import {PhotographPanel} from './schedule_photograph.js';
 import {Player} from './schedule_player.js';
@@ -226,18 +227,28 @@ export class ScheduleView {
     }
     const [{sizes, takes_photograph: takesPhotograph}] = answers;
     if (!takesPhotograph) this.photograph.showNote('info', 'This program has no input of an image\'s shape.');
+    const request = {source: this.program.text, sizes, photograph: takesPhotograph ? this.photograph.base64 : undefined};
     try {
-      const race = await ask('race', {source: this.program.text, sizes, schedules: runners.map((side) => side.text),
-        photograph: takesPhotograph ? this.photograph.base64 : undefined}, {signal});
+      const race = await ask('race', {...request, schedules: runners.map((side) => side.text)}, {signal});
       this.steadily(() => this.showRace(race, runners));
     } catch (error) {
       if (signal.aborted) return;
       const reason = sentence(error.diagnostics?.[0]?.message ?? error.message);
       this.steadily(() => {
         runners.forEach((side) => side.showTime('–', 'not measured'));
-        show(this.verdict, notice('warn', `The schedules were not timed. ${reason}`));
-        this.photograph.showNote('warn', reason);
+        show(this.verdict, compilerNotice('Timing') ?? notice('warn', `The schedules were not timed. ${reason}`));
       });
+      if (request.photograph) await this.interpret(request, signal);
+    }
+  }
+
+  // Without compiled code the photograph still has a result, which no schedule changes.
+  async interpret(request, signal) {
+    try {
+      const {picture} = await ask('picture', {...request, photograph: this.photograph.smallBase64}, {signal});
+      this.steadily(() => this.photograph.showResult(picture, 'The interpreter\'s result, on a small copy'));
+    } catch (error) {
+      if (!signal.aborted) this.steadily(() => this.photograph.showNote('warn', sentence(error.message)));
     }
   }
 

@@ -1,7 +1,9 @@
 // Values that the browser keeps across reloads. If it refuses one, that lasts only as long as the tab.
 // Each key starts with the version of the format, so the values of any other version are left alone.
 
-const PREFIX = 'uirc-v2:';
+// Sites in two folders of one host are kept apart.
+const {pathname: folder} = new URL('.', location);
+const PREFIX = `uirc-v2${folder === '/' ? '' : folder}:`;
 
 const refused = new Map();
 

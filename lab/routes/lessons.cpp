@@ -89,7 +89,7 @@ Json part_json(const Lesson& lesson, const LessonPart& part, const LearnerProgre
 
 Json course_route(const Json& /*request*/) {
   const Workspace workspace(site().workspace);
-  const std::vector<Lesson> lessons = read_lessons(site().course / "lessons");
+  const std::vector<Lesson>& lessons = course_lessons();
   const LearnerProgress progress = workspace.progress();
   Json subjects = Json::object();
   Json answered = Json::object();

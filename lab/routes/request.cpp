@@ -4,8 +4,10 @@
 #include "lab/site.h"
 #include "oracle/oracle.h"
 #include "parser/parser.h"
+#include "passes/auto/auto_schedule.h"
 #include "text/strings.h"
 #include "uir/error.h"
+#include "uir/random.h"
 #include "verifier/verify.h"
 
 namespace uir::serve {
@@ -48,9 +50,13 @@ Exercise requested_exercise(const Json& request) {
   throw input_error("there is no exercise '{}'", excerpt(id));
 }
 
+const std::vector<Lesson>& course_lessons() {
+  static const std::vector<Lesson> lessons = read_lessons(site().course / "lessons");
+  return lessons;
+}
+
 Lesson requested_lesson(const Json& request) {
-  const std::vector<Lesson> lessons = read_lessons(site().course / "lessons");
-  return find_lesson(lessons, text_field(request, "lesson"));
+  return find_lesson(course_lessons(), text_field(request, "lesson"));
 }
 
 size_t requested_question(const Json& request, const Lesson& lesson) {
@@ -65,6 +71,20 @@ Schedule schedule_from(const std::string& text) {
   Schedule schedule = parse_schedule(text, diagnostics);
   if (diagnostics.error_count() > 0) throw Rejected{{"schedule", text}, diagnostics.all()};
   return schedule;
+}
+
+std::string written_out(const std::string& schedule, const Analysis& analysis) {
+  return schedule == "-O" ? schedule_text(automatic_schedule(analysis, {})) : schedule;
+}
+
+std::vector<Tensor> random_inputs(const Analysis& analysis) {
+  std::vector<Tensor> slots = zeroed_slots(analysis);
+  const std::vector<bool> stored = analysis.stored_slots();
+  Random random(0);
+  for (size_t slot = 0; slot < slots.size(); slot++) {
+    if (!stored[slot]) random.fill(slots[slot], [&](DType dtype) { return random.typical(dtype); });
+  }
+  return slots;
 }
 
 Json sizes_json(const Analysis& analysis) {

@@ -26,6 +26,9 @@ std::string text_field(const Json& request, const std::string& name, const std::
 // The course's exercise whose id is the field `exercise`.
 Exercise requested_exercise(const Json& request);
 
+// Read once in a process.
+const std::vector<Lesson>& course_lessons();
+
 // The lesson whose id or number is the field `lesson`.
 Lesson requested_lesson(const Json& request);
 
@@ -34,6 +37,12 @@ size_t requested_question(const Json& request, const Lesson& lesson);
 
 // Throws Rejected if a line cannot be read.
 Schedule schedule_from(const std::string& text);
+
+// "-O" stands for the automatic schedule, which depends on the program and its sizes.
+std::string written_out(const std::string& schedule, const Analysis& analysis);
+
+// The same each time. The params that the program stores to hold zeros.
+std::vector<Tensor> random_inputs(const Analysis& analysis);
 
 // The value of each of a program's sizes, in the form of the field `sizes`.
 Json sizes_json(const Analysis& analysis);

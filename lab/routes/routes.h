@@ -15,7 +15,8 @@ struct Route {
   Json (*answer)(const Json& request);
   int seconds = 10;
   size_t most_bytes = 1 << 20;  // of the request
-  bool must_finish = false;     // even if the page no longer waits for the answer
+  bool uses_workspace = false;
+  bool must_finish = false;  // even if the page no longer waits for the answer
 };
 
 Json check_route(const Json& request);
@@ -38,6 +39,7 @@ Json taps_route(const Json& request);
 Json contributors_route(const Json& request);
 Json schedule_route(const Json& request);
 Json race_route(const Json& request);
+Json picture_route(const Json& request);
 
 // clang-format off
 inline constexpr std::array kRoutes = {
@@ -45,22 +47,23 @@ inline constexpr std::array kRoutes = {
     Route{"run", run_route},
     Route{"compile", compile_route},
     Route{"words", words_route},
-    Route{"course", course_route},
-    Route{.name = "lesson", .answer = lesson_route, .must_finish = true},
-    Route{.name = "mark_read", .answer = mark_read_route, .must_finish = true},
-    Route{.name = "answer", .answer = answer_route, .must_finish = true},
-    Route{.name = "exercise", .answer = exercise_route, .must_finish = true},
-    Route{.name = "hint", .answer = hint_route, .must_finish = true},
-    Route{"grade", grade_route, 60},
-    Route{.name = "load", .answer = load_route, .must_finish = true},
-    Route{.name = "save", .answer = save_route, .must_finish = true},
-    Route{.name = "keep", .answer = keep_route, .must_finish = true},
-    Route{.name = "reset", .answer = reset_route, .must_finish = true},
+    Route{.name = "course", .answer = course_route, .uses_workspace = true},
+    Route{.name = "lesson", .answer = lesson_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "mark_read", .answer = mark_read_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "answer", .answer = answer_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "exercise", .answer = exercise_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "hint", .answer = hint_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "grade", .answer = grade_route, .seconds = 60, .uses_workspace = true},
+    Route{.name = "load", .answer = load_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "save", .answer = save_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "keep", .answer = keep_route, .uses_workspace = true, .must_finish = true},
+    Route{.name = "reset", .answer = reset_route, .uses_workspace = true, .must_finish = true},
     Route{"steps", steps_route, 60},
     Route{"taps", taps_route, 60},
     Route{"contributors", contributors_route, 60},
     Route{"schedule", schedule_route, 20},
     Route{"race", race_route, 60, 16 << 20},
+    Route{"picture", picture_route, 60, 16 << 20},
 };
 // clang-format on
 

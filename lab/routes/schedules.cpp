@@ -1,35 +1,20 @@
 // The schedule view's routes. `schedule` gives one schedule's costs at the real sizes, and its film at small
-// ones. `race` compiles two schedules and times them in turns, on random data or on a photograph.
+// ones. `picture` runs the program on a photograph, with the oracle.
 #include <algorithm>
 #include <array>
 #include <utility>
 
-#include "backends/backends.h"
 #include "inspect/loop_facts.h"
 #include "inspect/pictures/film.h"
 #include "lab/routes/photograph.h"
 #include "lab/routes/routes.h"
 #include "oracle/oracle.h"
-#include "passes/auto/auto_schedule.h"
-#include "runtime/compiled.h"
-#include "system/timing.h"
 #include "text/strings.h"
-#include "uir/random.h"
 
 namespace uir::serve {
 namespace {
 
-constexpr double kRaceSeconds = 0.25;  // for each schedule
-
-std::vector<Tensor> random_inputs(const Analysis& analysis) {
-  std::vector<Tensor> slots = zeroed_slots(analysis);
-  const std::vector<bool> stored = analysis.stored_slots();
-  Random random(0);
-  for (size_t slot = 0; slot < slots.size(); slot++) {
-    if (!stored[slot]) random.fill(slots[slot], [&](DType dtype) { return random.typical(dtype); });
-  }
-  return slots;
-}
+constexpr uint64_t kMostPictureSteps = 1'000'000'000;
 
 // At the sizes at which it would be raced, on a photograph if `photograph_size` gives a height and a width.
 BoundProgram real_program(const Json& request) {
@@ -125,11 +110,6 @@ Json schedule_costs(const Analysis& analysis, const Schedule& schedule) {
           {"loops", facts.nest()}};
 }
 
-// "-O" stands for the automatic schedule, which depends on the program and its sizes.
-std::string written_out(const std::string& schedule, const Analysis& analysis) {
-  return schedule == "-O" ? schedule_text(automatic_schedule(analysis, {})) : schedule;
-}
-
 }  // namespace
 
 Json schedule_route(const Json& request) {
@@ -164,46 +144,13 @@ Json schedule_route(const Json& request) {
   return answer;
 }
 
-Json race_route(const Json& request) {
-  const Json texts = request.value("schedules", Json());
-  if (!texts.is_array() || texts.empty() || texts.size() > 2 || !std::ranges::all_of(texts, &Json::is_string))
-    throw input_error("'schedules' must be a list of one or two strings");
-  std::optional<Photograph> photograph;
-  if (const std::string file = text_field(request, "photograph", ""); !file.empty()) photograph.emplace(file);
-  const Analysis analysis =
-      (photograph ? photograph->program(request) : requested_program(request)).analysis();
-  std::vector<Tensor> inputs = random_inputs(analysis);
-  if (photograph) photograph->fill(analysis, inputs);
-
-  pin_threads();
-  const CallNumbers numbers = dense_numbers(analysis, {});
-  std::vector<std::string> notes;
-  const auto note = [&](const std::string& remark) { notes.push_back(remark); };
-  std::vector<Runnable> kernels;
-  std::vector<std::vector<Tensor>> results;
-  for (const Json& text : texts) {
-    const Schedule schedule = schedule_from(written_out(text.get<std::string>(), analysis));
-    kernels.push_back(
-        backend_named("c").prepare(compile(analysis, &schedule, {}, note).analysis, {.remark = note}));
-    kernels.back()(results.emplace_back(inputs), numbers);
-  }
-  const bool same = std::ranges::equal(results.front(), results.back(), [](const Tensor& a, const Tensor& b) {
-    return !first_difference(a, b);
-  });
-  Json answer = {{"sizes", sizes_json(analysis)}, {"same", same}, {"notes", notes}, {"cpu", cpu_name()}};
-  try {
-    if (photograph) answer["picture"] = output_picture(analysis, results.back());
-  } catch (const Error& error) {
-    answer["no_picture"] = error.what();
-  }
-
-  std::vector<std::function<void()>> rivals;
-  rivals.reserve(kernels.size());
-  for (const Runnable& kernel : kernels) rivals.emplace_back([&] { kernel(inputs, numbers); });
-  for (const Timing& timing : time_in_turns(rivals, kRaceSeconds))
-    answer["times"].push_back(
-        {{"median_ms", timing.median_ms()}, {"spread", timing.spread()}, {"runs", timing.samples_ms.size()}});
-  return answer;
+Json picture_route(const Json& request) {
+  const Photograph photograph(text_field(request, "photograph"));
+  const Analysis analysis = photograph.program(request).analysis();
+  std::vector<Tensor> slots = random_inputs(analysis);
+  photograph.fill(analysis, slots);
+  interpret(analysis, slots, {.max_steps = kMostPictureSteps});
+  return {{"picture", output_picture(analysis, slots)}};
 }
 
 }  // namespace uir::serve

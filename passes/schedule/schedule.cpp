@@ -145,7 +145,8 @@ class LineReader {
     };
     if (slot == "N" || slot == "AXIS" || slot == "OFFSET") {
       int64_t number = -1;
-      const bool whole = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+      const bool whole =
+          std::from_chars(text.data(), text.data() + text.size(), number).ptr == text.data() + text.size();
       expect(whole && number >= (slot == "N" ? 1 : 0) && number <= kLargestNumber,
              slot == "N"      ? "a number from 1 to 2^30"
              : slot == "AXIS" ? "the number of an axis"

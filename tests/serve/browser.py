@@ -1,4 +1,4 @@
-"""Drives the lab in headless Chromium.
+"""Drives the lab in headless Chromium or Firefox.
 
 The browser can reach nothing but the loopback address: its own services are off, and no name resolves.
 """
@@ -12,6 +12,7 @@ from selenium.common.exceptions import (ElementClickInterceptedException, StaleE
                                         TimeoutException)
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.support.ui import WebDriverWait
 
 LAPTOP = (1366, 768)
@@ -111,6 +112,39 @@ class Browser:
                     self.script("document.querySelector(arguments[0]).scrollIntoView()", selector)
                 self.driver.save_screenshot(f"{stem}-{name}-{theme}.png")
         self.look()
+
+
+class FirefoxBrowser(Browser):
+    def errors(self):
+        return []  # its driver keeps no log
+
+    def look(self, size=LAPTOP):
+        self.driver.set_window_size(*size)
+
+
+@contextlib.contextmanager
+def firefox(downloads):
+    """Like chromium(). geckodriver turns the browser's own services off."""
+    programs = [shutil.which(name) for name in ("firefox-esr", "geckodriver")]
+    if not all(programs):
+        raise RuntimeError("this test needs firefox-esr and geckodriver; ./dev test-site installs them")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        options = webdriver.FirefoxOptions()
+        options.binary_location = programs[0]
+        options.add_argument("-headless")
+        options.ignore_local_proxy_environment_variables()
+        for name, value in {"network.dns.disabled": True, "network.proxy.type": 0,
+                            "network.manage-offline-status": False, "browser.download.folderList": 2,
+                            "browser.download.dir": str(downloads)}.items():
+            options.set_preference(name, value)
+        service = FirefoxService(programs[1], log_path=os.devnull, env={**os.environ, "HOME": home})
+        driver = webdriver.Firefox(service=service, options=options)
+        try:
+            browser = FirefoxBrowser(driver)
+            browser.look()
+            yield browser
+        finally:
+            driver.quit()
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from browser import Browser, chromium
 from harness import Server
 from private_network import use_private_network
 from selenium.webdriver.support.ui import Select
+from static_site import SITE, Site
 
 PADDED = "[data-exercise=conv1d-padded]"
 SOURCE = ".pane.source"
@@ -15,6 +16,8 @@ A, B = (f".side[aria-label='Schedule {letter}']" for letter in "AB")
 HOSTILE = "<img src=x onerror=window.hacked=1><b class=hostile>"
 
 browser = Browser(None)
+
+needs_server = unittest.skipIf(SITE, "the site has no server to stop, and no C compiler")
 
 
 def start_browser():
@@ -73,12 +76,16 @@ class LabTest(unittest.TestCase):
         self.assertEqual(browser.errors(), [])
 
     def start(self, port):
+        if SITE:
+            self.server = self.running.enter_context(Site(browser))
+            self.workspace = self.server.workspace
+            return
         flags = ("--port", str(port), "--no-browser")
         self.server = self.running.enter_context(Server(flags, self.workspace))
 
     def open(self, page=""):
         browser.open(f"{self.server.url}#/{page}")
-        browser.find("main > *")
+        browser.find("main > :not([data-preview])")
 
     def wait_for_file(self, path, text):
         file = self.workspace / path

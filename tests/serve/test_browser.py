@@ -5,10 +5,10 @@ import unittest
 
 from browser import PHONE, chromium
 from harness import ROOT, UIRC
-from lab import (HOSTILE, PADDED, SOURCE, LabTest, browser, editor, fill, paste, select, start_browser,
-                 text_of,
-                 type_over)
+from lab import (HOSTILE, PADDED, SOURCE, LabTest, browser, editor, fill, needs_server, paste, select,
+                 start_browser, text_of, type_over)
 from selenium.webdriver import ActionChains, Keys
+from static_site import SITE
 
 COMPILED = ".compiled-text"
 
@@ -37,9 +37,11 @@ def focused():
 
 class Course(LabTest):
     def status_in_terminal(self):
-        command = [UIRC, "learn", "--workspace", self.workspace, "--json"]
+        folder = self.workspace.copy_to(self.server.folder) if SITE else self.workspace
+        command = [UIRC, "learn", "--workspace", folder, "--json"]
         return {lesson["id"]: lesson for lesson in json.loads(subprocess.check_output(command))}
 
+    @needs_server
     def test_the_stages_of_the_project_share_one_program(self):
         first, second = "[data-exercise=own-print]", "[data-exercise=own-types]"
         self.open()
@@ -157,6 +159,10 @@ class Course(LabTest):
             with self.subTest(exercise):
                 self.open(f"lesson/{lesson}/{exercise}")
                 card = f"[data-exercise={exercise}]"
+                if SITE and ending == "c":
+                    self.assertIn("dev container", browser.find(f"{card} .notice", "needs a C compiler").text)
+                    self.assertNotIn("Grade", [button.text for button in browser.all(f"{card} button")])
+                    continue
                 browser.click(f"{card} button", "Grade")
                 browser.find(f"{card} .grade", "Not yet.")
                 paste(card, (ROOT / "exercises" / exercise / f"solution.{ending}").read_text())
@@ -219,6 +225,7 @@ class Course(LabTest):
         browser.press(Keys.TAB, "11", Keys.ENTER)
         browser.find(".standing", "You have finished this lesson.")
 
+    @needs_server
     def test_a_lesson_read_without_a_server_counts_once_it_is_back(self):
         self.open("lesson/1")
         self.running.close()
@@ -317,9 +324,10 @@ class Playground(LabTest):
         fill(browser.find("header input"), "h=8 w=8")
         paste(".program", "%x = nonsense\n")
         browser.find(".side", "Mend the program")
-        self.running.close()
-        paste(".program", "# nothing wrong\n")
-        browser.find(".side", "for the reason given above")
+        if not SITE:
+            self.running.close()
+            paste(".program", "# nothing wrong\n")
+            browser.find(".side", "for the reason given above")
 
 
 class InSight(LabTest):
@@ -378,10 +386,11 @@ class Safety(LabTest):
         self.assertIsNone(browser.script("return window.hacked"))
 
     def test_hostile_programs_inputs_and_names_stay_text(self):
-        self.open()
-        self.shown_as_text(".tally")  # the workspace's name
+        if not SITE:
+            self.open()
+            self.shown_as_text(".tally")  # the workspace's name
         self.open(HOSTILE)
-        self.shown_as_text("main .notice")
+        self.shown_as_text("main .notice", "onerror")
 
         self.open("playground")
         type_over(SOURCE, "Three taps", HOSTILE)
@@ -401,11 +410,13 @@ class Safety(LabTest):
         self.open("lesson/convolution-2d")
         browser.find(".question input[type=text]").send_keys(HOSTILE, Keys.ENTER)
         self.shown_as_text(".question .notice")
-        card = "[data-exercise=conv2d-c]"
-        paste(card, f"#error {HOSTILE}\n")
-        browser.click(f"{card} button", "Grade")
-        self.shown_as_text(f"{card} .grade")
+        if not SITE:
+            card = "[data-exercise=conv2d-c]"
+            paste(card, f"#error {HOSTILE}\n")
+            browser.click(f"{card} button", "Grade")
+            self.shown_as_text(f"{card} .grade")
 
+    @needs_server
     def test_neither_the_lab_nor_the_browser_reaches_beyond_the_server(self):
         log = self.server.folder / "net.json"
         with chromium(f"--log-net-log={log}") as watched:

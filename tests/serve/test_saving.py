@@ -3,8 +3,8 @@ import json
 import unittest
 from pathlib import Path
 
-from lab import (PADDED, SOURCE, A, B, LabTest, browser, fill, paste, pick, select, start_browser, text_of,
-                 type_over)
+from lab import (PADDED, SOURCE, A, B, LabTest, browser, fill, needs_server, paste, pick, select,
+                 start_browser, text_of, type_over)
 from selenium.webdriver import Keys
 
 MINE = ".schedule-panel:not([hidden])"
@@ -64,6 +64,7 @@ class OneFile(SavingTest):
         browser.find(".save-state", "Saved")
         self.wait_for_file("playground.uir", "My taps")
 
+    @needs_server
     def test_what_is_typed_without_a_server_reaches_the_next_one(self):
         self.open("playground")
         self.running.close()
@@ -97,6 +98,7 @@ class OneFile(SavingTest):
         browser.script("dispatchEvent(new Event('focus'))")
         browser.wait(lambda: text_of(SOURCE) == "# from an editor\n", "the file's new text")
 
+    @needs_server
     def test_a_save_whose_answer_was_lost_is_no_conflict(self):
         self.open("playground")
         browser.script("""const real = fetch;
@@ -270,6 +272,7 @@ class TwoTabs(SavingTest):
             pick(chooser, own)
             browser.wait(lambda: text_of(scope) == schedule("first"), "the first tab's schedule")
 
+    @needs_server
     def test_the_offline_drafts_of_two_tabs_are_both_saved(self):
         tabs = [self.new_tab("playground") for _ in range(2)]
         self.running.close()
@@ -289,6 +292,7 @@ class TwoTabs(SavingTest):
         self.wait_for_no_drafts()
 
 
+@needs_server
 class WithoutAServer(SavingTest):
     def test_work_is_saved_without_its_lesson_being_opened_again(self):
         self.open("lesson/convolution")
@@ -358,6 +362,7 @@ class WithoutAServer(SavingTest):
         self.wait_for_file("playground.uir", "# for the first")
 
 
+@needs_server
 class Migration(SavingTest):
     """storage-0.1.json has an entry of each kind that that release's pages keep in a browser."""
 

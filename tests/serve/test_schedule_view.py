@@ -7,10 +7,12 @@ from PIL import Image
 from selenium.webdriver import Keys
 
 from browser import LAPTOP, PHONE
-from harness import ServerTest
-from lab import A, B, browser, editor, fill, paste, pick, start_browser, text_of, type_over
+from lab import (A, B, LabTest, browser, editor, fill, needs_server, paste, pick, start_browser, text_of,
+                 type_over)
+from static_site import SITE
 
 ERRORS = ".schedule-problems .notice.bad"
+TIME, OUTCOME = ("not measured", "needs a C compiler") if SITE else (r"\d ms", "agree in every bit")
 INVERTER = """%h = size 4
 %w = size 4
 %x = param slot=0 dtype=u8 shape=[%h, %w, 3]
@@ -47,24 +49,20 @@ def position():
     return int(browser.find(".player input").get_property("value"))
 
 
-class ScheduleView(ServerTest):
+class ScheduleView(LabTest):
     def open(self, motion="reduce"):
         browser.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
             "features": [{"name": "prefers-reduced-motion", "value": motion}]})
         browser.open(self.server.url + "#/schedules")
         settle()
 
-    def tearDown(self):
-        self.assertEqual(browser.errors(), [])
-        browser.open("about:blank")
-
     def test_two_schedules_are_played_costed_and_timed(self):
         self.open()
         browser.find(".player button", "Play")  # with reduced motion, it waits
         browser.find(f"{A} .costs", f"{1082 * 1920 * 4 / 2 ** 20:.1f} MiB")
         browser.find(f"{B} .costs", f"{3 * 1920 * 4 / 2 ** 10:.1f} KiB")
-        self.assertRegex(browser.find(f"{B} .time").text, r"\d ms")
-        browser.find(".race-outcome", "agree in every bit")
+        self.assertRegex(browser.find(f"{B} .time").text, TIME)
+        browser.find(".race-outcome", OUTCOME)
 
         choose(A, "Tiles")
         browser.find(".player input").send_keys(Keys.END)
@@ -106,16 +104,16 @@ class ScheduleView(ServerTest):
                     pick(A, pair[0])
                     choose(B, pair[1])
                     for side in (A, B):
-                        self.assertRegex(browser.find(f"{side} .time").text, r"\d ms")
+                        self.assertRegex(browser.find(f"{side} .time").text, TIME)
                         self.assertTrue(browser.all(f"{side} .film-grids"))
-                    self.assertIn("agree in every bit", browser.find(".race-outcome").text)
+                    self.assertIn(OUTCOME, browser.find(".race-outcome").text)
 
     def test_mistakes_are_shown_as_text_and_work_is_kept(self):
         self.open()
         mistake = "uir-schedule 1\n<b>split\n"
         write(B, mistake)
         self.assertIn("<b>split", browser.find(ERRORS, "Schedule B, line 2").text)
-        self.assertRegex(browser.find(f"{A} .time").text, r"\d ms")
+        self.assertRegex(browser.find(f"{A} .time").text, TIME)
         choose(B, "Tiles")
         choose(B, "Your own")
         browser.driver.refresh()
@@ -143,6 +141,7 @@ class ScheduleView(ServerTest):
                         edge = box["top"]
                     self.assertTrue(0 < browser.script(f"return {line}", editor(scope)) <= edge)
 
+    @needs_server
     def test_one_run_names_no_winner(self):
         self.open()
         browser.script("""const {json} = Response.prototype;
@@ -160,7 +159,7 @@ class ScheduleView(ServerTest):
         write(".program", INVERTER)
         choose(A, "No directives")
         write(B, "uir-schedule 1\nunroll %done.1\n")
-        browser.find(".race-outcome", "agree in every bit")
+        browser.find(".race-outcome", OUTCOME)
         Image.new("RGB", (1900, 2), (10, 100, 200)).save(self.server.folder / "wide.png")
         browser.all("input[type=file]")[0].send_keys(str(self.server.folder / "wide.png"))
         browser.find(ERRORS, "Schedule B at h=2 w=1900, line 2")
@@ -168,7 +167,7 @@ class ScheduleView(ServerTest):
 
         write(".program", INVERTER.replace("%h, %w, 3", "%h"))  # nor does it stop a program that has no image
         browser.find(".photograph-result", "no input of an image's shape")
-        self.assertRegex(browser.find(f"{A} .time").text, r"\d ms")
+        self.assertRegex(browser.find(f"{A} .time").text, TIME)
 
     def test_a_photograph_goes_through_ones_own_program(self):
         self.open()
@@ -183,7 +182,7 @@ class ScheduleView(ServerTest):
         Image.new("RGB", (3840, 2160), (10, 100, 200)).save(self.server.folder / "large.png")
         chooser.send_keys(str(self.server.folder / "large.png"))
         browser.find(".photographs", "1920 by 1080, shrunk from 3840 by 2160")
-        self.assertEqual(self.result(), ((1920, 1080), (245, 155, 55)))
+        self.assertEqual(self.result(), ((554, 311) if SITE else (1920, 1080), (245, 155, 55)))
 
         browser.driver.execute_async_script("""const [target, done] = arguments;
             const canvas = Object.assign(document.createElement('canvas'), {width: 30, height: 20});
@@ -194,7 +193,7 @@ class ScheduleView(ServerTest):
             });""", browser.find(".program .CodeMirror"))
         browser.find(".photographs", "clear.png")
         self.assertEqual(self.result(), ((30, 20), (0, 0, 0)))
-        browser.find(".race-outcome", "h=20 w=30")
+        browser.find(".race-outcome", OUTCOME if SITE else "h=20 w=30")
 
     def result(self):
         """The size of the picture that is shown, and its first pixel."""

@@ -8,6 +8,7 @@ from selenium.webdriver.common.keys import Keys
 from browser import LAPTOP, PHONE, chromium
 from harness import ROOT, Server
 from private_network import use_private_network
+from static_site import SITE, Site
 
 CONV = (ROOT / "examples/padded_conv.uir").read_text()
 WINDOWS = (ROOT / "examples/conv_windows.uir").read_text()
@@ -37,24 +38,26 @@ func fourth %v
 %done = store %y %r
 """
 OPEN = """const [request, done] = arguments;
-import('/stepper.js').then(({openStepper}) => {
+import(new URL('stepper.js', location)).then(({openStepper}) => {
   const host = document.createElement('div');
   host.style.margin = '12px';
   document.body.replaceChildren(host);
   return openStepper(host, request);
 }).then(done, (error) => done(error.stack));"""
 OPEN_DIALOG = """const [request, done] = arguments;
-import('/views.js').then(({showStepper}) => showStepper('a.uir', request, new AbortController().signal))
+import(new URL('views.js', location))
+  .then(({showStepper}) => showStepper('a.uir', request, new AbortController().signal))
   .then(done, (error) => done(error.stack));"""
 
 
 class Stepper(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        server = cls.enterClassContext(Server())
         cls.browser = cls.enterClassContext(chromium())
+        server = cls.enterClassContext(Site(cls.browser) if SITE else Server())
         cls.browser.driver.set_script_timeout(120)
         cls.browser.open(server.url)
+        cls.browser.find(".tally progress")
 
     def tearDown(self):
         self.assertEqual(self.browser.errors(), [])

@@ -77,6 +77,20 @@ void follow_recipe(Word* out, const Word* a, const Word* b, const Word* /*c*/, s
   math_function(kOp, std::is_same_v<T, float> ? DType::F32 : DType::F64).apply(out, a, b, count);
 }
 
+// Not every C library's fma rounds as it should: musl's, which the browser has, can round a subnormal float
+// twice. The product of two floats or halves is exact in a double, and so is the error of adding the third.
+template <class T>
+T fused(T a, T b, T c) {
+  const double product = static_cast<double>(a) * static_cast<double>(b);
+  const double sum = product + static_cast<double>(c);
+  const double from_c = sum - product;
+  const double error = (product - (sum - from_c)) + (static_cast<double>(c) - from_c);
+  return T(rounded_to_odd(sum, error));
+}
+
+// And with doubles it loses the sign of a product that underflows, if it is to add 0.
+double fused(double a, double b, double c) { return c == 0 && a != 0 && b != 0 ? a * b : std::fma(a, b, c); }
+
 template <class T>
 Kernel float_kernel(Op op) {
   switch (op) {
@@ -86,7 +100,7 @@ Kernel float_kernel(Op op) {
     case Op::Div: return lift<T>([](T a, T b) { return a / b; });
     case Op::Neg: return lift<T>([](T a) { return -a; });
     case Op::Abs: return lift<T>([](T a) { return std::fabs(a); });
-    case Op::Fma: return lift<T>([](T a, T b, T c) { return std::fma(a, b, c); });
+    case Op::Fma: return lift<T>([](T a, T b, T c) { return fused(a, b, c); });
     case Op::Sqrt: return lift<T>([](T a) { return std::sqrt(a); });
     case Op::Floor: return lift<T>([](T a) { return std::floor(a); });
     case Op::Ceil: return lift<T>([](T a) { return std::ceil(a); });
@@ -110,16 +124,6 @@ Kernel float_kernel(Op op) {
 template <class T>
 constexpr DType kHalfDType = std::is_same_v<T, Float16> ? DType::F16 : DType::BF16;
 
-// The product of two halves is exact in a double, and so is the error of adding the third.
-template <class T>
-T half_fma(T a, T b, T c) {
-  const double product = static_cast<double>(a) * static_cast<double>(b);
-  const double sum = product + static_cast<double>(c);
-  const double from_c = sum - product;
-  const double error = (product - (sum - from_c)) + (static_cast<double>(c) - from_c);
-  return T(error == 0 || !std::isfinite(sum) ? sum : odd_one_of(sum, std::nextafter(sum, error * INFINITY)));
-}
-
 // Widens the operands, applies the op to f32, and rounds the result.
 void apply_in_f32(Op op, DType half, Word* out, const std::array<const Word*, 3>& operands, size_t count) {
   std::array<std::vector<Word>, 3> wide;
@@ -141,7 +145,7 @@ Kernel half_kernel(Op op) {
 #define UIR_KERNEL(op, ...) in_f32<Op::op, T>,
   constexpr std::array kKernels = {UIR_OPS(UIR_KERNEL)};
 #undef UIR_KERNEL
-  return op == Op::Fma ? lift<T>([](T a, T b, T c) { return half_fma(a, b, c); })
+  return op == Op::Fma ? lift<T>([](T a, T b, T c) { return fused(a, b, c); })
                        : kKernels[static_cast<size_t>(op)];
 }
 

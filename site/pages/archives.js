@@ -1,0 +1,65 @@
+// Work as zips: the whole workspace, out and in, and answers to hand in.
+
+import {ask} from './connection.js';
+import {counted, download} from './dom.js';
+import {inTurn} from './drafts.js';
+import {snapshot} from './store.js';
+
+const MOST_BYTES = 16 << 20;
+const MOST_FILES = 10000;
+const MARK = 'progress.json';
+
+async function downloadZip(name, files) {
+  const {zipSync} = await import('./fflate.js');
+  download(name, zipSync(Object.fromEntries(files)), 'application/zip');
+}
+
+// It needs no compiler, and has even what the browser refused to store.
+export async function exportWorkspace() {
+  const files = await inTurn(snapshot);
+  await downloadZip('uir-course.zip', [...files].map(([path, bytes]) => [`uir-course/${path}`, bytes]));
+}
+
+// Of one lesson, or of all. Gives a sentence about them.
+export async function exportAnswers(lesson) {
+  const {files} = await inTurn(() => ask('answers', {lesson}));
+  const names = Object.keys(files);
+  if (names.length === 0) throw new Error('there is nothing to hand in yet: you have changed no exercise\'s text');
+  await downloadZip(`${lesson ?? 'answers'}.zip`, names.map((name) => [name, new TextEncoder().encode(files[name])]));
+  return `The zip has ${names.length > 6 ? counted(names.length, 'file') : names.join(', ')}.`;
+}
+
+// As [path, bytes], without what systems and editors leave in folders.
+async function unzipped(file) {
+  const {unzipSync} = await import('./fflate.js');
+  const tooLarge = new RangeError(`${file.name} holds more than ${MOST_BYTES >> 20} MiB or ${MOST_FILES} files`);
+  if (file.size > MOST_BYTES) throw tooLarge;
+  let [bytes, count] = [0, 0];
+  function filter({name, originalSize}) {
+    if (/[/\\]$|(^|[/\\])(__MACOSX|__pycache__|\.[^./\\][^/\\]*|Thumbs\.db|desktop\.ini)([/\\]|$)/.test(name)) return false;
+    if ((bytes += originalSize) > MOST_BYTES || ++count > MOST_FILES) throw tooLarge;
+    return true;
+  }
+  try {
+    return Object.entries(unzipSync(new Uint8Array(await file.arrayBuffer()), {filter}))
+      .map(([name, contents]) => [name.replaceAll('\\', '/'), contents]);
+  } catch (error) {
+    throw error === tooLarge ? error : new Error(`${file.name} is not a zip, or is damaged or has a password`);
+  }
+}
+
+const base64 = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
+
+// Gives a line about each file that has given way.
+export async function importWorkspace(file) {
+  const entries = await unzipped(file);
+  const marks = entries.map(([path]) => path).filter((path) => `/${path}`.endsWith(`/${MARK}`));
+  const tops = marks.map((path) => path.slice(0, -MARK.length)).sort((a, b) => a.length - b.length);
+  if (tops.length === 0) throw new Error(`${file.name} has no ${MARK}, so it is not a workspace`);
+  const [top] = tops;
+  const other = tops.find((folder) => !folder.startsWith(top));
+  if (other) throw new Error(`${file.name} has several workspaces, such as ${top} and ${other}; zip one at a time`);
+  const files = Object.fromEntries(entries.filter(([path]) => path.startsWith(top))
+    .map(([path, bytes]) => [path.slice(top.length), base64(bytes)]));
+  return (await inTurn(() => ask('import', {files}))).news;
+}
