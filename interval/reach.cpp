@@ -7,6 +7,17 @@ namespace {
 
 constexpr size_t kHeaviestEnd = 60;
 
+// Compiled code works an end out in i64. A sum may wrap on its way, but not what is divided or compared.
+bool can_be_worked_out(const Formula& end) {
+  const auto fits = [](const Formula& part) {
+    return Interval::whole(DType::I64).holds(part.range()) && can_be_worked_out(part);
+  };
+  return std::ranges::all_of(end.terms, [&](const auto& term) {
+    return std::ranges::all_of(
+        term.first, [&](const Factor& one) { return one->size || (fits(one->a) && fits(one->b)); });
+  });
+}
+
 Ends ends_of(const Reach& reach) { return {reach.lo(), reach.hi(), reach.limits()}; }
 
 // The rules for ends, where both operands exist.
@@ -105,8 +116,8 @@ SizeLimits joint_limits(SizeLimits a, const SizeLimits& b) {
 }
 
 Reach Reach::of(Ends ends, Interval known) {
-  if (ends.lo.weight() > kHeaviestEnd) ends.lo = known.lo;
-  if (ends.hi.weight() > kHeaviestEnd) ends.hi = known.hi;
+  if (ends.lo.weight() > kHeaviestEnd || !can_be_worked_out(ends.lo)) ends.lo = known.lo;
+  if (ends.hi.weight() > kHeaviestEnd || !can_be_worked_out(ends.hi)) ends.hi = known.hi;
   Interval tight = {std::max(known.lo, ends.lo.range(ends.limits).lo),
                     std::min(known.hi, ends.hi.range(ends.limits).hi)};
   for (const Wide sign : {1, 0}) {

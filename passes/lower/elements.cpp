@@ -39,7 +39,8 @@ Expr Lowerer::with_interval(Id id, Expr loaded) {
   if (!plan_.steers[id] || !is_integer(loaded->dtype)) return loaded;
   const Reach reach = analysis_.reach(id);
   const Expr clamped = exprs_.clamp(loaded, reach.interval.lo, reach.interval.hi);
-  const bool fits = Interval::whole(loaded->dtype).holds(hull(reach.lo().range(), reach.hi().range()));
+  const Interval span = hull(reach.lo().range(), reach.hi().range());
+  const bool fits = Interval::whole(loaded->dtype).holds(span) && Interval::whole(DType::I64).holds(span);
   if (!reach.ends || !fits) return clamped;
   if (bytes_of(loaded->dtype) < 4 || !is_signed(loaded->dtype))  // the ends are worked out in a signed dtype
     return exprs_.cast(loaded->dtype, exprs_.clamp(exprs_.cast(DType::I64, clamped), reach.lo(), reach.hi()));
