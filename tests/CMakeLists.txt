@@ -22,9 +22,9 @@ endforeach()
 # A Python script that is given the path of uirc, and then ARGS. The label "slow" is for those that spend their
 # time in the C compiler, a browser or numpy, and keeps them out of ./dev sanitize.
 function(uirc_script_test name script)
-  cmake_parse_arguments(TEST "" "" "ARGS;LABELS;ENVIRONMENT" ${ARGN})
+  cmake_parse_arguments(TEST "" "" "ARGS;LABELS;ENVIRONMENT;CONFIGURATIONS" ${ARGN})
   add_test(NAME ${name} COMMAND ${UIRC_PYTHON} -B ${script} $<TARGET_FILE:uirc> ${TEST_ARGS}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+           CONFIGURATIONS ${TEST_CONFIGURATIONS} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   list(APPEND TEST_ENVIRONMENT UIRC_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache/${name} CMAKE=${CMAKE_COMMAND})
   set_tests_properties(${name} PROPERTIES LABELS "${TEST_LABELS}" ENVIRONMENT "${TEST_ENVIRONMENT}")
 endfunction()
@@ -39,7 +39,7 @@ uirc_script_test(cases.cuda_sim.optimized cases/run_cases.py ARGS --backend cuda
 uirc_script_test(golden golden/run_golden.py)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
-list(FILTER scripts EXCLUDE REGEX ^python/)
+list(FILTER scripts EXCLUDE REGEX "^(python|site)/")
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "/test_(.*)\\.py" ".\\1" name ${script})
   if(name MATCHES "^(workloads|docs|layouts|lessons)\\.|^gradient\\.(random|optimized)$|^serve\\.schedule_view$|^uirc\\.(emitted_c|exercises|families|faults|fields|limits|pack|project|homework|handouts|leaderboard|confinement)$|^cuda\\.(nvcc|kit)$|^package\\.")
@@ -48,13 +48,22 @@ foreach(script IN LISTS scripts)
     uirc_script_test(${name} ${script})
   endif()
 endforeach()
-set_tests_properties(unit.interval serve.browser serve.stepper PROPERTIES LABELS slow)
+set_tests_properties(unit.interval serve.browser serve.links serve.stepper PROPERTIES LABELS slow)
 
 # ./dev sanitize runs these too, but they would double the time of CI's sanitized stage and more.
 set_tests_properties(
-  unit.course unit.oracle unit.passes unit.uir emit_cuda.block_programs gradient.programs gradient.rules
-  lsp.features serve.saving serve.server serve.steps uirc.arrivals uirc.authoring uirc.completions uirc.grade_class
+  unit.course unit.oracle unit.passes unit.uir cuda_sim.kinds emit_cuda.block_programs gradient.programs
+  gradient.rules lsp.features serve.saving serve.server serve.steps uirc.arrivals uirc.authoring uirc.completions uirc.grade_class
   uirc.judging uirc.similarity uirc.tolerance uirc.long_sums uirc.result_formats uirc.sandbox PROPERTIES LABELS long)
+
+# These run only under ctest -C Site, as ./dev test-site does once it has built the site. Those of the lab's pages then
+# take the site in the server's place.
+foreach(script IN ITEMS site/test_site site/test_same_answers site/test_accessibility serve/test_browser
+                        serve/test_saving serve/test_schedule_view serve/test_stepper serve/test_links)
+  string(REGEX REPLACE ".*/test_" "site." name ${script})
+  uirc_script_test(${name} ${script}.py CONFIGURATIONS Site ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/serve)
+endforeach()
+set_tests_properties(site.browser site.saving site.schedule_view site.links PROPERTIES LABELS long)
 
 if(UIRC_PYTHON_PACKAGE)
   set(UIRC_PYTHON ${Python_EXECUTABLE})

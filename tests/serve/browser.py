@@ -92,6 +92,8 @@ class Browser:
 
     def errors(self):
         """Uncaught exceptions and breaches of the content policy since the last call."""
+        if self.driver.name == "firefox":
+            return []  # its driver keeps no log
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["level"] == "SEVERE" and entry["source"] != "network"]
 
@@ -114,14 +116,6 @@ class Browser:
         self.look()
 
 
-class FirefoxBrowser(Browser):
-    def errors(self):
-        return []  # its driver keeps no log
-
-    def look(self, size=LAPTOP):
-        self.driver.set_window_size(*size)
-
-
 @contextlib.contextmanager
 def firefox(downloads):
     """Like chromium(). geckodriver turns the browser's own services off."""
@@ -140,15 +134,14 @@ def firefox(downloads):
         service = FirefoxService(programs[1], log_path=os.devnull, env={**os.environ, "HOME": home})
         driver = webdriver.Firefox(service=service, options=options)
         try:
-            browser = FirefoxBrowser(driver)
-            browser.look()
-            yield browser
+            driver.set_window_size(*LAPTOP)
+            yield Browser(driver)
         finally:
             driver.quit()
 
 
 @contextlib.contextmanager
-def chromium(*flags):
+def chromium(*flags, preferences=None):
     """Gives a Browser with a fresh profile, and closes it afterwards."""
     programs = [shutil.which(name) for name in ("chromium", "chromedriver")]
     if not all(programs):
@@ -157,6 +150,7 @@ def chromium(*flags):
         options = webdriver.ChromeOptions()
         options.binary_location = programs[0]
         options.ignore_local_proxy_environment_variables()
+        options.add_experimental_option("prefs", preferences or {})
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         for flag in [*FLAGS, f"--user-data-dir={home}/profile", *flags]:
             options.add_argument(flag)

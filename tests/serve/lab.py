@@ -84,6 +84,8 @@ class LabTest(unittest.TestCase):
         self.server = self.running.enter_context(Server(flags, self.workspace))
 
     def open(self, page=""):
+        if SITE:
+            browser.open(f"{self.server.url}style.css")  # or the same address would not load again
         browser.open(f"{self.server.url}#/{page}")
         browser.find("main > :not([data-preview])")
 

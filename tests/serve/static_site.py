@@ -2,6 +2,7 @@
 import fnmatch
 import functools
 import http.server
+import json
 import os
 import tempfile
 import threading
@@ -11,7 +12,7 @@ SITE = os.environ.get("UIRC_SITE")
 
 CALL = """const [route, request] = arguments;
     return import(new URL('transport.js', location))
-      .then(({send}) => send(route, JSON.stringify(request), {}))"""
+      .then(({send}) => send(route, request, {})).then(JSON.stringify)"""
 
 # It knows the stored format by itself, and so would notice a change.
 FILES = """const [path, text] = arguments;
@@ -68,7 +69,7 @@ class Site:
         self.http.server_close()
 
     def post(self, route, /, **request):
-        reply = self.browser.script(CALL, route, request)
+        reply = json.loads(self.browser.script(CALL, route, json.dumps(request)))
         return reply["status"], reply["answer"]
 
     def call(self, route, /, **request):

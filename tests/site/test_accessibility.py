@@ -1,17 +1,12 @@
 """Checks each kind of page with axe, in both themes. UIRC_AXE is the path of axe-core's axe.min.js."""
 import os
-import sys
 import unittest
 from pathlib import Path
 
+from browser import LAPTOP, PHONE
+from harness import ROOT
+from lab import A, PADDED, SOURCE, LabTest, browser, paste, pick, select, start_browser, type_over
 from selenium.webdriver import Keys
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "serve"))
-
-from browser import LAPTOP, PHONE  # noqa: E402
-from harness import ROOT  # noqa: E402
-from lab import (A, PADDED, SOURCE, LabTest, browser, paste, pick, select, start_browser,  # noqa: E402
-                 type_over)
 
 AXE = Path(os.environ["UIRC_AXE"]).read_text()
 

@@ -1,8 +1,27 @@
 // The table of recipes.
+#include <functional>
+#include <map>
+
 #include "uir/math/formats.h"
 
 namespace uir {
 namespace {
+
+// Each step comes after its operands, taken from left to right. So uirc emits the same text whichever
+// compiler built it.
+Recipe in_fixed_order(const Recipe& written) {
+  Recipe ordered;
+  std::map<size_t, size_t> places;
+  const std::function<size_t(size_t)> place = [&](size_t at) {
+    if (places.contains(at)) return places[at];
+    RecipeStep step = written[at];
+    for (size_t& operand : step.operands) operand = place(operand);
+    ordered.push_back(std::move(step));
+    return places[at] = ordered.size() - 1;
+  };
+  if (!written.empty()) place(written.size() - 1);
+  return ordered;
+}
 
 MathFunction define(Op op, const math::Format& format) {
   MathFunction function;
@@ -21,7 +40,7 @@ MathFunction define(Op op, const math::Format& format) {
       sine_or_cosine(op, Term::argument(function.rare, format.real), format, true);
       function.rare_from = 0x1p20;
   }
-  return function;
+  return {in_fixed_order(function.usual), in_fixed_order(function.rare), function.rare_from};
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 
 namespace uir {
 
-// The result of one step. C++ leaves the order of operands' evaluation open, so the steps' order may vary
-// with the compiler that built uirc; their values cannot.
+// The result of one step. C++ leaves the order of operands' evaluation open, so the steps are put in a
+// fixed order afterwards.
 class Term {
  public:
   static Term argument(Recipe& recipe, DType dtype, Word which = 0) {
