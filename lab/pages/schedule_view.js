@@ -227,7 +227,8 @@ export class ScheduleView {
     }
     const [{sizes, takes_photograph: takesPhotograph}] = answers;
     if (!takesPhotograph) this.photograph.showNote('info', 'This program has no input of an image\'s shape.');
-    const request = {source: this.program.text, sizes, photograph: takesPhotograph ? this.photograph.base64 : undefined};
+    const request = {source: this.program.text, sizes,
+      photograph: takesPhotograph ? this.photograph.base64 : undefined};
     try {
       const race = await ask('race', {...request, schedules: runners.map((side) => side.text)}, {signal});
       this.steadily(() => this.showRace(race, runners));

@@ -9,6 +9,9 @@ const MOST_BYTES = 16 << 20;
 const MOST_FILES = 10000;
 const MARK = 'progress.json';
 
+// Folders, and what systems and editors leave in them.
+const LEFT_OUT = /\/$|(^|\/)(__MACOSX|__pycache__|\.[^./][^/]*|Thumbs\.db|desktop\.ini)(\/|$)/;
+
 async function downloadZip(name, files) {
   const {zipSync} = await import('./fflate.js');
   download(name, zipSync(Object.fromEntries(files)), 'application/zip');
@@ -29,14 +32,14 @@ export async function exportAnswers(lesson) {
   return `The zip has ${names.length > 6 ? counted(names.length, 'file') : names.join(', ')}.`;
 }
 
-// As [path, bytes], without what systems and editors leave in folders.
+// As [path, bytes].
 async function unzipped(file) {
   const {unzipSync} = await import('./fflate.js');
   const tooLarge = new RangeError(`${file.name} holds more than ${MOST_BYTES >> 20} MiB or ${MOST_FILES} files`);
   if (file.size > MOST_BYTES) throw tooLarge;
   let [bytes, count] = [0, 0];
   function filter({name, originalSize}) {
-    if (/[/\\]$|(^|[/\\])(__MACOSX|__pycache__|\.[^./\\][^/\\]*|Thumbs\.db|desktop\.ini)([/\\]|$)/.test(name)) return false;
+    if (LEFT_OUT.test(name.replaceAll('\\', '/'))) return false;
     if ((bytes += originalSize) > MOST_BYTES || ++count > MOST_FILES) throw tooLarge;
     return true;
   }

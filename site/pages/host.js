@@ -18,7 +18,8 @@ const actionButton = (label, action, options) => button(label, oncePerClick(asyn
   }
 }), {symbol: 'download', ...options});
 
-const exportButton = () => actionButton('Export', exportWorkspace, {title: 'A zip of the folder that uirc learn opens'});
+const exportButton = () =>
+  actionButton('Export', exportWorkspace, {title: 'A zip of the folder that uirc learn opens'});
 
 function importButton() {
   const chooser = el('input', {type: 'file', accept: '.zip', hidden: true, async onchange() {

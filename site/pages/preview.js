@@ -17,7 +17,8 @@ async function homePreview() {
   const row = ({id, number, title}) => el('li', {}, el('a', {href: `#/lesson/${id}`},
     el('small', {class: 'number'}, number), el('span', {class: 'spacer'}, title)));
   return {title: 'Course', element: el('div', {class: 'page'},
-    el('div', {class: 'hero'}, el('div', {}, heroText()), el('div', {class: 'card tally'}, loadingLine('your progress'))),
+    el('div', {class: 'hero'}, el('div', {}, heroText()),
+      el('div', {class: 'card tally'}, loadingLine('your progress'))),
     weekCards(lessons, subjects, row))};
 }
 
@@ -26,7 +27,8 @@ async function lessonPreview(name) {
   const {lessons} = await prepared('course');
   const {id} = lessons.find(({id, number}) => id === name || number === Number(name));
   const lesson = await prepared(`lessons/${id}`);
-  const parts = lesson.parts.map((part) => part.kind === 'block' ? listing(part) : prose(part.html ?? `<p>${part.ask}`));
+  const parts = lesson.parts.map((part) =>
+    part.kind === 'block' ? listing(part) : prose(part.html ?? `<p>${part.ask}`));
   return {title: lesson.title, element: el('div', {class: 'page lesson'},
     el('nav', {class: 'contents', 'aria-label': 'This lesson'}, el('a', {href: '#/'}, icon('left'), 'All lessons')),
     el('article', {}, lessonHeader(lesson, loadingLine('the examples and exercises')), parts))};

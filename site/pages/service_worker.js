@@ -11,7 +11,8 @@ const CACHE = `${scope} ${DIGEST}`;
 const addressOf = (path) => scope + path.split('/').map(encodeURIComponent).join('/');
 
 addEventListener('install', (event) => event.waitUntil(
-  caches.open(CACHE).then((cache) => cache.addAll(FILES.map((path) => new Request(addressOf(path), {cache: 'no-cache'}))))));
+  caches.open(CACHE).then((cache) =>
+    cache.addAll(FILES.map((path) => new Request(addressOf(path), {cache: 'no-cache'}))))));
 
 addEventListener('message', () => skipWaiting());
 

@@ -45,7 +45,8 @@ function answer({name, body, usesWorkspace, changes}) {
   const before = usesWorkspace ? inodes() : new Map();
   const status = uirc._uirc_answer();
   const after = usesWorkspace ? inodes() : before;
-  const changed = [...new Set([...before.keys(), ...after.keys()])].filter((path) => before.get(path) !== after.get(path));
+  const changed = [...new Set([...before.keys(), ...after.keys()])]
+    .filter((path) => before.get(path) !== after.get(path));
   return {status, answer: reply(), memory: uirc.HEAPU8.length,
     changes: changed.map((path) => [path, after.has(path) ? FS.readFile(`${WORKSPACE}/${path}`) : null])};
 }

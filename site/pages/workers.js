@@ -95,7 +95,7 @@ function grow(parts) {
 function acquire(parts, isUrgent) {
   if (idle.length > 0) return idle.pop();
   if (alive.size < USUAL_WORKERS) return new RouteWorker(parts);
-  growing ??= setTimeout(grow, PATIENCE_MS, parts);
+  if (!growing) growing = setTimeout(grow, PATIENCE_MS, parts);
   return new Promise((take) => waiting[isUrgent ? 'unshift' : 'push'](Object.assign(take, {isUrgent})));
 }
 
@@ -109,7 +109,8 @@ export async function runInWorker(request, {seconds, mustFinish}, signal) {
     await worker.started;
     signal?.throwIfAborted();
     signal?.addEventListener('abort', onAbort);
-    endAfter(1000 * seconds, new Error(`stopped after ${seconds} seconds, which is all that the lab allows this request`));
+    endAfter(1000 * seconds,
+      new Error(`stopped after ${seconds} seconds, which is all that the lab allows this request; try smaller sizes`));
     return await worker.run(request);
   } finally {
     signal?.removeEventListener('abort', onAbort);

@@ -78,6 +78,7 @@ NOT_RUN = {
     "cmake --build build --target launch": (BUILD, "test -x build/bench/launch && $CMAKE --build 2>&1 | cat"),
     "./dev wheel": (WHEEL, "./dev help | grep '^  wheel '"),
     "pip install build-wheel/uir-*.whl": (WHEEL, "./dev help | grep build-wheel"),
+    "./dev site public": ((".ci/run", "./dev test-site"), "./dev help | grep '^  site '"),
     # These need a second machine, with a GPU.
     "scp -r build/gpu-kit gpu-machine:": (KIT, "bench/gpu_kit.py --help | grep build/gpu-kit"),
     "bench/gpu_counts.py": (None, "bench/gpu_counts.py --uirc uirc examples/padded_conv.uir | grep padded"),

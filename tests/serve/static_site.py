@@ -16,7 +16,8 @@ CALL = """const [route, request] = arguments;
 
 # It knows the stored format by itself, and so would notice a change.
 FILES = """const [path, text] = arguments;
-    const done = (request) => new Promise((resolve) => { request.onsuccess = () => resolve(request.result); });
+    const done = (request) =>
+      new Promise((resolve) => { request.onsuccess = () => resolve(request.result); });
     const opening = indexedDB.open(`uirc:${new URL('.', location).pathname}`, 1);
     opening.onupgradeneeded = () => opening.result.createObjectStore('files');
     return done(opening).then(async (database) => {

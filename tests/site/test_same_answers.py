@@ -128,12 +128,14 @@ class SameAnswers(unittest.TestCase):
             if dtype in ("f32", "i32"):
                 self.assertGreater(len(checked["params"]), 30, checked["diagnostics"])
             if checked["ok"]:
-                self.assertIn("params", self.same("run", source=source, inputs=inputs_for(checked["params"], True)))
+                self.assertIn("params", self.same("run", source=source,
+                                                  inputs=inputs_for(checked["params"], True)))
 
     def test_the_grades_of_starters_solutions_and_mistakes(self):
         manifests = {path.parent: tomllib.loads(path.read_text())
                      for path in sorted(ROOT.glob("exercises/*/exercise.toml"))}
-        gradable = [item for item in manifests.items() if item[1]["language"] in ("uir", "schedule", "answer")]
+        gradable = [item for item in manifests.items()
+                    if item[1]["language"] in ("uir", "schedule", "answer")]
         self.assertGreater(len(gradable), 100)
         for folder, manifest in gradable[::SHARE]:
             starter, = folder.glob("starter.*")

@@ -186,11 +186,12 @@ class InChromium(InBothBrowsers, SiteTest):
         browser.click(".week a", "Convolution, and what to do at the edge")
         browser.find("[data-preview] .listing", "valid.uir")
         heading = "[...document.querySelectorAll('article h2')][2]"
+        top = f"return {heading}.getBoundingClientRect().top"
         browser.script(f"{heading}.scrollIntoView(); scrollBy(0, -100)")
-        before = browser.script(f"return {heading}.getBoundingClientRect().top")
+        before = browser.script(top)
         arrives.set()
         browser.find(PADDED)
-        browser.wait(lambda: abs(browser.script(f"return {heading}.getBoundingClientRect().top") - before) < 3)
+        browser.wait(lambda: abs(browser.script(top) - before) < 3)
 
     def test_a_compiler_that_does_not_arrive_is_asked_for_again(self):
         copy = shutil.copytree(SITE, self.site.folder / "copy")
@@ -226,8 +227,10 @@ class InChromium(InBothBrowsers, SiteTest):
     def test_an_import_adds_to_the_work_that_is_here_and_loses_none(self):
         there = self.site.folder / "there"
         uirc("learn", "--workspace", there, "--lesson", "convolution", input="quit\n")
-        progress = json.loads((there / "progress.json").read_text()) | {"exercises_passed": ["flat-differences"]}
-        files = {str(path.relative_to(there)): path.read_bytes() for path in there.rglob("*") if path.is_file()}
+        progress = json.loads((there / "progress.json").read_text())
+        progress["exercises_passed"] = ["flat-differences"]
+        files = {str(path.relative_to(there)): path.read_bytes()
+                 for path in there.rglob("*") if path.is_file()}
         files |= {"progress.json": json.dumps(progress), "playground.uir": "# from there\r\n",
                   "playground.old-1.uir": "# older there\n", ANSWER: "# an answer\n", ".DS_Store": "",
                   "notes/grüße.txt": b"\xff\xfe\x00"}
@@ -240,10 +243,11 @@ class InChromium(InBothBrowsers, SiteTest):
         browser.find(".tally", "1 of")
         self.upload(zipped({f"my work\\{name}".replace("/", "\\"): text for name, text in files.items()}
                            | {"__MACOSX/my work/._progress.json": ""}))
-        browser.find("#news", "Both had changed playground.uir. The one that was here is kept as playground.old-2")
+        browser.find("#news", "playground.uir. The one that was here is kept as playground.old-2")
         browser.find(".tally", "2 of")
         with zipfile.ZipFile(self.download("Export", "uir-course.zip")) as archive:
-            for name, text in {"playground.uir": b"# from there\r\n", "playground.old-1.uir": b"# older there\n",
+            for name, text in {"playground.uir": b"# from there\r\n",
+                               "playground.old-1.uir": b"# older there\n",
                                "playground.old-2.uir": b"# from here\n", ANSWER: b"# an answer\n",
                                "lessons/convolution/valid.uir": b"# only changed here\n",
                                "notes/grüße.txt": b"\xff\xfe\x00"}.items():
@@ -270,7 +274,8 @@ class InChromium(InBothBrowsers, SiteTest):
 
     def test_full_storage_is_announced_and_what_was_typed_is_stored_once_there_is_room(self):
         def allow(**quota):
-            browser.driver.execute_cdp_cmd("Storage.overrideQuotaForOrigin", {"origin": self.site.origin, **quota})
+            browser.driver.execute_cdp_cmd("Storage.overrideQuotaForOrigin",
+                                           {"origin": self.site.origin, **quota})
 
         allow(quotaSize=1)
         self.open("playground")
@@ -297,7 +302,8 @@ class InChromium(InBothBrowsers, SiteTest):
             browser.find(f"{PADDED} .save-state", "Not saved")
             browser.click(".top nav a", "Course")
             browser.find(".tally", "1 of")
-            self.assertFalse(browser.script("return dispatchEvent(new Event('beforeunload', {cancelable: true}))"))
+            self.assertFalse(
+                browser.script("return dispatchEvent(new Event('beforeunload', {cancelable: true}))"))
 
 
 class Instructors(SiteTest):
@@ -331,7 +337,7 @@ class Instructors(SiteTest):
         reload()
         browser.click("#news button", "Load it")
         browser.click(".week a", "Our own lesson")
-        browser.wait(lambda: browser.script("return document.querySelector('article img')?.naturalWidth") == 9)
+        browser.wait(lambda: browser.find("article img").get_property("naturalWidth") == 9)
         paste("[data-exercise=ours]", (self.own / "ours/solution.uir").read_text())
         browser.click("[data-exercise=ours] button", "Grade")
         browser.find("[data-exercise=ours] .grade", "Passed")
@@ -366,7 +372,8 @@ class Instructors(SiteTest):
         for secret in (b"a secret", b"A secret", b"918273645", b"not for students"):
             self.assertNotIn(secret, everything)
         packed = json.loads((self.copy / "course.json").read_text())["files"]
-        self.assertEqual({name for name in packed if re.match("exercises/(ours|conv1d-padded|conv1d-by-hand)/", name)},
+        self.assertEqual({name for name in packed
+                          if re.match("exercises/(ours|conv1d-padded|conv1d-by-hand)/", name)},
                          {f"exercises/{name}/{file}" for name in ("ours", "conv1d-padded")
                           for file in ("exercise.toml", "statement.md", "starter.uir", "cases.json")}
                          | {f"exercises/conv1d-by-hand/{file}"
@@ -380,7 +387,8 @@ class Instructors(SiteTest):
         before = self.contents()
         self.assertIn("the exercise 'ours', which the site lacks", self.add("51-our-own.md", status=2))
         for name, text, cause in [("own.md", LESSON, "named by its number"),
-                                  ("51-a.md", LESSON.replace("pictures/", "../"), "in or below the lesson's folder"),
+                                  ("51-a.md", LESSON.replace("pictures/", "../"),
+                                   "in or below the lesson's folder"),
                                   ("51-a.md", LESSON.replace("square.svg", "none.png"), "none.png"),
                                   ("51-a.md", LESSON.replace("week", "weak"), "51-a.md:3"),
                                   ("convolution.toml", HOMEWORK, "has a lesson 'convolution'")]:
