@@ -27,15 +27,25 @@ void make_folder(const fs::path& folder) {
   if (error) throw input_error("cannot make the folder {}: {}", folder.string(), error.message());
 }
 
+static fs::path numbered(fs::path file, const std::string& tag, size_t number) {
+  return file.replace_extension(fmt::format("{}-{}{}", tag, number, file.extension().string()));
+}
+
+std::vector<fs::path> versions_beside(const fs::path& file, const std::string& tag) {
+  std::vector<fs::path> paths;
+  while (is_there(numbered(file, tag, paths.size() + 1)))
+    paths.push_back(numbered(file, tag, paths.size() + 1));
+  return paths;
+}
+
 fs::path name_beside(const fs::path& file, const std::string& tag, const std::string* same) {
-  for (int number = 1;; number++) {
-    fs::path path = file;
-    path.replace_extension(fmt::format("{}-{}{}", tag, number, file.extension().string()));
-    if (!is_there(path)) return path;
+  const std::vector<fs::path> paths = versions_beside(file, tag);
+  for (const fs::path& path : paths) {
     std::error_code ignored;
     if (same && fs::file_size(path, ignored) == same->size() && read_file(path, same->size()) == *same)
       return path;
   }
+  return numbered(file, tag, paths.size() + 1);
 }
 
 fs::path write_beside(const fs::path& file, const std::string& tag, const std::string& bytes) {

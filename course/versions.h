@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace uir {
 
@@ -14,6 +15,9 @@ std::string lasting_digest(std::string_view text);
 // A broken link counts too.
 bool is_there(const std::filesystem::path& path);
 void make_folder(const std::filesystem::path& folder);
+
+// name.TAG-1.uir and those after it, up to the first that is not there.
+std::vector<std::filesystem::path> versions_beside(const std::filesystem::path& file, const std::string& tag);
 
 // name.TAG-1.uir, or the first after it that is free or that holds `same`.
 std::filesystem::path name_beside(const std::filesystem::path& file, const std::string& tag,

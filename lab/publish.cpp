@@ -1,5 +1,7 @@
 #include "lab/publish.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <regex>
 #include <set>
@@ -25,6 +27,7 @@ constexpr int kCourseVersion = 1;
 constexpr const char* kCourseFile = "course.json";
 constexpr const char* kFileList = "files.js";
 constexpr const char* kLoosePage = "more-exercises";
+constexpr int kWeekOfPages = 1000;  // which lab/pages/home.js knows too
 constexpr size_t kLargestPublished = 16 << 20;
 
 std::string compact(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -53,13 +56,60 @@ Files packed_course(const fs::path& file) {
   }
 }
 
-// For the service worker: the site's files, and a digest that changes with any of them.
-std::string file_list(Files files) {
-  files.erase(kFileList);
-  Json paths = Json::array();
-  for (const auto& [path, contents] : files) paths.push_back(path == "index.html" ? "" : path);
-  return fmt::format("const FILES = {};\nconst DIGEST = '{}';\n", compact(paths),
-                     lasting_digest(folder_source("", files).text));
+// For the service worker: a digest of each of the site's files, and one of them all.
+std::string file_list(const Files& files) {
+  Json digests = Json::object();
+  for (const auto& [path, contents] : files)
+    digests[path == "index.html" ? "" : path] = static_cast<uint32_t>(seed_from(contents));
+  return fmt::format("const FILES = {};\nconst DIGEST = '{}';\n", compact(digests),
+                     lasting_digest(compact(digests)));
+}
+
+std::string preview_of(const Lesson& lesson) { return "previews/lessons/" + lesson.id + ".json"; }
+
+// As they are named in the site.
+std::set<std::string> pictures_of(const Lesson& lesson) {
+  static const std::regex picture_name(R"([\w./-]{1,200}\.(svg|png|jpe?g))", std::regex::icase);
+  std::set<std::string> paths;
+  for (const LessonPart& part : lesson.parts) {
+    if (part.kind != LessonPart::Kind::Prose) continue;
+    for (const std::string& name : pictures_in(part.text)) {
+      if (!stays_inside(name) || !std::regex_match(name, picture_name))
+        throw input_error(
+            "{}: the picture '{}' must be an .svg, .png or .jpg file in or below the lesson's folder, "
+            "with only letters, digits, - and _ in its name",
+            lesson.file.string(), excerpt(name, 200));
+      paths.insert(("lessons" / fs::path(name)).lexically_normal());
+    }
+  }
+  return paths;
+}
+
+// What would not reach readers as its author thinks.
+void check_lesson_text(const Source& lesson) {
+  bool is_code = false;
+  size_t number = 0;
+  for (const std::string_view line : split(lesson.text, '\n')) {
+    number++;
+    is_code ^= line.starts_with("```");
+    if (!utf8::is_valid(line.begin(), line.end()))
+      throw input_error("{}:{}: this is not UTF-8; save the file as that", lesson.name, number);
+    if (!is_code && line.find("<!--") != std::string_view::npos)
+      throw input_error("{}:{}: readers would see this comment, since HTML is shown as text", lesson.name,
+                        number);
+  }
+}
+
+// What ./dev site has put there. A host may keep other files to itself.
+Files program_files(const fs::path& site) {
+  static const std::regex own(
+      R"(index\.html|logo\.svg|uirc\.wasm|[a-z_]+\.(js|css)|codemirror/.*\.(js|css))");
+  Files files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(site)) {
+    const std::string path = entry.path().lexically_relative(site);
+    if (path != kFileList && std::regex_match(path, own)) files[path] = published_file(entry.path());
+  }
+  return files;
 }
 
 }  // namespace
@@ -70,6 +120,10 @@ PublishedCourse::PublishedCourse(fs::path folder) : folder_(std::move(folder)), 
                       folder_.string());
   clear();
   if (exists()) write_folder(course_, packed_course(folder_ / kCourseFile));
+  for (const Lesson& lesson : lessons()) {
+    old_files_.merge(pictures_of(lesson));
+    old_files_.insert(preview_of(lesson));
+  }
 }
 
 bool PublishedCourse::exists() const { return is_there(folder_ / kCourseFile); }
@@ -103,27 +157,24 @@ void PublishedCourse::add_whole(const fs::path& data) {
 void PublishedCourse::add_lesson(const fs::path& file) {
   if (!std::regex_match(file.filename().string(), std::regex(R"(\d{1,4}-[A-Za-z0-9][\w-]{0,60}\.md)")))
     throw input_error("{}: a lesson is named by its number and its id, as in 51-my-lesson.md", file.string());
-  static const std::regex picture_name(R"([\w./-]{1,200}\.(svg|png|jpe?g))", std::regex::icase);
+  require_outside(file);
+  const Source source = read_source(file);
+  check_lesson_text(source);
   const Lesson lesson = read_lesson(file);
-  for (const LessonPart& part : lesson.parts) {
-    for (const std::string& name :
-         part.kind == LessonPart::Kind::Prose ? pictures_in(part.text) : std::vector<std::string>()) {
-      if (!stays_inside(name) || !std::regex_match(name, picture_name))
-        throw input_error(
-            "{}: the picture '{}' must be an .svg, .png or .jpg file in or below the lesson's folder, "
-            "with only letters, digits, - and _ in its name",
-            file.string(), excerpt(name, 200));
-      pictures_[("lessons" / fs::path(name)).lexically_normal()] = published_file(file.parent_path() / name);
-    }
-  }
+  for (const std::string& path : pictures_of(lesson))
+    pictures_[path] = published_file(file.parent_path() / fs::path(path).lexically_relative("lessons"));
   remove_lesson(lesson.id);
-  write_file(course_ / "lessons" / file.filename(), read_source(file).text);
+  write_file(course_ / "lessons" / file.filename(), source.text);
 }
 
-// It comes after all lessons, unless it has been there before.
+void PublishedCourse::require_outside(const fs::path& source) const {
+  if (stays_inside(fs::relative(source, folder_)))
+    throw input_error("{} lies in the site, where anyone could fetch it; move it out", source.string());
+}
+
+// It comes last, unless it has been there before.
 void PublishedCourse::add_page(const std::string& id, const std::string& title, const std::string& text,
                                const std::vector<std::string>& exercises) {
-  constexpr int kWeekOfPages = 1000;
   const std::vector<Lesson> all = lessons();
   const auto old = std::ranges::find(all, id, &Lesson::id);
   if (old != all.end() && old->week != kWeekOfPages)
@@ -138,25 +189,61 @@ void PublishedCourse::add_page(const std::string& id, const std::string& title, 
              fmt::format("+++\n{}\n+++\n{}\n", toml_text(header), text));
 }
 
-void PublishedCourse::add_handouts(const Homework& homework) {
+// No two lessons may share a number. The pages take those that follow.
+void PublishedCourse::number_pages() {
+  std::vector<Lesson> all = lessons();
+  std::stable_partition(all.begin(), all.end(),
+                        [](const Lesson& lesson) { return lesson.week != kWeekOfPages; });
+  for (size_t k = 0; k < all.size(); k++) {
+    const int before = k == 0 ? 0 : all[k - 1].number;
+    if (all[k].week == kWeekOfPages) {
+      all[k].number = before + 1;
+      fs::rename(all[k].file, course_ / "lessons" / fmt::format("{}-{}.md", all[k].number, all[k].id));
+    } else if (k > 0 && all[k].number == before) {
+      throw input_error("{} and {} have one number", all[k - 1].file.filename().string(),
+                        all[k].file.filename().string());
+    }
+  }
+}
+
+std::vector<std::string> PublishedCourse::add_handouts(const Homework& homework) {
   if (homework.has_own_variants())
     throw input_error(
         "{} gives each student exercises of their own, and a site is the same for all; use uirc handout",
         homework.path);
-  std::vector<std::string> ids;
-  for (const Exercise& exercise : homework.exercises) {
-    add_exercise(exercise.id, exercise.shows_points() && !needs_compiler(exercise)
-                                  ? handout_of(exercise)
-                                  : unchecked_handout(exercise));
-    ids.push_back(exercise.id);
-  }
-  if (homework.path.empty()) return;
   const std::string id =
       std::regex_replace(fs::path(homework.path).stem().string(), std::regex(R"([^\w-])"), "-");
+  if (!homework.path.empty()) require_outside(homework.path);
+  const std::vector<Lesson> all = lessons();
+  std::vector<std::string> ids;
+  std::vector<std::string> notes;
+  for (const Exercise& exercise : homework.exercises) {
+    require_outside(exercise.folder);
+    const Files files = exercise.shows_points() && !needs_compiler(exercise) ? handout_of(exercise)
+                                                                             : unchecked_handout(exercise);
+    const fs::path folder = course_ / "exercises" / exercise.id;
+    const Files old = is_id(exercise.id) && is_there(folder) ? read_folder(folder) : Files();
+    if (old.contains("solution" + exercise.extension()))
+      notes.push_back(
+          fmt::format("{} is one of uirc's own exercises, whose solution students can find", exercise.id));
+    for (const Lesson& page : all) {
+      const bool is_other_homework =
+          !id.empty() && page.week == kWeekOfPages && page.id != id && page.id != kLoosePage;
+      if (is_other_homework && std::ranges::count(page.exercises, exercise.id) > 0 && old != files)
+        throw input_error(
+            "the homework '{}' has another exercise with the id {}, and a site has one of each id; "
+            "copy the exercise or its family under a new name",
+            page.id, exercise.id);
+    }
+    add_exercise(exercise.id, files);
+    ids.push_back(exercise.id);
+  }
+  if (id.empty()) return notes;
   add_page(
       id, homework.title,
       rules_text(homework) + "\n\nYour answers are marked on more cases than the ones that are tried here.",
       ids);
+  return notes;
 }
 
 // Only a lesson shows an exercise.
@@ -190,27 +277,27 @@ Files PublishedCourse::previews() const {
   for (const Lesson& lesson : course_lessons()) {
     Json answer = lesson_route({{"lesson", lesson.id}});
     answer.erase("folder");
-    files["previews/lessons/" + lesson.id + ".json"] = compact(answer);
+    files[preview_of(lesson)] = compact(answer);
   }
   return files;
 }
 
 size_t PublishedCourse::write() {
   list_loose_handouts();
+  number_pages();
   Files written = previews();
-  written.merge(pictures_);
   written[kCourseFile] = compact({{"version", kCourseVersion}, {"files", read_folder(course_)}});
-
-  Files all = read_folder(folder_);
-  std::vector<std::string> outdated;
-  for (const auto& [path, contents] : all) {
-    if (path.starts_with("previews/") && !written.contains(path)) outdated.push_back(path);
+  for (const Lesson& lesson : course_lessons()) {
+    for (const std::string& path : pictures_of(lesson))
+      written[path] = pictures_.contains(path) ? pictures_[path] : published_file(folder_ / path);
   }
-  for (const std::string& path : outdated) all.erase(path);
-  for (const auto& [path, contents] : written) all[path] = contents;
-  written[kFileList] = file_list(std::move(all));
+  Files all = program_files(folder_);
+  all.insert(written.begin(), written.end());
+  written[kFileList] = file_list(all);
   write_folder(folder_, written);
-  for (const std::string& path : outdated) fs::remove(folder_ / path);
+  for (const std::string& path : old_files_) {
+    if (!written.contains(path)) fs::remove(folder_ / path);
+  }
   return course_lessons().size();
 }
 

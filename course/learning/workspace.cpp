@@ -189,8 +189,9 @@ std::vector<std::string> Workspace::take_in(const fs::path& other) const {
     write_folder(folder_, taken);  // first, since they may have the names of kept versions
     for (const auto& [path, text] : replaced) {
       const fs::path kept = write_beside(folder_ / path, "old", read_file(folder_ / path, kLargestGiven));
-      news.push_back(fmt::format("Both had changed {}. The one that was here is kept as {}.", path,
-                                 kept.filename().string()));
+      news.push_back(
+          fmt::format("Both had changed {}. The one that was here is kept as {}, among its earlier versions.",
+                      path, kept.filename().string()));
     }
     write_folder(folder_, replaced);
     ours.lessons_read.merge(theirs.lessons_read);

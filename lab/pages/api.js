@@ -15,6 +15,7 @@ export class ApiError extends Error {
 // The server's messages are those of the command line, and a few advise a flag that no page has.
 const flagAdvice = [
   [/ with -D$/, ''],
+  [/; uirc learn --status lists them$/, ''],
   [/; --backend oracle needs none$/, ''],
   [/^help: --relaxed-math allows that$/, 'help: only the command line can allow that, with --relaxed-math']];
 const forPages = (message) => flagAdvice.reduce((text, change) => text.replace(...change), message);

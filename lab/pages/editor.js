@@ -10,6 +10,7 @@ export class Editor {
   constructor({text = '', language, label, readOnly = false, scrolls = false, onChange, onRun}) {
     this.element = el('div', {class: scrolls ? 'editor scrolls' : 'editor'});
     this.layers = new Map();
+    this.facts = new Map();  // by line handle
     const run = () => { onRun?.(); };
     this.view = CodeMirror(this.element, {
       value: text,
@@ -114,20 +115,32 @@ export class Editor {
     });
   }
 
-  // Shows each line's interval, or its type if it has none, and the loop that it runs in.
+  // Shows each line's interval, or its type if it has none, and the loop that it runs in. Each widget that comes or
+  // goes has the page laid out, so one that still holds stays with its line.
   showFacts(lines) {
-    this.decorate('facts', lines, ({line, type, interval, whole, runs}) => {
-      const isTelling = interval && !whole;
-      const node = el('div', {class: 'fact', title: [type, interval, runs].filter(Boolean).join(' · ')},
-        el('span', {class: isTelling ? 'fact-value interval' : 'fact-value'}, whole ? `any ${type}` : interval || type),
-        el('span', {class: 'fact-loop'}, runs));
-      const widget = this.view.addLineWidget(line - 1, el('div', {}, node), {above: true, handleMouseEvents: true});
-      const handle = isTelling && this.view.addLineClass(line - 1, 'text', 'with-interval');
-      return () => {
+    const wanted = new Map(lines.filter(({line}) => line >= 1 && line <= this.view.lineCount())
+      .map(({line, ...fact}) => [this.view.getLineHandle(line - 1), fact]));
+    this.view.operation(() => {
+      for (const [handle, {text, widget}] of this.facts) {
+        if (text === JSON.stringify(wanted.get(handle)) && handle.widgets?.includes(widget)) continue;
         widget.clear();
-        if (handle) this.view.removeLineClass(handle, 'text', 'with-interval');
-      };
+        this.view.removeLineClass(handle, 'text', 'with-interval');
+        this.facts.delete(handle);
+      }
+      for (const [handle, fact] of wanted) {
+        if (this.facts.has(handle)) continue;
+        this.facts.set(handle, {text: JSON.stringify(fact), widget: this.addFact(handle, fact)});
+      }
     });
+  }
+
+  addFact(handle, {type, interval, whole, runs}) {
+    const isTelling = interval && !whole;
+    const node = el('div', {class: 'fact', title: [type, interval, runs].filter(Boolean).join(' · ')},
+      el('span', {class: isTelling ? 'fact-value interval' : 'fact-value'}, whole ? `any ${type}` : interval || type),
+      el('span', {class: 'fact-loop'}, runs));
+    if (isTelling) this.view.addLineClass(handle, 'text', 'with-interval');
+    return this.view.addLineWidget(handle, el('div', {}, node), {above: true, handleMouseEvents: true});
   }
 
   // Lights lines. With `reveal`, it scrolls to the first unless one is in sight, and leaves the page still.

@@ -4,6 +4,8 @@ import {el, icon} from './dom.js';
 import {whereWorkIs} from './host.js';
 import {isBegun, loadCourse, passedIn, whatIsLeft} from './progress.js';
 
+export const NO_WEEK = 1000;  // that of the pages which uirc site makes for homework
+
 // A ring that is empty, half full or ticked.
 export function stateIcon(finished, begun = false) {
   const [symbol, label] = finished ? ['good', 'Finished'] : begun ? ['begun', 'Begun'] : ['ring', 'To do'];
@@ -23,7 +25,8 @@ function lessonRow(lesson, isNext) {
 // `row` makes a lesson's item.
 export function weekCards(lessons, subjects, row) {
   const card = (week, subject = subjects?.[week]) => el('section', {class: 'card week'},
-    el('header', {}, subject && el('div', {class: 'eyebrow'}, `Week ${week}`), el('h2', {}, subject ?? `Week ${week}`)),
+    el('header', {}, subject && week !== NO_WEEK && el('div', {class: 'eyebrow'}, `Week ${week}`),
+      el('h2', {}, subject ?? `Week ${week}`)),
     el('ol', {}, lessons.filter((lesson) => lesson.week === week).map(row)));
   return el('div', {class: 'weeks'}, [...new Set(lessons.map(({week}) => week))].map((week) => card(week)));
 }

@@ -4,7 +4,7 @@ import {ask, Latest, onReconnect} from './connection.js';
 import {el, icon, notice, sentence, show} from './dom.js';
 import {programExample, scheduleExample} from './example.js';
 import {exerciseCard} from './exercise.js';
-import {stateIcon} from './home.js';
+import {NO_WEEK, stateIcon} from './home.js';
 import {handInButton, whereFilesAre} from './host.js';
 import {listing, prose} from './markup.js';
 import {withNews} from './news.js';
@@ -90,7 +90,8 @@ async function exerciseEntry({id, title, passed}, index, page, onProgress) {
 }
 
 export const lessonHeader = ({week, number, title}, note) =>
-  el('header', {}, el('div', {class: 'eyebrow'}, `Week ${week} · Lesson ${number}`), el('h1', {}, title), note);
+  el('header', {}, el('div', {class: 'eyebrow'}, week === NO_WEEK ? 'Homework' : `Week ${week} · Lesson ${number}`),
+    el('h1', {}, title), note);
 
 export async function lessonPage([name = '', anchor], page) {
   const [lesson, course] = await Promise.all([ask('lesson', {lesson: name}).then(withNews), loadCourse()]);

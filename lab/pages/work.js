@@ -10,19 +10,25 @@ import {badge, button, dismissible, download, el, icon, notice, oncePerClick, se
 import {deliverLeftDrafts, fileOf, inTurn, leftDrafts, nameOf, newDraftKey, OtherWorkspace, send, sendAside, thisTab}
   from './drafts.js';
 import {withNews} from './news.js';
-import {remember} from './storage.js';
+import {keysFrom, recall, remember} from './storage.js';
 
 const PAUSE_MS = 400;
 
 // The stages of a project show one file in several editors.
 const saves = new EventTarget();
 
+// Saves what this tab has open, and gives the drafts of any tab that no file holds even then.
+export async function saveAll() {
+  saves.dispatchEvent(new Event('all'));
+  return inTurn(() => keysFrom('draft:').map((key) => recall(key)).filter(Boolean));
+}
+
 export class Work {
   // `place` names the file, as docs/lab.md says under Work, and `route` is what loads it. Its answer is then
   // `file`. `blank` stands in for a file that does not exist.
   static open(place, page, {blank = '', route = 'load'} = {}) {
     return inTurn(async () => {
-      const file = withNews(await ask(route, place));
+      const file = withNews(await ask(route, {...place, with_old: true}));
       const left = (await leftDrafts()).findLast(([, {path, aside}]) => path === file.path && !aside);
       page.throwIfAborted();
       const work = new Work(place, file, page, blank);
@@ -37,12 +43,13 @@ export class Work {
     this.state = el('span', {class: 'save-state', title: file.path});
     this.problem = el('div', {role: 'alert'});
     this.note = el('div', {role: 'status'});
-    this.trouble = el('div', {class: 'save-trouble'}, this.problem, this.note);
+    this.trouble = el('div', {class: 'save-trouble'}, this.problem, this.note, this.keptVersions(file.old));
     this.adopt(file);
 
     onReconnect(() => this.synchronize(), page);
     addEventListener('focus', () => this.synchronize(), {signal: page});
     saves.addEventListener(this.path, ({detail}) => detail !== this && this.synchronize(), {signal: page});
+    saves.addEventListener('all', () => this.save(), {signal: page});
     addEventListener('beforeunload', () => this.beforeUnload(), {signal: page});
     addEventListener('keydown', (event) => {
       if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return;
@@ -152,6 +159,14 @@ export class Work {
         show(this.note);
         this.replace(text);
       })}, 'Bring it back')));
+  }
+
+  // Those that gave way before this page was opened.
+  keptVersions(versions) {
+    return versions.length > 0 && el('details', {class: 'kept'},
+      el('summary', {}, `Earlier versions of ${this.name}`),
+      versions.map(({name, text}) => el('details', {}, el('summary', {}, name), el('pre', {tabindex: 0}, text),
+        button('Use this version', oncePerClick(() => this.replace(text))))));
   }
 
   offerChoice(theirs) {

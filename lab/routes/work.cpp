@@ -4,6 +4,7 @@
 
 #include "course/learning/workspace.h"
 #include "course/report.h"
+#include "course/versions.h"
 #include "lab/html.h"
 #include "lab/routes/request.h"
 #include "lab/routes/routes.h"
@@ -64,6 +65,21 @@ WorkFile requested_file(const Json& request, const Workspace& workspace) {
   return file;
 }
 
+// The newest first.
+Json old_versions(const std::filesystem::path& file) {
+  constexpr size_t kMostListed = 10;
+  constexpr size_t kLargestListed = 1 << 20;
+  std::vector<std::filesystem::path> paths = versions_beside(file, "old");
+  Json versions = Json::array();
+  for (; !paths.empty() && versions.size() < kMostListed; paths.pop_back()) {
+    std::error_code unreadable;
+    if (std::filesystem::file_size(paths.back(), unreadable) <= kLargestListed)
+      versions.push_back(
+          {{"name", paths.back().filename().string()}, {"text", read_work(paths.back()).text}});
+  }
+  return versions;
+}
+
 Json hints_json(const Exercise& exercise, LearnerProgress progress) {
   const size_t seen = std::min(progress.hints_seen[exercise.id], exercise.hints.size());
   Json hints = Json::array();
@@ -76,11 +92,13 @@ Json hints_json(const Exercise& exercise, LearnerProgress progress) {
 Json load_route(const Json& request) {
   const WorkFile file = requested_file(request, Workspace(site().workspace));
   const WorkText work = read_work(file.path);
-  return {{"text", work.text},
-          {"revision", work.revision},
-          {"path", file.path.string()},
-          {"exists", std::filesystem::exists(file.path)},
-          {"news", file.news}};
+  Json answer = {{"text", work.text},
+                 {"revision", work.revision},
+                 {"path", file.path.string()},
+                 {"exists", std::filesystem::exists(file.path)},
+                 {"news", file.news}};
+  if (request.value("with_old", false)) answer["old"] = old_versions(file.path);
+  return answer;
 }
 
 Json save_route(const Json& request) {

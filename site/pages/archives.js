@@ -2,8 +2,10 @@
 
 import {ask} from './connection.js';
 import {counted, download} from './dom.js';
-import {inTurn} from './drafts.js';
+import {inTurn, nameOf} from './drafts.js';
+import {unzipSync, zipSync} from './fflate.js';
 import {snapshot} from './store.js';
+import {saveAll} from './work.js';
 
 const MOST_BYTES = 16 << 20;
 const MOST_FILES = 10000;
@@ -12,29 +14,35 @@ const MARK = 'progress.json';
 // Folders, and what systems and editors leave in them.
 const LEFT_OUT = /\/$|(^|\/)(__MACOSX|__pycache__|\.[^./][^/]*|Thumbs\.db|desktop\.ini)(\/|$)/;
 
-async function downloadZip(name, files) {
-  const {zipSync} = await import('./fflate.js');
-  download(name, zipSync(Object.fromEntries(files)), 'application/zip');
-}
+const encoded = (text) => new TextEncoder().encode(text);
 
-// It needs no compiler, and has even what the browser refused to store.
+const downloadZip = (name, files) => download(name, zipSync(Object.fromEntries(files)), 'application/zip');
+
+// It needs no compiler. It has even what the browser refused to store, and texts that wait for a choice.
 export async function exportWorkspace() {
-  const files = await inTurn(snapshot);
-  await downloadZip('uir-course.zip', [...files].map(([path, bytes]) => [`uir-course/${path}`, bytes]));
+  const drafts = await saveAll();
+  const files = [...await snapshot()].map(([path, bytes]) => [`uir-course/${path}`, bytes]);
+  const unsaved = drafts.map(({path, text}, k) =>
+    [path.slice(1).replace(/\.\w+$/, `.draft-${k + 1}$&`), encoded(text)]);
+  downloadZip('uir-course.zip', [...files, ...unsaved]);
 }
 
 // Of one lesson, or of all. Gives a sentence about them.
 export async function exportAnswers(lesson) {
-  const {files} = await inTurn(() => ask('answers', {lesson}));
+  const drafts = await saveAll();
+  const {files} = await ask('answers', {lesson: lesson?.id});
+  const isAnswer = ({exercise, beside}) =>
+    exercise && !beside && (lesson?.exercises.some(({id}) => id === exercise) ?? true);
+  const torn = drafts.find(({place, text, aside}) => isAnswer(place) && !aside && !Object.values(files).includes(text));
+  if (torn) throw new Error(`there are two versions of ${nameOf(torn.path)}; choose one on its page first`);
   const names = Object.keys(files);
   if (names.length === 0) throw new Error('there is nothing to hand in yet: you have changed no exercise\'s text');
-  await downloadZip(`${lesson ?? 'answers'}.zip`, names.map((name) => [name, new TextEncoder().encode(files[name])]));
+  downloadZip(`${lesson?.id ?? 'answers'}.zip`, names.map((name) => [name, encoded(files[name])]));
   return `The zip has ${names.length > 6 ? counted(names.length, 'file') : names.join(', ')}.`;
 }
 
 // As [path, bytes].
 async function unzipped(file) {
-  const {unzipSync} = await import('./fflate.js');
   const tooLarge = new RangeError(`${file.name} holds more than ${MOST_BYTES >> 20} MiB or ${MOST_FILES} files`);
   if (file.size > MOST_BYTES) throw tooLarge;
   let [bytes, count] = [0, 0];

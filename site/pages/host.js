@@ -46,12 +46,13 @@ export const whereFilesAre = (lesson) => lesson.parts.some(({language}) => langu
   el('p', {class: 'muted'}, 'Its programs run on this page. Its commands are for an installed uirc, and are shown ',
     'with their output.');
 
-export const handInButton = ({id, exercises}) => exercises.length > 0 &&
-  el('div', {class: 'toolbar'}, actionButton('Download my answers, to hand in', () => exportAnswers(id)));
+export const handInButton = (lesson) => lesson.exercises.length > 0 &&
+  el('div', {class: 'toolbar'}, actionButton('Download my answers, to hand in', () => exportAnswers(lesson)));
 
 export const compilerNotice = (what) => notice('info', `${what} needs a C compiler, which a browser lacks. `,
   'To get one, open uirc\'s source in its dev container, or on Linux or WSL, and run ', el('code', {}, './dev build'),
-  '. Then ', el('code', {}, 'build/uirc serve'), ' opens this lab with the workspace that you export from here.');
+  '. Then ', el('code', {}, 'build/uirc serve'), ' opens this lab with the workspace that you export from here. ',
+  'For an exercise of your instructor\'s own, ask for its handout too.');
 
 function showRefusal() {
   const cause = {QuotaExceededError: 'This browser\'s storage is full. ',
@@ -62,6 +63,8 @@ function showRefusal() {
 }
 
 events.addEventListener('change', showRefusal);
+events.addEventListener('cleared', () => announce('warn', 'The browser has cleared this site\'s storage. ',
+  'This tab still had your work, and stores it again. To leave none, close the tab first.'));
 addEventListener('beforeunload', (event) => refusal() && event.preventDefault());
 
 // Firefox asks the user, so this waits until there is work to keep.

@@ -8,18 +8,29 @@ import {routeTable} from './workers.js';
 // A sentence that says whether the site works offline.
 export const offlineState = el('span', {id: 'offline'});
 
+let isInUse = false;
+for (const name of ['pointerdown', 'keydown', 'wheel']) addEventListener(name, () => { isInUse = true; }, true);
+
+// A reader who has only just come, perhaps by a link to new homework, gets it at once.
 function offerUpdate(worker) {
-  announce('info', 'This site has a newer version. ', button('Load it', () => worker.postMessage('take over')));
+  const takeOver = () => worker.postMessage('take over');
+  if (isInUse) announce('info', 'This site has a newer version. ', button('Load it', takeOver));
+  else takeOver();
 }
 
 async function keepSite() {
   await routeTable();  // which comes first on a slow line
   const {serviceWorker} = navigator;
   const registration = await serviceWorker.register('service_worker.js', {updateViaCache: 'none'});
-  const watch = () => {
+  const installed = new Set();  // which become redundant only by being replaced
+  const watch = ({target} = {}) => {
     if (registration.active) show(offlineState, 'The site now works offline too.');
     if (registration.active && registration.waiting) offerUpdate(registration.waiting);
     registration.installing?.addEventListener('statechange', watch);
+    if (target?.state === 'installed') installed.add(target);
+    if (target?.state !== 'redundant' || installed.has(target)) return;
+    announce('warn', registration.active ? 'This site has a newer version, but not all of it has arrived. '
+      : 'The site could not be kept for use offline. ', 'Reload the page later.');
   };
   registration.addEventListener('updatefound', watch);
   watch();

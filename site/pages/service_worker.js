@@ -10,9 +10,19 @@ const CACHE = `${scope} ${DIGEST}`;
 
 const addressOf = (path) => scope + path.split('/').map(encodeURIComponent).join('/');
 
+// The low half of FNV-1a, as in course/versions.cpp.
+const digestOf = (bytes) => bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x1b3), 0x84222325) >>> 0;
+
+// While a site is being uploaded, some of its files are still the old ones. A host may add to a page of HTML.
+async function keep(cache, [path, digest]) {
+  const response = await fetch(addressOf(path), {cache: 'no-cache'});
+  const bytes = new Uint8Array(await response.clone().arrayBuffer());
+  if (!response.ok || path && digestOf(bytes) !== digest) throw new Error(`${path} is missing, or of another version`);
+  await cache.put(addressOf(path), response);
+}
+
 addEventListener('install', (event) => event.waitUntil(
-  caches.open(CACHE).then((cache) =>
-    cache.addAll(FILES.map((path) => new Request(addressOf(path), {cache: 'no-cache'}))))));
+  caches.open(CACHE).then((cache) => Promise.all(Object.entries(FILES).map((file) => keep(cache, file))))));
 
 addEventListener('message', () => skipWaiting());
 

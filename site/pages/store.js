@@ -5,7 +5,7 @@ const FORMAT = 1;
 const FILES = 'files';
 const STAMP = '';  // the key of a number that each change raises, so that a tab need not read all the files again
 
-// Tells of a 'change' in `refusal()`.
+// Tells of a 'change' in `refusal()`, and that the storage was 'cleared' while this tab had a copy.
 export const events = new EventTarget();
 
 const result = (request) => new Promise((resolve, reject) => {
@@ -60,6 +60,10 @@ function report(error) {
 async function refresh(files) {
   const stamp = await result(files.get(STAMP)) ?? null;
   if (stamp === stored.stamp) return;
+  if (stamp === null) {
+    for (const [path, after] of current()) held.set(path, {after});
+    events.dispatchEvent(new Event('cleared'));
+  }
   const paths = IDBKeyRange.lowerBound(STAMP, true);
   const [keys, values] = await Promise.all([result(files.getAllKeys(paths)), result(files.getAll(paths))]);
   stored = {stamp, files: new Map(keys.map((path, k) => [path, values[k]]))};

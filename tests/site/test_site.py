@@ -4,18 +4,20 @@ import contextlib
 import gzip
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
 import tempfile
 import threading
+import time
 import unittest
 import zipfile
 from pathlib import Path
 
 from browser import chromium, firefox
 from harness import ROOT, UIRC
-from lab import HOSTILE, PADDED, SOURCE, browser, paste, text_of, type_over
+from lab import HOSTILE, PADDED, SOURCE, browser, editor, paste, text_of, type_over
 from private_network import use_private_network
 from selenium.webdriver import Keys
 from static_site import SITE, Site
@@ -253,6 +255,37 @@ class InChromium(InBothBrowsers, SiteTest):
                                "notes/grüße.txt": b"\xff\xfe\x00"}.items():
                 self.assertEqual(archive.read(f"uir-course/{name}"), text)
             self.assertEqual(len([name for name in archive.namelist() if ".old-" in name]), 2)
+        self.open("playground")
+        browser.click(".kept summary", "Earlier versions")
+        browser.click(".kept summary", "old-2")
+        browser.click(".kept button", "Use this version")
+        self.saved("playground.uir", "# from here")
+
+    def test_a_hand_in_has_the_text_on_the_screen_or_is_refused(self):
+        self.open("lesson/convolution")
+        browser.script("""arguments[0].CodeMirror.setValue('# just typed');
+            arguments[1].click()""", editor(PADDED), browser.find("button", "to hand in"))
+        browser.wait(lambda: zipfile.is_zipfile(self.downloads / "convolution.zip"))
+        with zipfile.ZipFile(self.downloads / "convolution.zip") as archive:
+            self.assertEqual(archive.read("conv1d-padded.uir"), b"# just typed")
+        (self.site.workspace / ANSWER).write_text("# from another tab")
+        paste(PADDED, "# mine")
+        browser.click("button", "to hand in")
+        browser.find("#news", "There are two versions of conv1d-padded.uir")
+        browser.click(".top nav a", "Course")
+        with zipfile.ZipFile(self.download("Export", "uir-course.zip")) as archive:
+            self.assertEqual(archive.read(f"uir-course/{ANSWER}".replace(".uir", ".draft-1.uir")), b"# mine")
+
+    def test_an_open_tab_stores_again_what_the_browser_has_cleared(self):
+        self.open("lesson/convolution")
+        paste(PADDED, "# my only copy")
+        self.saved(ANSWER, "# my only copy")
+        browser.driver.execute_cdp_cmd("Storage.clearDataForOrigin",
+                                       {"origin": self.site.origin, "storageTypes": "all"})
+        browser.script("dispatchEvent(new Event('focus'))")
+        browser.find("#news", "has cleared")
+        self.saved(ANSWER, "# my only copy")
+        self.assertEqual(text_of(PADDED), "# my only copy")
 
     def test_a_zip_that_is_no_workspace_is_refused_with_its_cause(self):
         self.open()
@@ -333,8 +366,20 @@ class Instructors(SiteTest):
         self.open()
         browser.find("#offline", "works offline")
         self.add("51-our-own.md", "./ours")
+        (self.copy / "_headers").write_text("which a host keeps to itself")
+        old = (self.copy / "course.json").read_bytes()
         self.assertIn("52 lessons", self.add("hw3.toml"))
+        (self.copy / "_headers").unlink()
+
+        # Half uploaded, it is not taken.
+        new = (self.copy / "course.json").read_bytes()
+        (self.copy / "course.json").write_bytes(old)
         reload()
+        browser.find("#news", "not all of it has arrived")
+        (self.copy / "course.json").write_bytes(new)
+        os.utime(self.copy / "course.json", (time.time() + 2,) * 2)  # the server tells time in seconds
+        browser.click("h1")
+        browser.script("navigator.serviceWorker.ready.then((registration) => registration.update())")
         browser.click("#news button", "Load it")
         browser.click(".week a", "Our own lesson")
         browser.wait(lambda: browser.find("article img").get_property("naturalWidth") == 9)
@@ -361,6 +406,12 @@ class Instructors(SiteTest):
         self.assertRegex((self.own / "marks/gradebook.csv").read_text(), r"ada,.*\b100\b")
         self.saved("playground.uir", "# kept")
 
+        (self.own / "hw4.toml").write_text(HOMEWORK.replace("Homework 3", "Homework 4"))
+        self.add("hw4.toml")
+        browser.open("about:blank")
+        browser.open(f"{self.site.url}#/lesson/hw4")
+        browser.find("h1", "Homework 4")
+
     def test_it_has_no_solution_mistake_hidden_case_or_seed(self):
         manifest = self.own / "ours/exercise.toml"
         manifest.write_text(manifest.read_text() + '\n# a secret remark\n[[group]]\nname = "Shown"\n'
@@ -379,7 +430,7 @@ class Instructors(SiteTest):
                          | {f"exercises/conv1d-by-hand/{file}"
                             for file in ("exercise.toml", "statement.md", "starter.txt")})
         self.assertIn("1 lesson", self.add("--only", "./ours"))
-        self.assertEqual([name for name in self.contents() if name.startswith("previews/lessons")],
+        self.assertEqual([name for name in self.contents() if name.startswith(("previews/lessons", "lessons"))],
                          ["previews/lessons/more-exercises.json"])
         self.assertNotIn("solution", " ".join(json.loads((self.copy / "course.json").read_text())["files"]))
 
@@ -391,10 +442,20 @@ class Instructors(SiteTest):
                                    "in or below the lesson's folder"),
                                   ("51-a.md", LESSON.replace("square.svg", "none.png"), "none.png"),
                                   ("51-a.md", LESSON.replace("week", "weak"), "51-a.md:3"),
+                                  ("51-a.md", LESSON + "<!-- private -->", "51-a.md:9: readers would"),
+                                  ("13-a.md", LESSON, "have one number"),
+                                  ("site/hw.toml", HOMEWORK, "lies in the site"),
                                   ("convolution.toml", HOMEWORK, "has a lesson 'convolution'")]:
             (self.own / name).write_text(text)
             self.assertIn(cause, self.add(name, "./ours", status=2))
+        (self.own / "51-a.md").write_text(LESSON + "naïve", encoding="latin-1")
+        self.assertIn("51-a.md:9: this is not UTF-8", self.add("51-a.md", "./ours", status=2))
+        (self.copy / "hw.toml").unlink()
         self.assertEqual(self.contents(), before)
+        for seed in (1, 2):
+            (self.own / f"hw{seed}.toml").write_text(
+                f'version = 1\ntitle = "T"\nseed = {seed}\n[[exercise]]\nfamily = "padded-filter"\n')
+        self.assertIn("'hw1' has another exercise with the id", self.add("hw1.toml", "hw2.toml", status=2))
         self.assertIn("is not a site", uirc("site", "hw3.toml", "-o", "pictures", cwd=self.own, status=2))
 
 

@@ -34,7 +34,9 @@ class SiteCommand : public Command {
       if (extension_of(name) == ".md") course.add_lesson(name);
     }
     for (const std::string& name : names_) {
-      if (extension_of(name) != ".md") course.add_handouts(homework_named({name}, data_folder(), {}));
+      if (extension_of(name) == ".md") continue;
+      for (const std::string& note : course.add_handouts(homework_named({name}, data_folder(), {})))
+        remark("note: " + note);
     }
     const auto lessons = static_cast<int64_t>(course.write());
     print(fmt::format("The site in {} has {}\n", printable(folder_), counted(lessons, "lesson")));
