@@ -1,7 +1,7 @@
-# The framing is compiled here, so that a fuzzing build needs neither lsp/ nor course/.
-add_library(fuzz_targets STATIC targets.cpp program.cpp schedule.cpp data.cpp framing.cpp ../support/programs.cpp
-                                ${PROJECT_SOURCE_DIR}/lsp/framing.cpp)
-target_link_libraries(fuzz_targets PUBLIC uirc_backends uirc_data)
+# The framing is compiled here, so that a fuzzing build needs neither lsp/ nor inspect/.
+add_library(fuzz_targets STATIC targets.cpp support.cpp program.cpp schedule.cpp data.cpp framing.cpp exercises.cpp
+                                learning.cpp class.cpp ../support/programs.cpp ${PROJECT_SOURCE_DIR}/lsp/framing.cpp)
+target_link_libraries(fuzz_targets PUBLIC uirc_course)
 target_compile_definitions(fuzz_targets PRIVATE UIRC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 if(UIRC_FUZZ)

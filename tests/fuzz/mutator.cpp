@@ -9,9 +9,25 @@
 
 namespace {
 
-constexpr std::array kEdgeNumbers = {"0",     "1",          "2",          "3",         "4",  "5",
-                                     "8",     "-1",         "7",          "32",        "64", "257",
-                                     "65536", "1073741824", "2147483647", "4294967296"};
+constexpr std::array kEdgeNumbers = {"0",
+                                     "1",
+                                     "2",
+                                     "3",
+                                     "4",
+                                     "5",
+                                     "8",
+                                     "-1",
+                                     "7",
+                                     "32",
+                                     "64",
+                                     "257",
+                                     "65536",
+                                     "1073741824",
+                                     "2147483647",
+                                     "4294967296",
+                                     "0.5",
+                                     "1e300",
+                                     "9223372036854775807"};
 
 std::string with_other_number(std::string text, size_t from, const char* number) {
   const size_t start = text.find_first_of("0123456789", from);

@@ -1,4 +1,6 @@
 // Gives a target each of its kept inputs, with no libFuzzer. Usage: fuzz_replay tests/fuzz/inputs/NAME
+#include <sys/resource.h>
+
 #include <filesystem>
 #include <iostream>
 
@@ -13,6 +15,9 @@ int main(int count, char** words) try {
     std::cerr << input.path().string() << '\n';
     target(uir::read_file(input.path(), size_t{1} << 20));
   }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  uir::fuzz::require(usage.ru_maxrss < 900 << 10, "small inputs take less than 900 MiB");
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
