@@ -60,7 +60,7 @@ class TerminalWriter {
         write_table(std::exchange(rows_, {}));
         in_table_ = false;
         break;
-      case MD_BLOCK_LI: return wrap();
+      case MD_BLOCK_LI: wrap(); return marker_.clear();  // an item with no prose has not used it
       case MD_BLOCK_UL:
       case MD_BLOCK_OL: lists_.pop_back(); break;
       case MD_BLOCK_P: wrap(); break;
