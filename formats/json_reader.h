@@ -90,4 +90,18 @@ inline std::optional<Json> read_json(std::string_view text, size_t deepest) {
   return std::optional<Json>(std::in_place, builder.take());
 }
 
+struct NotWhole : Json::exception {
+  NotWhole() : Json::exception(0, "a number has to be whole") {}
+};
+
+// For a value that is read into integers, at any depth. The library would cast a float, which drops its
+// fraction, and is undefined if it is too large.
+inline const Json& whole_numbers(const Json& json) {
+  if (json.is_number_float()) throw NotWhole();
+  if (json.is_structured()) {
+    for (const Json& item : json) whole_numbers(item);
+  }
+  return json;
+}
+
 }  // namespace uir

@@ -50,13 +50,13 @@ LearnerProgress load_progress(const std::filesystem::path& file, Json& json) {
     if (!stored)
       throw input_error("{} is nested too deeply: the limit is {} levels", file.string(), kDeepestProgress);
     json = std::move(*stored);
-    if (const int version = json.at("version"); version != kProgressVersion) {
+    if (const int64_t version = whole_numbers(json.at("version")); version != kProgressVersion) {
       throw input_error("{} has version {}, and this uirc reads version {}; use the newer uirc that wrote it",
                         file.string(), version, kProgressVersion);
     }
     LearnerProgress progress;
     for_each_entry(progress, [&](const char* key, auto& entry) {
-      if (json.contains(key)) json[key].get_to(entry);
+      if (json.contains(key)) whole_numbers(json[key]).get_to(entry);
     });
     return progress;
   } catch (const Json::exception& error) {
