@@ -6,9 +6,9 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "data/npy.h"
+#include "formats/json_reader.h"
 #include "text/strings.h"
 #include "uir/error.h"
 #include "uir/limits.h"
@@ -16,9 +16,8 @@
 namespace uir {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr uint64_t kLongestHeader = 100'000'000;  // the limit of the safetensors format
+constexpr size_t kDeepestHeader = 100;
 
 // Shows `visit` each entry of a zip, until it gives true.
 void search_zip(const std::string& path,
@@ -40,10 +39,12 @@ Tensor read_from_npz(const std::string& path, const std::string& wanted) {
   search_zip(path, [&](archive* zip, const std::string& name, int64_t size) {
     if (name != wanted) return false;
     require_memory(2.0 * static_cast<double>(size), "reading " + excerpt(name));
-    bytes.resize(size);
-    char beyond = 0;  // the checksum is tested at the end
-    if (archive_read_data(zip, bytes.data(), bytes.size()) != size || archive_read_data(zip, &beyond, 1) != 0)
-      throw input_error("{} is damaged", excerpt(name));
+    // The size is only a claim, so memory is taken as the bytes come. The checksum is tested at their end.
+    std::array<char, 1 << 16> chunk;
+    la_ssize_t count = 0;
+    while (std::ssize(bytes) <= size && (count = archive_read_data(zip, chunk.data(), chunk.size())) > 0)
+      bytes.append(chunk.data(), count);
+    if (count != 0 || std::ssize(bytes) != size) throw input_error("{} is damaged", excerpt(name));
     return true;
   });
   return decode_npy(bytes);
@@ -65,8 +66,8 @@ Tensor read_from_safetensors(const std::string& path, uint64_t start, const Json
   std::array<uint64_t, 2> offsets{};
   std::string type;
   try {
-    entry.at("shape").get_to(shape);
-    entry.at("data_offsets").get_to(offsets);
+    whole_numbers(entry.at("shape")).get_to(shape);
+    whole_numbers(entry.at("data_offsets")).get_to(offsets);
     entry.at("dtype").get_to(type);
   } catch (const Json::exception&) {
     throw input_error("its entry in the header is damaged");
@@ -98,8 +99,7 @@ Bundle open_safetensors(const std::string& path, uint64_t length) {
     throw input_error("the .safetensors file is cut short in its header");
   std::string text(length, ' ');
   std::ifstream(path, std::ios::binary).seekg(8).read(text.data(), static_cast<std::streamsize>(length));
-  const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth < 8; };
-  const Json header = Json::parse(text, is_shallow, false);
+  const Json header = Json::accept(text) ? read_json(text, kDeepestHeader).value_or(Json()) : Json();
   if (!header.is_object()) throw input_error("the header of the .safetensors file is damaged");
   Bundle bundle;
   for (const auto& [name, entry] : header.items()) {
