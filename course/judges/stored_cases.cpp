@@ -1,6 +1,7 @@
 #include "course/judges/stored_cases.h"
 
 #include <cstring>
+#include <utility>
 
 #include "formats/base64.h"
 #include "formats/json_reader.h"
@@ -46,11 +47,26 @@ Case unpacked_slots(const Json& list, const Analysis& analysis, std::optional<DT
   Case slots;
   for (const Id param : analysis.params) {
     const std::string bytes = from_base64(list.at(slots.size()).get<std::string>());
-    Tensor& tensor = slots.emplace_back(dtype.value_or(analysis.dtype(param)), analysis.shape(param));
-    if (bytes.size() != tensor.bytes()) throw input_error("a case does not fit its params");
+    const DType own = dtype.value_or(analysis.dtype(param));
+    if (std::ssize(bytes) != element_count(analysis.shape(param)) * bytes_of(own))
+      throw input_error("a case does not fit its params");
+    Tensor& tensor = slots.emplace_back(own, analysis.shape(param));
     std::memcpy(tensor.data(), bytes.data(), bytes.size());
   }
   return slots;
+}
+
+// The judges rely on this, which always holds of a reference that was run.
+bool is_same_program_resized(const SizedReference& sized, const SizedReference& first) {
+  const Analysis& analysis = sized.analysis;
+  const auto is_one_size = [](const auto& size, const auto& other) {
+    return size.first == other.first && std::in_range<int32_t>(size.second);
+  };
+  const auto is_one_param = [&](Id param, Id other) {
+    return !analysis.is_sparse(param) && analysis.dtype(param) == first.analysis.dtype(other);
+  };
+  return analysis.free_sizes.empty() && std::ranges::equal(sized.sizes, first.sizes, is_one_size) &&
+         std::ranges::equal(analysis.params, first.analysis.params, is_one_param);
 }
 
 void take_stored(const Json& stored, Reference& reference) {
@@ -61,6 +77,8 @@ void take_stored(const Json& stored, Reference& reference) {
     if (diagnostics.error_count() > 0) throw input_error("its params cannot be read");
     reference.sized.push_back(
         {sized.at("sizes").get<SizeValues>(), std::move(outline), sized.at("max_steps").get<uint64_t>()});
+    if (!is_same_program_resized(reference.sized.back(), reference.sized[0]))
+      throw input_error("its sizes and params are not those of one program");
   }
   const auto read_share = [&](const Json& list) {
     CaseShare share;
@@ -126,7 +144,7 @@ void read_stored_cases(Reference& reference) {
   Json stored;
   try {
     stored = read_json(text, kDeepestCases).value_or(Json());
-    if (stored.at("uirc_cases") == kCasesVersion) return take_stored(stored, reference);
+    if (stored.at("uirc_cases") == kCasesVersion) return take_stored(whole_numbers(stored), reference);
   } catch (const Json::exception&) {
     throw damaged("it is cut short, or lacks a part");
   } catch (const Error& error) {
