@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kMostMetadataBytes = size_t{64} << 20;
 constexpr size_t kDeepestMetadata = 100;
+constexpr double kMostEarlierPoints = 1e9;  // far past any homework's
 
 Instant time_at(const Json& json, const char* key) {
   return instant_in(json.at(key).get<std::string>(), 0).value();
@@ -36,8 +37,9 @@ HandIn hand_in_from(const Json& metadata) {
     if (score.is_null() || attempt.value("autograder_error", Json()) == true ||
         time_at(attempt, "submission_time") > student.handed_in)
       continue;
-    earlier[time_at(attempt, "submission_time")] =
-        score.is_string() ? std::stod(score.get<std::string>()) : score.get<double>();
+    const double points = score.is_string() ? std::stod(score.get<std::string>()) : score.get<double>();
+    if (!(std::fabs(points) <= kMostEarlierPoints)) throw input_error("{} is not a score", score.dump());
+    earlier[time_at(attempt, "submission_time")] = points;
   }
   for (const auto& [time, score] : earlier) hand_in.earlier.push_back(score);
   return hand_in;

@@ -96,9 +96,10 @@ void Journal::read_line(std::string_view line) {
   if (json["seed"].is_number_unsigned()) seed_ = json["seed"].get<uint64_t>();
   if (json["gradebook"].is_string()) gradebooks_.insert(json["gradebook"].get<std::string>());
   if (!json["key"].is_string() || !json["score"].is_number() || !json["report"].is_string()) return;
-  Mark mark{.score = json["score"].get<double>(),
-            .report = json["report"].get<std::string>(),
-            .is_right = json["counts"].is_object()};
+  const auto score = json["score"].get<double>();
+  if (score < 0 || score > 1) return;  // it is damaged, so the work is marked again
+  Mark mark{
+      .score = score, .report = json["report"].get<std::string>(), .is_right = json["counts"].is_object()};
   for (const auto& [what, used] : json["counts"].items()) {
     if (used.is_number_unsigned()) mark.counts.emplace_back(what, used.get<uint64_t>());
   }
