@@ -11,6 +11,7 @@ namespace uir {
 
 std::vector<CsvRow> read_csv(std::string_view text, const std::string& path) {
   constexpr std::string_view kSeparators = ",;\t";
+  constexpr size_t kMostAddedCells = size_t{1} << 20;
   using Rows = std::vector<CsvRow>;
   const std::string_view head = text.substr(0, text.find('\n'));
   const auto add_cell = [](void* cell, size_t length, void* rows) {
@@ -33,6 +34,9 @@ std::vector<CsvRow> read_csv(std::string_view text, const std::string& path) {
   const auto is_blank = [](const std::string& cell) { return trim(cell).empty(); };
   std::erase_if(rows, [&](const CsvRow& row) { return std::ranges::all_of(row, is_blank); });
   if (rows.empty()) throw input_error("{} is empty", path);
+  // Short rows are filled out, which under a long first row would take the square of the text's memory.
+  if (rows.size() * rows[0].size() > text.size() + kMostAddedCells)
+    throw input_error("{} has {} columns, but its rows have far fewer cells", path, rows[0].size());
   for (size_t number = 0; number < rows.size(); number++) {
     CsvRow& row = rows[number];
     if (!std::all_of(row.begin() + static_cast<int64_t>(std::min(row.size(), rows[0].size())), row.end(),
