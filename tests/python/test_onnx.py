@@ -226,6 +226,28 @@ class Refusals(CommandTest):
             with self.assertRaisesRegex(uir.UsageError, "bad.onnx is not an ONNX model"):
                 uir.onnx.load("bad.onnx")
 
+    def test_damaged_graphs(self):
+        def with_nodes(nodes, opset=18):
+            return parsed(f"(float[2] x) => (float[2] y) {{ {nodes} }}", opset)
+
+        not_text, unnamed, sparse = (with_nodes("y = Relu(x)") for _ in range(3))
+        not_text.ParseFromString(not_text.SerializeToString().replace(b"Relu", b"Re\xffu"))
+        unnamed.graph.output[0].name = ""
+        sparse.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(
+            onnx.numpy_helper.from_array(normal(1), "w"), onnx.numpy_helper.from_array(np.array([5])), [2]))
+        for message, proto in (
+                ("is not UTF-8", not_text), ("no node gives the output", unnamed), ("the tensor 'w'", sparse),
+                ("Relu of opset 1099511627776", with_nodes("y = Relu(x)", 2**40)),
+                ("input A is missing", with_nodes('y = Add("", x)')),
+                ("axis has to be of the type INT", with_nodes("y = Softmax<axis = 0.5>(x)")),
+                ("Softmax y", with_nodes(f"y = Softmax<axis = {2**40}>(x)", 11)),
+                ("cannot be a sequence", with_nodes("s = SequenceConstruct(x)  y = Relu(s)")),
+                ("has to be a sequence", with_nodes("y = SequenceLength(x)")),
+                ("an output that is a sequence", with_nodes("y = SequenceConstruct(x)")),
+                ("Loop", with_nodes("y = Loop(x)", 6))):
+            with self.subTest(message), self.assertRaisesRegex(uir.Error, message):
+                uir.onnx.load(proto, backend="oracle")(normal(2))
+
     def test_external_weights_stay_inside_the_models_folder(self):
         os.makedirs("model/weights")
         Path("secret").write_bytes(normal(4).tobytes())

@@ -2,10 +2,11 @@
 import math
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from ..arrays import DTYPES, Array, DType
 from ..errors import UsageError
@@ -13,6 +14,11 @@ from .registry import Unsupported
 
 ELEMENT_TYPES: dict[int, DType] = {
     onnx.helper.np_dtype_to_tensor_dtype(dtype): dtype for dtype in DTYPES.values()}
+
+# The fields that are used as names, and those that lead to them.
+NAMES = frozenset("""name input output op_type domain overload ref_attr_name dim_param key value
+    graph g graphs node attribute attribute_proto functions opset_import initializer sparse_initializer
+    t sparse_tensor values indices external_data type tensor_type shape dim""".split())
 
 
 def type_name(element_type: int) -> str:
@@ -38,12 +44,30 @@ def read_model(path: Path) -> onnx.ModelProto:
     return model
 
 
+def require_text_names(message: Any) -> None:
+    """protobuf gives bytes for a string that is not UTF-8."""
+    if isinstance(message, onnx.TensorProto):  # listing its fields would copy its elements
+        fields = [("name", message.name), ("external_data", message.external_data)]
+    else:
+        fields = [(field.name, value) for field, value in message.ListFields()]
+    for name, value in fields:
+        if name in NAMES:
+            for each in [value] if isinstance(value, (str, bytes, int, Message)) else value:
+                if isinstance(each, bytes):
+                    raise UsageError(f"the model is damaged: the name {each[:60]!r} is not UTF-8")
+                if isinstance(each, Message):
+                    require_text_names(each)
+
+
 def array_of(tensor: onnx.TensorProto | onnx.SparseTensorProto, model: Path | None) -> Array:
     """`model` is the path of the file that the tensor is in."""
     if isinstance(tensor, onnx.SparseTensorProto):
         values, places = array_of(tensor.values, model), array_of(tensor.indices, model)
-        dense = np.zeros(tensor.dims, values.dtype)
-        (dense.reshape(-1) if places.ndim == 1 else dense)[tuple(np.atleast_2d(places.T))] = values
+        try:
+            dense = np.zeros(tensor.dims, values.dtype)
+            (dense.reshape(-1) if places.ndim == 1 else dense)[tuple(np.atleast_2d(places.T))] = values
+        except (IndexError, ValueError, MemoryError) as error:
+            raise UsageError(f"cannot read the tensor {tensor.values.name!r}: {error}") from None
         return dense
     dtype = dtype_for(tensor.data_type)
     try:

@@ -28,8 +28,9 @@ def local_body(node: onnx.NodeProto, functions: Local) -> onnx.FunctionProto | N
 
 def schema_of(node: onnx.NodeProto, opsets: Opsets) -> Any:
     """None if this onnx package does not know the operator."""
+    opset = min(max(opsets.get(domain_of(node), 0), 0), 2**31 - 1)  # a file has 64 bits for it
     try:
-        return onnx.defs.get_schema(node.op_type, opsets.get(domain_of(node), 0), domain_of(node))
+        return onnx.defs.get_schema(node.op_type, opset, domain_of(node))
     except onnx.defs.SchemaError:
         return None
 

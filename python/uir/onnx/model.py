@@ -18,7 +18,7 @@ from ..trace.graph import Names, Site, identifier
 from ..trace.sizes import Undecided, value_at
 from ..trace.tensor import Tensor
 from .census import lacking
-from .files import dtype_for, read_model
+from .files import dtype_for, read_model, require_text_names
 from .functions import opsets_of
 from .known import Guard, ModelGraph
 from .ranges import Assumptions
@@ -74,6 +74,7 @@ class Model:
     def __init__(self, proto: onnx.ModelProto, path: Path | None, fixed: Collection[str],
                  limits: Mapping[str, int], options: Options) -> None:
         self.options = settled(options)
+        require_text_names(proto)
         self.name = path.name if path else proto.graph.name
         self._proto, self._path = _upgraded(proto), path
         if found := lacking(self._proto):
@@ -219,7 +220,8 @@ def _upgraded(proto: onnx.ModelProto) -> onnx.ModelProto:
         return proto
     try:
         return onnx.version_converter.convert_version(proto, 7)
-    except (RuntimeError, onnx.version_converter.ConvertError, onnx.shape_inference.InferenceError):
+    except (RuntimeError, ValueError, IndexError, onnx.version_converter.ConvertError,
+            onnx.shape_inference.InferenceError):
         return proto
 
 

@@ -57,7 +57,18 @@ class Translator:
         scope = Scope(opsets_of(self._model.opset_import))
         self._add_weights(scope, self._weights)
         scope.values.update(self._graph.inputs)
-        return self._run(self._model.graph.node, [output.name for output in self._model.graph.output], scope)
+        results = self._outputs_of(self._model.graph, scope)
+        for output, result in zip(self._model.graph.output, results):
+            if not isinstance(result, Tensor):
+                raise Unsupported(f"uir does not support an output that is a sequence, as {output.name!r} is")
+        return results
+
+    def _outputs_of(self, graph: onnx.GraphProto, scope: Scope) -> list[Any]:
+        results = self._run(graph.node, [output.name for output in graph.output], scope)
+        for output, result in zip(graph.output, results):
+            if result is None:
+                raise UsageError(f"no node gives the output {output.name!r}")
+        return results
 
     def _add_weights(self, scope: Scope, weights: Mapping[str, Array]) -> None:
         def weight(name: str, array: Array) -> Tensor:
@@ -72,7 +83,7 @@ class Translator:
         self._add_weights(scope, weights_of(graph, self._path))
         scope.values.update(zip((value.name for value in graph.input), inputs))
         site, stem = self._graph.site, self._graph.stem
-        results = self._run(graph.node, [output.name for output in graph.output], scope)
+        results = self._outputs_of(graph, scope)
         self._graph.site, self._graph.stem = site, stem
         return results
 
@@ -94,7 +105,7 @@ class Translator:
             results = self._apply(node, inputs, scope)
         except Unsupported as error:
             raise Unsupported(f"uir does not support {site}, with {error}") from None
-        except (ValueError, IndexError, TypeError, ZeroDivisionError, Rejected) as error:
+        except (ValueError, IndexError, TypeError, ArithmeticError, Rejected) as error:
             is_final = isinstance(error, Error) and not isinstance(error, (Rejected, TraceError))
             if is_final or isinstance(error, Undecided):
                 raise
@@ -121,6 +132,8 @@ class Translator:
             each.name: scope.attributes[each.ref_attr_name] if each.ref_attr_name else each
             for each in node.attribute if not each.ref_attr_name or each.ref_attr_name in scope.attributes}
         body, schema = local_body(node, self._functions), schema_of(node, scope.opsets)
+        if not body and schema:
+            _require_form(self._graph.site, schema, inputs, attributes)
         if not body and schema and not domain_of(node) and (operator := OPERATORS.get(node.op_type)):
             keywords = {name: self._attribute(each, scope) for name, each in attributes.items()}
             for name in keywords.keys() - operator.keywords:
@@ -156,6 +169,22 @@ class Translator:
 def weights_of(graph: onnx.GraphProto, path: Path | None) -> dict[str, Array]:
     return {**{tensor.name: array_of(tensor, path) for tensor in graph.initializer},
             **{tensor.values.name: array_of(tensor, path) for tensor in graph.sparse_initializer}}
+
+
+def _require_form(site: Site, schema: Any, inputs: Sequence[Any],
+                  attributes: Mapping[str, onnx.AttributeProto]) -> None:
+    """The operators' functions take it for granted that each argument is of the kind that the schema says."""
+    for place, value in enumerate(inputs if schema.inputs else ()):
+        formal = schema.inputs[min(place, len(schema.inputs) - 1)]
+        if value is None and formal.option.name != "Optional":
+            raise UsageError(f"{site}: its input {formal.name} is missing")
+        if isinstance(value, list) and not any("seq(" in each for each in formal.types):
+            raise UsageError(f"{site}: its input {formal.name} cannot be a sequence")
+        if isinstance(value, Tensor) and all(each.startswith("seq(") for each in formal.types):
+            raise UsageError(f"{site}: its input {formal.name} has to be a sequence")
+    for name, attribute in attributes.items():
+        if name in schema.attributes and attribute.type != (wanted := schema.attributes[name].type).value:
+            raise UsageError(f"{site}: its attribute {name} has to be of the type {wanted.name}")
 
 
 def _wanted(node: onnx.NodeProto) -> Sequence[str]:
