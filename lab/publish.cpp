@@ -286,7 +286,12 @@ size_t PublishedCourse::write() {
   list_loose_handouts();
   number_pages();
   Files written = previews();
-  written[kCourseFile] = compact({{"version", kCourseVersion}, {"files", read_folder(course_)}});
+  Json ungraded = Json::array();
+  for (const Exercise& exercise : read_exercises(course_ / "exercises")) {
+    if (exercise.is_handout && !exercise.shows_points()) ungraded.push_back(exercise.id);
+  }
+  written[kCourseFile] =
+      compact({{"version", kCourseVersion}, {"ungraded", ungraded}, {"files", read_folder(course_)}});
   for (const Lesson& lesson : course_lessons()) {
     for (const std::string& path : pictures_of(lesson))
       written[path] = pictures_.contains(path) ? pictures_[path] : published_file(folder_ / path);

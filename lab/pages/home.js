@@ -2,7 +2,7 @@
 
 import {el, icon} from './dom.js';
 import {whereWorkIs} from './host.js';
-import {isBegun, loadCourse, passedIn, whatIsLeft} from './progress.js';
+import {isBegun, isDoneHere, loadCourse, passedIn, whatIsLeft} from './progress.js';
 
 export const NO_WEEK = 1000;  // that of the pages which uirc site makes for homework
 
@@ -42,7 +42,8 @@ export async function homePage() {
   const {lessons, subjects, workspace} = await loadCourse();
   const exercises = lessons.flatMap((lesson) => lesson.exercises);
   const unfinished = lessons.filter(({finished}) => !finished);
-  const next = unfinished.find(isBegun) ?? unfinished[0];
+  const open = unfinished.filter((lesson) => !isDoneHere(lesson));
+  const next = open.find(isBegun) ?? open[0];
   return {title: 'Course', element: el('div', {class: 'page'},
     el('div', {class: 'hero'},
       el('div', {},
@@ -52,7 +53,7 @@ export async function homePage() {
             `${lessons.some(isBegun) ? 'Continue' : 'Start'} with lesson ${next.number}`, icon('right')),
           el('a', {class: 'button large', href: '#/playground'}, icon('code'), 'Open the playground'))),
       el('section', {class: 'card tally', 'aria-label': 'Your progress'},
-        el('div', {class: 'eyebrow'}, next ? 'Your progress' : 'You have finished the course'),
+        el('div', {class: 'eyebrow'}, unfinished.length > 0 ? 'Your progress' : 'You have finished the course'),
         meter('Lessons finished', lessons.length - unfinished.length, lessons.length),
         meter('Exercises passed', passedIn({exercises}), exercises.length),
         whereWorkIs(workspace))),

@@ -18,3 +18,6 @@ export const handInButton = () => null;
 
 // For something that needs a C compiler.
 export const compilerNotice = () => null;
+
+// The ids of those that can be answered here, but not graded.
+export const ungradedExercises = async () => [];

@@ -8,7 +8,7 @@ import {NO_WEEK, stateIcon} from './home.js';
 import {handInButton, whereFilesAre} from './host.js';
 import {listing, prose} from './markup.js';
 import {withNews} from './news.js';
-import {loadCourse, markRead} from './progress.js';
+import {isDoneHere, loadCourse, markRead} from './progress.js';
 import {questionCard} from './question.js';
 
 // One file that cannot be read does not take the rest of the lesson with it.
@@ -72,8 +72,10 @@ function standingNotice(status, questions, exercises) {
   const left = [
     !status.read && 'the reading',
     ...questions.map((entry, k) => !status.answered[k] && linkTo(status, entry, `question ${k + 1}`)),
-    ...exercises.map((entry, k) => !status.exercises[k].passed && linkTo(status, entry, `exercise ${k + 1}`))];
-  return notice('info', el('strong', {}, 'Left in this lesson: '),
+    ...exercises.map((entry, k) => !status.exercises[k].passed &&
+      [linkTo(status, entry, `exercise ${k + 1}`), status.exercises[k].isUngraded && ' (not graded here)'])];
+  return notice('info', isDoneHere(status) && 'You have done all that can be checked here. ',
+    el('strong', {}, 'Left in this lesson: '),
     left.filter(Boolean).map((item, k) => [k > 0 && ', ', item]), '.');
 }
 

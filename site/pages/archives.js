@@ -46,7 +46,8 @@ async function unzipped(file) {
   const tooLarge = new RangeError(`${file.name} holds more than ${MOST_BYTES >> 20} MiB or ${MOST_FILES} files`);
   if (file.size > MOST_BYTES) throw tooLarge;
   let [bytes, count] = [0, 0];
-  function filter({name, originalSize}) {
+  function filter({name, size, originalSize, compression}) {
+    if (compression === 0 && size !== originalSize) throw new Error('encrypted');  // which fflate does not notice
     if (LEFT_OUT.test(name.replaceAll('\\', '/'))) return false;
     if ((bytes += originalSize) > MOST_BYTES || ++count > MOST_FILES) throw tooLarge;
     return true;

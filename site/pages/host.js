@@ -7,6 +7,7 @@ import {offlineState} from './offline.js';
 import {events, refusal} from './store.js';
 
 export {preview} from './preview.js';
+export {ungradedExercises} from './workers.js';
 
 // The action may give a sentence to announce.
 const actionButton = (label, action, options) => button(label, oncePerClick(async () => {

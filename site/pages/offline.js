@@ -35,10 +35,11 @@ async function keepSite() {
   registration.addEventListener('updatefound', watch);
   watch();
 
-  // A tab must not mix the files of two versions. Its text is safe in drafts, unless storage is refused.
+  // A tab must not mix the files of two versions. Its text is safe in drafts, unless storage is refused, or has
+  // been cleared, which leaves no controller.
   let version = serviceWorker.controller;
   serviceWorker.addEventListener('controllerchange', () => {
-    if (version && !refusal()) location.reload();
+    if (version && serviceWorker.controller && !refusal()) location.reload();
     version = serviceWorker.controller;
   });
 }

@@ -24,7 +24,7 @@ async function load() {
   const first = new RouteWorker(parts);
   const {routes} = await first.started;
   release(first);
-  return {parts, routes};
+  return {parts, routes, ungraded: course.ungraded};
 }
 
 function loaded() {
@@ -36,6 +36,8 @@ function loaded() {
 }
 
 export const routeTable = async () => (await loaded()).routes;
+
+export const ungradedExercises = async () => (await loaded()).ungraded;
 
 const alive = new Set();
 const idle = [];

@@ -26,7 +26,7 @@ from mock_gpu import MockGpuTest  # noqa: E402
 PAGES = [page for pattern in ("README.md", "*/README.md", "docs/*.md", "lessons/*.md", "exercises/*/*.md")
          for page in sorted(ROOT.glob(pattern)) if blocks(page, "sh")]
 
-RUN = ("uirc ", "build/uirc ", "export ", "./dev demo", "./dev gpu-kit", "bench/sizes.py", "bench/general.py",
+RUN = ("uirc ", "export ", "./dev demo", "./dev gpu-kit", "bench/sizes.py", "bench/general.py",
        "bench/gradients.py", "bench/toolchain.py", "bench/scaling.py", "bench/free_sizes.py",
        "bench/inference.py", "bench/picks.py", "build/bench/launch", "build/tests/random/differential ",
        "/usr/bin/python3 tests/")

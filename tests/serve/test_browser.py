@@ -214,16 +214,21 @@ class Course(LabTest):
         row = browser.find(".week a", "Left: the reading, 2 questions, 3 exercises")
         self.assertEqual(row.find_element("css selector", ".state").get_attribute("title"), "Begun")
         self.server.call("answer", lesson="1", question=2, show=True)
-        for exercise in self.server.call("lesson", lesson="1")["exercises"]:
+        for exercise in self.server.call("lesson", lesson="1")["exercises"][:2 if SITE else 3]:
             solution = next((ROOT / "exercises" / exercise["id"]).glob("solution.*")).read_text()
             self.server.call("grade", exercise=exercise["id"], source=solution)
         row.click()
-        browser.find(".standing", "the reading, question 2.")
+        end = ", exercise 3 (not graded here)." if SITE else "."
+        browser.find(".standing", f"the reading, question 2{end}")
         browser.script("scrollTo(0, document.body.scrollHeight)")  # past the end of the text, in one jump
-        browser.find(".standing", "Left in this lesson: question 2.")
+        browser.find(".standing", f"Left in this lesson: question 2{end}")
         browser.click(".standing a", "question 2")
         browser.press(Keys.TAB, "11", Keys.ENTER)
-        browser.find(".standing", "You have finished this lesson.")
+        browser.find(".standing", "all that can be checked here" if SITE else "You have finished this lesson")
+        browser.click(".top nav a", "Course")
+        browser.find(".hero a", "Continue with lesson 2")
+        self.assertEqual([left.text for left in browser.all(".week .left")],
+                         ["Left: 1 exercise (1 not graded here)"] if SITE else [])
 
     @needs_server
     def test_a_lesson_read_without_a_server_counts_once_it_is_back(self):

@@ -60,9 +60,10 @@ def uirc(*words, status=0, **options):
     return done.stdout + done.stderr
 
 
-def reload():
-    """As by F5. Firefox's driver would hold Shift, which passes the service worker by."""
-    browser.script("window.isOld = true; location.reload()")
+def reload(address=None):
+    """As by F5, or by a link. Firefox's driver would hold Shift, which passes the service worker by."""
+    browser.script("window.isOld = true; arguments[0] ? location.assign(arguments[0]) : location.reload()",
+                   address)
     browser.wait(lambda: not browser.script("return window.isOld"), "the page to load again")
 
 
@@ -136,7 +137,7 @@ class InBothBrowsers:
         browser.click(f"{PADDED} button", "Grade")
         browser.find(f"{PADDED} .grade", "Passed.")
         mended = text_of(PADDED)
-        browser.open(f"{self.site.url}index.html?from=mail#/lesson/convolution")
+        reload(f"{self.site.url}index.html?from=mail#/lesson/convolution")
         browser.find(f"{PADDED} > .card-head", "Passed")
         self.assertEqual(text_of(PADDED), mended)
         browser.wait(lambda: browser.script(
@@ -167,6 +168,16 @@ class InBothBrowsers:
               return [ok, await Promise.all(runs), ended >= 3, (await call('check', quick)).ok];
             })""", {"source": ENDLESS, "photograph": ONE_PIXEL}, {"source": SOLUTION})
         self.assertEqual(outcome, [True, ["AbortError"] * 3, True, True])
+
+    def test_a_run_that_never_ends_is_stopped_at_the_limit(self):
+        self.open("playground")
+        browser.find(f"{SOURCE} .verdict", "Verified")
+        browser.script("""const later = window.usualTimeout = setTimeout;
+            window.setTimeout = (work, ms, ...rest) => later(work, Math.min(ms, 1000), ...rest)""")
+        _, answer = self.site.post("picture", source=ENDLESS, photograph=ONE_PIXEL)
+        self.assertRegex(answer["error"], r"stopped after \d+ seconds.*try smaller sizes")
+        browser.script("window.setTimeout = window.usualTimeout")
+        self.assertTrue(self.site.call("check", source=SOLUTION)["ok"])
 
 
 class InFirefox(InBothBrowsers, SiteTest):
@@ -291,8 +302,12 @@ class InChromium(InBothBrowsers, SiteTest):
         self.open()
         before = self.site.workspace.files()
         good = {"progress.json": '{"version": 1}', "playground.uir": "# new\n"}
+        with zipfile.ZipFile(locked := io.BytesIO(), "w") as archive:
+            archive.writestr("progress.json", bytes(26))
+            archive.getinfo("progress.json").file_size -= 12  # encryption adds so many bytes
         for contents, cause in [
-                (b"no zip", "is not a zip"), (zipped(good)[:-30], "is damaged"),
+                (locked.getvalue(), "has a password"), (b"no zip", "is not a zip"),
+                (zipped(good)[:-30], "is damaged"),
                 (zipped({"a.uir": ""}), "has no progress.json"),
                 (zipped(good | {"progress.json": '{"version": 2}'}), "has version 2"),
                 (zipped(good | {"progress.json": "{"}), "progress.json is damaged"),
