@@ -45,6 +45,7 @@ def measure(browser: Any, site: Any, folder: Path) -> None:
     browser.find(".exercise")
     ready = time.perf_counter() - start
     site.http.on_request = lambda path: None
+    browser.script("return navigator.serviceWorker.ready.then(() => {})")  # so the slow line is free
     times = browser.script(CHECKS, drafts())
     print_row([browser.driver.name, text, ready, len(times), statistics.median(times),
                statistics.quantiles(times, n=100)[-1], float(max(times))])

@@ -56,8 +56,9 @@ std::optional<Reply> watch_worker(const WatchedCopy& worker, int seconds, int cl
     if (kHasAddressSanitizer && allocated_bytes(worker.process()) > allocated_bytes(getpid()) + kMostMemory)
       return out_of_memory();
   }
-  return failure(422, fmt::format("stopped after {}, which is all that the lab allows this request; try smaller sizes",
-                                  counted(seconds, "second")));
+  return failure(
+      422, fmt::format("stopped after {}, which is all that the lab allows this request; try smaller sizes",
+                       counted(seconds, "second")));
 }
 
 }  // namespace

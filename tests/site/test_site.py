@@ -445,7 +445,7 @@ class Instructors(SiteTest):
                          | {f"exercises/conv1d-by-hand/{file}"
                             for file in ("exercise.toml", "statement.md", "starter.txt")})
         self.assertIn("1 lesson", self.add("--only", "./ours"))
-        self.assertEqual([name for name in self.contents() if name.startswith(("previews/lessons", "lessons"))],
+        self.assertEqual([name for name in self.contents() if "lessons/" in name],
                          ["previews/lessons/more-exercises.json"])
         self.assertNotIn("solution", " ".join(json.loads((self.copy / "course.json").read_text())["files"]))
 

@@ -171,7 +171,7 @@ def weights_of(graph: onnx.GraphProto, path: Path | None) -> dict[str, Array]:
             **{tensor.values.name: array_of(tensor, path) for tensor in graph.sparse_initializer}}
 
 
-def _require_form(site: Site, schema: Any, inputs: Sequence[Any],
+def _require_form(site: Site | None, schema: Any, inputs: Sequence[Any],
                   attributes: Mapping[str, onnx.AttributeProto]) -> None:
     """The operators' functions take it for granted that each argument is of the kind that the schema says."""
     for place, value in enumerate(inputs if schema.inputs else ()):
