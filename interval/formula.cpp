@@ -41,9 +41,15 @@ Formula compound(Op op, const Formula& a, const Formula& b) {
       Product{{std::make_shared<FactorNode>(FactorNode{op, a, b, {}, 1 + a.weight() + b.weight()})}});
 }
 
-// The one spelling has the constant outside: min(n + 2, 10) is min(n, 8) + 2.
+// The one spelling has the constant outside: min(n + 2, 10) is min(n, 8) + 2. Neither side is always
+// the answer, so of the two constants in min(min(n, 8), 6) it is the outer that counts.
 Formula extreme(Op op, const Formula& a, const Formula& b) {
   if (a.is_constant() || (!b.is_constant() && b.terms < a.terms)) return extreme(op, b, a);
+  if (const auto& [product, scale] = *a.terms.begin();
+      b.is_constant() && a.terms.size() == 1 && product.size() == 1 && scale == 1) {
+    if (const Factor& inner = product[0]; inner->op == op && inner->b.is_constant())
+      return extreme(op, inner->a + a.constant, b);
+  }
   return compound(op, a - a.constant, b - a.constant) + a.constant;
 }
 

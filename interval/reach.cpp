@@ -18,6 +18,13 @@ bool can_be_worked_out(const Formula& end) {
   });
 }
 
+bool can_be_kept(const Formula& end) { return end.weight() <= kHeaviestEnd && can_be_worked_out(end); }
+
+// For an end that two others each bound. So a clamp proves its limit, however intricate its operand is.
+Formula or_lighter(Formula end, const Formula& a, const Formula& b) {
+  return can_be_kept(end) ? std::move(end) : a.weight() < b.weight() ? a : b;
+}
+
 Ends ends_of(const Reach& reach) { return {reach.lo(), reach.hi(), reach.limits()}; }
 
 // The rules for ends, where both operands exist.
@@ -31,9 +38,9 @@ class EndRules {
       case Op::Sub: return between(a.lo - b.hi, a.hi - b.lo);
       case Op::Neg: return between(0 - a.hi, 0 - a.lo);
       case Op::Abs: return between(most(most(a.lo, 0 - a.hi), 0), most(a.hi, 0 - a.lo));
-      case Op::Min: return between(least(a.lo, b.lo), least(a.hi, b.hi));
-      case Op::Max: return between(most(a.lo, b.lo), most(a.hi, b.hi));
-      case Op::Clamp: return between(least(most(a.lo, b.lo), c.lo), least(most(a.hi, b.hi), c.hi));
+      case Op::Min: return between(least(a.lo, b.lo), ceiling(a.hi, b.hi));
+      case Op::Max: return between(floor(a.lo, b.lo), most(a.hi, b.hi));
+      case Op::Clamp: return between(least(floor(a.lo, b.lo), c.lo), ceiling(most(a.hi, b.hi), c.hi));
       case Op::Where: return between(least(b.lo, c.lo), most(b.hi, c.hi));
       case Op::Mul: return product(a, b);
       case Op::Div: return quotient(a, b);
@@ -49,6 +56,8 @@ class EndRules {
   Ends between(Formula lo, Formula hi) const { return {std::move(lo), std::move(hi), limits_}; }
   Formula least(const Formula& a, const Formula& b) const { return lesser(a, b, limits_); }
   Formula most(const Formula& a, const Formula& b) const { return greater(a, b, limits_); }
+  Formula ceiling(const Formula& a, const Formula& b) const { return or_lighter(least(a, b), a, b); }
+  Formula floor(const Formula& a, const Formula& b) const { return or_lighter(most(a, b), a, b); }
   bool is_natural(const Ends& a) const { return at_most(0, a.lo, limits_); }
 
   std::optional<Ends> product(const Ends& a, const Ends& b) const {
@@ -70,7 +79,7 @@ class EndRules {
   std::optional<Ends> remainder(const Ends& a, const Ends& b) const {
     if (!at_most(1, b.lo)) return std::nullopt;
     if (a.lo != a.hi || b.lo != b.hi)
-      return is_natural(a) ? between(0, least(a.hi, b.hi - 1)) : between(1 - b.hi, b.hi - 1);
+      return is_natural(a) ? between(0, ceiling(a.hi, b.hi - 1)) : between(1 - b.hi, b.hi - 1);
     const Formula rest = a.lo - truncated(a.lo, b.lo) * b.lo;
     return between(rest, rest);
   }
@@ -116,8 +125,8 @@ SizeLimits joint_limits(SizeLimits a, const SizeLimits& b) {
 }
 
 Reach Reach::of(Ends ends, Interval known) {
-  if (ends.lo.weight() > kHeaviestEnd || !can_be_worked_out(ends.lo)) ends.lo = known.lo;
-  if (ends.hi.weight() > kHeaviestEnd || !can_be_worked_out(ends.hi)) ends.hi = known.hi;
+  if (!can_be_kept(ends.lo)) ends.lo = known.lo;
+  if (!can_be_kept(ends.hi)) ends.hi = known.hi;
   Interval tight = {std::max(known.lo, ends.lo.range(ends.limits).lo),
                     std::min(known.hi, ends.hi.range(ends.limits).hi)};
   for (const Wide sign : {1, 0}) {

@@ -88,5 +88,24 @@ TEST_CASE("a row and a column stay below the product of their extents") {
   CHECK_FALSE(position.is_within(h.lo() * w.lo() - 2));
 }
 
+TEST_CASE("a clamp proves its limit, however intricate its operand is") {
+  const Reach area = Reach::exactly(Formula(kHeight) * Formula(kWidth));
+  Formula intricate = Formula(kWidth) * 5;
+  for (int by = 2; by < 40; by++) {
+    const Reach index = Reach::of({0, intricate}, {0, 1 << 20});
+    const Reach clamped = reach_of(Op::Clamp, {{0, area.interval.hi}}, std::array{index, Reach(), area});
+    INFO(intricate.text());
+    CHECK(clamped.is_within(area.lo()));
+    intricate = intricate + Formula(kWidth) * by / (by + 1) * (by % 2 == 0 ? 1 : -1);
+  }
+}
+
+TEST_CASE("a minimum of a minimum keeps one constant") {
+  const Formula area = Formula(kHeight) * Formula(kWidth);
+  const Wide middle = (area.range().lo + area.range().hi) / 2;
+  CHECK(lesser(lesser(area, middle) + 1, middle - 1) == lesser(area + 1, middle - 1));
+  CHECK(greater(greater(area, middle) + 1, middle + 3) == greater(area + 1, middle + 3));
+}
+
 }  // namespace
 }  // namespace uir
