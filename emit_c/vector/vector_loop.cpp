@@ -147,11 +147,13 @@ class VectorLoop {
     printer_.annotate(id);
   }
 
-  // The clamped index that may show the lanes' elements to be neighbours, if there is one.
+  // The clamped index that may show the lanes' elements to be neighbours, if there is one. A constant
+  // that is added to it is left out, since that sum may have no variable.
   Id clamp_of_neighbours(Id view) const {
     const bool may_be_whole = element_count(place_of(analysis_, view, Within::Leaf).frame.most()) >= lanes_ &&
                               !forms_.is_private(view) && analysis_.dtype(view) != DType::Bool;
-    return may_be_whole ? forms_.clamped_index(view) : Id::None;
+    const Id index = may_be_whole ? forms_.clamped_index(view) : Id::None;
+    return index == Id::None ? index : printer_.folded({.terms = {{index, 1}}}).terms.begin()->first;
   }
 
   // Whether the gate is open for all lanes if it is for the first and the last.
@@ -175,7 +177,7 @@ class VectorLoop {
         !is_open_between_its_ends(gate))
       return;
     code_.open("if ({0}[0] && {0}[{2}] && {1}[{2}] - {1}[0] == {2})", lanes_of(gate).vector,
-               printer_.name(index), lanes_ - 1);
+               lanes_of(index).vector, lanes_ - 1);
     code_.line("const int uir_l = 0;");
     ops_.store("&" + lane_element(view), analysis_.dtype(view), value, false);
     code_.close(" else");
@@ -191,7 +193,8 @@ class VectorLoop {
     if (!forms_.is_private(view) && dtype != DType::Bool && forms_.is_compact(view))
       return ops_.define_by_load(printer_.name(id), dtype, "&" + first_element(view), *offsets);
     if (const Id index = clamp_of_neighbours(view); index != Id::None)
-      return ops_.define_by_clamped_load(printer_.name(id), dtype, lane_element(view), printer_.name(index));
+      return ops_.define_by_clamped_load(printer_.name(id), dtype, lane_element(view),
+                                         lanes_of(index).vector);
     if (may_lie_near(view)) return print_near_gather(id);
     ops_.define_by_lane(
         printer_.name(id), dtype,
