@@ -23,9 +23,7 @@ std::vector<Usage> usages_in(const Block& block) {
   std::map<Buffer*, size_t> number_of;
   for (size_t k = 0; k < block.size(); k++) {
     for (const Access& access : accesses_in(only(block[k]))) {
-      const bool sure_store =
-          access.is_store && !access.statement->gate &&
-          std::ranges::all_of(access.loops, [](const Node* loop) { return loop->value->interval.lo >= 1; });
+      const bool sure_store = access.is_sure_store();
       const auto [entry, fresh] = number_of.try_emplace(access.place->buffer, usages.size());
       if (fresh) usages.push_back({.place = access.place, .first = k, .starts_with_store = sure_store});
       Usage& usage = usages[entry->second];

@@ -47,6 +47,18 @@ Expr only_place_in(const Node& loop, Buffer* buffer) {
                                                                                         : nullptr;
 }
 
+// An element that the loop may never reach need not exist. Any other will then do, for merging identities.
+Expr existing_place(Exprs& exprs, const Node& loop, Expr place) {
+  const auto reaches_it = [&](const Access& access) {
+    return access.place == place && access.is_sure_store();
+  };
+  if (!place || std::ranges::any_of(accesses_in(only(loop)), reaches_it)) return place;
+  std::vector<Expr> indices = place->operands;
+  for (size_t axis = 0; axis < indices.size(); axis++)
+    indices[axis] = exprs.clamp(indices[axis], 0, place->buffer->shape[axis] - 1);
+  return exprs.element(place->buffer, std::move(indices));
+}
+
 class Factorer {
  public:
   Factorer(Exprs& exprs, const std::function<bool(const Node&)>& test, bool relaxed)
@@ -80,7 +92,7 @@ class Factorer {
     const bool stays_inside = op && host->loop.kind == LoopKind::Parallel && !is_subject(*host) &&
                               only_place_in(*std::ranges::find_if(host->body, holds_it), buffer);
     if (!op || stays_inside) return factor(host->body, counter, buffer);
-    const Expr only_place = only_place_in(*host, buffer);
+    const Expr only_place = existing_place(exprs_, *host, only_place_in(*host, buffer));
     buffer->over_read |= !only_place;  // the merge reads every element, set or not
 
     Buffer* partial = exprs_.buffer({.op = Op::Alloc,

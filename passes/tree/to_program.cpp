@@ -172,9 +172,9 @@ class Converter {
 
   // A product of sizes can be beyond what the verifier sees.
   bool is_provable(Expr index, const Formula& extent) {
-    return extent.is_constant() ||
-           (at_most(1, extent) && (index->reach().is_within(extent - 1) ||
-                                   forced_within(index, extent - 1)->reach().is_within(extent - 1)));
+    return extent.is_constant() || (at_most(1, extent) && exprs_.integer(extent)->reach().is_exact() &&
+                                    (index->reach().is_within(extent - 1) ||
+                                     forced_within(index, extent - 1)->reach().is_within(extent - 1)));
   }
 
   // A place whose indices come from one flat index is named by that index, through a reshape of the buffer.

@@ -52,6 +52,12 @@ struct Access {
   const Node* statement;
   bool is_store;
   std::vector<const Node*> loops;  // around it, among the nodes that were asked about; outermost first
+
+  // Whether it is a store that runs whenever those nodes do.
+  bool is_sure_store() const {
+    return is_store && !statement->gate &&
+           std::ranges::all_of(loops, [](const Node* loop) { return loop->value->interval.lo >= 1; });
+  }
 };
 
 // Tables aside, in running order.

@@ -461,6 +461,28 @@ TEST_CASE("indices that are products of free sizes, or quotients beyond i32, sti
 %part = shrink %flat 0 shape=[%b, %a, 6]
 %done = store %x %part)",
         "vectorize %done.0 8 tail=guard\ncompute_at %i %done.0");
+  holds(R"(%a = size 6 min=5 max=9
+%b = size 3 min=1 max=4
+%y = param slot=0 dtype=i32 shape=[]
+%rows = add %a 6
+%columns = add %b 7
+%i = iota shape=[6, %rows, %columns] axis=1
+%turned = reshape %i shape=[%rows, %columns, 6]
+%sum = reduce %turned op=add axes=[0, 1, 2]
+%done = store %y %sum)",
+        "fuse %sum.r0 %sum.r1 both\ncompute_at %i both");
+  holds(R"(%n = size 4 max=33
+%y = param slot=0 dtype=i32 shape=[%n]
+%i = range %n
+%k = range 1
+%cell = shrink %y %i shape=[]
+%each = after %cell %k
+%old = load %each
+%new = add %old 1
+%added = store %each %new true
+%inner = end %added %k
+%outer = end %inner %i)",
+        "tile %i %k a b c d 2 4 tail=peel\nrfactor c");
 }
 
 }  // namespace
