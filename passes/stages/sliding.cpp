@@ -14,6 +14,21 @@ void own_stores(Block& block, std::vector<Node*>& stores) {
   }
 }
 
+// A directive that writes a store anew, as gpu_sort does, may leave no way to tell its slice. That store runs
+// for every slice, and so all the stage's stores must, or it would fold into a slice that is complete.
+void skip_all_or_none(Node& stage) {
+  std::vector<Node*> stores;
+  own_stores(stage.body, stores);
+  if (std::ranges::none_of(stores, &Node::freshness)) return;
+  const BufferUse use = buffer_use(stage.body);
+  const auto always_runs = [&](const Node* store) {
+    Buffer* buffer = store->place->buffer;
+    return !store->freshness && buffer->stage == stage.loop.stage && !use.allocated.contains(buffer);
+  };
+  if (std::ranges::none_of(stores, always_runs)) return;
+  for (Node* store : stores) store->freshness = nullptr;
+}
+
 void guard(Exprs& exprs, Node& loop) {
   if (loop.loop.slid_along || loop.loop.kind == LoopKind::Vector || loop.loop.kind == LoopKind::Unroll)
     return;
@@ -46,6 +61,7 @@ void guard(Exprs& exprs, Node& loop) {
 void skip_stale_slices(Exprs& exprs, Block& block) {
   for (Node& node : block) {
     if (!node.is_loop()) continue;
+    if (node.is_stage()) skip_all_or_none(node);
     guard(exprs, node);
     skip_stale_slices(exprs, node.body);
     if (!node.is_stage()) continue;

@@ -332,6 +332,20 @@ TEST_CASE("rings in a chain keep what each window needs, also across resampling"
   CHECK(shape_of(loops, "fine")[0] < 38);
 }
 
+TEST_CASE("a scatter into a ring adds each term once, also if a directive writes its store anew") {
+  const std::string text = R"(%x = param slot=0 dtype=i32 shape=[6, 8]
+%y = param slot=1 dtype=i32 shape=[4, 8]
+%v = load %x
+%row = iota shape=[6, 1] axis=0
+%bin = and %v 7
+%sums = scatter %row %bin %v shape=[6, 8] op=add
+%near = window %sums shape=[3, 1]
+%total = reduce %near op=add axes=[2, 3]
+%done = store %y %total)";
+  for (const std::string verb : {"gpu_sort", "gpu_atomic", "rfactor"})
+    scheduled(text, "compute_at %sums %done.0\nstore_root %sums\n" + verb + " %sums.r1");
+}
+
 TEST_CASE("a ring that is built up in steps keeps the mask of its tail") {
   const std::string text = R"(%x = param slot=0 dtype=u8 shape=[3, 1]
 %y = param slot=1 dtype=u8 shape=[3, 1]
