@@ -21,8 +21,8 @@ bool can_be_worked_out(const Formula& end) {
 bool can_be_kept(const Formula& end) { return end.weight() <= kHeaviestEnd && can_be_worked_out(end); }
 
 // For an end that two others each bound. So a clamp proves its limit, however intricate its operand is.
-Formula or_lighter(Formula end, const Formula& a, const Formula& b) {
-  return can_be_kept(end) ? std::move(end) : a.weight() < b.weight() ? a : b;
+Formula or_lighter(const Formula& end, const Formula& a, const Formula& b) {
+  return can_be_kept(end) ? end : a.weight() < b.weight() ? a : b;
 }
 
 Ends ends_of(const Reach& reach) { return {reach.lo(), reach.hi(), reach.limits()}; }

@@ -124,7 +124,7 @@ TEST_SUITE("against the simulator") {
            std::filesystem::directory_iterator(UIRC_SOURCE_DIR "/tests/cases/" + std::string(folder))) {
         const std::string path = std::filesystem::relative(entry, UIRC_SOURCE_DIR);
         if (!has(project_file(path), "# out ")) continue;
-        check_against_simulator(path, as_written(verified(project_file(path))));
+        check_against_simulator(path, as_written(at_typical_sizes(verified(project_file(path)))));
         checked++;
       }
     }

@@ -262,7 +262,7 @@ class Course(ServerTest):
         self.assertEqual((lesson["title"], lesson["parts"][1]["text"]), ("<b>", "# <i>\n"))
         self.assertEqual(lesson["parts"][0]["html"],
                          "<p>&lt;script&gt;a()&lt;/script&gt;</p>\n<p><em>b</em> &lt;img src=c&gt; "
-                         '<a title="javascript:e">d</a> <img src="/lessons/g.svg" alt="f"></p>\n')
+                         '<a title="javascript:e">d</a> <img src="lessons/g.svg" alt="f"></p>\n')
 
 
 class Work(ServerTest):
