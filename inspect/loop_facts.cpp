@@ -81,6 +81,42 @@ void describe(Nodes nodes, size_t depth, const std::string& around, LoopFacts& f
   }
 }
 
+// The parts that each statement must work out itself. It shares the others with an earlier one of its block,
+// as it will in the program: a load holds until its buffer is stored to.
+class OwnParts {
+ public:
+  explicit OwnParts(Nodes nodes) { find(nodes); }
+
+  const std::vector<Expr>& of(const Node& node) const { return parts_.at(&node); }
+
+  bool has(const Access& access) const {
+    return access.is_store || std::ranges::count(of(*access.statement), access.place) > 0;
+  }
+
+ private:
+  void find(Nodes block) {
+    std::map<Expr, size_t, BySerial> worked_out;  // last by which node, counted from 1
+    std::map<const Buffer*, size_t> stored;
+    for (size_t now = 1; const Node& node : block) {
+      std::vector<Expr>& own = parts_[&node];
+      for (Expr part : parts_of(expressions_of(node))) {
+        size_t& then = worked_out[part];
+        const auto is_newer = [&](Expr operand) { return worked_out[operand] > then; };
+        if (then == 0 || (part->op == Op::Load && stored[part->buffer] >= then) ||
+            std::ranges::any_of(part->operands, is_newer)) {
+          then = now;
+          own.push_back(part);
+        }
+      }
+      find(node.body);
+      for (const Buffer* buffer : buffer_use(only(node)).stored) stored[buffer] = now;
+      now++;
+    }
+  }
+
+  std::map<const Node*, std::vector<Expr>> parts_;
+};
+
 AccessFacts access_facts(const Access& access) {
   const Expr place = access.place;
   AccessFacts facts{place->buffer->name,
@@ -96,7 +132,7 @@ AccessFacts access_facts(const Access& access) {
   return facts;
 }
 
-std::vector<StageFacts> stage_facts(const Analysis& analysis, const LoopTree& tree) {
+std::vector<StageFacts> stage_facts(const Analysis& analysis, const LoopTree& tree, const OwnParts& own) {
   std::map<std::string, Id> values;
   for (Id id : analysis.placement.order) {
     if (analysis.facts[id].category == Category::Value) values["%" + analysis[id].name] = id;
@@ -113,9 +149,9 @@ std::vector<StageFacts> stage_facts(const Analysis& analysis, const LoopTree& tr
                       .needed = values.contains(name)
                                     ? static_cast<double>(element_count(analysis.shape(values[name])))
                                     : 0});
-        stage->operations += times * operations_in(statement);
+        stage->operations += times * operations_in(own.of(statement));
         for (const Access& access : accesses_in(only(statement))) {
-          if (!is_accumulator(*access.place->buffer))
+          if (!is_accumulator(*access.place->buffer) && own.has(access))
             (access.is_store ? stage->bytes_stored : stage->bytes_loaded) +=
                 times * bytes_of(access.place->dtype);
         }
@@ -150,10 +186,12 @@ int64_t LoopFacts::scratch_bytes() const {
 }
 
 LoopFacts loop_facts(const Analysis& analysis, const LoopTree& tree) {
-  LoopFacts facts{.lines = {}, .accesses = {}, .stages = stage_facts(analysis, tree), .buffers = {}};
+  const OwnParts own(tree.body);
+  LoopFacts facts{.lines = {}, .accesses = {}, .stages = stage_facts(analysis, tree, own), .buffers = {}};
   describe(tree.body, 0, "", facts);
   for (const Access& access : accesses_in(tree.body)) {
-    if (!is_register(*access.place->buffer)) facts.accesses.push_back(access_facts(access));
+    if (!is_register(*access.place->buffer) && own.has(access))
+      facts.accesses.push_back(access_facts(access));
   }
   return facts;
 }

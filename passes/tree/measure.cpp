@@ -57,9 +57,11 @@ void for_each_execution(
   walk(nodes);
 }
 
-double operations_in(const Node& statement) {
+double operations_in(const Node& statement) { return operations_in(parts_of(expressions_of(statement))); }
+
+double operations_in(const std::vector<Expr>& parts) {
   double count = 0;
-  for (Expr part : parts_of(expressions_of(statement))) {
+  for (Expr part : parts) {
     if (!is_arithmetic(part->op) || (!part->is_data && !is_float(part->dtype))) continue;
     const auto is_step = [](const RecipeStep& step) { return !step.operands.empty(); };
     count +=

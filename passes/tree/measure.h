@@ -22,6 +22,7 @@ StageId stage_of(const std::vector<const Node*>& loops);
 
 // The arithmetic on data in one run of a statement. exp and its kin count as the steps of their recipes.
 double operations_in(const Node& statement);
+double operations_in(const std::vector<Expr>& parts);
 
 // Operations, loads and stores, with each loop at its highest bound.
 double work_in(Nodes nodes);

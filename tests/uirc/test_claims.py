@@ -30,6 +30,25 @@ BACKWARDS = """
 %backwards = flip %sums axes=[0]
 %done = store %y %backwards
 """
+SHARED = """
+%x = param slot=0 dtype=f32 shape=[4]
+%y = param slot=1 dtype=f32 shape=[4]
+%z = param slot=2 dtype=f32 shape=[4]
+%i = range 4
+%x_i = shrink %x %i shape=[]
+%y_i = shrink %y %i shape=[]
+%z_i = shrink %z %i shape=[]
+%v = load %x_i
+%square = mul %v %v
+%first = store %y_i %square
+%later = after %x_i %first
+%w = load %later
+%again = mul %w %w
+%more = add %again 1.0
+%second = store %z_i %more
+%both = group %first %second
+%done = end %both %i
+"""
 
 
 class Examples(CommandTest):
@@ -75,6 +94,23 @@ class Windows(CommandTest):
     def test_a_peeled_copy_adds_no_storage(self):
         self.assertEqual(self.figures(BACKWARDS, "split %done.0 o i 10\ncompute_at %root o"),
                          (6 * 14 + 8, 6 * 14 + 8, 14 * 4))
+
+
+class Sharing(CommandTest):
+    def figures(self, program):
+        """The loads that explain lists, and its bytes loaded and operations."""
+        Path("p.uir").write_text(program)
+        sheet = json.loads(self.uirc("explain", "p.uir", "--json"))
+        [stage] = sheet["stages"]
+        loads = [access["formula"] for access in sheet["accesses"] if access["kind"] == "load"]
+        return loads, stage["bytes_loaded"], stage["operations"]
+
+    def test_what_two_stores_share_counts_once(self):
+        self.assertEqual(self.figures(SHARED), (["x[i]"], 4 * 4, 4 * 2))
+
+    def test_it_counts_again_after_a_store_to_its_buffer(self):
+        self.assertEqual(self.figures(SHARED.replace("store %y_i", "store %x_i")),
+                         (["x[i]", "x[i]"], 2 * 4 * 4, 4 * 3))
 
 
 if __name__ == "__main__":
