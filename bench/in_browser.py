@@ -19,6 +19,8 @@ from keystroke import drafts
 
 BYTES_A_SECOND = 10e6 / 8
 CHECKS = """return import(new URL('api.js', location)).then(async ({call}) => {
+  // Firefox's driver has its own copy of the modules, which has yet to load the compiler.
+  await (await import(new URL('workers.js', location))).routeTable();
   const times = [];
   for (const source of arguments[0]) {
     const start = performance.now();
