@@ -7,18 +7,21 @@ const PATIENCE_MS = 250;  // less than this is not worth a new worker's start
 const MOST_IDLE_BYTES = 256 << 20;  // WebAssembly never gives memory back
 const COURSE_VERSION = 1;
 
-async function download(name) {
+async function download(name, read) {
   const response = await fetch(name);
   if (!response.ok) throw new Error(`${name} is missing from this site (status ${response.status})`);
-  return response;
+  // Some hosts answer for a missing file with the home page.
+  return read(response).catch((error) => {
+    throw new Error(`${name} is damaged, or missing from this site (${error.message})`);
+  });
 }
 
 let loading = null;
 
 async function load() {
   const [module, course] = await Promise.all([
-    download('uirc.wasm').then((response) => response.arrayBuffer()).then(WebAssembly.compile),
-    download('course.json').then((response) => response.json())]);
+    download('uirc.wasm', (response) => response.arrayBuffer().then(WebAssembly.compile)),
+    download('course.json', (response) => response.json())]);
   if (course.version !== COURSE_VERSION) throw new Error('course.json was written by a later uirc than this site\'s');
   const parts = {module, course: course.files};
   const first = new RouteWorker(parts);

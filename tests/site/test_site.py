@@ -216,6 +216,14 @@ class InChromium(InBothBrowsers, SiteTest):
         browser.click("button", "Try again")
         browser.find(f"{SOURCE} .verdict", "Verified")
 
+    def test_a_file_for_which_the_host_sends_its_home_page_is_named(self):
+        for name in ("uirc.wasm", "course.json"):
+            copy = shutil.copytree(SITE, self.site.folder / name)
+            shutil.copy(copy / "index.html", copy / name)
+            self.serve(copy)
+            self.open("playground")
+            browser.find(".notice", f"{name} is damaged, or missing from this site")
+
     def test_two_sites_on_one_host_keep_their_work_apart(self):
         self.open("playground")
         paste(SOURCE, "# for the first\n")  # still a draft when the page is left
