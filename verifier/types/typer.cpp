@@ -117,10 +117,16 @@ void Typer::end() {
 
 void Typer::load() {
   const Fact& view = expect(operand(0), Category::View);
-  give(Category::Value, view.dtype, view.extents(),
-       {view.packing.bits > 0 ? view.packing.range() : Interval::whole(view.dtype)});
-  fact_.buffer = view.buffer;
   check_mask(view);
+  Reach reach{view.packing.bits > 0 ? view.packing.range() : Interval::whole(view.dtype)};
+  if (statement_.mask() != Id::None) {
+    const std::array both = {reach, analysis_.reach(statement_.mask())};
+    const Derived kept =
+        derive(Op::And, view.dtype, view.dtype, std::array{both[0].interval, both[1].interval});
+    reach = reach_of(Op::And, kept, both);
+  }
+  give(Category::Value, view.dtype, view.extents(), reach);
+  fact_.buffer = view.buffer;
 }
 
 void Typer::store() {
