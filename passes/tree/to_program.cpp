@@ -170,11 +170,16 @@ class Converter {
     changed(buffer);
   }
 
+  // The verifier has only the arithmetic that gives the extent, in which it may find another formula.
+  bool is_seen_within(Expr index, const Formula& extent) {
+    return index->reach().is_within(exprs_.integer(extent)->reach().lo() - 1);
+  }
+
   // A product of sizes can be beyond what the verifier sees.
   bool is_provable(Expr index, const Formula& extent) {
-    return extent.is_constant() || (at_most(1, extent) && exprs_.integer(extent)->reach().is_exact() &&
-                                    (index->reach().is_within(extent - 1) ||
-                                     forced_within(index, extent - 1)->reach().is_within(extent - 1)));
+    return extent.is_constant() ||
+           (at_most(1, extent) && exprs_.integer(extent)->reach().is_exact() &&
+            (is_seen_within(index, extent) || is_seen_within(forced_within(index, extent - 1), extent)));
   }
 
   // A place whose indices come from one flat index is named by that index, through a reshape of the buffer.
@@ -203,7 +208,8 @@ class Converter {
 
   // The index, with a clamp where its interval does not show that it is in bounds.
   Expr bounded(Expr index, const Formula& extent, const Buffer& buffer, Expr gate) {
-    if (index->reach().is_within(extent - 1)) return index;
+    if (index->reach().is_within(extent - 1))
+      return is_seen_within(index, extent) ? index : forced_within(index, extent - 1);
     const Expr clamped = exprs_.clamp(index, 0, extent - 1);
     if (clamped == index && extent.is_constant() && !index->ends) return index;
     const std::string what = fmt::format("an index of %{} (from line {})", buffer.name, line_);

@@ -38,6 +38,26 @@ LOSS = """use std
 %mean = call mean %squares
 %done = store %loss %mean
 """
+REGROUPED = """%n = size 8 min=6 max=12 multiple=2
+%m = size 1 min=1 max=3
+%x = param slot=0 dtype=u8 shape=[%n]
+%a = param slot=1 dtype=u8 shape=[8, %n, %m]
+%less = sub %n 1
+%part = shrink %a 1 0 0 shape=[2, %less, %m]
+%block = load %part
+%row = load %x
+%pairs = mul %less %m
+%column = reshape %block shape=[%pairs, 2, 1]
+%sum = add %column %row
+%first = shrink %a 0 0 0 shape=[%n, %m]
+%corner = shrink %block 0 0 0 shape=[]
+%overwritten = store %first %corner
+%turned = flip %sum axes=[1]
+%count = mul %pairs %n
+%flat = reshape %turned shape=[%count, 2, 1]
+%y = param slot=2 dtype=u8 shape=[%count, 2, 1] strided=[0, 1, 2]
+%done = store %y %flat
+"""
 
 
 def image(*shape):
@@ -62,6 +82,15 @@ class Commands(CommandTest):
             self.runs_on(image(2, 4), *flags)
             self.runs_on(image(70, 132), *flags)
             self.assertEqual(sorted(Path("cache").rglob("*")), kept)
+
+    def test_a_copy_whose_extent_is_an_intricate_formula(self):
+        Path("p.uir").write_text(REGROUPED)
+        for n, m in ((6, 1), (12, 3)):
+            x, a = ((256 * image(*shape)).astype(np.uint8) for shape in ((n,), (8, n, m)))
+            np.savez("in.npz", x=x, a=a)
+            self.uirc("run", "p.uir", "--in", "in.npz", "--out", "y=y.npy", "--backend", "cuda-sim", "-O")
+            sums = a[1:3, :-1].reshape(-1, 2, 1) + x
+            np.testing.assert_array_equal(np.load("y.npy"), sums[:, ::-1].reshape(-1, 2, 1))
 
     def test_a_size_outside_its_range(self):
         for shape, cause in [((1, 8), "from 2 to 500"), ((3, 6), "a multiple of 4"), ((3, 604), "to 600")]:
