@@ -53,9 +53,10 @@ def outcome(data):
     return text_of(SOURCE) if page.get_attribute("class") == "playground" else page.text
 
 
-def share(scope=SOURCE):
-    browser.click(f"{scope} button", "Share")
-    return browser.find(f"{scope} .shared input").get_attribute("value")
+def share(kind):
+    """The last link stays until the new one is made, so the new one's notice must be of another `kind`."""
+    browser.click(f"{SOURCE} button", "Share")
+    return browser.find(f"{SOURCE} .shared .{kind} input").get_attribute("value")
 
 
 class Links(LabTest):
@@ -96,7 +97,7 @@ class Links(LabTest):
         browser.click("[role=tab]", "CUDA")
         browser.script("""history.replaceState(null, '', '?token=secret#/playground');
             delete Navigator.prototype.clipboard""")
-        address, data = share().split("#/link/")
+        address, data = share("good").split("#/link/")
         self.assertEqual(address, browser.driver.current_url.split("?")[0])
         self.assertNotIn("may cut", browser.find(".shared", "Copy this link").text)
         version, length, packed = data.split(".")
@@ -107,9 +108,9 @@ class Links(LabTest):
 
         noise = f"# {random.Random(0).randbytes(2000).hex()}\n"
         paste(SOURCE, noise)
-        browser.click("button", "Share")
-        browser.find(".shared .warn", "may cut")
-        self.assertEqual(outcome(share().split("#/link/")[1]), noise)
+        _, data = share("warn").split("#/link/")
+        browser.find(".shared", "may cut")
+        self.assertEqual(outcome(data), noise)
         paste(SOURCE, noise * 70)
         browser.click("button", "Share")
         browser.find(".shared .bad", "at most 256 KiB")
