@@ -12,10 +12,26 @@ import {isRefused, keysFrom, recall, remember} from './storage.js';
 
 const randomName = () => crypto.getRandomValues(new BigUint64Array(2)).join('-');
 
+// The browser may keep a page that was left, frozen and with its locks, and show it again for Back.
+const onRestore = (listener, signal) =>
+  addEventListener('pageshow', ({persisted}) => persisted && listener(), {signal});
+
+// The user has been elsewhere, and may have changed files there.
+export function onReturn(listener, signal) {
+  addEventListener('focus', listener, {signal});
+  onRestore(listener, signal);
+}
+
+export const thisTab = randomName();
+
 // The browser lets go of a lock however its tab ends. At a plain http address it has no locks, and then a tab may also
 // deliver another's draft, which a save's revision makes harmless.
-export const thisTab = randomName();
-navigator.locks?.request(thisTab, () => new Promise(() => {})).catch(() => {});
+function holdLockUntilLeft() {
+  const left = new Promise((resolve) => addEventListener('pagehide', resolve, {once: true}));
+  navigator.locks?.request(thisTab, () => left).catch(() => {});
+}
+holdLockUntilLeft();
+onRestore(holdLockUntilLeft);
 
 // Keys sort by age.
 export const newDraftKey = () => `draft:${Date.now()}:${randomName()}`;
@@ -102,7 +118,7 @@ export const deliverLeftDrafts = () => inTurn(async () => {
 });
 
 onReconnect(deliverLeftDrafts);
-addEventListener('focus', deliverLeftDrafts);
+onReturn(deliverLeftDrafts);
 addEventListener('beforeunload', (event) => {
   if (keysFrom('draft:').some((key) => isRefused(key) && !recall(key).kept)) event.preventDefault();
 });

@@ -7,8 +7,8 @@
 
 import {ask, checkWorkspace, isUnreachable, onReconnect} from './connection.js';
 import {badge, button, dismissible, download, el, icon, notice, oncePerClick, sentence, show} from './dom.js';
-import {deliverLeftDrafts, fileOf, inTurn, leftDrafts, nameOf, newDraftKey, OtherWorkspace, send, sendAside, thisTab}
-  from './drafts.js';
+import {deliverLeftDrafts, fileOf, inTurn, leftDrafts, nameOf, newDraftKey, onReturn, OtherWorkspace, send, sendAside,
+  thisTab} from './drafts.js';
 import {withNews} from './news.js';
 import {keysFrom, recall, remember} from './storage.js';
 
@@ -47,7 +47,7 @@ export class Work {
     this.adopt(file);
 
     onReconnect(() => this.synchronize(), page);
-    addEventListener('focus', () => this.synchronize(), {signal: page});
+    onReturn(() => this.synchronize(), page);
     saves.addEventListener(this.path, ({detail}) => detail !== this && this.synchronize(), {signal: page});
     saves.addEventListener('all', () => this.save(), {signal: page});
     addEventListener('beforeunload', () => this.beforeUnload(), {signal: page});

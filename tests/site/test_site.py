@@ -234,6 +234,31 @@ class InChromium(InBothBrowsers, SiteTest):
         self.open("playground")
         self.assertEqual(text_of(SOURCE), "# for the first\n")
 
+    def open_a_page_that_is_kept_for_back(self):
+        """Chromium nearly always keeps it. It is free not to, so no test may insist."""
+        self.open()
+        browser.find("#offline", "works offline")  # a service worker that starts ends the pages that are kept
+        self.open("playground")
+
+    def test_a_draft_is_taken_over_from_a_page_that_is_kept_for_back(self):
+        self.open_a_page_that_is_kept_for_back()
+        browser.script("Worker.prototype.postMessage = () => {}")  # no save ends before the page is left
+        paste(SOURCE, "# only a draft\n")
+        self.open("playground")
+        self.assertEqual(text_of(SOURCE), "# only a draft\n")
+        self.saved("playground.uir", "# only a draft")
+
+    def test_a_page_that_comes_back_shows_the_file_and_counts_as_open(self):
+        self.open_a_page_that_is_kept_for_back()
+        self.open("playground")
+        paste(SOURCE, "# later\n")
+        self.saved("playground.uir", "# later")
+        for _ in range(2):  # open() goes by way of another address
+            browser.driver.back()
+        browser.wait(lambda: text_of(SOURCE) == "# later\n", "the file's new text")
+        browser.wait(lambda: browser.script("""return import(new URL('drafts.js', location)).then(
+            async ({thisTab}) => (await navigator.locks.query()).held.some(({name}) => name === thisTab))"""))
+
     def test_changes_to_one_file_at_one_time_are_all_made(self):
         self.open()
         solutions = {name: (ROOT / f"exercises/{name}/solution.uir").read_text()
