@@ -157,17 +157,24 @@ class InBothBrowsers:
         self.open("playground")
         outcome = browser.script("""return import(new URL('api.js', location)).then(async ({call}) => {
               const [slow, quick] = arguments;
-              let ended = 0;
-              const {terminate} = Worker.prototype;
-              Worker.prototype.terminate = function () { ended++; terminate.call(this); };
+              const running = new Set();
+              const {postMessage, terminate} = Worker.prototype;
+              const allRun = new Promise((resolve) => {
+                Worker.prototype.postMessage = function (message) {
+                  if (message.name === 'picture' && running.add(this).size === 3) resolve();
+                  postMessage.call(this, message);
+                };
+              });
+              Worker.prototype.terminate = function () { running.delete(this); terminate.call(this); };
               const left = new AbortController();
               const runs = [0, 1, 2].map(() =>
                 call('picture', slow, {signal: left.signal}).catch(({name}) => name));
+              await allRun;
               const {ok} = await call('check', quick);
               left.abort();
-              return [ok, await Promise.all(runs), ended >= 3, (await call('check', quick)).ok];
+              return [ok, await Promise.all(runs), running.size, (await call('check', quick)).ok];
             })""", {"source": ENDLESS, "photograph": ONE_PIXEL}, {"source": SOLUTION})
-        self.assertEqual(outcome, [True, ["AbortError"] * 3, True, True])
+        self.assertEqual(outcome, [True, ["AbortError"] * 3, 0, True])
 
     def test_a_run_that_never_ends_is_stopped_at_the_limit(self):
         self.open("playground")
