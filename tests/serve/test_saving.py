@@ -136,6 +136,7 @@ class OneFile(SavingTest):
             fill(browser.find(".field.inputs input"), "[7]")
             self.wait_for_file(f"playground.inputs.old-{number}.json", text)
             self.wait_for_file("playground.inputs.json", "[7]")
+            self.wait_for_no_drafts()  # or the next text would be in conflict with one
 
 
 class Replacing(SavingTest):
