@@ -2,6 +2,7 @@
 
 #include "emit_c/atomics.h"
 #include "emit_c/leaves.h"
+#include "emit_c/loop_order.h"
 #include "emit_c/names.h"
 #include "emit_c/origins.h"
 #include "emit_c/vector/vector_loop.h"
@@ -190,6 +191,7 @@ std::string Printer::print_resource(Id id) {
 
 void Printer::open_loop(Id range) {
   const auto origin = printing(range);
+  keep_in_order(*this, range);
   code.open("for (int32_t {0} = 0; {0} < {1}; {0}++)", name(range), value(analysis[range].operand(0)));
   annotate(range);
 }

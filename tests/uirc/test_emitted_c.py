@@ -53,6 +53,55 @@ class Shipping(CommandTest):
         self.call("./user")
 
 
+class Scatters(CommandTest):
+    """Each iteration stores the positive values of its column, so an element keeps the last that it gets."""
+    PROGRAM = """%x = param slot=0 dtype=u8 shape=[64]
+%v = param slot=1 dtype=i32 shape=[3, 64]
+%y = param slot=2 dtype=i32 shape=[256]
+%i = range 64
+%from = shrink %x %i shape=[]
+%byte = load %from
+%place = {}
+%to = shrink %y %place shape=[]
+%k = range 3
+%cell = shrink %v %k %i shape=[]
+%value = load %cell
+%gate = cmplt 0 %value
+%stored = store %to %value %gate
+%inner = end %stored %k
+%done = end %inner %i
+"""
+    MAIN = """#include <stdio.h>
+        int main(void) {
+          static uint8_t x[64];
+          static int32_t v[3 * 64], y[256];
+          if (!fread(x, sizeof x, 1, stdin) || !fread(v, sizeof v, 1, stdin) || kernel(x, v, y)) return 1;
+          fwrite(y, sizeof y, 1, stdout);
+        }"""
+
+    def emitted(self, place):
+        Path("scatter.uir").write_text(self.PROGRAM.format(place))
+        return self.uirc("emit", "scatter.uir")
+
+    def test_clang_keeps_the_order_of_stores_to_one_element(self):
+        x = [i // 4 for i in range(64)]
+        v = np.random.default_rng(0).integers(-99, 99, (3, 64), np.int32)
+        for place, places in (("cast %byte dtype=i32", x), ("div %i 2", [i // 2 for i in range(64)])):
+            wanted = [0] * 256
+            for i, k in zip(*np.nonzero(v.T > 0)):
+                wanted[places[i]] = v[k, i]
+            Path("scatter.c").write_text(self.emitted(place) + self.MAIN)
+            # Whether Clang finds it worth vectorizing depends on the CPU, so it is also told to.
+            for flags in (["-march=native"], ["-mllvm", "-force-vector-width=4"]):
+                with self.subTest(place, flags=flags):
+                    self.call("clang", "-O2", "-Werror", *flags, "scatter.c", "-o", "scatter")
+                    got = subprocess.check_output(["./scatter"], input=bytes(x) + v.tobytes())
+                    self.assertEqual(np.frombuffer(got, np.int32).tolist(), wanted)
+
+    def test_a_loop_that_does_not_scatter_is_left_to_the_compiler(self):
+        self.assertNotIn("UIR_IN_ORDER", self.emitted("mul %i 3"))
+
+
 class Edges(CommandTest):
     def test_a_strided_vector_load_reads_nothing_past_its_last_lane(self):
         Path("vectors.sched").write_text("uir-schedule 1\nvectorize %i\n")
